@@ -1,0 +1,1 @@
+"""Settings, the folders that hold private state, and the templates."""

@@ -1,0 +1,124 @@
+"""memidx.toml, and the user's own config."""
+
+import tomllib
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Any
+
+from indexer.config.folders import config_file
+from indexer.config.templates import LANGUAGES
+from indexer.errors import MemidxError
+from indexer.text.encoding import decode
+
+FILE_NAME = "memidx.toml"
+VERSION = 1
+
+
+@dataclass(frozen=True)
+class Settings:
+    version: int = VERSION
+    layout: str = ""  # Empty until `init` records it: then it is worked out from the files.
+    language: str = "en"
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    index_chars: int = 8000
+    index_lines: int = 150
+    inline_chars: int = 4000
+    keywords: int = 5
+    summary_in_index: bool = False
+    block_chars: int = 1200
+    budget: int = 800
+    dominant_share: float = 0.7
+    minor_share: float = 0.1
+    topic_turns: int = 3
+    turn_log: bool = True
+    turn_log_days: int = 30
+
+
+_CHOICES = {"layout": ("standard", "flat", "hermes"), "language": LANGUAGES}
+_RANGES = {
+    "version": (1, VERSION),
+    "index_chars": (1000, 1_000_000),
+    "index_lines": (20, 10_000),
+    "inline_chars": (0, 1_000_000),
+    "keywords": (0, 20),
+    "block_chars": (200, 20_000),
+    "budget": (1, 1_000_000),
+    "dominant_share": (0, 1),
+    "minor_share": (0, 1),
+    "topic_turns": (1, 10),
+    "turn_log_days": (1, 3650),
+}
+
+
+def parse_settings(data: bytes) -> Settings:
+    """Any fault is an error: falling back to defaults could expose notes that the user meant to exclude."""
+    defaults = {field.name: field.default for field in fields(Settings)}
+    table = _parse_toml(data, FILE_NAME)
+    if isinstance(table.get("version"), int) and table["version"] > VERSION:
+        raise MemidxError(f"{FILE_NAME}: version {table['version']} is from a newer memidx. Upgrade memory-indexer.")
+    values = {}
+    for written, value in table.items():
+        name = written.lower().replace("-", "_")
+        if name not in defaults:
+            raise MemidxError(f"{FILE_NAME}: there is no setting {written!r}. {_suggestion(name, list(defaults))}")
+        if name in values:
+            raise MemidxError(f"{FILE_NAME}: {name} is set twice, in two spellings. Keep one.")
+        values[name] = _checked(name, value, defaults[name])
+    return Settings(**values)
+
+
+def allowed_link_targets() -> tuple[Path, ...]:
+    """Places outside a workspace that its links may lead to. Only the user can allow one, never the workspace."""
+    path = config_file()
+    try:
+        targets = _parse_toml(path.read_bytes(), str(path)).get("allow_links", [])
+    except (FileNotFoundError, NotADirectoryError):
+        return ()
+    if not isinstance(targets, list) or not all(isinstance(target, str) for target in targets):
+        raise MemidxError(f'{path}: allow_links must be a list of paths, such as ["~/notes"].')
+    return tuple(Path(target).expanduser().resolve() for target in targets)
+
+
+def _parse_toml(data: bytes, name: str) -> dict[str, Any]:
+    decoded = decode(data)
+    if decoded.doubt and not all(line.partition("#")[0].isascii() for line in decoded.text.split("\n")):
+        raise MemidxError(f"{name}: {decoded.doubt}, so its patterns could be misread. Save it as UTF-8.")
+    try:
+        return tomllib.loads(decoded.text.replace("\r\n", "\n").replace("\r", "\n"))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise MemidxError(
+            f"{name}: not valid TOML: {error}. Mend that line; nothing is indexed or recalled until then."
+        ) from None
+
+
+def _suggestion(name: str, known: list[str]) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(name, known, n=1)
+    return f"Did you mean {close[0]!r}?" if close else f"The settings are: {', '.join(known)}."
+
+
+def _checked(name: str, value: Any, default: object) -> Any:
+    if name in _CHOICES:
+        for choice in _CHOICES[name]:
+            if isinstance(value, str) and value.lower() == choice.lower():
+                return choice
+        wanted = "one of " + ", ".join(f'"{choice}"' for choice in _CHOICES[name])
+    elif isinstance(default, bool):
+        if isinstance(value, bool):
+            return value
+        wanted = "true or false, without quotes"
+    elif isinstance(default, tuple):
+        patterns = [value] if isinstance(value, str) else value
+        if isinstance(patterns, list) and all(isinstance(pattern, str) for pattern in patterns):
+            cleaned = [pattern.strip().replace("\\", "/").removeprefix("./") for pattern in patterns]
+            if not any(".." in pattern.split("/") or pattern.startswith("~") for pattern in cleaned):
+                return tuple(filter(None, cleaned))
+        wanted = 'a list of patterns inside the workspace, such as ["memory/drafts/"]'
+    else:
+        low, high = _RANGES[name]
+        if type(value) in (int, type(default)) and low <= value <= high:
+            return value
+        wanted = f"a {'whole ' if isinstance(default, int) else ''}number from {low} to {high}"
+    raise MemidxError(f"{FILE_NAME}: {name} = {value!r} is not valid. It must be {wanted}.")

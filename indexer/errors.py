@@ -1,0 +1,38 @@
+"""The errors that a user is meant to read. Each message names the file, the cause and the fix."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class MemidxError(Exception):
+    """A command could not be carried out."""
+
+
+class BusyError(MemidxError):
+    """Another process is using the workspace. Trying again later may work."""
+
+
+_FIXES = {
+    errno.ENOSPC: "Free some disk space and try again.",
+    errno.EROFS: "Work on a writable copy.",
+    errno.EACCES: "Check its permissions.",
+    errno.EPERM: "Check its permissions.",
+    errno.EISDIR: "Move that folder away: a file belongs here.",
+    errno.ENOTDIR: "A file stands where a folder belongs; move it away.",
+    errno.EEXIST: "A file stands where a folder belongs; move it away.",
+}
+
+
+def describe(error: OSError) -> str:
+    where = f"{error.filename}: " if error.filename else ""
+    return f"{where}{error.strerror or error}. {_FIXES.get(error.errno or 0, 'Mend that and try again.')}"
+
+
+@contextmanager
+def readable_errors() -> Iterator[None]:
+    """Turn a failed system call into an error with a fix. Also works as a decorator."""
+    try:
+        yield
+    except OSError as error:
+        raise MemidxError(describe(error)) from error

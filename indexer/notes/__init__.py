@@ -1,0 +1,1 @@
+"""From the files of a workspace to its topics and blocks."""

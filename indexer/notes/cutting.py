@@ -1,0 +1,136 @@
+"""Cuts the body of one section into passages."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from itertools import accumulate, groupby
+from typing import NamedTuple
+from zlib import crc32
+
+from indexer.notes import machine
+from indexer.notes.links import pointer_target
+from indexer.notes.model import MACHINE, POINTER, PROMOTED, WRITTEN
+from indexer.notes.units import CODE, ITEM, PARAGRAPH, ROW, RULE, Unit, units
+from indexer.text.secrets import mask
+from indexer.text.size import width
+
+_DIVIDER = re.compile(r"^ {0,3}(?:§|(?:[-*_][ \t]*){3,})[ \t]*$", re.MULTILINE)
+_FINER_CUTS = tuple(map(re.compile, (r"\n(?= {0,4}[-*+\d])", r"\n", r"[.!?] +|[。！？；]", r"[,;] +|[，、]", r"\s+")))
+
+
+class Passage(NamedTuple):
+    text: str
+    start: int  # Lines within the section's body, from 0, inclusive.
+    end: int
+    kind: str
+    target: str = ""
+
+
+def cut(body: str, limit: int, with_pointers: bool) -> list[Passage]:
+    text = mask(body)
+    if with_pointers or width(text) > limit or _DIVIDER.search(text) or any(hint in text for hint in machine.HINTS):
+        return list(_Cutter(text, limit, with_pointers).passages())
+    start = len(text) - len(text.lstrip())
+    first = text.count("\n", 0, start)
+    whole = text[text.rfind("\n", 0, start) + 1 :].rstrip()
+    return [Passage(whole, first, first + whole.count("\n"), WRITTEN)] if whole else []
+
+
+class _Cutter:
+    def __init__(self, text: str, limit: int, with_pointers: bool) -> None:
+        self.text, self.limit, self.with_pointers = text, limit, with_pointers
+        self.lines = text.split("\n")
+        self.offsets = [0, *accumulate(len(line) + 1 for line in self.lines)]
+        self.units = units(self.lines)
+        self.starts = [self.offsets[unit.start] for unit in self.units]
+
+    def passages(self) -> Iterator[Passage]:
+        for (kind, target, _), members in groupby(self._classified(), key=lambda pair: pair[0]):
+            group = [unit for _, unit in members]
+            for start, end in self._ranges(self.offsets[group[0].start], self.offsets[group[-1].end]):
+                yield from self._passage(start, end, kind, target)
+
+    def _classified(self) -> Iterator[tuple[tuple[str, str, int], Unit]]:
+        """Each unit with a key. Neighbours with equal keys may share a passage."""
+        fence, in_report = 0, False
+        for unit in self.units:
+            text = self.text[self.offsets[unit.start] : self.offsets[unit.end]]
+            if unit.kind == RULE:
+                fence += 1
+                if not any(map(str.isalnum, text)):
+                    continue
+            kind, target = WRITTEN, ""
+            if in_report or any(hint in text for hint in machine.HINTS):
+                promoted = machine.is_promotion(text)
+                if not promoted and "<!-- openclaw:dreaming" in text:
+                    in_report = text.rfind(":start -->") > text.rfind(":end -->")
+                if in_report or machine.is_report(text):
+                    kind = MACHINE
+                elif promoted:
+                    kind, fence = PROMOTED, fence + 1
+            if kind == WRITTEN and self.with_pointers and (target := pointer_of(self.lines, unit)):
+                kind, fence = POINTER, fence + 1
+            yield (kind, target, fence), unit
+
+    def _header(self, start: int) -> str:
+        """The head of the table that an offset lies in the middle of."""
+        unit = self.units[bisect_right(self.starts, start) - 1]
+        if unit.kind != ROW or start < self.offsets[unit.header + 2]:
+            return ""
+        header = self.text[self.offsets[unit.header] : self.offsets[unit.header + 2]]
+        return header if width(header) < self.limit // 2 else ""
+
+    def _ranges(self, start: int, end: int) -> Iterator[tuple[int, int]]:
+        pending = [(start, end)]
+        while pending:
+            start, end = pending.pop()
+            if end - start <= 2 * self.limit:
+                size = width(self.text[start:end].strip()) + width(self._header(start))
+                if size <= self.limit:
+                    yield start, end
+                    continue
+            middle = self._best_cut(start, end)
+            pending += [(middle, end), (start, middle)]
+
+    def _best_cut(self, start: int, end: int) -> int:
+        """Chosen by content, not by counting from the top, so that an edit moves no cut but those next to it."""
+        low, high = start + (end - start) // 4, end - (end - start) // 4
+        first, last = bisect_right(self.starts, start), bisect_left(self.starts, end)
+        central = range(max(first, bisect_left(self.starts, low)), min(last, bisect_right(self.starts, high)))
+        if central:
+            return self.starts[max(central, key=lambda n: (self._strength(n), self._lot(self.starts[n])))]
+        outer = [self.starts[n] for n in range(first, last) if self._strength(n)]
+        if outer:
+            return min(outer, key=lambda offset: abs(2 * offset - start - end))
+        for pattern in _FINER_CUTS:
+            if offsets := [found.end() for found in pattern.finditer(self.text, low, high)]:
+                return max(offsets, key=self._lot)
+        return (start + end) // 2
+
+    def _strength(self, number: int) -> int:
+        previous, unit = self.units[number - 1], self.units[number]
+        if previous.kind == PARAGRAPH and unit.kind != PARAGRAPH:
+            return 0  # It introduces the list, table or code.
+        return 1 if previous.kind == unit.kind and unit.kind in (ITEM, ROW) else 2
+
+    def _lot(self, offset: int) -> int:
+        return crc32(self.text[offset : offset + 32].encode("utf-8", "replace"))
+
+    def _passage(self, start: int, end: int, kind: str, target: str) -> Iterator[Passage]:
+        piece = self.text[start:end].rstrip()
+        blank = piece.rfind("\n", 0, len(piece) - len(piece.lstrip())) + 1
+        if piece:
+            first = bisect_right(self.offsets, start + blank) - 1
+            piece = piece[blank:]
+            yield Passage(self._header(start) + piece, first, first + piece.count("\n"), kind, target)
+
+
+def pointer_of(lines: list[str], unit: Unit) -> str:
+    """The target of a unit that is a hand-written index line."""
+    if unit.kind == CODE:
+        return ""
+    if unit.kind == ROW:
+        row = max(unit.start, unit.header + 2)
+        return pointer_target(lines[row], lines[unit.header]) if row < unit.end else ""
+    own = [line for line in lines[unit.start : unit.end] if line.strip() and not line.startswith("<!--")]
+    return pointer_target(own[0]) if len(own) == 1 else ""

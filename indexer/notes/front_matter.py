@@ -1,0 +1,82 @@
+"""Reads a note's YAML header. `frontmatter.loads` is avoided: it drops any text between two rules."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+_LONGEST = 20_000
+_KEY = re.compile(r"[ \t]*[\"']?([^\s:：\"'#*>|-][^:：\n\"']{0,60}?)[\"']?[ \t]*[:：][ \t]*(.*)")
+_PRIVATE = re.compile(r"^[ \t{]*[\"']?private[\"']?[ \t]*[:：=][ \t]*[\"']?(\w+)", re.IGNORECASE | re.MULTILINE)
+_NO = ("", "false", "no", "n", "off", "0", "null", "~", "否")
+
+
+@dataclass
+class FrontMatter:
+    length: int = 0  # In lines, with both rules.
+    values: dict[str, str] = field(default_factory=dict)
+    private: bool = False
+    fault: str = ""  # "LINE: cause and fix"
+
+
+def read_front_matter(lines: list[str]) -> FrontMatter:
+    """A header counts only at the first byte and only as a mapping. `private` counts wherever it was meant to."""
+    first = next((number for number, line in enumerate(lines) if line.strip()), None)
+    if first is None or lines[first].strip() != "---":
+        return FrontMatter()
+    end = next((n for n in range(first + 1, len(lines)) if lines[n].strip() in ("---", "...")), None)
+    inner = [line.rstrip("\r\n") for line in lines[first + 1 : end or first + 30]]
+    header = "\n".join(inner)
+    private = any(value.lower() not in _NO for value in _PRIVATE.findall(header))
+    opening = next((line for line in inner if line.strip() and not line.startswith("#")), "")
+    if first > 0 or end is None or not (_KEY.match(opening) or opening.startswith("{")):
+        return FrontMatter(private=private)
+    loaded, fault = _load(header)
+    if fault:
+        pairs = filter(None, map(_KEY.match, inner))
+        return FrontMatter(end + 1, {pair[1].lower(): pair[2].strip() for pair in pairs}, private, fault)
+    if not isinstance(loaded, dict):
+        return FrontMatter(private=private)
+    values = _flatten(loaded)
+    return FrontMatter(end + 1, values, private or values.get("private", "").lower() not in _NO)
+
+
+def _flatten(mapping: dict[Any, Any]) -> dict[str, str]:
+    """Claude Code nests some keys under `metadata`."""
+    nested = mapping.get("metadata")
+    values = {}
+    for key, value in {**(nested if isinstance(nested, dict) else {}), **mapping}.items():
+        items = value if isinstance(value, list) else [value]
+        values[str(key).lower()] = ", ".join(item for item in items if isinstance(item, str))
+    return values
+
+
+def _load(header: str) -> tuple[object, str]:
+    import yaml
+    from frontmatter.default_handlers import YAMLHandler
+
+    if len(header) > _LONGEST:
+        return None, f"1: front matter is over {_LONGEST:,} characters; indexed as plain text. Shorten it."
+    try:
+        return YAMLHandler().load(header, Loader=_strings_only()), ""
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        problem = str(getattr(error, "problem", "") or "unreadable")
+        cause = "unquoted colon" if "mapping values" in problem else problem
+        line = mark.line + 2 if mark else 1
+        return None, f"{line}: front matter is not valid YAML ({cause}); indexed as plain text. Quote the value."
+
+
+@cache
+def _strings_only() -> type:
+    import yaml
+
+    class Loader(yaml.BaseLoader):
+        """Keeps `on` and `1.10` as written, and refuses aliases, with which 300 bytes can become 28 MB."""
+
+        def compose_node(self, parent: Any, index: Any) -> Any:
+            if self.check_event(yaml.AliasEvent):
+                raise yaml.MarkedYAMLError(problem="aliases are not allowed", problem_mark=self.get_mark())
+            return super().compose_node(parent, index)
+
+    return Loader

@@ -1,0 +1,128 @@
+"""Where a workspace keeps its files, and which paths it may touch."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from indexer.config import settings as config
+from indexer.config.folders import config_file
+from indexer.config.settings import Settings
+from indexer.errors import MemidxError
+from indexer.text.encoding import decode
+
+INDEX_FILE = "MEMORY.md"
+TOPIC_FILE = "MEMORY_TOPIC.md"
+CONTENT_NAME = "MEMORY_FULL.md"
+NOTE_SUFFIXES = (".md", ".markdown")
+
+_PROJECT_FILES = frozenset(
+    """pyproject.toml setup.py requirements.txt package.json cargo.toml go.mod pom.xml build.gradle makefile
+    cmakelists.txt gemfile composer.json dockerfile src lib agents.md soul.md claude.md""".split()
+)
+_SOURCE_SUFFIXES = (".py", ".js", ".ts", ".go", ".rs", ".c", ".cpp", ".java", ".rb", ".cs", ".php", ".swift")
+
+
+def is_content_file(path: str) -> bool:
+    return path in (CONTENT_NAME, f"memory/{CONTENT_NAME}")
+
+
+@dataclass(frozen=True)
+class Layout:
+    root: Path
+    kind: str
+    settings: Settings
+    content_file: str
+
+    @property
+    def notes_folder(self) -> str:
+        """With its slash, or empty where the notes lie beside MEMORY.md."""
+        return "memory/" if self.kind == "standard" else ""
+
+    @property
+    def state_file(self) -> str:
+        return f"{self.notes_folder}index_state.json"
+
+    @property
+    def review_file(self) -> str:
+        return f"{self.notes_folder}REVIEW.md"
+
+    def resolve(self, path: str) -> Path:
+        return confined(self.root, path)
+
+
+def confined(root: Path, path: str) -> Path:
+    """Where a workspace path really leads. A stranger's repository must not reach other files through a link."""
+    direct = root / path
+    real = Path(os.path.realpath(direct))
+    if real != direct:
+        if real.is_relative_to(root):
+            same_kind = real.is_dir() or real.suffix.lower() == direct.suffix.lower() != ""
+            if ".git" in real.relative_to(root).parts or not (same_kind or real.name == direct.name):
+                raise MemidxError(f"{path}: links to another kind of file, {real.relative_to(root)}. Remove the link.")
+        elif not any(real.is_relative_to(allowed) for allowed in config.allowed_link_targets()):
+            raise MemidxError(
+                f"{path}: links outside the workspace, to {real}. To allow that, list it under allow_links in "
+                f"{config_file()}."
+            )
+    return real
+
+
+def load_layout(root: Path) -> Layout:
+    path = confined(root, config.FILE_NAME)
+    try:
+        settings = config.parse_settings(path.read_bytes())
+    except FileNotFoundError:
+        if (root / config.FILE_NAME).is_symlink():
+            raise MemidxError(f"{config.FILE_NAME}: is a link to a missing file. Mend or remove the link.") from None
+        settings = Settings()
+    kind = settings.layout or detect_layout(root)
+    in_root = kind != "standard" or (
+        os.path.lexists(root / CONTENT_NAME) and not os.path.lexists(root / "memory" / CONTENT_NAME)
+    )
+    return Layout(root, kind, settings, CONTENT_NAME if in_root else f"memory/{CONTENT_NAME}")
+
+
+def detect_layout(root: Path) -> str:
+    names = os.listdir(root)
+    index = _beginning(root, INDEX_FILE, 1_000_000)
+    has_headings = bool(re.search(r"^#{1,6} |<!-- memidx:", index, re.MULTILINE))
+    divided = bool(re.search(r"^§[ \t]*\r?$", index, re.MULTILINE))
+    if (divided and not (has_headings and "memory" in names)) or (f"{INDEX_FILE}.lock" in names and not has_headings):
+        return "hermes"
+    if "memory" in names or any(name.lower() in _PROJECT_FILES or name.endswith(_SOURCE_SUFFIXES) for name in names):
+        return "standard"
+    if root.name == "memory" and ".claude" in root.parts:
+        return "flat"
+    ours = (INDEX_FILE, TOPIC_FILE, CONTENT_NAME, "README.md")
+    notes = [name for name in names if name.lower().endswith(NOTE_SUFFIXES) and name not in ours]
+    if index and any(name in index or _beginning(root, name, 16).startswith("---") for name in notes):
+        return "flat"
+    return "standard"
+
+
+def _beginning(root: Path, name: str, size: int) -> str:
+    try:
+        path = confined(root, name)
+        if not path.is_file():
+            return ""
+        with open(path, "rb") as file:
+            return decode(file.read(size)).text
+    except (OSError, MemidxError):
+        return ""
+
+
+def find_root(start: Path) -> Path:
+    """The nearest folder upward that is a workspace."""
+    for folder in (start, *start.parents):
+        if (folder / config.FILE_NAME).exists() or (folder / INDEX_FILE).exists():
+            return folder
+    raise MemidxError(f"{start}: no {INDEX_FILE} here or above. Run `memidx init`, or name a workspace with -w.")
+
+
+def adopted_above(start: Path) -> Path:
+    """The workspace whose notes folder this is, so that `init` there makes no second one inside it. Else `start`."""
+    for folder in start.parents:
+        if (folder / config.FILE_NAME).exists() and start.is_relative_to(folder / "memory"):
+            return start if (start / INDEX_FILE).exists() else folder
+    return start

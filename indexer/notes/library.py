@@ -1,0 +1,61 @@
+"""The parsed notes of a workspace, read again only when they change."""
+
+from hashlib import blake2b
+from typing import NamedTuple
+
+from indexer.errors import MemidxError
+from indexer.notes.layout import Layout
+from indexer.notes.model import Note
+from indexer.notes.parse import Cuts, parse_note
+from indexer.notes.scan import Scan, Signature, is_settled
+from indexer.text.encoding import decode
+
+
+class Loaded(NamedTuple):
+    signature: Signature | None  # None while the signature cannot be trusted to show the next change.
+    digest: str
+    note: Note
+
+
+class Library:
+    def __init__(self) -> None:
+        self._loaded: dict[str, Loaded] = {}
+        self._cuts: dict[str, Cuts] = {}
+        self._limit = 0
+
+    def load(self, layout: Layout, path: str, signature: Signature) -> Loaded:
+        if self._limit != layout.settings.block_chars:
+            self._loaded, self._cuts, self._limit = {}, {}, layout.settings.block_chars
+        known = self._loaded.get(path)
+        if known and known.signature == signature:
+            return known
+        trusted = signature if is_settled(signature) else None
+        try:
+            data = layout.resolve(path).read_bytes()
+        except FileNotFoundError:
+            return Loaded(None, "", Note(path))
+        except (OSError, MemidxError) as error:
+            cause = getattr(error, "strerror", error)
+            warning = f"{path}: cannot be read ({cause}); skipped. Check its permissions."
+            return Loaded(trusted, "unreadable", Note(path, warnings=[warning]))
+        digest = blake2b(data, digest_size=16).hexdigest()
+        note = known.note if known and known.digest == digest else self.parse(layout, path, data)
+        self._loaded[path] = Loaded(trusted, digest, note)
+        return self._loaded[path]
+
+    def parse(self, layout: Layout, path: str, data: bytes) -> Note:
+        decoded = decode(data)
+        cuts = self._cuts.setdefault(path, {}) if self._limit == layout.settings.block_chars else None
+        note = parse_note(path, decoded.text, layout.settings.block_chars, cuts)
+        if decoded.doubt and not note.private:
+            note.warnings.append(f"{path}: {decoded.doubt}; it is searched but never rewritten. Save it as UTF-8.")
+        return note
+
+    def notes(self, layout: Layout, found: Scan) -> dict[str, Note]:
+        self.forget_all_but(found)
+        return {path: self.load(layout, path, signature).note for path, signature in sorted(found.files.items())}
+
+    def forget_all_but(self, found: Scan) -> None:
+        for path in (self._loaded.keys() | self._cuts.keys()) - found.files.keys():
+            self._loaded.pop(path, None)
+            self._cuts.pop(path, None)

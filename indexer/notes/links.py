@@ -1,0 +1,77 @@
+"""Links between notes: making them, following them, and keeping them right when text moves."""
+
+import posixpath
+import re
+from collections.abc import Callable, Collection
+from urllib.parse import quote, unquote
+
+from indexer.notes.outline import verbatim_lines
+
+_BULLET = r"\s*(?:[-*+]|\d+[.)])\s+"
+_NOTE = r"\.(?:md|markdown)(?:#[^\s)>`]*)?"
+_LINK_TO_NOTE = re.compile(rf"\]\(<?((?![a-z]+:)[^)<>\n]{{1,300}}?{_NOTE})>?\)|\[\[([^\]|\n]{{1,200}})", re.I)
+_LEADING_LINK = re.compile(rf"(?:{_BULLET}|\|)?[^\[\n]{{0,40}}\[")
+_BARE_PATH = re.compile(
+    rf"{_BULLET}(?:[`*]{{0,2}}([\w./-]{{1,200}}{_NOTE})[`*]{{0,2}}\s*[—–:：-]"
+    rf"|.{{1,200}}(?:→|->|see |見|见)\s*`?([\w./-]{{1,200}}{_NOTE})`?\W{{0,3}}$)"
+)
+_KEYWORD_COLUMN = re.compile(r"\|\s*\**(?:key ?words?|triggers?|關鍵[字詞]|关键[字词])\**\s*\|", re.IGNORECASE)
+_DESTINATION = re.compile(
+    r"(`+[^`\n]*`+)|(\]\(\s*<|\]\(\s*|^ {0,3}\[[^\]^\n]{1,200}\]:\s+(?=\S*[./]\S*\s*(?:$|[\"'(]))"
+    r"|<(?:img|a) [^>\n]{0,200}?(?:src|href)=\")"
+    r"([^\s)<>\"]+)"
+)
+
+
+def slug(heading: str) -> str:
+    """The fragment that GitHub and most editors give a heading."""
+    return re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-")
+
+
+def href(path: str, anchor: str = "") -> str:
+    escaped = re.sub(r"[\s()<>#%?\\\[\]:]", lambda char: quote(char[0], safe=""), path)
+    return f"{escaped}#{anchor}" if anchor else escaped
+
+
+def pointer_target(line: str, table_header: str = "") -> str:
+    """What a hand-written index line points to: "path#anchor", or "|name|name" for a row. Empty for other text."""
+    if "\n" in line.strip():
+        return ""
+    if (link := _LINK_TO_NOTE.search(line)) and (table_header or _LEADING_LINK.match(line)):
+        return unquote(link[1]) if link[1] else f"|{link[2]}"
+    if bare := _BARE_PATH.match(line):
+        return bare[1] or bare[2]
+    if _KEYWORD_COLUMN.search(f"|{table_header}|") and any(map(str.isalnum, line)):
+        return "|" + line.strip().strip("|")
+    return ""
+
+
+def follow(target: str, topics_in: Callable[[str], Collection[str]], named: Callable[[str], str | None]) -> str | None:
+    """The topic that a pointer means, if it means exactly one."""
+    if target.startswith("|"):
+        return next(filter(None, (named(cell.strip(" *`")) for cell in reversed(target[1:].split("|")))), None)
+    path, _, anchor = target.partition("#")
+    topics = topics_in(posixpath.normpath(path))
+    for topic in topics:
+        if anchor and slug(topic) in (anchor.lower(), re.sub(r"-\d+$", "", anchor.lower())):
+            return topic
+    is_content_file = posixpath.basename(path) == "MEMORY_FULL.md"
+    return next(iter(topics)) if len(topics) == 1 and not (anchor and is_content_file) else None
+
+
+def rebase(lines: list[str], source: str, destination: str) -> list[str]:
+    """Rewrite the relative links in lines that move from one file to another. Code is left as it is."""
+    old, new = posixpath.dirname(source), posixpath.dirname(destination)
+    if old == new:
+        return lines
+
+    def rebased(found: re.Match[str]) -> str:
+        if found[1] or re.match(r"[a-zA-Z][\w+.-]*:|[/#~$]", found[3]):
+            return found[0]
+        path, hash_sign, anchor = found[3].partition("#")
+        depth = "/root" * (path.count("..") + 1)  # Lets a link that climbs out of the workspace keep its way.
+        moved = posixpath.relpath(posixpath.join(depth, old, path), posixpath.join(depth, new))
+        return f"{found[2]}{moved}{'/' if path.endswith('/') else ''}{hash_sign}{anchor}"
+
+    verbatim, _ = verbatim_lines([line.rstrip("\r\n") for line in lines])
+    return [line if number in verbatim else _DESTINATION.sub(rebased, line) for number, line in enumerate(lines)]

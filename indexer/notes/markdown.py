@@ -1,0 +1,44 @@
+"""markdown-it-py, set up for notes. Imported late: most short sections never need it."""
+
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+# Block structure is decided by how a line starts, and the parser's time goes on the rest.
+_LINE_START = 48
+
+
+@cache
+def _block_parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    # An unclosed <div> would swallow all that follows, and headings are found by `outline`.
+    parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
+    return parser.disable(["inline", "text_join", "html_block", "lheading", "reference"])
+
+
+@cache
+def _inline_parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    return MarkdownIt("commonmark").enable("strikethrough")
+
+
+def block_tokens(lines: list[str]) -> "list[Token]":
+    starts = (
+        line if "|" in line or line.isspace() else line[: len(line) - len(line.lstrip()) + _LINE_START]
+        for line in lines
+    )
+    return _block_parser().parse("\n".join(starts))
+
+
+def plain(heading: str) -> str:
+    """A heading as it is displayed: no emphasis, links or comments."""
+    heading = heading[:1000]
+    if any(mark in heading for mark in ("*", "`", "](", "~~", "<!--", "\\", " _")) or heading.startswith("_"):
+        children = _inline_parser().parseInline(heading)[0].children or []
+        heading = "".join(child.content for child in children if not child.content.startswith("<!--"))
+    return " ".join(heading.split())

@@ -1,0 +1,71 @@
+"""What a note is made of."""
+
+import re
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import NamedTuple
+
+# Kinds of block. Plain strings, since the search catalog stores them.
+WRITTEN = "written"
+PROMOTED = "promoted"  # A fragment that a host copied into MEMORY.md.
+MACHINE = "machine"  # Heartbeats, dream reports and transcripts.
+POINTER = "pointer"  # A hand-written index line.
+LABEL = "label"  # A heading with nothing under it, or front matter.
+
+CONTENT_KINDS = (WRITTEN, PROMOTED)  # Only these make a topic worth listing and counting.
+
+_BARE_DATE = re.compile(
+    r"(?:[\W\d_年月日號号]|(?:星期|週|周)[一二三四五六日天]|(?<=\d)(?:st|nd|rd|th)|"
+    r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\b|"
+    r"\b(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|"
+    r"oct(?:ober)?|nov(?:ember)?|dec(?:ember)?|daily|notes?|log|memory|session|utc|[ap]m)\b)++",
+    re.IGNORECASE,
+)
+
+
+class Block(NamedTuple):
+    topic: str
+    subheadings: str  # The headings between the topic and the text, joined by " › ".
+    context: str  # Further words that describe the whole note.
+    text: str  # With secrets masked and "\n" line ends.
+    start_line: int
+    end_line: int
+    kind: str
+    date: str
+    target: str  # What a pointer points to.
+
+    @property
+    def id(self) -> str:
+        return short_hash(f"{self.topic}\0{self.text}")
+
+
+@dataclass
+class Note:
+    path: str
+    date: str = ""
+    private: bool = False
+    blocks: list[Block] = field(default_factory=list)
+    anchors: dict[str, str] = field(default_factory=dict)  # Topic to the link fragment of its first heading.
+    warnings: list[str] = field(default_factory=list)
+
+
+def short_hash(text: str) -> str:
+    return blake2b(text.encode("utf-8", "replace"), digest_size=6).hexdigest()
+
+
+def may_recall(kind: str) -> bool:
+    """The one test of what may be put into a prompt. Search finds the rest as well."""
+    return kind != LABEL
+
+
+def is_bare_date(topic: str) -> bool:
+    return bool(re.search(r"\d{4}|\d[-/.月]\d", topic) and _BARE_DATE.fullmatch(topic))
+
+
+def find_date(text: str) -> str:
+    """The first year-month-day date in a text, as ISO 8601."""
+    found = re.search(r"(?<!\d)((?:19|20)\d\d)(?:[-_./年](\d\d?)[-_./月](\d\d?)|(\d\d)(\d\d))(?!\d)", text)
+    if not found:
+        return ""
+    month, day = int(found[2] or found[4]), int(found[3] or found[5])
+    return f"{found[1]}-{month:02}-{day:02}" if 1 <= month <= 12 and 1 <= day <= 31 else ""

@@ -1,0 +1,123 @@
+"""One file's text to its topics and blocks."""
+
+import posixpath
+import re
+from collections import Counter
+
+from indexer.notes import machine, region
+from indexer.notes.cutting import Passage, cut
+from indexer.notes.front_matter import FrontMatter, read_front_matter
+from indexer.notes.layout import INDEX_FILE, is_content_file
+from indexer.notes.links import slug
+from indexer.notes.model import LABEL, MACHINE, PROMOTED, WRITTEN, Block, Note, find_date
+from indexer.notes.outline import Placed, conflicts, name_of, place, sections
+from indexer.text import frames
+from indexer.text.secrets import mask, mask_private_keys
+from indexer.text.size import split_lines, width
+
+Cuts = dict[str, list[Passage]]  # A section's body to its passages.
+
+_DESCRIBING_KEYS = ("description", "summary", "tags", "aliases", "keywords")
+_GENERATED_LINE = re.compile(r"- \[.*\]\(\S+\)(?: — .*)?|.*`memidx search.*")
+_HEADING_THAT_IS_A_FACT = 32  # Width from which a heading with nothing under it is worth recalling.
+
+
+def bare_lines(text: str) -> list[str]:
+    return [line.rstrip("\r\n") for line in split_lines(text)]
+
+
+def visible_lines(text: str, header: FrontMatter, is_index: bool) -> list[str]:
+    """The lines without their ends, with everything blanked that is not the user's own prose."""
+    lines = bare_lines(text)
+    hidden = set(range(header.length))
+    if "<<<<<<<" in text:
+        hidden.update(number for markers in conflicts(lines) for number in markers)
+    if frames.OPEN in text or ".md:" in text:
+        hidden.update(frames.echoed_lines(lines))
+    if "memidx:" in text:
+        for found in region.find_regions(lines):
+            hidden.update(
+                number
+                for number in range(found.start, found.end)
+                if found.intact or (is_index and _looks_generated(lines[number]))
+            )
+    for number in hidden:
+        lines[number] = ""
+    return lines
+
+
+def _looks_generated(line: str) -> bool:
+    """Until a sync sorts out an edited region, what an agent added there is searchable and the index lines are not."""
+    return region.is_marker(line) or bool(_GENERATED_LINE.fullmatch(line))
+
+
+def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> Note:
+    """`cuts` carries work over from the last parse of the same file, and is updated."""
+    header = read_front_matter(split_lines(text) if text.lstrip().startswith("---") else [])
+    if header.private:
+        return Note(path, private=True)
+    text = mask_private_keys(text)
+    path_date = find_date(path)
+    written_date = find_date(header.values.get("updated") or header.values.get("date", ""))
+    note = Note(path, path_date, warnings=[f"{path}:{mask(header.fault)}"] if header.fault else [])
+    lines = visible_lines(text, header, path == INDEX_FILE)
+    is_memory_file = path == INDEX_FILE or is_content_file(path)
+    title, placed = place(sections(lines), by_heading=is_memory_file or bool(path_date))
+    stem = posixpath.splitext(posixpath.basename(path))[0]
+    name = name_of(header.values.get("name") or header.values.get("title", "")) or title or name_of(stem) or "?"
+    described = [] if is_memory_file else [stem, title, *(header.values.get(key, "") for key in _DESCRIBING_KEYS)]
+    context = mask(" ".join(dict.fromkeys(word for word in described if word and word != name)))[:500]
+    is_report = machine.is_report_path(path) or machine.is_report_heading(title)
+
+    earlier, fresh = cuts or {}, Cuts()
+    slugs: Counter[str] = Counter()
+    for number, spot in enumerate(placed):
+        section, topic = spot.section, spot.topic or name
+        if section.level:
+            base = slug(section.heading)
+            if spot.opens_topic:
+                note.anchors.setdefault(topic, f"{base}-{slugs[base]}" if slugs[base] else base)
+            slugs[base] += 1
+        body = "\n".join(lines[section.body : section.end])
+        passages = fresh[body] = earlier[body] if body in earlier else cut(body, limit, path == INDEX_FILE)
+        subheadings = " › ".join(spot.subheadings)
+        date = find_date(f"{subheadings} {spot.topic}") or path_date or written_date
+        for passage in [*_heading_passages(lines, placed, number, bool(passages)), *passages]:
+            kind = _kind(passage.kind, spot, is_report)
+            start, end = section.body + passage.start + 1, section.body + passage.end + 1
+            note.blocks.append(Block(topic, subheadings, context, passage.text, start, end, kind, date, passage.target))
+    if header.length:
+        kind = LABEL if any(block.kind != LABEL for block in note.blocks) else WRITTEN
+        inner = "\n".join(bare_lines(text)[1 : header.length - 1])
+        note.blocks[:0] = [
+            Block(name, "", "", passage.text, passage.start + 2, passage.end + 2, kind, path_date or written_date, "")
+            for passage in cut(inner, limit, False)
+        ]
+    if cuts is not None:
+        cuts.clear()
+        cuts.update(fresh)
+    return note
+
+
+def _heading_passages(lines: list[str], placed: list[Placed], number: int, has_body: bool) -> list[Passage]:
+    """A heading is found through the blocks under it. One that has none, or says more than its name, needs its own."""
+    section = placed[number].section
+    if not section.level:
+        return []
+    written = lines[section.start]
+    is_title = not placed[number].topic and not placed[number].subheadings
+    has_children = number + 1 < len(placed) and placed[number + 1].section.level > section.level
+    says_more = len(written) > len(section.heading) + 16
+    if (has_body or (has_children and not is_title)) and not says_more:
+        return []
+    is_fact = not (has_body or has_children or is_title) and width(section.heading) >= _HEADING_THAT_IS_A_FACT
+    offset = section.start - section.body
+    return [Passage(piece.text, offset, offset, WRITTEN if is_fact else LABEL) for piece in cut(written, 1200, False)]
+
+
+def _kind(kind: str, spot: Placed, in_report: bool) -> str:
+    if kind == LABEL:
+        return kind
+    if in_report or machine.is_report_heading(spot.topic) or machine.is_report_heading(spot.section.heading):
+        return MACHINE
+    return PROMOTED if kind == WRITTEN and machine.is_promoted_heading(spot.topic) else kind

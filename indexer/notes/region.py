@@ -1,0 +1,79 @@
+"""The generated parts of MEMORY.md: finding them, and telling an untouched one from one that somebody edited."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from zlib import crc32
+
+from indexer.notes.outline import conflicts, verbatim_lines
+
+INDEX, SUMMARY = "", "topic:"  # What each region puts between "memidx:" and "begin".
+
+_MARKER = re.compile(r"\s*<!--\s*memidx:(topic:)?(?:(begin)|end\s*(\w*))\s*-->\s*")
+
+
+class Region(NamedTuple):
+    name: str
+    start: int
+    end: int  # Exclusive.
+    intact: bool  # The checksum matches, so all of it is ours.
+
+
+def checksum(lines: list[str]) -> str:
+    """Blind to line ends and trailing spaces, which git and editors change unasked."""
+    text = "\n".join(line.rstrip() for line in lines)
+    return f"{crc32(text.encode('utf-8', 'replace')):08x}"
+
+
+def wrap(name: str, lines: list[str]) -> list[str]:
+    return [f"<!-- memidx:{name}begin -->", *lines, f"<!-- memidx:{name}end {checksum(lines)} -->"]
+
+
+def is_marker(line: str) -> bool:
+    return "memidx:" in line and bool(_MARKER.fullmatch(line))
+
+
+def find_regions(lines: list[str]) -> list[Region]:
+    """In file order. Lines are given without their ends."""
+    markers = [(n, found) for n, line in enumerate(lines) if "memidx:" in line and (found := _MARKER.fullmatch(line))]
+    if not markers:
+        return []
+    verbatim, _ = verbatim_lines(lines)
+    regions = []
+    for name in (INDEX, SUMMARY):
+        own = [(number, found) for number, found in markers if (found[1] or "") == name]
+        outside = list(_pair(name, lines, [marker for marker in own if marker[0] not in verbatim]))
+        # Markers in a fence are an example, unless a fence left open above has swallowed the real ones.
+        regions += outside or [region for region in _pair(name, lines, own) if region.intact][-1:]
+    return _widen_over_conflicts(sorted(regions, key=lambda region: region.start), lines)
+
+
+def _pair(name: str, lines: list[str], markers: list[tuple[int, re.Match[str]]]) -> Iterator[Region]:
+    position = 0
+    while position < len(markers):
+        start, opening = markers[position]
+        position += 1
+        end, intact = start, False
+        # Both sides of a conflict bring an end marker.
+        while opening[2] and not intact and position < len(markers) and not markers[position][1][2]:
+            end, closing = markers[position]
+            intact = closing[3] == checksum(lines[start + 1 : end])
+            position += 1
+        yield Region(name, start, end + 1, intact)
+
+
+def _widen_over_conflicts(regions: list[Region], lines: list[str]) -> list[Region]:
+    for markers in conflicts(lines):
+        first, last = markers[0], markers[-1] + 1
+        touched = [region for region in regions if region.start < last and first < region.end]
+        if touched:
+            name = min(region.name for region in touched)
+            joined = Region(name, min(first, touched[0].start), max(last, touched[-1].end), intact=False)
+            regions = sorted([*(r for r in regions if r not in touched), joined], key=lambda region: region.start)
+    merged: list[Region] = []
+    for region in regions:
+        if merged and region.start < merged[-1].end:
+            outer = merged.pop()
+            region = Region(min(outer.name, region.name), outer.start, max(outer.end, region.end), intact=False)
+        merged.append(region)
+    return merged

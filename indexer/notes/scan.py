@@ -1,0 +1,155 @@
+"""Finds the notes of a workspace and notices when they change, without reading them."""
+
+import os
+import re
+import stat
+import time
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from indexer.errors import MemidxError
+from indexer.notes.layout import INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, Layout
+from indexer.text.size import well_formed
+
+Signature = tuple[int, int, int, int]
+LARGEST_NOTE = 64 * 1024 * 1024
+_NEVER_NOTES = ("node_modules", "__pycache__", "site-packages")
+
+
+class Scan(NamedTuple):
+    files: dict[str, Signature]
+    excluded: list[str]
+    warnings: list[str]
+
+
+def signature_of(status: os.stat_result) -> Signature:
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_ino
+
+
+def is_settled(signature: Signature) -> bool:
+    """Whether another write would change the signature. Two writes within one tick of the file clock may not."""
+    changed = signature[1]
+    tick = 2_000_000_000 if changed % 1_000_000_000 == 0 else 25_000_000
+    return abs(time.time_ns() - changed) > tick
+
+
+@lru_cache(maxsize=16)
+def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    """Letter case is ignored, so that a note stays excluded on every file system."""
+    if not patterns:
+        return lambda path: False
+    import unicodedata
+
+    from pathspec import GitIgnoreSpec
+
+    def plain(text: str) -> str:
+        return unicodedata.normalize("NFC", text).lower()
+
+    try:
+        spec = GitIgnoreSpec.from_lines(map(plain, patterns))
+    except (ValueError, re.error) as error:
+        raise MemidxError(f"memidx.toml: a pattern is not valid ({error}). Write it as in .gitignore.") from None
+    return lru_cache(maxsize=1 << 16)(lambda path: spec.match_file(plain(path)))
+
+
+def is_excluded(layout: Layout, path: str) -> bool:
+    """People write patterns from the workspace and from the notes folder, so both count."""
+    if not layout.settings.exclude:
+        return False
+    matches = _matcher(layout.settings.exclude)
+    return matches(path) or matches(path.removeprefix(layout.notes_folder))
+
+
+def scan(layout: Layout) -> Scan:
+    return _Scanner(layout).run()
+
+
+class _Scanner:
+    def __init__(self, layout: Layout) -> None:
+        self.layout = layout
+        self.found = Scan({}, [], [])
+        self.seen_folders: set[str] = set()
+        self.not_notes = {TOPIC_FILE, layout.review_file}
+
+    def run(self) -> Scan:
+        layout = self.layout
+        for path in (INDEX_FILE, layout.content_file):
+            if os.path.lexists(f"{layout.root}/{path}") and (real := self._real(path)):
+                self._add(path, real, linked=real != f"{layout.root}/{path}")
+                # The file behind a link would otherwise be found again, as a note.
+                self.not_notes.update((path, real.removeprefix(f"{layout.root}/")))
+        for path, real, linked in self._walk(layout.notes_folder, deep=layout.kind != "hermes"):
+            self._add(path, real, linked)
+        included = _matcher(tuple(f"/{pattern.lstrip('/')}" for pattern in layout.settings.include))
+        for pattern in layout.settings.include:
+            self.seen_folders.clear()
+            fixed = re.split(r"[*?\[]", pattern.lstrip("/"))[0]
+            folder = fixed[: fixed.rfind("/") + 1]
+            rest = pattern.lstrip("/")[len(folder) :]
+            for path, real, linked in self._walk(folder, "/" in rest or not rest.lower().endswith(NOTE_SUFFIXES)):
+                if path not in self.found.files and included(path):
+                    self._add(path, real, linked)
+        return self.found
+
+    def _warn(self, message: str) -> None:
+        if (message := well_formed(message)) not in self.found.warnings:
+            self.found.warnings.append(message)
+
+    def _real(self, path: str) -> str | None:
+        try:
+            return str(self.layout.resolve(path))
+        except MemidxError as error:
+            if not is_excluded(self.layout, path):
+                self._warn(f"{error} It was skipped.")
+            return None
+
+    def _walk(self, top: str, deep: bool) -> Iterator[tuple[str, str, bool]]:
+        """Each Markdown file's workspace path, its real path, and whether a link leads to it."""
+        pending = [(top, self._real(top.rstrip("/")) if top else str(self.layout.root))]
+        while pending:
+            folder, real_folder = pending.pop(0)
+            if real_folder is None or real_folder in self.seen_folders:
+                continue
+            self.seen_folders.add(real_folder)
+            linked = f"{real_folder}/" != f"{self.layout.root}/{folder}"
+            try:
+                entries = sorted(os.scandir(real_folder), key=lambda entry: (entry.is_symlink(), entry.name))
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError as error:
+                self._warn(f"{folder}: cannot be listed ({error.strerror}); skipped. Check its permissions.")
+                continue
+            for entry in entries:
+                path, is_link = folder + entry.name, entry.is_symlink()
+                if entry.name.startswith(".") or path in self.not_notes:
+                    continue
+                if os.path.isdir(entry.path) if is_link else entry.is_dir():
+                    if deep and entry.name not in _NEVER_NOTES:
+                        pending.append((f"{path}/", self._real(path) if is_link else entry.path))
+                elif entry.name.lower().endswith(NOTE_SUFFIXES) and (
+                    real := self._real(path) if is_link else entry.path
+                ):
+                    yield path, real, linked or is_link
+
+    def _add(self, path: str, real: str, linked: bool) -> None:
+        behind = real.removeprefix(f"{self.layout.root}/") if linked else None
+        if is_excluded(self.layout, path) or (behind and is_excluded(self.layout, behind)):
+            self.found.excluded.append(path)
+            return
+        if behind in self.not_notes:
+            return
+        try:
+            status = os.stat(real)
+        except OSError as error:
+            if linked or not isinstance(error, FileNotFoundError):
+                self._warn(f"{path}: leads to nothing readable ({error.strerror}); skipped. Mend or remove the link.")
+            return
+        if well_formed(path) != path:
+            self._warn(f"{path}: its name is not valid UTF-8; skipped. Rename it.")
+        elif not stat.S_ISREG(status.st_mode):
+            self._warn(f"{path}: is not a regular file; skipped. Remove or exclude it.")
+        elif status.st_size > LARGEST_NOTE:
+            self._warn(f"{path}: is over {LARGEST_NOTE >> 20} MB; skipped. Split or exclude it.")
+        else:
+            self.found.files[path] = signature_of(status)

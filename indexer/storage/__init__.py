@@ -1,0 +1,1 @@
+"""Safe writes, locks, history and git."""

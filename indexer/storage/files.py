@@ -1,0 +1,100 @@
+"""Reading and atomically replacing memidx's own files. A user's text goes through `writer` instead."""
+
+import json
+import os
+import stat
+from collections.abc import Callable
+from contextlib import suppress
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any, TypeVar
+
+from indexer import clock
+from indexer.config.folders import make_private
+from indexer.errors import MemidxError
+
+T = TypeVar("T")
+TEMPORARY_SUFFIX = ".memidx-tmp"
+
+
+def digest(data: bytes) -> str:
+    return blake2b(data, digest_size=16).hexdigest()
+
+
+def read_optional(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def common_mode(*paths: Path) -> int:
+    """The permissions that all of these files grant, so that a copy is no more readable than its sources."""
+    mode = 0o666
+    for path in paths:
+        with suppress(OSError):
+            mode &= stat.S_IMODE(path.stat().st_mode)
+    return mode | 0o600
+
+
+def write_beside(target: Path, data: bytes, mode: int, durable: bool) -> Path:
+    """A hidden temporary file in the target's folder."""
+    temporary = target.with_name(f".{target.name}.{os.urandom(4).hex()}{TEMPORARY_SUFFIX}")
+    try:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+    except BaseException as error:
+        temporary.unlink(missing_ok=True)
+        if isinstance(error, OSError):
+            error.filename = str(target)
+        raise
+    return temporary
+
+
+def replace(path: Path, data: bytes, mode: int = 0o600, durable: bool = False) -> None:
+    temporary = write_beside(path, data, mode, durable)
+    try:
+        os.replace(temporary, path)
+    except BaseException:
+        temporary.unlink(missing_ok=True)
+        raise
+    if durable:
+        sync_folder(path.parent)
+
+
+def sync_folder(folder: Path) -> None:
+    if os.name == "posix":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def save_record(path: Path, record: dict[str, Any], durable: bool = False) -> None:
+    make_private(path.parent)
+    replace(path, json.dumps({"version": 1, **record}).encode(), durable=durable)
+
+
+def load_record(
+    path: Path, build: Callable[[dict[str, Any]], T], warn: Callable[[str], None], aside: Path | None = None
+) -> T:
+    """Build a value from a JSON object, or from an empty one if the file is missing or had to be set aside."""
+    data = read_optional(path)
+    if data is None:
+        return build({})
+    try:
+        record = json.loads(data)  # From bytes it accepts a byte order mark, and UTF-16.
+        version = record.pop("version", 1)
+        if version > 1:
+            raise MemidxError(f"{path}: version {version} is from a newer memidx. Upgrade memory-indexer.")
+        return build(record)
+    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+        kept = make_private(aside or path.parent) / f"{path.name}.damaged-{int(clock.now())}"
+        replace(kept, data)
+        path.unlink(missing_ok=True)
+        warn(f"{path}: damaged ({error}); set aside as {kept} and started afresh.")
+        return build({})

@@ -1,0 +1,162 @@
+"""What memidx changed and what it saw: the undo history and the snapshots, in the user's state folder."""
+
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from indexer import clock
+from indexer.config.folders import make_private
+from indexer.errors import BusyError, MemidxError
+from indexer.storage import files
+
+_OPERATIONS_KEPT = 50
+_MOVES_KEPT = 200
+_SNAPSHOTS_KEPT = 40
+_LOSSES_KEPT = 20
+
+
+@dataclass
+class Change:
+    path: str
+    before: str | None  # Names of kept copies. None is a missing file.
+    after: str | None
+
+
+@dataclass
+class Operation:
+    id: int
+    command: str
+    time: str
+    changes: list[Change] = field(default_factory=list)
+    moved: list[str] = field(default_factory=list)  # Topics that left MEMORY.md.
+    undone: bool = False
+
+
+@dataclass
+class Snapshot:
+    id: int
+    time: str
+    path: str
+    copy: str
+    branch: str = ""
+    before_loss: bool = False  # Much of it vanished next, so it outlives rotation.
+    settled: bool = False  # The user restored or dismissed that loss.
+
+
+@dataclass
+class Journal:
+    standing: str = ""  # "adopted" after init; "left" after eject or an undone init.
+    moves_paused: bool = False  # A move was undone, and the watcher must not redo it.
+    announced: int = 0  # The last move that `bootstrap` has reported.
+    restored: int = 0  # Snapshots up to this one have been dealt with.
+    last_id: int = 0
+    absent_at_init: list[str] = field(default_factory=list)  # Turn files that leaving should take away again.
+    generated: list[str] = field(default_factory=list)  # Checksums of index lines that we wrote.
+    operations: list[Operation] = field(default_factory=list)
+    snapshots: list[Snapshot] = field(default_factory=list)
+
+    def next_id(self) -> int:
+        self.last_id += 1
+        return self.last_id
+
+
+def _journal(record: dict[str, Any]) -> Journal:
+    journal = Journal(**record)
+    journal.snapshots = [Snapshot(**item) for item in record.get("snapshots", [])]
+    journal.operations = [
+        Operation(**{**item, "changes": [Change(**change) for change in item["changes"]]})
+        for item in record.get("operations", [])
+    ]
+    return journal
+
+
+class History:
+    """Read it at any time; change it only under the workspace lock."""
+
+    def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
+        self.folder = folder
+        self._copies = folder / "copies"
+        self.journal = files.load_record(folder / "history.json", _journal, warn)
+        self._saved = asdict(self.journal)
+        self._open: Operation | None = None
+
+    def keep(self, data: bytes | None) -> str | None:
+        if data is None:
+            return None
+        name = files.digest(data)
+        if not (self._copies / name).exists():
+            files.replace(make_private(self._copies) / name, zlib.compress(data, 3), durable=True)
+        return name
+
+    def fetch(self, name: str | None) -> bytes | None:
+        if name is None:
+            return None
+        try:
+            return zlib.decompress((self._copies / name).read_bytes())
+        except (FileNotFoundError, zlib.error):
+            raise MemidxError(f"{self._copies / name}: this saved copy is missing or damaged. Try git.") from None
+
+    @contextmanager
+    def operation(self, command: str) -> Iterator[Operation]:
+        """Group the writes made inside into one step of `undo`."""
+        outer, self._open = self._open, self._open or Operation(0, command, clock.stamp())
+        try:
+            yield self._open
+        finally:
+            self._open = outer
+            self.save()
+
+    @contextmanager
+    def recording(self, change: Change) -> Iterator[None]:
+        """Note a change before it is made, so that it can be undone after a crash."""
+        operation = self._open
+        if operation is None:
+            yield
+            return
+        if not operation.changes:
+            operation.id = self.journal.next_id()
+            self.journal.operations.append(operation)
+        operation.changes.append(change)
+        self.save()
+        try:
+            yield
+        except BusyError:
+            operation.changes.pop()
+            if not operation.changes:
+                self.journal.operations.remove(operation)
+            raise
+
+    def save(self) -> None:
+        self._rotate()
+        record = asdict(self.journal)
+        if record != self._saved:
+            files.save_record(self.folder / "history.json", record, durable=True)
+            self._saved = record
+
+    def drop_unused_copies(self) -> None:
+        used: set[str | None] = {snapshot.copy for snapshot in self.journal.snapshots}
+        for operation in self.journal.operations:
+            used.update(name for change in operation.changes for name in (change.before, change.after))
+        # After a damaged journal the copies are all that is left of the old one.
+        if any(self.folder.glob("history.json.damaged-*")):
+            return
+        for copy in self._copies.glob("*"):
+            if copy.name not in used:
+                with suppress(OSError):
+                    copy.unlink()
+
+    def _rotate(self) -> None:
+        journal = self.journal
+        lasting = [op for op in journal.operations if (op.moved or op.command == "init") and not op.undone]
+        kept = {op.id for op in journal.operations[-_OPERATIONS_KEPT:] + lasting[:1] + lasting[-_MOVES_KEPT:]}
+        journal.operations[:] = [op for op in journal.operations if op.id in kept]
+        kept = set()
+        for path in {snapshot.path for snapshot in journal.snapshots}:
+            own = [snapshot for snapshot in journal.snapshots if snapshot.path == path]
+            losses = [snapshot for snapshot in own if snapshot.before_loss]
+            unsettled = [snapshot for snapshot in losses if not snapshot.settled]
+            kept.update(s.id for s in own[-_SNAPSHOTS_KEPT:] + losses[-_LOSSES_KEPT:] + unsettled[:_LOSSES_KEPT])
+        journal.snapshots[:] = [snapshot for snapshot in journal.snapshots if snapshot.id in kept]

@@ -1,0 +1,66 @@
+"""Combining versions of a file, line by line."""
+
+from collections.abc import Callable, Iterator
+from difflib import SequenceMatcher
+
+
+def _differences(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int, int]]:
+    """The ranges that differ. Line ends are ignored, since git and editors convert them."""
+    left, right = [line.rstrip("\r\n") for line in old], [line.rstrip("\r\n") for line in new]
+    shorter = min(len(left), len(right))
+    head = next((n for n in range(shorter) if left[n] != right[n]), shorter)
+    tail = next((n for n in range(shorter - head) if left[-1 - n] != right[-1 - n]), shorter - head)
+    matcher = SequenceMatcher(None, left[head : len(left) - tail], right[head : len(right) - tail])
+    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+        if tag != "equal":
+            yield head + old_start, head + old_end, head + new_start, head + new_end
+
+
+def revert(before: list[str], after: list[str], current: list[str]) -> list[str] | None:
+    """Take back the step from `before` to `after`, keeping later edits. None if they touch a line that it added."""
+    edited: set[int] = set()
+    written: dict[int, list[str]] = {}
+    for start, end, new_start, new_end in _differences(after, current):
+        edited.update(range(start, end))
+        written[end] = current[new_start:new_end]
+    added: set[int] = set()
+    removed: dict[int, list[str]] = {}
+    for start, end, old_start, old_end in _differences(after, before):
+        added.update(range(start, end))
+        removed[start] = before[old_start:old_end]
+    if any(after[number].strip() for number in edited & added):
+        return None
+    surviving = iter(_surviving(after, current))
+    merged: list[str] = []
+    for number in range(len(after) + 1):
+        merged += removed.get(number, []) + written.get(number, [])
+        if number < len(after) and number not in edited:
+            line = next(surviving)
+            if number not in added:
+                merged.append(line)
+    return merged
+
+
+def _surviving(old: list[str], new: list[str]) -> list[str]:
+    """The lines of `new` that `old` has too, with the line ends of `new`."""
+    fresh = {number for _, _, start, end in _differences(old, new) for number in range(start, end)}
+    return [line for number, line in enumerate(new) if number not in fresh]
+
+
+def bring_back(old: list[str], current: list[str], vanished: Callable[[str], bool]) -> list[str]:
+    """Put vanished lines back where they stood. Every current line stays."""
+    merged: list[str] = []
+    position = 0
+    for old_start, old_end, start, end in _differences(old, current):
+        merged += current[position:start]
+        missing = old[old_start:old_end]
+        if any(map(vanished, missing)):
+            # Headings, fences and blank lines come back with the text that they framed.
+            merged += [line for line in missing if vanished(line) or not _is_prose(line)]
+        merged += current[start:end]
+        position = end
+    return merged + current[position:]
+
+
+def _is_prose(line: str) -> bool:
+    return any(map(str.isalnum, line)) and not line.lstrip().startswith(("#", "```", "~~~"))

@@ -1,0 +1,1 @@
+"""Characters, words and tokens. Nothing here knows about files or workspaces."""

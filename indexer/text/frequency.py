@@ -1,0 +1,60 @@
+"""How common a word is in its language, from wordfreq's lists."""
+
+import unicodedata
+import zlib
+from functools import cache
+
+from indexer.text.package_data import data_file
+
+RAREST = 2.5  # The lists stop at 3.0, once in a million words.
+
+_LANGUAGE_OF_SCRIPT = {
+    "ARABIC": "ar",
+    "BENGALI": "bn",
+    "CJK": "zh",
+    "CYRILLIC": "ru",
+    "DEVANAGARI": "hi",
+    "GREEK": "el",
+    "HANGUL": "ko",
+    "HEBREW": "he",
+    "HIRAGANA": "ja",
+    "KATAKANA": "ja",
+    "TAMIL": "ta",
+}
+_OTHER_LATIN_LANGUAGES = ("fr", "de", "es", "pt", "it", "nl", "vi", "id", "pl", "tr", "sv")
+
+
+@cache
+def _table(language: str) -> dict[str, float]:
+    import msgpack
+
+    packed = data_file("wordfreq", f"small_{language}.msgpack.gz").read_bytes()
+    # After a header, list N holds the words whose frequency is N hundredths of a power of ten below 1.
+    _header, *bands = msgpack.unpackb(zlib.decompress(packed, wbits=31))
+    table: dict[str, float] = {}
+    for band, words in enumerate(bands):
+        table.update(dict.fromkeys(words, 9 - band / 100))
+    return table
+
+
+def language_of(word: str, latin: str = "en") -> str:
+    if word[0].isascii():
+        return latin
+    return _LANGUAGE_OF_SCRIPT.get(unicodedata.name(word[0], "").partition(" ")[0], latin)
+
+
+def zipf(word: str, language: str | None = None) -> float:
+    """log10 of a lower-case word's uses per billion words: "the" is 7.7, "server" 4.6."""
+    return _table(language or language_of(word)).get(word, RAREST)
+
+
+def latin_language(words: list[str]) -> str:
+    """The language that some Latin-script words are in. English, unless another fits clearly better."""
+
+    def fit(language: str) -> float:
+        return sum(zipf(word, language) for word in words) / len(words)
+
+    if len(words) < 4 or fit("en") >= 4.3:
+        return "en"
+    best = max(_OTHER_LATIN_LANGUAGES, key=fit)
+    return best if fit(best) > fit("en") + 0.5 else "en"

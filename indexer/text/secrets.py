@@ -1,0 +1,107 @@
+"""The one secret screen. It errs towards masking: the file itself always keeps the text."""
+
+import re
+from itertools import pairwise
+
+MASK = "[secret]"
+
+_PRIVATE_KEY = re.compile(
+    r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
+    r"(?:(?:\s|\\n|>)++(?:[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]++(?=(?:\s|\\n|>)*+-----END)|[\w-]++: \S++))*+"
+    r"(?:(?:\s|\\n|>)*+-----END [A-Z ]{0,40}-----)?"
+)
+_LONG_TOKEN = re.compile(r"[A-Za-z0-9_+/=.:-]{16,}")
+_VENDOR_TOKEN = re.compile(
+    r"(?<![A-Za-z0-9])(?:"
+    r"(?:sk|rk|pk)[-_](?=[\w-]{0,60}[0-9A-Z])[\w-]{16,}|(?:gh[pousr]|hf|npm|gsk|whsec|shpat)_[A-Za-z0-9]{16,}"
+    r"|github_pat_\w{20,}|(?:glpat|xox[abeprs]|xapp|xai|tvly)-(?=[\w-]{0,60}\d)[\w-]{10,}|pypi-Ag[\w-]{20,}"
+    r"|(?:AKIA|ASIA)[A-Z0-9]{16}|AIza[\w-]{30,}|ya29\.[\w-]{20,}|SG\.[\w-]{16,}\.[\w-]{16,}"
+    r"|eyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]*|\d{8,10}:AA[\w-]{30,}"
+    r")"
+)
+_RANDOM_LOOKING = re.compile(r"[A-Za-z0-9+]{24,}={0,2}")
+_URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,100}:)[^\s/@]{1,200}(?=@)")
+_LABEL_HINTS = ("pass", "pwd", "secret", "token", "key", "bearer", "basic", "pin", "密", "口令", "令牌", "金鑰", "權杖")
+_LABELLED = re.compile(
+    r"(?:(?P<strong>pass(?:word|wd|phrase|code)|pwd|(?<![a-z])pin(?: code|(?=\W{0,3}[:=：]| is ))|密[碼码]|口令)"
+    r"|secret|token|(?:api|access|secret|private|licen[cs]e|auth)[ _-]?key|密[鑰钥]|金鑰|令牌|權杖)"
+    r"(?:(?: (?:for|of|to|on)(?: [\w.'-]{1,30}){1,4}?)?[\"'*`]{0,3}[ \t]{0,3}"
+    r"(?:(?P<sign>[:=：])|(?:is|was)(?: now)?:? |是|為|为|改成)|[ \t])[ \t*]{0,6}"
+    r"(?P<value>\"[^\"\n]{3,200}\"|'[^'\n]{3,200}'|`[^`\n]{3,200}`|[!-~]{4,})"
+    r"|(?:bearer|authorization: basic) (?P<credential>[\w.~+/=-]{16,})",
+    re.IGNORECASE,
+)
+# Placeholders, and places where the secret is kept.
+_NOT_A_VALUE = re.compile(r"$|\$[{(A-Z]|[<{\[(/]|[.~]/|https?:|os\.|process\.|[A-Z]+(?:_[A-Z]+)+$|1[Pp]assword$")
+_DIGITS = re.compile(r"\d[\d -]{7,}")
+_NUMBER = re.compile(
+    r"(?<![A-Za-z0-9./_-])(?:(?P<resident>\d{6}(?:19|20)\d{9}[\dXx])|(?P<taiwan>[A-Z][12]\d{8})|\d{3}-\d\d-\d{4}"
+    r"|(?P<card>[3-6]\d{14,18}|[3-6]\d{3}(?:[ -]\d{4}){3}|3\d{3}[ -]\d{6}[ -]\d{5}))(?![A-Za-z0-9_-])"
+)
+
+
+def mask_private_keys(text: str) -> str:
+    """Keys run over many lines, so they are masked before a file is cut up. Line numbers stay right."""
+    if "PRIVATE KEY" not in text:
+        return text
+    return _PRIVATE_KEY.sub(lambda key: MASK + re.sub(r"[^\r\n]", "", key[0]), text)
+
+
+def mask(text: str) -> str:
+    """Replace keys, tokens, passwords, and card and national ID numbers."""
+    text = _LONG_TOKEN.sub(_mask_token, mask_private_keys(text))
+    if "://" in text:
+        text = _URL_PASSWORD.sub(rf"\1{MASK}", text)
+    lower = text.lower()
+    if any(hint in lower for hint in _LABEL_HINTS):
+        text = _LABELLED.sub(_mask_labelled, text)
+    if _DIGITS.search(text):
+        text = _NUMBER.sub(lambda number: MASK if _checks_out(number) else number[0], text)
+    return text
+
+
+def _mask_token(found: re.Match[str]) -> str:
+    token = _VENDOR_TOKEN.sub(MASK, found[0])
+    return _RANDOM_LOOKING.sub(lambda run: MASK if _is_random(run[0]) else run[0], token)
+
+
+def _is_random(run: str) -> bool:
+    """Random base 62 changes character class at most steps; names change once a word, and hashes have one case."""
+    classes = [0 if char.islower() else 1 if char.isupper() else 2 for char in run]
+    changes = sum(left != right for left, right in pairwise(classes))
+    return len(set(classes)) == 3 and changes > 0.45 * len(run)
+
+
+def _mask_labelled(found: re.Match[str]) -> str:
+    group = "value" if found["value"] else "credential"
+    written = found[group].rstrip(".,;)")
+    value = written.strip("\"'`*")
+    if _NOT_A_VALUE.match(value):
+        return found[0]
+    has_digit = any(char.isdigit() for char in value)
+    if group == "credential":
+        is_secret = True
+    elif found["strong"]:
+        stands_alone = bool(found["sign"]) and not re.match(r" [a-z]", found.string[found.end() : found.end() + 2])
+        is_secret = (
+            has_digit or stands_alone or written[0] in "\"'`" or bool(re.search(r"[!@#%^&*]\w|\w-\w+-\w", value))
+        )
+    else:
+        is_secret = (len(value) >= 8 and has_digit and not value.replace(",", "").isdigit()) or len(value) >= 20
+    if not is_secret:
+        return found[0]
+    return found.string[found.start() : found.start(group)] + MASK + found[group][len(written) :]
+
+
+def _checks_out(found: re.Match[str]) -> bool:
+    """Order and ticket numbers look like these too, but seldom carry the right check digit."""
+    digits = [int(char) for char in found[0] if char.isdigit()]
+    if found["resident"]:
+        total = sum(digit * pow(2, 17 - place, 11) for place, digit in enumerate(digits[:17]))
+        return "10X98765432"[total % 11] == found[0][-1].upper()
+    if found["taiwan"]:
+        tens, ones = divmod("ABCDEFGHJKLMNPQRSTUVXYWZIO".index(found[0][0]) + 10, 10)
+        return (tens + 9 * ones + sum(digit * max(1, 8 - place) for place, digit in enumerate(digits))) % 10 == 0
+    if found["card"]:
+        return sum(sum(divmod(digit * (1 + place % 2), 10)) for place, digit in enumerate(digits[::-1])) % 10 == 0
+    return True
