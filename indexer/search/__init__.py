@@ -1,0 +1,1 @@
+"""The search engine: BM25F over a Whoosh index that keeps itself fresh."""

@@ -1,0 +1,77 @@
+"""What the index holds and where each block now stands. Kept beside Whoosh, whose documents cannot be edited.
+
+Moving a block thus costs no indexing, and lengths and counts are exact: Whoosh rounds the one and keeps deleted
+documents in the other, so an updated index would rank unlike a fresh one.
+"""
+
+import marshal
+import os
+import sys
+import zlib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from indexer.notes.scan import Signature
+from indexer.storage import files
+from indexer.version import __version__
+
+FILE_NAME = "catalog"
+# Raise the number when the tokenizer, the cutter or the secret screen changes what is indexed.
+_FORMAT = f"1 {__version__} {sys.version_info[:2]}"
+
+
+class Row(NamedTuple):
+    key: str  # Of all that is indexed. A block with the same key needs no new document.
+    id: str
+    twin: str  # Equal for passages that say the same thing.
+    topic: str
+    path: str
+    start_line: int
+    end_line: int
+    kind: str
+    date: str
+    target: str
+    body_length: int = 0
+    heading_length: int = 0
+
+
+class FileRecord(NamedTuple):
+    signature: Signature | None
+    digest: str
+    warnings: list[str]
+
+
+@dataclass
+class Catalog:
+    block_chars: int
+    generation: int | None = None
+    rows: list[Row | None] = field(default_factory=list)  # By document number. None is a deleted document.
+    notes: dict[str, FileRecord] = field(default_factory=dict)
+    renames: dict[str, str] = field(default_factory=dict)
+    whoosh_files: dict[str, tuple[int, int]] = field(default_factory=dict)
+
+    def save(self, folder: Path) -> None:
+        rows = [row and tuple(row) for row in self.rows]
+        notes = {path: tuple(record) for path, record in self.notes.items()}
+        data = marshal.dumps((_FORMAT, self.block_chars, self.generation, rows, notes, self.renames, self.whoosh_files))
+        files.replace(folder / FILE_NAME, zlib.crc32(data).to_bytes(4) + data)
+
+
+def load_catalog(folder: Path, block_chars: int) -> Catalog | None:
+    """None if it is missing, damaged, made otherwise, or at odds with the Whoosh files."""
+    try:
+        data = (folder / FILE_NAME).read_bytes()
+        if zlib.crc32(data[4:]).to_bytes(4) != data[:4]:
+            return None
+        made_by, limit, generation, rows, notes, renames, whoosh_files = marshal.loads(data[4:])
+        if (made_by, limit) != (_FORMAT, block_chars):
+            return None
+        for name, expected in whoosh_files.items():
+            status = os.stat(folder / name)
+            if (status.st_size, status.st_mtime_ns) != expected:
+                return None
+    except (OSError, ValueError, EOFError, TypeError):
+        return None
+    records = {path: FileRecord(*record) for path, record in notes.items()}
+    return Catalog(limit, generation, [row and Row._make(row) for row in rows], records, renames, whoosh_files)

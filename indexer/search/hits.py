@@ -1,0 +1,18 @@
+"""What a search returns."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A passage. `path` is relative to the workspace; lines count from 1 and include the last."""
+
+    id: str
+    topic: str
+    path: str
+    start_line: int
+    end_line: int
+    text: str
+    score: float
+    subheadings: str
+    date: str | None

@@ -1,0 +1,171 @@
+"""All contact with Whoosh. The folder is an ordinary Whoosh index, which `whoosh.index.open_dir` can open.
+
+Whoosh's own writer sorts every posting through Python objects, and its `search(limit=N)` returns the wrong top N for
+nested ORs. So segments are written term by term through its codec, and postings are read whole for `View` to score.
+"""
+
+import os
+import pickle
+import warnings
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from itertools import accumulate
+from pathlib import Path
+from struct import pack
+from typing import Any, NamedTuple
+
+from indexer.text.terms import count_terms
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore")  # Its source has escapes and comparisons that newer Pythons warn of.
+    from whoosh import analysis, fields, formats, index
+    from whoosh.codec.whoosh3 import W3Codec, W3Segment, W3TermInfo
+    from whoosh.filedb.filestore import FileStorage
+    from whoosh.reading import TermNotFound
+
+BODY, HEADING = "body", "heading"
+_NAME = "MAIN"
+
+
+class DamagedIndex(Exception):
+    """Whoosh never fsyncs and has no checksums, so a damaged file shows as almost any exception."""
+
+
+class Document(NamedTuple):
+    text: str  # As shown.
+    subheadings: str
+    body: str  # As searched.
+    heading: str
+
+
+class Written(NamedTuple):
+    segment: Any
+    lengths: list[tuple[int, int]]  # Of each document's body and heading.
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise DamagedIndex(repr(error)) from error
+
+
+def _storage(folder: Path) -> Any:
+    # With mmap, Whoosh copies each file into memory, and a truncated one kills the process.
+    return FileStorage(str(folder), supports_mmap=False)
+
+
+def _schema() -> Any:
+    # Terms are made by our tokenizer. The schema is pickled, so it names only Whoosh's own classes.
+    def terms() -> Any:
+        return fields.FieldType(formats.Frequency(), analysis.SpaceSeparatedTokenizer(), scorable=True)
+
+    return fields.Schema(body=terms(), heading=terms(), document=fields.STORED)
+
+
+class Segments:
+    """One generation of the index, open for reading. Documents are numbered through all its segments."""
+
+    def __init__(self, folder: Path, generation: int | None) -> None:
+        storage = _storage(folder)
+        with _reading():
+            self.all: list[Any] = [] if generation is None else index.TOC.read(storage, _NAME, generation).segments
+            self._terms = [segment.codec().terms_reader(storage, segment) for segment in self.all]
+        self._stored = [segment.codec().per_document_reader(storage, segment) for segment in self.all]
+        self.offsets = [0, *accumulate(segment.doc_count_all() for segment in self.all)]
+
+    def postings(self, field: str, term: str) -> list[tuple[int, Sequence[int], Sequence[int]]]:
+        """For each segment with the term: its offset, documents and counts. Deleted documents are among them."""
+        found = []
+        key = term.encode("utf-8", "replace")
+        with _reading():
+            for offset, reader in zip(self.offsets, self._terms, strict=False):
+                try:
+                    documents, counts, _ = reader.term_info(field, key).inlined_postings()
+                except TermNotFound:
+                    continue
+                found.append((offset, documents, counts))
+        return found
+
+    def document(self, number: int) -> Document:
+        place = max(n for n, offset in enumerate(self.offsets[:-1]) if offset <= number)
+        with _reading():
+            text, subheadings, body, heading = self._stored[place].stored_fields(number - self.offsets[place])[
+                "document"
+            ]
+        return Document(text, subheadings, text if body is None else body, heading)
+
+    def close(self) -> None:
+        for reader in (*self._terms, *self._stored):
+            reader.close()
+        self._terms, self._stored = [], []
+
+    def __del__(self) -> None:
+        if hasattr(self, "_stored"):
+            self.close()
+
+
+def write_segment(folder: Path, documents: Iterator[Document]) -> Written:
+    storage, codec = _storage(folder), W3Codec()
+    # Whoosh would draw the name from `random`, which the calling program may have seeded.
+    segment = W3Segment(codec, _NAME, segid=os.urandom(8).hex())
+    stored = codec.per_document_writer(storage, segment)
+    # Per term, documents and counts by turns, at two bytes each.
+    postings: dict[str, dict[str, array[int]]] = {field: defaultdict(partial(array, "H")) for field in (BODY, HEADING)}
+    lengths = []
+    for number, document in enumerate(documents):
+        stored.start_doc(number)
+        body = None if document.body == document.text else document.body
+        stored.add_field("document", None, (document.text, document.subheadings, body, document.heading), 0)
+        sizes = []
+        for field, text in ((BODY, document.body), (HEADING, document.heading)):
+            counts, length = count_terms(text)
+            of_field = postings[field]
+            for term, count in counts.items():
+                pairs = of_field[term]
+                pairs.append(number)
+                pairs.append(count)
+            stored.add_field(field, None, None, length)
+            sizes.append(length)
+        stored.finish_doc()
+        lengths.append((sizes[0], sizes[1]))
+    stored.close()
+    segment.set_doc_count(len(lengths))
+    _write_terms(codec.field_writer(storage, segment), postings)
+    return Written(segment, lengths)
+
+
+def _write_terms(writer: Any, postings: dict[str, dict[str, "array[int]"]]) -> None:
+    """Each term's postings go inline in its entry, as `W3TermInfo.to_bytes` lays them out."""
+    add, header, schema = writer._tindex.add, W3TermInfo._struct.pack, _schema()
+    for number, (field, terms) in enumerate(postings.items()):
+        writer.start_field(field, schema[field])
+        prefix = pack("!H", number)
+        for term in sorted(terms):
+            pairs = terms.pop(term).tolist()
+            documents, counts = pairs[::2], pairs[1::2]
+            summary = header(1, sum(counts), len(counts), 1, 255, max(counts), documents[0], documents[-1])
+            add(prefix + term.encode(), summary + pickle.dumps((documents, counts, ()), 2))
+        writer.finish_field()
+    writer.close()
+
+
+def commit(folder: Path, segments: list[Any], generation: int, is_live: Sequence[object]) -> dict[str, tuple[int, int]]:
+    """Write a table of contents. Returns the size and time of each file that this generation needs."""
+    offset = 0
+    for segment in segments:
+        for number in range(segment.doc_count_all()):
+            if not is_live[offset + number]:
+                segment.delete_document(number)
+        offset += segment.doc_count_all()
+    index.TOC(_schema(), segments, generation).write(_storage(folder), _NAME)
+    wanted = (f"_{_NAME}_{generation}.toc", *(f"{segment.segment_id()}." for segment in segments))
+    return {
+        entry.name: (entry.stat().st_size, entry.stat().st_mtime_ns)
+        for entry in os.scandir(folder)
+        if entry.name.startswith(wanted)
+    }

@@ -1,0 +1,178 @@
+"""One state of the index, for reading: BM25F scores, ranked blocks and topics."""
+
+import heapq
+import math
+from array import array
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+
+from indexer.notes.model import CONTENT_KINDS, LABEL, MACHINE, POINTER, PROMOTED, WRITTEN
+from indexer.search.catalog import Catalog, Row
+from indexer.search.hits import Hit
+from indexer.search.query import Term
+from indexer.search.segments import BODY, HEADING, Segments
+from indexer.text.chinese import simplify
+from indexer.text.terms import fold
+
+SATURATION = 1.2  # BM25's k1.
+BODY_LENGTH_EFFECT = 0.75  # BM25's b.
+HEADING_LENGTH_EFFECT = 0.5
+HEADING_WEIGHT = 3.0
+KIND_WEIGHTS = {WRITTEN: 1.0, PROMOTED: 0.8, POINTER: 0.6, LABEL: 0.3, MACHINE: 0.25}
+ALIAS_WEIGHT = 0.9  # Of a hand-written index line's match, for the topic that it points to.
+
+EVERYDAY_BLOCKS = 100
+
+_WORDS_IN_A_BLOCK = 100
+_CACHED_POSTINGS = 3_000_000
+
+Postings = tuple["array[int]", "array[float]"]
+
+
+def loose(name: str) -> str:
+    """A topic's name as someone might type it."""
+    return "".join(filter(str.isalnum, simplify(fold(name)))) or name
+
+
+class View:
+    def __init__(self, catalog: Catalog, segments: Segments) -> None:
+        self.catalog = catalog
+        self.warnings: list[str] = []
+        self._segments = segments
+        self._rows = catalog.rows
+        self.live = {number: row for number, row in enumerate(catalog.rows) if row}
+        self._postings: dict[str, Postings] = {}
+        self._cached = 0
+
+    @cached_property
+    def by_topic(self) -> dict[str, list[int]]:
+        """The blocks of each topic that has content."""
+        topics = defaultdict(list)
+        for number, row in self.live.items():
+            if row.kind in CONTENT_KINDS:
+                topics[row.topic].append(number)
+        return dict(sorted(topics.items()))
+
+    @property
+    def block_count(self) -> int:
+        return sum(row.kind != LABEL for row in self.live.values())
+
+    @cached_property
+    def by_id(self) -> dict[str, int]:
+        numbers: dict[str, int] = {}
+        for number, row in self.live.items():
+            if row.id not in numbers or self.tie_break(number) < self.tie_break(numbers[row.id]):
+                numbers[row.id] = number
+        return numbers
+
+    @cached_property
+    def _loose_names(self) -> dict[str, str]:
+        return {loose(topic): topic for topic in self.by_topic}
+
+    def topic_named(self, name: str) -> str | None:
+        return name if name in self.by_topic else self._loose_names.get(loose(name))
+
+    @cached_property
+    def pointers(self) -> dict[int, str]:
+        """Each hand-written index line that leads to a topic."""
+        lines = {number: row.target for number, row in self.live.items() if row.kind == POINTER}
+        if not lines:
+            return {}
+        from indexer.notes.links import follow
+
+        in_file = defaultdict(set)
+        for row in self.live.values():
+            if row.kind in CONTENT_KINDS:
+                in_file[row.path].add(row.topic)
+        return {
+            number: topic
+            for number in sorted(lines, key=self.tie_break)
+            if (topic := follow(lines[number], lambda path: sorted(in_file[path]), self.topic_named))
+        }
+
+    @cached_property
+    def _scales(self) -> tuple[list[float], list[float], list[float]]:
+        """Per document: what one occurrence counts for in its body and in its heading, and its kind's weight."""
+        count = max(1, len(self.live))
+        body = BODY_LENGTH_EFFECT * count / max(1, sum(row.body_length for row in self.live.values()))
+        heading = HEADING_LENGTH_EFFECT * count / max(1, sum(row.heading_length for row in self.live.values()))
+        rows = self._rows
+        return (
+            [1 / (1 - BODY_LENGTH_EFFECT + body * row.body_length) if row else 0 for row in rows],
+            [HEADING_WEIGHT / (1 - HEADING_LENGTH_EFFECT + heading * r.heading_length) if r else 0 for r in rows],
+            [KIND_WEIGHTS[row.kind] * (SATURATION + 1) if row else 0 for row in rows],
+        )
+
+    def postings(self, term: str) -> Postings:
+        """The live blocks that hold a term, and how strongly: 1 is one use in a block of average length."""
+        if term in self._postings:
+            return self._postings[term]
+        in_body, in_heading, worth = self._scales
+        uses: dict[int, float] = {}
+        for offset, documents, counts in self._segments.postings(BODY, term):
+            for document, count in zip(documents, counts, strict=True):
+                document += offset
+                uses[document] = count * in_body[document]
+        for offset, documents, counts in self._segments.postings(HEADING, term):
+            for document, count in zip(documents, counts, strict=True):
+                document += offset
+                uses[document] = uses.get(document, 0) + count * in_heading[document]
+        numbers = array("I", [number for number, use in uses.items() if use])
+        strengths = array("f", [worth[number] * use / (SATURATION + use) for number, use in uses.items() if use])
+        if self._cached > _CACHED_POSTINGS:
+            self._postings, self._cached = {}, 0
+        self._cached += len(numbers) + 30  # An entry's own size, in postings.
+        self._postings[term] = numbers, strengths
+        return numbers, strengths
+
+    def rarity(self, term: str, zipf: float) -> float:
+        """Inverse document frequency, as if some blocks of everyday text stood beside the workspace's own.
+
+        In a few notes "day" is as rare as "rye". In many, the workspace's own counts take over.
+        """
+        everyday_share = 1 - math.exp(-_WORDS_IN_A_BLOCK * 10 ** (zipf - 9))
+        holders = len(self.postings(term)[0]) + EVERYDAY_BLOCKS * everyday_share
+        return math.log((len(self.live) + EVERYDAY_BLOCKS + 1) / (holders + 0.5))
+
+    def weigh(self, terms: Mapping[str, Term]) -> dict[str, float]:
+        return {text: term.weight * self.rarity(text, term.zipf) for text, term in terms.items()}
+
+    def scores(self, weights: Mapping[str, float]) -> list[float]:
+        """By document number: the sum over terms of weight times strength."""
+        scores = [0.0] * len(self._rows)
+        for term, weight in weights.items():
+            for number, strength in zip(*self.postings(term), strict=True):
+                scores[number] += weight * strength
+        for number, topic in self.pointers.items():
+            if scores[number]:
+                best = self.in_order(self.by_topic[topic], scores)[0]
+                scores[best] = max(scores[best], ALIAS_WEIGHT * scores[number] / KIND_WEIGHTS[POINTER])
+        return scores
+
+    def tie_break(self, number: int) -> tuple[int, str, int, str]:
+        """Newer first, and never by document number, which depends on the order of past edits."""
+        row = self.live[number]
+        return -int(row.date.replace("-", "") or 99999999), row.path, row.start_line, row.id
+
+    def in_order(self, numbers: Iterable[int], scores: list[float] | Mapping[int, float]) -> list[int]:
+        return sorted(numbers, key=lambda number: (-scores[number], self.tie_break(number)))
+
+    def best(self, scores: list[float], count: int) -> list[int]:
+        """The documents with the highest scores above zero, in order."""
+        floor = max(min(heapq.nlargest(count, scores), default=0), 1e-12)
+        return self.in_order([number for number, score in enumerate(scores) if score >= floor], scores)[:count]
+
+    def distinct(self, numbers: Iterable[int]) -> Iterator[int]:
+        """Each passage once."""
+        seen = set()
+        for number in numbers:
+            if (twin := self.live[number].twin) not in seen:
+                seen.add(twin)
+                yield number
+
+    def hit(self, number: int, score: float) -> Hit:
+        row: Row = self.live[number]
+        document = self._segments.document(number)
+        place = (row.path, row.start_line, row.end_line)
+        return Hit(row.id, row.topic, *place, document.text, round(score, 4), document.subheadings, row.date or None)
