@@ -1,0 +1,71 @@
+"""The `memidx` command. It parses, calls `Workspace` and prints."""
+
+import io
+import os
+import sys
+
+import click
+
+from indexer.cli import adopting, reading, turns, watching
+from indexer.cli.output import warn
+from indexer.errors import BusyError, MemidxError, describe
+from indexer.version import __version__
+
+EXIT_BUSY = 75
+
+_SECTIONS = {
+    "Every day": [reading.search, reading.show, reading.status, turns.topic],
+    "For agents": [turns.bootstrap, turns.recall, turns.observe],
+    "Keeping the index": [adopting.init, adopting.sync, watching.watch],
+    "Going back": [adopting.undo, adopting.restore, adopting.eject],
+}
+
+
+class _Commands(click.Group):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in _SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{c.name:9}", c.get_short_help_str(70)) for c in commands])
+
+
+@click.group(
+    cls=_Commands,
+    commands=[command for commands in _SECTIONS.values() for command in commands],
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+@click.option(
+    "-w",
+    "--workspace",
+    metavar="DIR",
+    envvar="MEMIDX_WORKSPACE",
+    help="The workspace. Default: $MEMIDX_WORKSPACE, else the nearest one upward.",
+)
+@click.version_option(__version__, prog_name="memidx")
+@click.pass_context
+def memidx(context: click.Context, workspace: str | None) -> None:
+    """Keep an agent's MEMORY.md a small index, and recall only what each turn needs.
+
+    \b
+    Example:
+      memidx -w ~/agent init
+      memidx -w ~/agent search ollama timeout
+    """
+    context.obj = workspace
+
+
+def main() -> None:
+    """The one error boundary."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Programs read our output as UTF-8, whatever the locale says.
+            stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
+    try:
+        memidx(prog_name="memidx")
+    except Exception as error:
+        if os.environ.get("MEMIDX_DEBUG"):
+            raise
+        if isinstance(error, MemidxError | OSError):
+            warn(describe(error) if isinstance(error, OSError) else str(error), "error")
+        else:
+            warn(f"unexpected {error!r}. Please report it, with the traceback that MEMIDX_DEBUG=1 prints.", "error")
+        sys.exit(EXIT_BUSY if isinstance(error, BusyError) else 1)

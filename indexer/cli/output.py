@@ -1,0 +1,96 @@
+"""What all commands share: opening the workspace, and printing as text or JSON."""
+
+import json
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, is_dataclass
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from indexer.text.encoding import decode
+from indexer.text.frames import printable
+
+if TYPE_CHECKING:
+    from indexer.workspace import Workspace
+
+_BLOCKS_WORTH_A_BAR = 1000
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+class FreeTextCommand(click.Command):
+    """Takes an argument such as "- the first point" for text, where click would see a cluster of options."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_text = re.compile(r"-(?!$|-$|-[a-z][\w-]*(?:=|$)|[a-z]\d*$)").match
+        return super().parse_args(ctx, [f" {arg}" if is_text(arg) else arg for arg in args])
+
+
+def say(text: str = "") -> None:
+    click.echo(printable(text))
+
+
+def warn(text: str, kind: str = "warning") -> None:
+    click.echo(printable(f"memidx: {kind}: {text}"), err=True)
+
+
+def print_json(result: object) -> None:
+    def fields(value: object) -> dict[str, Any]:
+        assert is_dataclass(value) and not isinstance(value, type)
+        return asdict(value)
+
+    click.echo(json.dumps(result, default=fields, ensure_ascii=False))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def text_argument(words: tuple[str, ...]) -> str:
+    if words == ("-",):
+        return decode(sys.stdin.buffer.read()).text
+    return " ".join(words)
+
+
+def named_workspace() -> str | None:
+    named: str | None = click.get_current_context().obj
+    return named
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int], None]]:
+    """Appears only on a terminal, and only once there proves to be much to index."""
+    with ExitStack() as stack:
+        bars: list[Any] = []
+
+        def advance(done: int, total: int) -> None:
+            if total < _BLOCKS_WORTH_A_BAR or not sys.stderr.isatty():
+                return
+            if not bars:
+                from rich.console import Console
+                from rich.progress import Progress
+
+                bars.append(stack.enter_context(Progress(console=Console(stderr=True), transient=True)))
+                bars[0].add_task(f"Indexing {total:,} blocks")
+            bars[0].update(bars[0].task_ids[0], completed=done, total=total)
+            if done == total:
+                stack.close()
+                bars.clear()
+
+        yield advance
+
+
+@contextmanager
+def opened(print_warnings: bool = True) -> Iterator["Workspace"]:
+    from indexer.workspace import Workspace
+
+    named = named_workspace()
+    with progress_bar() as progress:
+        workspace = Workspace(named, progress=progress) if named else Workspace.find(progress=progress)
+        yield workspace
+    if print_warnings:
+        for warning in workspace.warnings:
+            warn(warning)

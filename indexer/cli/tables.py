@@ -1,0 +1,68 @@
+"""Output that is laid out with rich. Users' text goes in as `Text`, so it is never read as markup."""
+
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from indexer.cli.output import count
+from indexer.recall.results import Recall
+from indexer.text.frames import printable
+from indexer.workspace.status import Status
+
+_BAR = 20
+_TOPICS_PER_WINDOW = 4
+
+
+def _text(text: str, style: str = "") -> Text:
+    return Text(printable(text), style)
+
+
+def _bar(share: float, style: str = "cyan") -> Text:
+    filled = round(min(1, share) * _BAR)
+    return Text.assemble(("█" * filled, style), ("░" * (_BAR - filled), "dim"), f" {share:4.0%}")
+
+
+def print_status(status: Status) -> None:
+    table = Table.grid(padding=(0, 2))
+    table.add_column(style="bold", no_wrap=True)
+    table.add_column(overflow="fold")
+    budget = status.budget
+    used = max(budget.chars / budget.max_chars, budget.lines / budget.max_lines)
+    table.add_row("Workspace", _text(f"{status.path} ({status.layout})"))
+    table.add_row("Memory", f"{count(status.topics, 'topic')} in {count(status.blocks, 'block')}")
+    table.add_row("Index", "in sync" if status.in_sync else Text("out of date", "yellow"))
+    table.add_row("Watcher", "running" if status.watcher else "not running")
+    table.add_row("Budget", _bar(used, "green" if used <= 1 else "red") + f"  {budget.tokens:,} tokens per prompt")
+    table.add_row(
+        "", f"{budget.chars:,} of {budget.max_chars:,} characters, {budget.lines} of {budget.max_lines} lines"
+    )
+    table.add_row("Topic", _text(status.topic or "none"))
+    for window, shares in status.shares.items():
+        rows = [
+            _bar(share) + _text(f"  {topic}{' (dominant)' * (window == '5' and topic == status.dominant)}")
+            for topic, share in list(shares.items())[:_TOPICS_PER_WINDOW]
+        ]
+        table.add_row(f"Last {window} turns", Text("\n").join(rows) if rows else Text("no hits yet", "dim"))
+    if status.coldest:
+        cold = (f"{topic} ({count(misses, 'turn')} without a hit)" for topic, misses in status.coldest.items())
+        table.add_row("Coldest", _text("\n".join(cold)))
+    for move in status.moves:
+        topics = ", ".join(move.moved[:3]) + (f" and {len(move.moved) - 3} more" if len(move.moved) > 3 else "")
+        table.add_row("Moved", _text(f"{move.time[:10]}, out of MEMORY.md: {topics} (memidx undo {move.id})"))
+    console = Console(highlight=False)
+    console.print(table)
+    for problem in status.problems:
+        console.print(_text(f"! {problem}", "yellow"), soft_wrap=True)
+
+
+def print_explanation(result: Recall) -> None:
+    console = Console(highlight=False, soft_wrap=True)
+    for verdict in result.explanation:
+        signals = ", ".join(f"{name} {value:.2f}" for name, value in verdict.signals.items() if value)
+        mark = Text("in  ", "green") if verdict.included else Text("out ", "dim")
+        console.print(mark + _text(f"{verdict.score:5.2f}  {verdict.topic}  {verdict.path}:{verdict.start_line}"))
+        console.print(_text(f"           {verdict.reason} ({signals})", "dim"))
+    if result.silence:
+        console.print(_text(f"Nothing was recalled: {result.silence}."))
+    names = f"hits: {', '.join(result.hits) or 'none'}; topic: {result.topic or 'none'}"
+    console.print(_text(f"{count(result.tokens, 'token')}; {names}; dominant: {result.dominant or 'none'}"))

@@ -1,0 +1,145 @@
+"""The bookkeeping of turns: hits, misses and the current topic."""
+
+import re
+
+from indexer import clock
+from indexer.notes.machine import prose
+from indexer.notes.model import is_bare_date
+from indexer.recall import windows
+from indexer.recall.results import CurrentTopic
+from indexer.recall.state import Turn
+from indexer.recall.store import Store
+from indexer.recall.topic_file import LONGEST_NAME, one_line
+from indexer.search.view import View
+from indexer.text.size import width
+
+_SUMMARY_WIDTH = 200
+_SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|[。！？]|$)")
+
+
+class Ledger:
+    """One session's state beside the shared state, brought up to date with the files. Only `save` writes."""
+
+    def __init__(self, store: Store, view: View, key: str | None) -> None:
+        """A key of None stands for the session that spoke last."""
+        self.store, self.view = store, view
+        self.shared = store.shared()
+        self.key = self.shared.session if key is None else key
+        self.session = store.session(self.key)
+        self._on_file = store.topic()
+        self._follow_topic_file()
+        self._follow_notes()
+
+    @property
+    def current(self) -> CurrentTopic:
+        return CurrentTopic(self.session.topic, self.session.summary)
+
+    @property
+    def own_topic(self) -> str | None:
+        """The current topic, unless it is only the last session's and this one is speaking of something else."""
+        session = self.session
+        latest = windows.last_with_hits(session.hits, 1)
+        if session.topic_source == "inherited" and latest and session.topic not in latest[0]:
+            return None
+        return session.topic
+
+    def _follow_topic_file(self) -> None:
+        shared, session, on_file = self.shared, self.session, self._on_file
+        if on_file != CurrentTopic(shared.current_topic, shared.topic_summary):
+            self.set_by_hand(on_file)
+        elif not session.turns and not session.topic_source:
+            is_by_hand = on_file.topic is not None and on_file.topic == shared.set_by_hand["topic"]
+            self._take(on_file, "hand" if is_by_hand else "inherited")
+        elif session.hand_serial != shared.set_by_hand["serial"]:
+            self._take(CurrentTopic(shared.set_by_hand["topic"], shared.set_by_hand["summary"]), "hand")
+
+    def set_by_hand(self, current: CurrentTopic) -> None:
+        serial = self.shared.set_by_hand["serial"] + 1
+        self.shared.set_by_hand = {"serial": serial, "topic": current.topic, "summary": current.summary}
+        self._take(current, "hand")
+
+    def _take(self, current: CurrentTopic, source: str) -> None:
+        session = self.session
+        session.topic, session.summary, session.topic_source = current.topic, current.summary, source
+        session.hand_serial = self.shared.set_by_hand["serial"]
+        if source == "hand":
+            session.topic_since = session.turns[-1].turn_id if session.turns else 0
+
+    def _follow_notes(self) -> None:
+        """Counts follow a renamed topic. One that was deleted, excluded or made private leaves no trace."""
+        topics, renames = self.view.by_topic, self.view.catalog.renames
+        for turn in (*self.session.turns, *self.shared.turns):
+            now = (renames.get(topic, topic) for topic in turn.sections_hit)
+            turn.sections_hit = [topic for topic in dict.fromkeys(now) if topic in topics]
+        counts = self.shared.miss_count
+        if counts.keys() != topics.keys():
+            counts = {**{renames[old]: count for old, count in counts.items() if old in renames}, **counts}
+            self.shared.miss_count = {topic: counts.get(topic, 0) for topic in topics}
+        session = self.session
+        if session.topic in renames:
+            session.topic = renames[session.topic]
+        elif session.topic and session.topic not in topics and session.topic_source != "hand":
+            self._take(CurrentTopic(), "led")
+
+    def begin_turn(self, hits: list[str]) -> None:
+        shared, session = self.shared, self.session
+        shared.last_turn_id = max([shared.last_turn_id, *(turn.turn_id for turn in session.turns)]) + 1
+        session.turns = [*session.turns, Turn(shared.last_turn_id, clock.stamp(), [])][-max(windows.WINDOWS) :]
+        session.awaits_reply = True
+        shared.miss_count = {topic: count + 1 for topic, count in shared.miss_count.items()}
+        self.add_hits(hits)
+
+    def add_hits(self, hits: list[str]) -> None:
+        """To the session's latest turn, if it has had one."""
+        hits = [topic for topic in hits if topic in self.view.by_topic]
+        self.shared.miss_count.update(dict.fromkeys(hits, 0))
+        if self.session.turns:
+            turn = self.session.turns[-1]
+            turn.sections_hit = list(dict.fromkeys([*turn.sections_hit, *hits]))
+            self._follow_lead()
+
+    def _follow_lead(self) -> None:
+        session, count = self.session, self.store.layout.settings.topic_turns
+        turns = [
+            [topic for topic in turn.sections_hit if not is_bare_date(topic)]
+            for turn in session.turns
+            if turn.turn_id > session.topic_since
+        ]
+        recent = windows.last_with_hits(turns, count)
+        leader = windows.leader(turns, count)
+        if leader and leader == session.topic and session.topic_source == "inherited":
+            session.topic_source = "led"
+        elif leader and leader != session.topic:
+            self._take(CurrentTopic(leader, summary_of(self.view, leader)), "led")
+            if self.shared.set_by_hand["topic"] == self._on_file.topic:
+                self.shared.set_by_hand.update(topic=None, summary="")
+        elif session.topic_source != "hand" and recent and not any(session.topic in turn for turn in recent):
+            self._take(CurrentTopic(), "led")
+
+    def save(self) -> bool:
+        """Returns whether the topic file changed."""
+        shared, session, before = self.shared, self.session, self._on_file
+        current = CurrentTopic(one_line(session.topic or "", LONGEST_NAME) or None, session.summary)
+        if current != before:
+            sources = {self.view.live[number].path for number in self.view.by_topic.get(session.topic or "", ())}
+            self._on_file = self.store.save_topic(current, sorted(sources))
+        shared.current_topic, shared.topic_summary = self._on_file.topic, self._on_file.summary
+        shared.session, shared.turns, shared.last_updated = self.key, session.turns, clock.stamp()
+        self.store.save_session(self.key, session)
+        self.store.save_shared(shared)
+        return self._on_file != before
+
+
+def summary_of(view: View, topic: str) -> str:
+    """The first real sentence of the topic's first passage."""
+    numbers = sorted(view.by_topic.get(topic, ()), key=view.tie_break)
+    sentences = []
+    for number in numbers[:3]:
+        text = re.sub(r"```.*?```|~~.*?~~|<!--.*?-->", "\n\n", prose(view.hit(number, 0).text), flags=re.DOTALL)
+        for paragraph in re.split(r"\n\s*\n|\n(?=\s*(?:[-*+|>]|\d+[.)]) )", text):
+            words = re.sub(r"^\W*(?:\[.\] |\d+[.)] )?|\*\*", "", " ".join(paragraph.replace("|", " ").split()))
+            sentences += [sentence.strip() for sentence in _SENTENCE.findall(words)]
+    chosen = next((sentence for sentence in sentences if width(sentence) >= 16), "".join(sentences[:1]))
+    while width(chosen) > _SUMMARY_WIDTH:
+        chosen = chosen[: min(len(chosen) - 2, _SUMMARY_WIDTH)].rstrip() + "…"
+    return one_line(chosen, _SUMMARY_WIDTH)

@@ -1,0 +1,33 @@
+"""A message or reply, made ready for matching."""
+
+from typing import NamedTuple
+
+from indexer.recall import small_talk
+from indexer.text.frames import without_echo
+from indexer.text.secrets import MASK, mask
+from indexer.text.size import well_formed
+
+_LONGEST = 40_000  # Characters. Of more, the two ends are read.
+
+
+class Message(NamedTuple):
+    text: str  # Without recalled text that came back, and with secrets masked.
+    kind: str  # Why it is no turn. Empty for one that is.
+    is_assent: bool = False
+
+    @property
+    def words(self) -> str:
+        return self.text.replace(MASK, " ")
+
+
+def read_message(text: str) -> Message:
+    text = without_echo(well_formed(text))
+    if len(text) > _LONGEST:
+        head, tail = text[: _LONGEST // 2], text[-_LONGEST // 2 :]
+        # Without the words that the cuts went through: half a secret would not be recognised.
+        text = f"{head[: max(head.rfind(' '), len(head) - 200)]}\n{tail[min(tail.find(' ') % len(tail), 200) :]}"
+    text = mask(text).strip()
+    if small_talk.is_automated(text):
+        return Message(text, "a heartbeat or scheduled job")
+    social = small_talk.social_kind(text)
+    return Message(text, social if social == small_talk.SMALL_TALK else "", social == small_talk.ASSENT)

@@ -1,0 +1,63 @@
+"""Recognises messages that ask nothing of memory: greetings, thanks, farewells, and a host's own pings."""
+
+import re
+
+from indexer.text import function_words
+from indexer.text.chinese import simplify
+from indexer.text.terms import fold, split_scripts
+
+SMALL_TALK, ASSENT = "small talk", "assent"
+
+# A message is small talk if it has one of these and nothing else but padding.
+_SOCIAL = re.compile(
+    r"\b(?:h+e+y+a?|hi+|hiya|hel+o+|howdy|yo|sup|wh?ass?up|greetings|salutations|aloha|hola|bonjour|ahoy|gm|gn"
+    r"|(?:good ?)?(?:morning|afternoon|evening|night)(?! \w)|good ?(?:morning|afternoon|evening|night|day)"
+    r"|thank(?:s|ful|you)?|thx|ty|tysm|cheers|gracias|merci|grateful|gratitude|appreciat\w+|obliged|kudos|owe you"
+    r"|(?:good ?)?bye+|farewell|adios|ciao|sayonara|au revoir|cya|ttyl|so long|take care|take it easy|peace|later"
+    r"|(?:see|catch) (?:you|ya)|next time|sign(?:ing)? off|(?:gotta|got to|have to|must|need to) (?:go|run|leave)$"
+    r"|have an? (?:good|nice|great|lovely|wonderful)|(?:good|great|nice) (?:job|work)|well done"
+    r"|(?:nice|good|great|glad|pleasure|pleased|fun|enjoyed|lovely|happy)\b"
+    r".{0,24}\b(?:talk|chat|speak|meet|see|convers|help)\w*"
+    r"|how(?:'s|'re|s| is| are| have| has| was| do| goes)? (?:you|ya|u|it|things|everything|life|your day)"
+    r"|what(?:'s|s| is) (?:up|new|happening|good)|(?:are )?you (?:ok|okay|alright|well|there|doing)"
+    r"|lol|ha(?:ha)+|you're welcome|sorry|never ?mind|that(?:'s| is| will be) all)\b"
+    r"|[你您]们?好|大家好|[嗨嘿]|哈[喽啰罗]|[早午晚]安|(?:早上|上午|中午|下午|晚上)好|^早$|在[吗不么]|好久不见|最近(?:好吗|怎么样|如何)"
+    r"|谢|感[激恩]|辛苦|麻烦[你您]了|有劳|费心|再[见会]|拜拜|掰掰?|[回改明下][头天次]?[见聊]|告辞|不客气|打扰|哈哈|呵呵|保重|愉快"
+)
+_ASSENT_WORDS = frozenset(
+    """yes yeah yep yup ok okay k sure fine right alright go ahead proceed continue carry keep going sounds
+    agreed correct exactly no nope try let let's good great perfect more next""".split()
+)
+_PADDING = _ASSENT_WORDS.union(
+    function_words.ENGLISH,
+    """much many lot lots bunch ton million big nice cool awesome excellent wonderful amazing well help helped helping
+    helpful assist assisted assistance answer answers answering response reply info information effort efforts support
+    time day today tonight tomorrow weekend soon around away friend buddy pal mate man dude folks guys ai bot assistant
+    claude codex talk talking chat chatting speak speaking conversation see seeing meet meeting feel feeling been
+    hope wish want wanted know say tell got get give given giving gave made make providing provided kind truly
+    sincerely oh ah wow hmm um ya u things life treating need needed always""".split(),
+)
+_CHINESE_PADDING = re.compile(
+    "帮助|帮忙|帮了|服务|回答|解答|推荐|介绍|建议|信息|资讯|耐心|热心|非常|十分|真是|实在|万分|特别|其他|其它|别的|问题|需要|需求|"
+    "明白|知道|清楚|了解|收到|记[住下]|暂时|今天|目前|以上|一切|生活|工作|周末|提供|咨询|完美|满意|不错|可以|继续|没错|麻烦|"
+    "[的了吗呢吧啊呀嘛啦哦喔噢嗯恩哈哟哒咯喽嘞滴耶我你您们这那些个就是样也都很太真多好对行没有不用再先祝感棒大到里做去请啥事问要想]"
+)
+_AUTOMATED = re.compile(r"HEARTBEAT_OK|\bRead HEARTBEAT\.md|^\W*(?:heartbeat|NO_REPLY)\W*$|^\[cron:", re.IGNORECASE)
+_LONGEST = 200
+
+
+def is_automated(text: str) -> bool:
+    return len(text) < 2000 and bool(_AUTOMATED.search(text.strip())) and not text.rstrip().endswith(("?", "？"))
+
+
+def social_kind(text: str) -> str:
+    """SMALL_TALK, ASSENT for "yes, do that", or "" for a message with a subject."""
+    if len(text) > _LONGEST:
+        return ""
+    words, runs = split_scripts(text)
+    said = " ".join([*map(fold, words), *map(simplify, runs)])
+    rest, social = _SOCIAL.subn(" ", said)
+    words, runs = split_scripts(rest)
+    if any(word.removesuffix("'s") not in _PADDING for word in words) or _CHINESE_PADDING.sub("", "".join(runs)):
+        return ""
+    return SMALL_TALK if social or not said else ASSENT

@@ -1,0 +1,108 @@
+"""The two records of a conversation: the session's own, and index_state.json, which all sessions share."""
+
+import json
+from dataclasses import dataclass, field
+from typing import Any
+
+from indexer.recall import windows
+
+
+@dataclass
+class Turn:
+    turn_id: int
+    ts: str
+    sections_hit: list[str]
+
+
+@dataclass
+class Session:
+    """In the user's state folder. It holds names and ids, and no text of a message."""
+
+    turns: list[Turn] = field(default_factory=list)
+    awaits_reply: bool = False
+    carried: dict[str, float] = field(default_factory=dict)  # Block ids, with decayed scores of what was said.
+    topic: str | None = None
+    summary: str = ""
+    topic_source: str = ""  # "led", "hand", or "inherited" from the session before.
+    topic_since: int = 0  # Only later turns can replace a topic that was set by hand.
+    hand_serial: int = 0
+
+    @property
+    def hits(self) -> list[list[str]]:
+        return [turn.sections_hit for turn in self.turns]
+
+    def record(self) -> dict[str, Any]:
+        return {**vars(self), "turns": [vars(turn) for turn in self.turns]}
+
+
+@dataclass
+class SharedState:
+    last_updated: str = ""
+    session: str = ""  # A hash of the name of the one that spoke last.
+    last_turn_id: int = 0
+    current_topic: str | None = None
+    topic_summary: str = ""
+    set_by_hand: dict[str, Any] = field(default_factory=lambda: {"serial": 0, "topic": None, "summary": ""})
+    turns: list[Turn] = field(default_factory=list)
+    miss_count: dict[str, int] = field(default_factory=dict)
+
+    def encode(self) -> bytes:
+        """A field or a topic to a line, for readable diffs. `indent` would switch to the slow pure-Python encoder."""
+
+        def compact(value: object, between: str = ", ") -> str:
+            return json.dumps(value, ensure_ascii=False, separators=(between, ": "))
+
+        fields = {"version": 1, **vars(self), "turns": [vars(turn) for turn in self.turns]}
+        fields["topic_share"] = windows.all_shares([turn.sections_hit for turn in self.turns])
+        misses = compact(fields.pop("miss_count"), ",\n  ")
+        lines = [f' "{name}": {compact(value)},' for name, value in fields.items()]
+        return "\n".join(["{", *lines, ' "miss_count": {', f"  {misses[1:-1]}", " }", "}", ""]).encode()
+
+
+def _checked(value: Any, *kinds: type) -> Any:
+    if type(value) not in kinds:
+        raise TypeError(f"{str(value)[:40]!r} should be of type {kinds[0].__name__}")
+    return value
+
+
+def _turns(records: Any) -> list[Turn]:
+    return [
+        Turn(
+            _checked(record["turn_id"], int),
+            _checked(record.get("ts", ""), str),
+            [_checked(topic, str) for topic in _checked(record["sections_hit"], list)],
+        )
+        for record in _checked(records, list)
+    ]
+
+
+def _numbers(record: Any, *kinds: type) -> Any:
+    if not set(map(type, _checked(record, dict).values())) <= set(kinds):
+        raise TypeError("a count is not a number")
+    return record
+
+
+def build_session(record: dict[str, Any]) -> Session:
+    session = Session(**{**record, "turns": _turns(record.get("turns", []))})
+    _numbers(session.carried, float, int)
+    return session
+
+
+def build_shared(record: dict[str, Any]) -> SharedState:
+    """People and other tools write this file too, so unknown fields are ignored and known ones are checked."""
+    turns = _turns(record.get("turns", []))
+    hand = _checked(record.get("set_by_hand", {}), dict)
+    return SharedState(
+        _checked(record.get("last_updated") or "", str),
+        _checked(record.get("session", ""), str),
+        max([_checked(record.get("last_turn_id", 0), int), *(turn.turn_id for turn in turns)]),
+        _checked(record.get("current_topic"), str, type(None)) or None,
+        _checked(record.get("topic_summary") or "", str),
+        {
+            "serial": _checked(hand.get("serial", 0), int),
+            "topic": _checked(hand.get("topic"), str, type(None)),
+            "summary": _checked(hand.get("summary", ""), str),
+        },
+        turns,
+        _numbers(record.get("miss_count", {}), int),
+    )

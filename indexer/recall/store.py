@@ -1,0 +1,95 @@
+"""Reads and writes the state of conversations. It is replaced atomically, with no history and no fsync."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from indexer import clock
+from indexer.config.folders import make_private, state_folder
+from indexer.notes.layout import INDEX_FILE, TOPIC_FILE, Layout
+from indexer.notes.model import short_hash
+from indexer.recall.results import CurrentTopic
+from indexer.recall.state import Session, SharedState, build_session, build_shared
+from indexer.recall.topic_file import read_topic, with_topic
+from indexer.storage import files
+from indexer.storage.locks import locked
+
+_WAIT_FOR_LOCK = 5.0
+_DAY = 86400
+_IDLE_SESSION_DAYS = 30
+
+
+def session_key(name: str) -> str:
+    """Hosts put chat and user names into session names, so only a hash is stored."""
+    return short_hash(name)
+
+
+class Store:
+    def __init__(self, layout: Layout, warn: Callable[[str], None]) -> None:
+        self.layout = layout
+        self.warn = warn
+        self.folder = state_folder(layout.root)
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        with locked(self.folder / "turn.lock", _WAIT_FOR_LOCK, "recording a turn"):
+            yield
+
+    def _session_file(self, key: str) -> Path:
+        return self.folder / "sessions" / f"{short_hash(key)}.json"
+
+    def session(self, key: str) -> Session:
+        return files.load_record(self._session_file(key), build_session, self.warn)
+
+    def save_session(self, key: str, session: Session) -> None:
+        path = self._session_file(key)
+        if not path.exists():
+            _remove_older(path.parent, lambda entry: entry.stat().st_mtime < time.time() - _IDLE_SESSION_DAYS * _DAY)
+        files.save_record(path, session.record())
+
+    def shared(self) -> SharedState:
+        return files.load_record(self.layout.resolve(self.layout.state_file), build_shared, self.warn, self.folder)
+
+    def save_shared(self, state: SharedState) -> None:
+        self._replace(self.layout.state_file, state.encode())
+
+    def topic(self) -> CurrentTopic:
+        return read_topic(files.read_optional(self.layout.resolve(TOPIC_FILE)))
+
+    def save_topic(self, current: CurrentTopic, sources: list[str]) -> CurrentTopic:
+        """Returns what the file now says. `sources` are the notes that the summary may come from."""
+        before = files.read_optional(self.layout.resolve(TOPIC_FILE))
+        after = with_topic(before, current, self.layout.settings.language)
+        if after is not None and after != before:
+            self._replace(TOPIC_FILE, after, *sources)
+        elif read_topic(after) != current:
+            self.warn(f"{TOPIC_FILE}: is not valid UTF-8, so the topic was not written to it. Save it as UTF-8.")
+        return read_topic(after)
+
+    def _replace(self, path: str, data: bytes, *sources: str) -> None:
+        target = self.layout.resolve(path)
+        target.parent.mkdir(exist_ok=True)
+        related = (self.layout.root / name for name in (path, INDEX_FILE, self.layout.content_file, *sources))
+        files.replace(target, data, files.common_mode(*related))
+
+    def log(self, event: dict[str, object]) -> None:
+        """Append to today's turn log. The caller has masked any text."""
+        settings = self.layout.settings
+        path = self.folder / "turns" / f"{clock.stamp()[:10]}.jsonl"
+        if not settings.turn_log or not path.exists():
+            oldest = clock.stamp(clock.now() - settings.turn_log_days * _DAY)[:10]
+            _remove_older(path.parent, lambda entry: entry.name < oldest)
+        if settings.turn_log:
+            make_private(path.parent)
+            with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+                file.write(json.dumps({"version": 1, "ts": clock.stamp(), **event}).encode() + b"\n")
+
+
+def _remove_older(folder: Path, is_old: Callable[[os.DirEntry[str]], bool]) -> None:
+    with suppress(FileNotFoundError):
+        for entry in os.scandir(folder):
+            if is_old(entry):
+                os.unlink(entry)

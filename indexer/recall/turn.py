@@ -1,0 +1,133 @@
+"""Runs a turn: recall for the message, then the reply and what the agent read."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+from indexer.errors import MemidxError, describe
+from indexer.recall import windows
+from indexer.recall.ledger import Ledger
+from indexer.recall.message import Message, read_message
+from indexer.recall.packing import pack
+from indexer.recall.ranking import Candidate, Context, Ranking, rank, read_reply
+from indexer.recall.results import Observation, Recall, Verdict
+from indexer.recall.store import Store, session_key
+from indexer.search.view import View
+from indexer.text.size import estimate_tokens
+
+_LOGGED_CHARACTERS = 1000
+_EXPLAINED = 20
+
+
+class Conversation:
+    def __init__(self, store: Store, view: View, session: str | None, topic_changed: Callable[[], None]) -> None:
+        """A session of None is the one that spoke last."""
+        self.store, self.view, self.topic_changed = store, view, topic_changed
+        self.key = None if session is None else session_key(session)
+
+    @contextmanager
+    def _ledger(self, writing: bool) -> Iterator[Ledger | None]:
+        """None if the state cannot be had. A turn that cannot be recorded is still answered."""
+        with ExitStack() as stack:
+            try:
+                if writing:
+                    stack.enter_context(self.store.lock())
+                ledger = Ledger(self.store, self.view, self.key)
+            except (OSError, MemidxError) as error:
+                self._not_recorded(error)
+                ledger = None
+            yield ledger
+
+    def _not_recorded(self, error: Exception) -> None:
+        self.store.warn(f"{describe(error) if isinstance(error, OSError) else error} The turn was not recorded.")
+
+    def _save(self, ledger: Ledger, event: dict[str, object]) -> bool:
+        try:
+            if ledger.save():
+                self.topic_changed()
+            turn = ledger.session.turns[-1].turn_id if ledger.session.turns else None
+            self.store.log({"session": ledger.key, "turn_id": turn, **event})
+        except (OSError, MemidxError) as error:
+            self._not_recorded(error)
+            return False
+        return True
+
+    def _context(self, ledger: Ledger | None) -> Context:
+        settings = self.store.layout.settings
+        if ledger is None:
+            return Context()
+        session = ledger.session
+        dominant = windows.dominant(session.hits, settings.dominant_share)
+        recent = windows.shares(session.hits, 5)
+        return Context(
+            carried=session.carried,
+            shares=windows.mean_shares(session.hits),
+            topic=ledger.own_topic,
+            dominant=(dominant, recent[dominant]) if dominant else None,
+            not_minor={topic for topic, share in recent.items() if share >= settings.minor_share},
+        )
+
+    def recall(self, text: str, budget: int, automated: bool, dry_run: bool, explain: bool) -> Recall:
+        message = read_message(text)
+        counts = not (automated or message.kind)
+        with self._ledger(writing=not dry_run) as ledger:
+            context = Context() if automated else self._context(ledger)
+            ranking = Ranking(silence=message.kind) if message.kind else rank(self.view, message, context)
+            recalled, blocks = pack(self.view, ranking.candidates, budget, ranking.terms, context.dominant)
+            silence = None if blocks else ranking.silence or "nothing fits the budget"
+            result = Recall(recalled, estimate_tokens(recalled), blocks=blocks, hits=ranking.hits, silence=silence)
+            if explain:
+                result = replace(result, explanation=self._explain(ranking.candidates))
+            if ledger is None:
+                return result
+            if counts:
+                ledger.session.carried = ranking.carried
+                ledger.begin_turn(ranking.hits)
+            counted = not dry_run and self._record(ledger, message, result, counts)
+            hits = ledger.session.hits
+            dominant = windows.dominant(hits, self.store.layout.settings.dominant_share)
+            return replace(
+                result, topic=ledger.own_topic, dominant=dominant, shares=windows.all_shares(hits), counted=counted
+            )
+
+    def _record(self, ledger: Ledger, message: Message, result: Recall, counts: bool) -> bool:
+        if counts:
+            injected = [[block.id, block.topic] for block in result.blocks]
+            said = message.text[-_LOGGED_CHARACTERS:]
+            event = {"event": "message", "text": said, "hits": result.hits, "injected": injected}
+            return self._save(ledger, {**event, "tokens": result.tokens})
+        if ledger.session.awaits_reply:  # The reply to a heartbeat is not the reply to the turn before it.
+            ledger.session.awaits_reply = False
+            try:
+                self.store.save_session(ledger.key, ledger.session)
+            except OSError as error:
+                self._not_recorded(error)
+        return False
+
+    def _explain(self, candidates: list[Candidate]) -> list[Verdict]:
+        verdicts = []
+        for place, candidate in enumerate(candidates):
+            if place < _EXPLAINED or not candidate.left_out:
+                row = self.view.live[candidate.number]
+                signals = {name: round(value, 3) for name, value in candidate.signals.items()}
+                where = (row.id, row.topic, row.path, row.start_line)
+                reason = candidate.left_out or candidate.reason
+                verdicts.append(Verdict(*where, round(candidate.score, 3), signals, not candidate.left_out, reason))
+        return verdicts
+
+    def observe(self, text: str) -> Observation:
+        reply = read_message(text)
+        with self._ledger(writing=True) as ledger:
+            if ledger is None or not ledger.session.awaits_reply or reply.kind:
+                return Observation(topic=ledger.own_topic if ledger else None)
+            hits, ledger.session.carried = read_reply(self.view, reply, self._context(ledger))
+            ledger.add_hits(hits)
+            counted = self._save(ledger, {"event": "reply", "hits": hits})
+            return Observation(hits, ledger.own_topic, counted)
+
+    def note_read(self, topics: list[str]) -> None:
+        """The agent opened these topics itself."""
+        with self._ledger(writing=True) as ledger:
+            if ledger is not None:
+                ledger.add_hits(topics)
+                self._save(ledger, {"event": "read", "hits": topics})

@@ -1,0 +1,43 @@
+"""Shares, dominance and the lead: arithmetic on the topics that each turn hit."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+WINDOWS = (3, 5, 10)
+_DOMINANCE_WINDOW = 5
+_TURNS_BEFORE_DOMINANCE = 3
+
+Turns = Sequence[Sequence[str]]  # Oldest first. Within a turn, the strongest hit first.
+
+
+def shares(turns: Turns, window: int) -> dict[str, float]:
+    hits = Counter(topic for turn in turns[-window:] for topic in turn)
+    return {topic: count / hits.total() for topic, count in hits.most_common()}
+
+
+def all_shares(turns: Turns) -> dict[str, dict[str, float]]:
+    return {str(size): {topic: round(share, 3) for topic, share in shares(turns, size).items()} for size in WINDOWS}
+
+
+def mean_shares(turns: Turns) -> dict[str, float]:
+    by_window = [shares(turns, size) for size in WINDOWS]
+    return {topic: sum(window.get(topic, 0) for window in by_window) / len(WINDOWS) for topic in by_window[-1]}
+
+
+def dominant(turns: Turns, threshold: float) -> str | None:
+    if len(turns) < _TURNS_BEFORE_DOMINANCE:
+        return None
+    return next((topic for topic, share in shares(turns, _DOMINANCE_WINDOW).items() if share >= threshold), None)
+
+
+def last_with_hits(turns: Turns, count: int) -> Turns:
+    """Empty unless there are that many. A turn without hits, such as "go on", neither leads nor ends a lead."""
+    recent = [turn for turn in turns if turn][-count:]
+    return recent if len(recent) == count else []
+
+
+def leader(turns: Turns, count: int) -> str | None:
+    """The topic that has been hit that many turns running, and most strongly."""
+    recent = last_with_hits(turns, count)
+    running = [topic for topic in (recent[-1] if recent else ()) if all(topic in turn for turn in recent)]
+    return min(running, key=lambda topic: sum(turn.index(topic) for turn in recent), default=None)

@@ -1,0 +1,1 @@
+"""Keeps MEMORY.md a bounded index, and every change to it reversible."""

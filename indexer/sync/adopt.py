@@ -1,0 +1,116 @@
+"""`init`: takes a folder as it is and makes it a workspace."""
+
+import os
+import re
+from dataclasses import dataclass, field, replace
+
+from indexer.config import settings
+from indexer.config.templates import template
+from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, Layout
+from indexer.notes.scan import is_excluded, scan
+from indexer.storage.files import common_mode
+from indexer.sync import git_files, losses
+from indexer.sync.plan import Move, Plan, open_page, plan_sync
+from indexer.sync.run import sync
+from indexer.sync.site import Site
+from indexer.text.encoding import decode
+from indexer.text.size import estimate_tokens, line_end
+from indexer.text.terms import HAN, KANA
+
+_LEFT_OUT_NAMED = 20
+
+
+@dataclass
+class InitReport:
+    path: str
+    layout: str
+    dry_run: bool
+    changed: list[str]
+    moves: list[Move]
+    left_out: list[str]  # Markdown that is in the folder but not in the memory.
+    tokens_before: int
+    tokens_after: int
+    lines: int = 0  # Of the old MEMORY.md, that have words.
+    lines_kept: int = 0
+    lines_searchable: int | None = None  # None in a dry run, which builds no search index.
+    topics: int | None = None
+    blocks: int | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+def with_language(layout: Layout) -> Layout:
+    """A new workspace gets the language that its MEMORY.md is written in."""
+    if (layout.root / settings.FILE_NAME).exists() or not (layout.root / INDEX_FILE).is_file():
+        return layout
+    text = decode(layout.resolve(INDEX_FILE).read_bytes()).text[:20_000]
+    han, kana, latin = (len(re.findall(f"[{script}]", text)) for script in (HAN, KANA, "A-Za-z"))
+    is_chinese = han * 2 > latin and han > kana * 5
+    return replace(layout, settings=replace(layout.settings, language="zh-Hant" if is_chinese else "en"))
+
+
+def adopt(site: Site, dry_run: bool, track_state: bool, summary: list[str]) -> tuple[InitReport, Plan, str]:
+    """Also returns the plan that was followed and the hand-written text of the old MEMORY.md."""
+    layout, journal = site.layout, site.history.journal
+    old_text = decode(site.writer.read(INDEX_FILE) or b"").text
+    by_hand = "".join(open_page(site, old_text).lines)
+    setup = _setup(site, track_state)
+    changed = [path for path, (before, after) in setup.items() if before != after]
+    plan = plan_sync(site, "allowed", summary)  # Before any write, so that a refusal leaves nothing behind.
+    warnings = plan.warnings
+    if dry_run:
+        changed += [layout.content_file] * bool(plan.moves) + [INDEX_FILE] * (plan.index_after != plan.index_before)
+    else:
+        if journal.standing != "adopted":
+            turn_files = (TOPIC_FILE, layout.state_file)
+            journal.absent_at_init = [path for path in turn_files if not (layout.root / path).exists()]
+        journal.standing, journal.moves_paused = "adopted", False
+        losses.take_snapshots(site)
+        with site.history.operation("init" if changed else "sync"):
+            for path, (before, after) in setup.items():
+                mode = common_mode(layout.resolve(INDEX_FILE)) if path == layout.content_file else 0o666
+                site.writer.write(path, before, after, mode)
+            report, plan = sync(site, "allowed", summary)
+        changed, warnings = changed + report.changed, report.warnings
+    tokens = estimate_tokens(old_text), estimate_tokens(decode(plan.index_after or b"").text)
+    changed = list(dict.fromkeys(changed))
+    done = InitReport(str(layout.root), layout.kind, dry_run, changed, plan.moves, _left_out(layout), *tokens)
+    done.warnings = warnings
+    return done, plan, by_hand
+
+
+def _setup(site: Site, track_state: bool) -> dict[str, tuple[bytes | None, bytes | None]]:
+    """The files that a workspace needs, as they are and as they should be."""
+    layout, read = site.layout, site.writer.read
+    before = read(settings.FILE_NAME)
+    if before is None:
+        after = template(layout.settings.language, settings.FILE_NAME).format(layout=layout.kind).encode()
+    elif layout.settings.layout or (decoded := decode(before)).doubt:
+        after = before
+    else:
+        after = decoded.encode(f'layout = "{layout.kind}"{line_end(decoded.text)}{decoded.text}')
+    setup: dict[str, tuple[bytes | None, bytes | None]] = {settings.FILE_NAME: (before, after)}
+    for path, lines in git_files.wanted_lines(layout, site.git, track_state).items():
+        before = read(path)
+        setup[path] = before, git_files.with_our_lines(before, lines, rewrite=track_state)
+    if layout.kind == "standard" and read(layout.content_file) is None and setup[settings.FILE_NAME][0] is None:
+        setup[layout.content_file] = None, template(layout.settings.language, CONTENT_NAME).encode()
+    return setup
+
+
+def _left_out(layout: Layout) -> list[str]:
+    """Markdown in the root and one folder down. Excluded notes are not named."""
+    known = {*scan(layout).files, INDEX_FILE, TOPIC_FILE, layout.review_file}
+    left = []
+    for entry in sorted(os.scandir(layout.root), key=lambda entry: (entry.is_dir(), entry.name)):
+        if entry.name.startswith(".") or entry.is_symlink() or f"{entry.name}/" == layout.notes_folder:
+            continue
+        try:
+            paths = [f"{entry.name}/{name}" for name in os.listdir(entry)] if entry.is_dir() else [entry.name]
+        except OSError:
+            continue
+        paths = [
+            p for p in paths if p.lower().endswith(NOTE_SUFFIXES) and p not in known and not is_excluded(layout, p)
+        ]
+        if paths:
+            left.append(f"{entry.name}/" if entry.is_dir() else entry.name)
+    return left[:_LEFT_OUT_NAMED]

@@ -1,0 +1,94 @@
+"""Leaves a workspace for good: moved text goes back, and all that memidx added goes."""
+
+from dataclasses import dataclass, field
+
+from indexer.config import settings
+from indexer.config.templates import LANGUAGES, phrases, template
+from indexer.errors import MemidxError
+from indexer.notes.layout import CONTENT_NAME, INDEX_FILE
+from indexer.sync import git_files, losses
+from indexer.sync.moving import move_into
+from indexer.sync.overflow import Overflow
+from indexer.sync.plan import open_page
+from indexer.sync.site import Site
+from indexer.sync.undo import Draft, EditedSince
+from indexer.text.encoding import Decoded, decode
+from indexer.text.size import split_lines
+
+
+@dataclass(frozen=True)
+class EjectReport:
+    changed: list[str]
+    returned: list[str]  # Topics that are back in MEMORY.md.
+    warnings: list[str] = field(default_factory=list)
+
+
+def eject(site: Site) -> EjectReport:
+    journal, layout = site.history.journal, site.layout
+    losses.take_snapshots(site)
+    draft = Draft(site)
+    returned: list[str] = []
+    edited: list[str] = []
+    for operation in reversed(journal.operations):
+        if operation.undone:
+            continue
+        if operation.command == "eject":
+            break
+        if operation.moved or operation.command == "init":
+            returned += operation.moved
+            try:
+                draft.reverse([change for change in operation.changes if change.path in site.memory_files])
+            except EditedSince:
+                edited += operation.moved
+    if layout.kind != "hermes":
+        _remove_regions(site, draft)
+        _return_topics(site, draft, set(edited))
+    warnings = []
+    for path in git_files.NAMES:
+        draft[path] = git_files.without_our_lines(draft[path])
+    untouched = {template(language, settings.FILE_NAME).format(layout=layout.kind) for language in LANGUAGES}
+    if decode(draft[settings.FILE_NAME] or b"").text.replace("\r\n", "\n") in untouched:
+        draft[settings.FILE_NAME] = None
+    elif draft[settings.FILE_NAME] is not None:
+        warnings.append(f"{settings.FILE_NAME}: holds settings of yours, so it stays. Delete it if you wish.")
+    if draft[layout.content_file] is not None:
+        warnings.append(
+            f"{layout.content_file}: stays, with the text that was written there or moved on another machine."
+        )
+    draft.drop_turn_files()
+    journal.standing = "left"
+    with site.history.operation("eject"):
+        changed = draft.write()
+    losses.take_snapshots(site, ours=True)
+    return EjectReport(changed, list(dict.fromkeys(returned)), warnings)
+
+
+def _writable(draft: Draft, path: str) -> Decoded:
+    decoded = decode(draft[path] or b"")
+    if decoded.doubt:
+        raise MemidxError(f"{path}: {decoded.doubt}, so it is not rewritten. Save it as UTF-8 and try again.")
+    return decoded
+
+
+def _remove_regions(site: Site, draft: Draft) -> None:
+    if "memidx:" in decode(draft[INDEX_FILE] or b"").text:
+        decoded = _writable(draft, INDEX_FILE)
+        page = open_page(site, decoded.text)
+        if page.slot == len(page.lines) and page.lines and not page.lines[-1].strip():
+            page.lines.pop()
+        draft[INDEX_FILE] = decoded.encode("".join(page.lines))
+
+
+def _return_topics(site: Site, draft: Draft, topics: set[str]) -> None:
+    """Moved text that has been edited since goes back as it now reads, with the rest of its topic."""
+    path = site.layout.content_file
+    if not topics or draft[path] is None:
+        return
+    content, index = _writable(draft, path), _writable(draft, INDEX_FILE)
+    source = Overflow(split_lines(content.text))
+    source.take_topics(topics)
+    loose_topic = phrases(site.layout.settings.language)["loose_text"]
+    draft[INDEX_FILE] = index.encode(move_into(source, path, index.text, INDEX_FILE, loose_topic))
+    left = "".join(line for number, line in enumerate(source.lines) if number not in source.removed)
+    is_empty = any(left.strip() == template(language, CONTENT_NAME).strip() for language in LANGUAGES)
+    draft[path] = None if is_empty else content.encode(left)

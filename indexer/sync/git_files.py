@@ -1,0 +1,38 @@
+"""Our lines in .gitignore and .gitattributes. Bytes are spliced, since git itself reads these files as bytes."""
+
+import re
+
+from indexer.notes.layout import TOPIC_FILE, Layout
+from indexer.storage.git import Git
+
+IGNORE, ATTRIBUTES = NAMES = (".gitignore", ".gitattributes")
+
+_OUR_LINES = re.compile(
+    rb"^# memidx\r?\n(?:/(?:memory/)?(?:MEMORY_TOPIC\.md|index_state\.json|REVIEW\.md|MEMORY_FULL\.md merge=union)"
+    rb"(?:\r?\n|\Z))*",
+    re.MULTILINE,
+)
+
+
+def wanted_lines(layout: Layout, git: Git, track_state: bool) -> dict[str, list[str]]:
+    optional = [] if track_state else [path for path in (TOPIC_FILE, layout.state_file) if not git.is_tracked(path)]
+    wanted = {IGNORE: [f"/{path}" for path in (*optional, layout.review_file)]}
+    if layout.kind != "hermes":
+        wanted[ATTRIBUTES] = [f"/{layout.content_file} merge=union"]
+    return wanted
+
+
+def with_our_lines(data: bytes | None, lines: list[str], rewrite: bool) -> bytes | None:
+    """Lines that are there already stay as they are, unless `rewrite` is set: the user may have pruned them."""
+    data = data or b""
+    newline = b"\r\n" if b"\r\n" in data else b"\n"
+    block = b"".join(line.encode() + newline for line in ["# memidx", *lines])
+    if _OUR_LINES.search(data):
+        return _OUR_LINES.sub(lambda _: block, data, count=1) if rewrite else data
+    return data + (newline if data and not data.endswith(b"\n") else b"") + block
+
+
+def without_our_lines(data: bytes | None) -> bytes | None:
+    if data is None or not _OUR_LINES.search(data):
+        return data
+    return _OUR_LINES.sub(b"", data) or None

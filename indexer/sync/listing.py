@@ -1,0 +1,161 @@
+"""The lines of the index: a pure function of the notes, the settings and the room there is."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from indexer.config.templates import phrases
+from indexer.notes import links
+from indexer.notes.layout import INDEX_FILE, Layout
+from indexer.notes.machine import prose
+from indexer.notes.model import CONTENT_KINDS, POINTER, WRITTEN, Block, Note, is_bare_date
+from indexer.search.view import loose
+from indexer.text.keywords import keywords
+from indexer.text.secrets import mask
+from indexer.text.size import utf16_units
+
+CURATED, DAILY, PROMOTED = range(3)  # The order in which topics keep a line of their own.
+
+_SHORT_LINE_KEYWORDS = 3
+_LONGEST_NAME = 80
+_READ_FOR_KEYWORDS = 12_000  # Characters of a topic, half from each end.
+_MONTHS_LISTED = 12
+
+
+@dataclass
+class Topic:
+    name: str
+    path: str
+    anchor: str
+    daily: bool
+    blocks: list[Block] = field(default_factory=list)
+
+    @property
+    def date(self) -> str:
+        return max(block.date for block in self.blocks)
+
+    @property
+    def rank(self) -> int:
+        if not any(block.kind == WRITTEN for block in self.blocks):
+            return PROMOTED
+        return DAILY if self.daily else CURATED
+
+
+def listed_topics(layout: Layout, notes: dict[str, Note]) -> list[Topic]:
+    """In the index's order: the content file, topic notes by path, daily notes from the newest."""
+    daily = sorted((note for note in notes.values() if note.date), key=lambda n: (n.date, n.path), reverse=True)
+    others = sorted((n for n in notes.values() if not n.date), key=lambda n: (n.path != layout.content_file, n.path))
+    topics: dict[str, Topic] = {}
+    in_file: dict[str, set[str]] = defaultdict(set)
+    for note in others + daily:
+        if note.path == INDEX_FILE or mask(note.path) != note.path:
+            continue
+        for block in note.blocks:
+            if block.kind in CONTENT_KINDS:
+                if block.topic not in topics:
+                    anchor = note.anchors.get(block.topic, "")
+                    topics[block.topic] = Topic(block.topic, note.path, anchor, bool(note.date))
+                topics[block.topic].blocks.append(block)
+                in_file[note.path].add(block.topic)
+    targets = (
+        [block.target for block in notes[INDEX_FILE].blocks if block.kind == POINTER] if INDEX_FILE in notes else []
+    )
+    names = {loose(name): name for name in sorted(topics)} if targets else {}
+    by_hand = {
+        links.follow(target, lambda path: sorted(in_file[path]), lambda n: n if n in topics else names.get(loose(n)))
+        for target in targets
+    }
+    return [topic for topic in topics.values() if topic.name not in by_hand]
+
+
+class Room:
+    def __init__(self, chars: int, lines: int) -> None:
+        self.chars, self.lines = chars, lines
+
+    def take(self, *lines: str) -> bool:
+        # Two for each line end, so that clones with LF and with CRLF list the same topics.
+        chars = sum(utf16_units(line) + 2 for line in lines)
+        if chars > self.chars or len(lines) > self.lines:
+            return False
+        self.chars -= chars
+        self.lines -= len(lines)
+        return True
+
+
+def index_lines(layout: Layout, topics: list[Topic], chars: int, lines: int) -> list[str]:
+    words = phrases(layout.settings.language)
+    if not topics:
+        return [words["index_empty"].format(content=layout.content_file)]
+    most = layout.settings.keywords
+    if len(topics) < lines:
+        for count in (most, min(most, _SHORT_LINE_KEYWORDS), min(most, 2)):
+            listed = [words["index_intro"], *(_line(topic, count, most) for topic in topics)]
+            if Room(chars, lines).take(*listed):
+                return listed
+    return _rolled_up(topics, words, most, Room(chars, lines))
+
+
+def _rolled_up(topics: list[Topic], words: dict[str, str], most: int, room: Room) -> list[str]:
+    if not room.take(words["index_intro"], words["index_rest"].format(count=len(topics))):
+        return [words["index_rest"].format(count=len(topics))]
+    months = {topic.date[:7] for topic in topics if topic.rank == DAILY}
+    spare_lines = min(min(len(months), _MONTHS_LISTED) + 1, room.lines // 3)
+    spare = Room(min(room.chars // 4, 110 * spare_lines + 300), spare_lines)
+    room.chars, room.lines = room.chars - spare.chars, room.lines - spare.lines
+    # Among curated topics without dates, those further down their file are the newer.
+    by_claim = sorted(sorted(topics[::-1], key=lambda topic: topic.date, reverse=True), key=lambda t: t.rank)
+    own: dict[str, str] = {}
+    for topic in by_claim:
+        line = _line(topic, min(most, _SHORT_LINE_KEYWORDS), most)
+        if not room.take(line):
+            break
+        own[topic.name] = line
+    room.chars, room.lines = room.chars + spare.chars, room.lines + spare.lines
+    rest = [topic for topic in by_claim if topic.name not in own]
+    listed = [words["index_intro"], *(own[topic.name] for topic in topics if topic.name in own)]
+    listed += _month_lines([topic for topic in rest if topic.rank == DAILY], words, room)
+    named: list[str] = []
+    for topic in (topic for topic in rest if topic.rank == CURATED):
+        if not Room(room.chars, room.lines).take(f"- {words['index_also']}: {', '.join([*named, _name(topic.name)])}"):
+            break
+        named.append(_name(topic.name))
+    if named:
+        listed.append(f"- {words['index_also']}: {', '.join(named)}")
+    left = len(rest) - len(named)
+    return [*listed, words["index_rest"].format(count=left)] if left else listed
+
+
+def _month_lines(topics: list[Topic], words: dict[str, str], room: Room) -> list[str]:
+    months: dict[str, Counter[str]] = defaultdict(Counter)
+    for topic in topics:
+        months[topic.date[:7]][topic.name] = len(topic.blocks)
+    lines = []
+    for month in sorted(months, reverse=True)[:_MONTHS_LISTED]:
+        names = [_name(name)[:24] for name, _ in months[month].most_common() if not is_bare_date(name)][:3]
+        line = f"- {words['index_month'].format(month=month, count=len(months[month]))}"
+        line += f" — {', '.join(names)}" if names else ""
+        if not room.take(line):
+            break
+        lines.append(line)
+    return lines
+
+
+def _name(name: str) -> str:
+    short = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
+    return re.sub(r"[\\\[\]<`]", r"\\\g<0>", short)
+
+
+def _line(topic: Topic, count: int, most: int) -> str:
+    link = f"- [{_name(topic.name)}]({links.href(topic.path, topic.anchor)})"
+    text = "\n".join(dict.fromkeys(prose(block.text) for block in topic.blocks))
+    if len(text) > _READ_FOR_KEYWORDS:
+        head, tail = text[: _READ_FOR_KEYWORDS // 2], text[-_READ_FOR_KEYWORDS // 2 :]
+        # Without the words that the cuts went through.
+        text = re.sub(r"\S{0,30}$", "", head) + "\n" + re.sub(r"^\S{0,30}", "", tail)
+    subheadings = "\n".join(list(dict.fromkeys(block.subheadings for block in topic.blocks))[:50])
+    chosen = _keywords(topic.name, subheadings, text, most)[:count] if count else []
+    return f"{link} — {', '.join(chosen)}" if chosen else link
+
+
+_keywords = lru_cache(maxsize=512)(keywords)

@@ -1,0 +1,197 @@
+"""Snapshots of the two memory files, and getting back text that another program wiped from them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from indexer import clock
+from indexer.errors import MemidxError
+from indexer.notes.layout import INDEX_FILE
+from indexer.notes.scan import scan
+from indexer.storage import files
+from indexer.storage.history import Snapshot
+from indexer.storage.merge import bring_back
+from indexer.sync.moving import line_identity
+from indexer.sync.page import take_apart
+from indexer.sync.plan import open_page
+from indexer.sync.site import Site
+from indexer.text.encoding import decode
+from indexer.text.size import line_end, split_lines, terminated
+
+_LARGE_IN_ANY_FILE = 5000  # Characters.
+
+
+@dataclass(frozen=True)
+class Loss:
+    snapshot: int
+    time: str
+    path: str
+    lines: int
+
+    def __str__(self) -> str:
+        return (
+            f"{self.path}: shrank suddenly; {self.lines} line{'s' * (self.lines != 1)} that it held at {self.time} "
+            "vanished. Run `memidx restore` to get the text back, or `memidx restore --dismiss` if that was meant."
+        )
+
+
+def written_lines(site: Site, path: str, data: bytes | None) -> list[str]:
+    text = decode(data or b"").text
+    if path == INDEX_FILE:
+        return take_apart(text, lambda: set(site.history.journal.generated)).lines
+    return split_lines(text)
+
+
+def _size(lines: list[str]) -> int:
+    return sum(len(line.strip()) for line in lines)
+
+
+class _Present:
+    """The lines that the workspace holds now. Text that was moved to another note has not vanished."""
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+
+    @cached_property
+    def _identities(self) -> set[str]:
+        found = scan(self.site.layout)
+        lines: set[str] = set()
+        for path in {*found.files, *self.site.memory_files}:
+            try:
+                lines.update(map(line_identity, split_lines(decode(self.site.writer.read(path) or b"").text)))
+            except (OSError, MemidxError):
+                continue
+        return lines
+
+    def lacks(self, line: str) -> bool:
+        return any(map(str.isalnum, line)) and line_identity(line) not in self._identities
+
+    def vanished_from(self, snapshot: Snapshot) -> list[str]:
+        lines = written_lines(self.site, snapshot.path, self.site.history.fetch(snapshot.copy))
+        return [line for line in lines if self.lacks(line)]
+
+
+def _latest(site: Site, path: str) -> Snapshot | None:
+    # The content file may have been moved between the root and memory/, or deleted from either.
+    own = (s for s in reversed(site.history.journal.snapshots) if (s.path == INDEX_FILE) == (path == INDEX_FILE))
+    return next(own, None)
+
+
+def _has_shrunk(site: Site, last: Snapshot, data: bytes) -> bool:
+    if last.branch != site.git.branch():
+        return False  # Another branch has other text, and git holds both.
+    before = site.history.fetch(last.copy) or b""
+    old, new = written_lines(site, last.path, before), written_lines(site, last.path, data)
+    overwritten = last.path == INDEX_FILE and "memidx:end" in decode(before).text and "memidx:" not in decode(data).text
+    shrink = _size(old) - _size(new)
+    if not overwritten and shrink < min(_LARGE_IN_ANY_FILE, 0.3 * _size(old)):
+        return False
+    vanished = [line for line in _Present(site).vanished_from(last) if not line.startswith("#")]
+    if overwritten:
+        return bool(vanished)
+    is_much = _size(vanished) >= min(_LARGE_IN_ANY_FILE, 0.4 * _size(old))
+    return is_much and (len(vanished) > 1 or _size(vanished) > 200 or not _size(new))
+
+
+def take_snapshot(site: Site, path: str, data: bytes | None, ours: bool = False) -> None:
+    """Keep a copy if the hand-written text changed. `ours` says that we changed it, so no loss is suspected."""
+    history, last = site.history, _latest(site, path)
+    if last is None and data is None:
+        return
+    data = data or b""
+    if last is not None:
+        if last.copy == files.digest(data):
+            last.branch = site.git.branch()
+            return
+        if not ours and _has_shrunk(site, last, data):
+            last.before_loss = True
+        elif written_lines(site, path, history.fetch(last.copy)) == written_lines(site, path, data):
+            history.journal.snapshots.remove(last)  # Index refreshes must not push real edits out of the history.
+    copy = history.keep(data)
+    assert copy is not None
+    history.journal.snapshots.append(Snapshot(history.journal.next_id(), clock.stamp(), path, copy, site.git.branch()))
+
+
+def take_snapshots(site: Site, ours: bool = False) -> None:
+    for path in site.memory_files:
+        take_snapshot(site, path, site.writer.read(path), ours)
+    present = _Present(site)
+    for snapshot in site.history.journal.snapshots:
+        if snapshot.before_loss and not snapshot.settled and not present.vanished_from(snapshot):
+            snapshot.settled = True
+    site.history.save()
+
+
+def open_losses(site: Site) -> list[Loss]:
+    """Large shrinks that nobody has dealt with, also one that no sync has seen yet."""
+    suspects = [
+        snapshot for snapshot in site.history.journal.snapshots if snapshot.before_loss and not snapshot.settled
+    ]
+    for path in site.memory_files:
+        last, data = _latest(site, path), site.writer.read(path) or b""
+        if last and last.copy != files.digest(data) and last not in suspects and _has_shrunk(site, last, data):
+            suspects.append(last)
+    return _losses(site, suspects)
+
+
+def all_snapshots(site: Site) -> list[Loss]:
+    """Every snapshot that holds text which the workspace no longer does, newest first."""
+    return _losses(site, site.history.journal.snapshots[::-1])
+
+
+def _losses(site: Site, snapshots: list[Snapshot]) -> list[Loss]:
+    present = _Present(site)
+    return [Loss(s.id, s.time, s.path, count) for s in snapshots if (count := len(present.vanished_from(s)))]
+
+
+def to_restore(site: Site, snapshot: int | None) -> list[Loss]:
+    """The named snapshot; else the large shrinks; else the latest deletion since the last restore."""
+    journal = site.history.journal
+    if snapshot is not None:
+        named = [kept for kept in journal.snapshots if kept.id == snapshot]
+        if not named:
+            raise MemidxError(f"There is no snapshot {snapshot}. `memidx restore --list` shows those with lost text.")
+        return _losses(site, named)
+    if losses := open_losses(site):
+        return losses
+    for loss in all_snapshots(site):
+        kept = next(kept for kept in journal.snapshots if kept.id == loss.snapshot)
+        then = written_lines(site, kept.path, site.history.fetch(kept.copy))
+        now = written_lines(site, kept.path, site.writer.read(kept.path))
+        if kept.id > journal.restored and not kept.settled and len(then) > len(now):
+            return [loss]
+    return []
+
+
+def restore(site: Site, losses: list[Loss]) -> None:
+    """Put vanished lines back where they stood. What has been written since stays."""
+    snapshots = {snapshot.id: snapshot for snapshot in site.history.journal.snapshots}
+    with site.history.operation("restore"):
+        for loss in sorted(losses, key=lambda loss: -loss.snapshot):
+            _restore_one(site, snapshots[loss.snapshot])
+    settle(site, losses)
+
+
+def settle(site: Site, losses: list[Loss]) -> None:
+    journal = site.history.journal
+    for snapshot in journal.snapshots:
+        snapshot.settled |= any(loss.snapshot == snapshot.id for loss in losses)
+    journal.restored = max((loss.snapshot for loss in losses), default=journal.restored)
+    take_snapshots(site, ours=True)
+
+
+def _restore_one(site: Site, snapshot: Snapshot) -> None:
+    kept = site.history.fetch(snapshot.copy)
+    path = INDEX_FILE if snapshot.path == INDEX_FILE else site.layout.content_file
+
+    def merged(data: bytes | None) -> bytes | None:
+        if not data:
+            return kept
+        decoded = decode(data)
+        if decoded.doubt:
+            raise MemidxError(f"{path}: {decoded.doubt}, so it is not rewritten. Save it as UTF-8 and try again.")
+        newline = line_end(decoded.text)
+        current = open_page(site, decoded.text).lines if path == INDEX_FILE else split_lines(decoded.text)
+        lines = bring_back(written_lines(site, path, kept), current, _Present(site).lacks)
+        return decoded.encode("".join(terminated(line, newline) for line in lines))
+
+    site.writer.edit(path, merged, files.common_mode(*map(site.layout.resolve, site.memory_files)))

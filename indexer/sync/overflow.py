@@ -1,0 +1,177 @@
+"""Chooses the hand-written text that must leave MEMORY.md."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+from indexer.config.settings import Settings
+from indexer.notes import machine
+from indexer.notes.cutting import pointer_of
+from indexer.notes.front_matter import read_front_matter
+from indexer.notes.outline import Placed, place, sections
+from indexer.notes.units import ROW, units
+from indexer.sync.standing import is_standing
+from indexer.text.size import utf16_units
+
+# In the order in which they move.
+PROMOTED, ORDINARY, POINTER, STANDING, KEPT = range(5)
+REASONS = {
+    PROMOTED: "machine-promoted text goes first",
+    ORDINARY: "hand-written text is over its allowance",
+    POINTER: "hand-written index lines would break the budget",
+    STANDING: "standing rules would break the budget",
+}
+
+
+@dataclass
+class Piece:
+    """A bullet, paragraph, table or fence; or, with no lines, an empty section."""
+
+    section: int
+    start: int
+    end: int
+    rank: int
+    header: int = -1  # Where the two head lines of a row's table are.
+    moving: bool = False
+
+
+class Overflow:
+    def __init__(self, lines: list[str]) -> None:
+        self.lines = lines
+        self.bare = [line.rstrip("\r\n") for line in lines]
+        header = read_front_matter(lines).length
+        self.title, self.placed = place(sections([""] * header + self.bare[header:]), by_heading=True)
+        self.parents = _parents(self.placed)
+        self.pieces = [piece for number in range(len(self.placed)) for piece in self._pieces(number, header)]
+        self.removed: set[int] = set()
+        self._staying: dict[tuple[str, int], int] = defaultdict(int)
+        for piece in self.pieces:
+            for holder in self._holders(piece):
+                self._staying[holder] += 1
+        self.chars, self.count = utf16_units("".join(lines)), len(lines)
+
+    def ancestry(self, section: int) -> list[int]:
+        """A section and those around it, outermost first, without the title."""
+        chain = []
+        while section >= 0 and (self.placed[section].topic or self.placed[section].subheadings):
+            chain.append(section)
+            section = self.parents[section]
+        return chain[::-1]
+
+    def choose(self, settings: Settings, most_chars: int, most_lines: int) -> list[Piece]:
+        """Mark what moves. The last two arguments are what may stay before the file breaks the budget."""
+        pointers = [line for p in self.pieces if p.rank == POINTER for line in self.lines[p.start : p.end]]
+        chars = min(most_chars, settings.inline_chars + utf16_units("".join(pointers)))
+        share = min(1, settings.inline_chars / settings.index_chars)
+        lines = min(most_lines, int(settings.index_lines * share) + len(pointers))
+        for rank in (PROMOTED, ORDINARY):
+            self._shed(rank, chars, lines)
+        for rank in (POINTER, STANDING):
+            self._shed(rank, most_chars, most_lines)
+        return [piece for piece in self.pieces if piece.moving]
+
+    def take_topics(self, topics: set[str]) -> None:
+        for piece in self.pieces:
+            if self.placed[piece.section].topic in topics:
+                self._take(piece)
+
+    def _shed(self, rank: int, chars: int, lines: int) -> None:
+        """The largest topics go first and whole, so that few are split. Text under no heading loses only its end."""
+        topics = defaultdict(list)
+        for piece in self.pieces:
+            if piece.rank == rank:
+                topics[self.placed[piece.section].topic].append(piece)
+        for name in sorted(list(topics)[::-1], key=lambda name: -self._size(topics[name])):
+            if self.chars <= chars and self.count <= lines:
+                return
+            in_part = rank > ORDINARY or not name
+            for piece in reversed(topics[name]):
+                if in_part and self.chars <= chars and self.count <= lines:
+                    return
+                self._take(piece)
+
+    def _size(self, pieces: list[Piece]) -> int:
+        return sum(len(line) for piece in pieces for line in self.lines[piece.start : piece.end])
+
+    def _holders(self, piece: Piece) -> list[tuple[str, int]]:
+        """The headings and table head that must stay for as long as this piece does."""
+        table = [("table", piece.header)] if piece.header >= 0 else []
+        return table + [("section", number) for number in self.ancestry(piece.section)]
+
+    def _take(self, piece: Piece) -> None:
+        piece.moving = True
+        leaving = set(range(piece.start, _end_of_text(self.bare, piece.start, piece.end)))
+        # A blank line after a piece also parts what is left around it.
+        if piece.start == 0 or not self.bare[piece.start - 1].strip():
+            leaving.update(range(piece.start, piece.end))
+        for holder in self._holders(piece):
+            self._staying[holder] -= 1
+            if not self._staying[holder]:
+                kind, number = holder
+                if kind == "table":
+                    leaving.update((number, number + 1))
+                else:
+                    leaving.update(range(self.placed[number].section.start, self.placed[number].section.end))
+        leaving = {number for number in leaving if "memidx:keep" not in self.bare[number]}
+        for number in leaving - self.removed:
+            self.chars -= utf16_units(self.lines[number])
+            self.count -= 1
+        self.removed |= leaving
+
+    def _pieces(self, number: int, header: int) -> list[Piece]:
+        spot = self.placed[number]
+        first = max(spot.section.body, header)
+        marks_next = self._marks_next(spot.section.end - 1)
+        body = self.bare[first : spot.section.end - marks_next]
+        is_kept = any(self._is_marked(outer) for outer in self.ancestry(number) or [number])
+        pieces = []
+        for unit in units(body):
+            start = max(unit.start, unit.header + 2) if unit.kind == ROW else unit.start
+            start = next((n for n in range(start, unit.end) if body[n].strip()), unit.end)
+            text = "\n".join(body[start : unit.end])
+            if is_kept:
+                rank = KEPT
+            elif machine.is_promoted_heading(spot.topic) or machine.is_promotion(text):
+                rank = PROMOTED
+            elif pointer_of(body, unit):
+                rank = POINTER
+            elif "```" not in text and is_standing(text, (spot.topic, *spot.subheadings)):
+                rank = STANDING
+            else:
+                rank = ORDINARY
+            table = first + unit.header if unit.kind == ROW else -1
+            if table >= 0 and start > unit.start and any(map(str.strip, body[unit.start : unit.header])):
+                pieces.append(Piece(number, first + unit.start, table, rank))  # A comment above the table.
+            pieces.append(Piece(number, first + start, first + unit.end, rank, table))
+        is_leaf = self.parents[number + 1 : number + 2] != [number]
+        if not pieces and self.ancestry(number) and (is_leaf or is_kept):
+            pieces.append(Piece(number, spot.section.end, spot.section.end, KEPT if is_kept else ORDINARY))
+        return pieces
+
+    def _is_marked(self, number: int) -> bool:
+        """The mark may stand in the section, on its heading, or on the line above that."""
+        section = self.placed[number].section
+        above = section.start - 1 if section.level and section.start else section.start
+        end = section.end - 1 if self._marks_next(section.end - 1) else section.end
+        return any("memidx:keep" in line for line in self.bare[above:end])
+
+    def _marks_next(self, line: int) -> bool:
+        """Whether a section's last line is a mark that is set apart from it, and so belongs to the heading below."""
+        return 0 < line < len(self.bare) - 1 and "memidx:keep" in self.bare[line] and not self.bare[line - 1].strip()
+
+
+def _end_of_text(lines: list[str], start: int, end: int) -> int:
+    while end > start and not lines[end - 1].strip():
+        end -= 1
+    return end
+
+
+def _parents(placed: list[Placed]) -> list[int]:
+    parents: list[int] = []
+    open_sections: list[int] = []
+    for number, spot in enumerate(placed):
+        while open_sections and (spot.opens_topic or placed[open_sections[-1]].section.level >= spot.section.level):
+            open_sections.pop()
+        parents.append(open_sections[-1] if open_sections else -1)
+        if spot.topic or spot.subheadings:
+            open_sections.append(number)
+    return parents

@@ -1,0 +1,105 @@
+"""MEMORY.md taken apart into what people wrote and what we generated, and put together again."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+
+from indexer.notes import region
+from indexer.notes.front_matter import read_front_matter
+from indexer.notes.model import short_hash
+from indexer.notes.outline import conflicts
+from indexer.notes.parse import bare_lines
+from indexer.text.size import line_end, paragraph_gap, split_lines, terminated
+
+
+@dataclass
+class Page:
+    lines: list[str]  # Hand-written, with their line ends.
+    newline: str
+    slot: int | None = None  # Where among them the index stands.
+    summary: list[str] = field(default_factory=list)  # Inside the summary region.
+    rescued: list[str] = field(default_factory=list)  # Hand-written lines that were found inside a region.
+
+    def text(self, index: list[str] | None, summary: list[str]) -> str:
+        """The file with these regions. An index of None is left out."""
+        newline = self.newline
+        header = read_front_matter(self.lines).length
+        slot = len(self.lines) if self.slot is None else max(header, self.slot)
+        above = "".join(self.lines[:header])
+        if summary:
+            above = terminated(above, newline) + newline.join([*region.wrap(region.SUMMARY, summary), ""])
+        above += "".join(self.lines[header:slot])
+        if index is not None:
+            above += paragraph_gap(above, newline) if self.slot is None else ""
+            above = terminated(above, newline) + newline.join([*region.wrap(region.INDEX, index), ""])
+        return above + "".join(self.lines[slot:])
+
+
+def line_key(line: str) -> str:
+    return short_hash(line.strip())
+
+
+def index_region(text: str) -> list[str] | None:
+    """The lines of the index, if nobody has edited it."""
+    lines = bare_lines(text)
+    intact = (found for found in region.find_regions(lines) if found.name == region.INDEX and found.intact)
+    return next((lines[found.start + 1 : found.end - 1] for found in intact), None)
+
+
+def generated_lines(text: str) -> Iterator[str]:
+    """The lines of every region in a text that its checksum vouches for, on either side of a conflict too."""
+    lines = bare_lines(text)
+    ours: set[int] = set()
+    theirs: set[int] = set()
+    for markers in conflicts(lines):
+        theirs.update(range(markers[1], markers[-1] + 1), markers)
+        ours.update(range(markers[0], markers[-2] + 1), markers)
+    for dropped in (theirs, ours) if ours else (set[int](),):
+        side = [line for number, line in enumerate(lines) if number not in dropped]
+        for found in region.find_regions(side):
+            if found.intact:
+                yield from side[found.start + 1 : found.end - 1]
+
+
+def take_apart(text: str, known: Callable[[], set[str]]) -> Page:
+    """`known` gives the keys of lines that we have generated. It is asked only if a region was edited or lost."""
+    lines = split_lines(text)
+    bare = [line.rstrip("\r\n") for line in lines]
+    regions = region.find_regions(bare)
+    page = Page([], line_end(text))
+    indexes = [found for found in regions if found.name == region.INDEX]
+    in_doubt = not indexes or not all(found.intact for found in regions)
+    ours = known() | set(map(line_key, generated_lines(text))) if in_doubt else set()
+    # An agent that rewrites the file often keeps our lines and drops the markers, which its host hid from it.
+    unfenced = not indexes or any(found.end - found.start == 1 for found in indexes)
+    markers = {number for conflict in conflicts(bare) for number in conflict}
+
+    def keep_outside(start: int, end: int) -> None:
+        page.lines += [line for line in lines[start:end] if not (unfenced and line.strip() and line_key(line) in ours)]
+
+    position = 0
+    for found in regions:
+        keep_outside(position, found.start)
+        position = found.end
+        if not found.intact:
+            inside = [
+                lines[number]
+                for number in range(found.start, found.end)
+                if number not in markers
+                and not region.is_marker(bare[number])
+                and (not bare[number].strip() or line_key(bare[number]) not in ours)
+            ]
+            _rescue(page, inside)
+        elif found.name == region.SUMMARY:
+            page.summary = bare[found.start + 1 : found.end - 1]
+        if found.name == region.INDEX and page.slot is None and found.end - found.start > 1:
+            page.slot = len(page.lines)
+    keep_outside(position, len(lines))
+    return page
+
+
+def _rescue(page: Page, inside: list[str]) -> None:
+    written = [number for number, line in enumerate(inside) if line.strip()]
+    if written:
+        kept = [terminated(line, page.newline) for line in inside[written[0] : written[-1] + 1]]
+        page.lines += [*kept, page.newline]
+        page.rescued += [line.rstrip("\r\n") for line in kept if line.strip()]

@@ -1,0 +1,178 @@
+"""Works out what a sync would write, without writing."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+from indexer.config.templates import phrases, template
+from indexer.errors import MemidxError
+from indexer.notes import region
+from indexer.notes.front_matter import read_front_matter
+from indexer.notes.layout import INDEX_FILE
+from indexer.notes.links import rebase
+from indexer.notes.model import Note
+from indexer.notes.outline import conflicts
+from indexer.notes.scan import is_excluded, scan
+from indexer.sync import overflow
+from indexer.sync.listing import index_lines, listed_topics
+from indexer.sync.moving import missing_lines, move_into
+from indexer.sync.overflow import Overflow
+from indexer.sync.page import Page, generated_lines, line_key, take_apart
+from indexer.sync.site import Site
+from indexer.text.encoding import Decoded, decode
+from indexer.text.size import split_lines, utf16_units
+
+Moves = Literal["allowed", "if crowded", "none"]
+
+SUMMARY_CHARS, SUMMARY_LINES = 400, 4  # Set aside whatever the topic is, so that a turn never changes the index.
+_FRAME_CHARS, _FRAME_LINES = 60, 3  # The markers and the blank line above them.
+_SMALLEST_INDEX_CHARS, _SMALLEST_INDEX_LINES = 400, 5
+
+
+@dataclass(frozen=True)
+class Move:
+    topic: str
+    lines: int
+    reason: str
+
+
+@dataclass
+class Plan:
+    index_before: bytes | None
+    index_after: bytes | None
+    content_before: bytes | None = None
+    content_after: bytes | None = None
+    drift: bool = False  # The topic summary aside.
+    crowded: bool = False  # Hand-written text leaves the index under a quarter of the budget.
+    listing: list[str] = field(default_factory=list)
+    moves: list[Move] = field(default_factory=list)
+    rescued: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+def open_page(site: Site, text: str, rendered: list[str] | None = None) -> Page:
+    def known() -> set[str]:
+        lines = list(rendered or [])
+        if "memidx" in text:
+            lines += [line for data in site.git.versions(INDEX_FILE) for line in generated_lines(decode(data).text)]
+        return {*site.history.journal.generated, *map(line_key, lines)}
+
+    return take_apart(text, known)
+
+
+def plan_sync(site: Site, moves: Moves, summary: list[str]) -> Plan:
+    layout = site.layout
+    found = scan(layout)
+    notes = site.library.notes(layout, found)
+    before = site.writer.read(INDEX_FILE)
+    plan = Plan(before, before, warnings=found.warnings + [text for note in notes.values() for text in note.warnings])
+    decoded = decode(template(layout.settings.language, INDEX_FILE).encode() if before is None else before)
+    if layout.kind == "hermes" or decoded.doubt:
+        return plan
+    ignored = site.git.ignored([*site.memory_files, *notes])
+    if INDEX_FILE not in ignored:
+        notes = {path: note for path, note in notes.items() if path not in ignored}
+    page = open_page(site, decoded.text)
+    if page.rescued:  # Perhaps a region that this machine never saw. What we would write now is ours as well.
+        unedited = Page([line for line in page.lines if line.rstrip("\r\n") not in page.rescued], page.newline)
+        page = open_page(site, decoded.text, _listing(site, unedited, notes))
+    plan.rescued = page.rescued
+    plan.crowded = any(
+        left < whole / 4
+        for left, whole in zip(
+            _room(site, page), (layout.settings.index_chars, layout.settings.index_lines), strict=True
+        )
+    )
+    if moves == "allowed" or (moves == "if crowded" and plan.crowded):
+        _plan_move(site, plan, page, notes, ignored)
+    plan.listing = _listing(site, page, notes)
+    text = page.text(plan.listing, summary if layout.settings.summary_in_index else [])
+    plan.index_after = decoded.encode(text)
+    plan.drift = before is None or (text != decoded.text and page.text(plan.listing, page.summary) != decoded.text)
+    if utf16_units(text) > layout.settings.index_chars or len(split_lines(text)) > layout.settings.index_lines:
+        fix = "Shorten the sections that cannot move." if moves == "allowed" else "Run `memidx sync`."
+        plan.warnings.append(f"{INDEX_FILE}: is over its budget, so a host may cut it. {fix}")
+    if next(conflicts([line.rstrip("\r\n") for line in page.lines]), None):
+        plan.warnings.append(f"{INDEX_FILE}: holds an unresolved git conflict; both sides are searched. Resolve it.")
+    return plan
+
+
+def _reserved(site: Site) -> tuple[int, int]:
+    """The budget, less what is set aside."""
+    settings = site.layout.settings
+    chars, lines = (SUMMARY_CHARS, SUMMARY_LINES) if settings.summary_in_index else (0, 0)
+    return settings.index_chars - chars - _FRAME_CHARS, settings.index_lines - lines - _FRAME_LINES
+
+
+def _room(site: Site, page: Page) -> tuple[int, int]:
+    """What is left for the index, counted so that neither the line ends nor our own blank line change it."""
+    written = Page(page.lines, page.newline, page.slot).text([], [])
+    lines = [line.rstrip("\r\n") for line in split_lines(written) if not region.is_marker(line)]
+    chars, count = _reserved(site)
+    return chars - sum(utf16_units(line) + 2 for line in lines), count + 1 - len(lines)
+
+
+def _listing(site: Site, page: Page, notes: dict[str, Note]) -> list[str]:
+    # Only what is written by hand can stand in for an index line.
+    by_hand = site.library.parse(site.layout, INDEX_FILE, page.text([], []).encode())
+    topics = listed_topics(site.layout, {**notes, INDEX_FILE: by_hand})
+    if not topics and any(block.target for block in by_hand.blocks):
+        return [phrases(site.layout.settings.language)["index_intro"]]
+    return index_lines(site.layout, topics, *_room(site, page))
+
+
+def _plan_move(site: Site, plan: Plan, page: Page, notes: dict[str, Note], ignored: set[str]) -> None:
+    layout, path = site.layout, site.layout.content_file
+    if page.slot is None:
+        # Count the blank line that will stand above the index, or the next sync would find one line too many.
+        laid_out = split_lines(page.text([], []))[:-2]
+        page.lines, page.slot = laid_out, len(laid_out)
+    source = Overflow(page.lines)
+    chars, lines = _reserved(site)
+    pieces = source.choose(layout.settings, chars - _SMALLEST_INDEX_CHARS, lines - _SMALLEST_INDEX_LINES)
+    if not pieces:
+        return
+    before = site.writer.read(path)
+    content = decode(template(layout.settings.language, "MEMORY_FULL.md").encode() if before is None else before)
+    if obstacle := _obstacle(site, source, content, ignored):
+        plan.warnings.append(f"{INDEX_FILE}: has too much hand-written text, but none can move: {obstacle}")
+        return
+    generic = not source.title or re.search(r"memory|記憶|记忆", source.title, re.IGNORECASE)
+    loose_topic = phrases(layout.settings.language)["loose_text"] if generic else source.title
+    text = move_into(source, INDEX_FILE, content.text, path, loose_topic)
+    leaving = [line for number, line in enumerate(rebase(page.lines, INDEX_FILE, path)) if number in source.removed]
+    if missing_lines(leaving + split_lines(content.text), text):
+        raise MemidxError(f"{INDEX_FILE}: a move to {path} failed its check, so nothing moved. Please report this.")
+    plan.content_before, plan.content_after = before, content.encode(text)
+    if path not in ignored or INDEX_FILE in ignored:
+        notes[path] = site.library.parse(layout, path, plan.content_after)
+    page.slot -= sum(number < page.slot for number in source.removed)
+    page.lines = [line for number, line in enumerate(page.lines) if number not in source.removed]
+    moved: Counter[tuple[str, int]] = Counter()
+    for piece in pieces:
+        written = sum(map(bool, map(str.strip, source.bare[piece.start : piece.end])))
+        moved[source.placed[piece.section].topic or loose_topic, piece.rank] += written
+    plan.moves = [Move(topic, count, overflow.REASONS[rank]) for (topic, rank), count in moved.items()]
+    for rank, what in ((overflow.POINTER, "Hand-written index lines"), (overflow.STANDING, "Standing rules")):
+        if any(piece.rank == rank for piece in pieces):
+            plan.warnings.append(
+                f"{INDEX_FILE}: {what} had to move to {path} to keep the budget, and are no longer in every prompt. "
+                "Mark the sections that matter most with <!-- memidx:keep -->, or raise index_chars and index_lines."
+            )
+
+
+def _obstacle(site: Site, source: Overflow, content: Decoded, ignored: set[str]) -> str:
+    """Why a move could lose, hide or expose text."""
+    path = site.layout.content_file
+    if content.doubt:
+        return f"{path} {content.doubt}. Save it as UTF-8."
+    if next(conflicts(source.bare), None):
+        return "it holds a git conflict. Resolve it."
+    if is_excluded(site.layout, path) or read_front_matter(split_lines(content.text)).private:
+        return f"{path} is excluded or private, so the text would not be found there. Include it."
+    if is_excluded(site.layout, INDEX_FILE) or read_front_matter(source.lines).private:
+        return "it is excluded or private, and the text would be searchable elsewhere. Shorten it by hand."
+    if INDEX_FILE in ignored and path not in ignored:
+        return f"git ignores it but not {path}, so the text could be published. Ignore both or neither."
+    return ""

@@ -1,0 +1,118 @@
+"""Carries out a sync."""
+
+import stat
+from contextlib import nullcontext
+from dataclasses import dataclass, field
+
+from indexer.errors import MemidxError
+from indexer.notes.layout import INDEX_FILE
+from indexer.storage.files import common_mode
+from indexer.storage.writer import ATTEMPTS, ChangedMeanwhile
+from indexer.sync import losses
+from indexer.sync.page import index_region, line_key
+from indexer.sync.plan import Move, Moves, Plan, open_page, plan_sync
+from indexer.sync.site import Site
+from indexer.text.encoding import decode
+from indexer.text.size import line_end, split_lines, terminated
+
+_GENERATED_LINES_KEPT = 2000
+
+
+@dataclass(frozen=True)
+class SyncReport:
+    in_sync: bool  # After a check: nothing would change. After a sync: always.
+    changed: list[str] = field(default_factory=list)  # Files written, or that a sync would write.
+    moves: list[Move] = field(default_factory=list)
+    rescued: int = 0  # Hand-written lines taken out of the generated region.
+    warnings: list[str] = field(default_factory=list)
+
+
+def check(site: Site) -> SyncReport:
+    plan = plan_sync(site, "allowed", [])
+    changed = [INDEX_FILE] * plan.drift + [site.layout.content_file] * (plan.content_after != plan.content_before)
+    warnings = plan.warnings + list(map(str, losses.open_losses(site)))
+    return SyncReport(not plan.drift, changed, plan.moves, len(plan.rescued), warnings)
+
+
+def sync(site: Site, moves: Moves, summary: list[str]) -> tuple[SyncReport, Plan]:
+    changed = _recover_late_writes(site)
+    for _ in range(ATTEMPTS):
+        losses.take_snapshots(site)
+        plan = plan_sync(site, moves, summary)
+        _remember(site, plan.listing + summary * site.layout.settings.summary_in_index)
+        try:
+            _apply(site, plan, changed)
+        except ChangedMeanwhile:
+            continue
+        warnings = plan.warnings + list(map(str, losses.open_losses(site)))
+        return SyncReport(True, list(dict.fromkeys(changed)), plan.moves, len(plan.rescued), warnings), plan
+    raise ChangedMeanwhile(INDEX_FILE)
+
+
+def _apply(site: Site, plan: Plan, changed: list[str]) -> None:
+    mode = common_mode(*map(site.layout.resolve, site.memory_files))
+    # A routine refresh is no step of `undo`.
+    with site.history.operation("sync") if plan.moves else nullcontext() as operation:
+        if operation:
+            operation.moved = list(dict.fromkeys(move.topic for move in plan.moves))
+            _copy(site, plan, mode, changed)
+        if site.writer.write(INDEX_FILE, plan.index_before, plan.index_after, mode):
+            changed.append(INDEX_FILE)
+            losses.take_snapshot(site, INDEX_FILE, plan.index_after, ours=True)
+
+
+def _copy(site: Site, plan: Plan, mode: int, changed: list[str]) -> None:
+    """The first half of a move. The original goes only once the copy has been read back."""
+    path = site.layout.content_file
+    target = site.layout.resolve(path)
+    if target.exists() and stat.S_IMODE(target.stat().st_mode) & 0o044 & ~mode:
+        target.chmod(stat.S_IMODE(target.stat().st_mode) & (mode | 0o700))
+    if site.writer.write(path, plan.content_before, plan.content_after, mode):
+        changed.append(path)
+    if site.writer.read(path) != plan.content_after:
+        raise ChangedMeanwhile(path)
+    losses.take_snapshot(site, path, plan.content_after, ours=True)
+
+
+def _remember(site: Site, lines: list[str]) -> None:
+    """Before they are written, so that an edited region can always be told from what was added to it."""
+    journal = site.history.journal
+    keys = dict.fromkeys(map(line_key, lines))
+    journal.generated = [*(key for key in journal.generated if key not in keys), *keys][-_GENERATED_LINES_KEPT:]
+    site.history.save()
+
+
+def write_summary(site: Site, summary: list[str]) -> None:
+    """Change the topic summary at the top of MEMORY.md, and nothing else."""
+    _remember(site, summary)
+
+    def with_summary(data: bytes | None) -> bytes | None:
+        decoded = decode(data or b"")
+        page = open_page(site, decoded.text)
+        index = index_region(decoded.text)
+        if data is None or decoded.doubt or page.rescued or index is None:
+            return data  # The next sync puts this right, and writes the summary.
+        return decoded.encode(page.text(index, summary))
+
+    site.writer.edit(INDEX_FILE, with_summary)
+
+
+def _recover_late_writes(site: Site) -> list[str]:
+    """A program that had a file open while we replaced it wrote to the old one. Append what it wrote."""
+    changed = []
+    for path, read, written in site.writer.late_writes():
+        seen = {line.strip() for line in split_lines(decode(read).text)}
+        late = [line for line in split_lines(decode(written).text) if line.strip() not in seen]
+
+        def appended(data: bytes | None, late: list[str] = late, path: str = path) -> bytes | None:
+            decoded = decode(data or b"")
+            held = {line.strip() for line in split_lines(decoded.text)}
+            missing = "".join(line for line in late if line.strip() not in held)
+            if missing and decoded.doubt:
+                raise MemidxError(f"{path}: {decoded.doubt}, so a late write cannot be added. Save it as UTF-8.")
+            newline = line_end(decoded.text)
+            return decoded.encode(terminated(decoded.text, newline) + terminated(missing, newline)) if missing else data
+
+        if site.writer.edit(path, appended):
+            changed.append(path)
+    return changed

@@ -1,0 +1,44 @@
+"""What one command that may write has at hand."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from indexer.config.folders import state_folder
+from indexer.notes.layout import INDEX_FILE, Layout
+from indexer.notes.library import Library
+from indexer.storage.git import Git
+from indexer.storage.history import History
+from indexer.storage.locks import locked
+from indexer.storage.writer import Writer
+
+WAIT_FOR_LOCK = 10.0
+
+
+@dataclass
+class Site:
+    layout: Layout
+    library: Library
+    history: History
+    writer: Writer
+    git: Git
+
+    @property
+    def memory_files(self) -> tuple[str, str]:
+        return INDEX_FILE, self.layout.content_file
+
+
+def reading(layout: Layout, library: Library, warn: Callable[[str], None]) -> Site:
+    history = History(state_folder(layout.root), warn)
+    return Site(layout, library, history, Writer(layout.resolve, history), Git(layout.root))
+
+
+@contextmanager
+def writing(
+    layout: Layout, library: Library, warn: Callable[[str], None], wait: float = WAIT_FOR_LOCK
+) -> Iterator[Site]:
+    with locked(state_folder(layout.root) / "write.lock", wait, "writing to this workspace"):
+        site = reading(layout, library, warn)
+        yield site
+        site.history.save()
+        site.history.drop_unused_copies()

@@ -1,0 +1,138 @@
+"""Reverses a command or a move, keeping what has been written since."""
+
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from indexer.errors import MemidxError
+from indexer.notes.layout import INDEX_FILE, TOPIC_FILE
+from indexer.storage import files
+from indexer.storage.history import Change, Operation
+from indexer.storage.merge import revert
+from indexer.sync import losses
+from indexer.sync.page import Page, index_region
+from indexer.sync.plan import open_page
+from indexer.sync.site import Site
+from indexer.text.encoding import decode
+from indexer.text.size import line_end, split_lines, terminated
+
+
+class EditedSince(MemidxError):
+    pass
+
+
+@dataclass(frozen=True)
+class Step:
+    """One entry of the undo history."""
+
+    id: int
+    command: str
+    time: str
+    files: list[str]
+    moved: list[str] = field(default_factory=list)
+
+
+class Draft:
+    """Files as they will be, so that a refusal comes before the first write."""
+
+    def __init__(self, site: Site) -> None:
+        self.site = site
+        self.read: dict[str, bytes | None] = {}
+        self.files: dict[str, bytes | None] = {}
+
+    def __getitem__(self, path: str) -> bytes | None:
+        if path not in self.read:
+            self.files[path] = self.read[path] = self.site.writer.read(path)
+        return self.files[path]
+
+    def __setitem__(self, path: str, data: bytes | None) -> None:
+        self[path]
+        self.files[path] = data
+
+    def reverse(self, changes: list[Change]) -> None:
+        """All of them or, if one cannot be reversed, none."""
+        reverted: dict[str, bytes | None] = {}
+        for change in reversed(changes):
+            reverted[change.path] = _reverted(self.site, change, reverted.get(change.path, self[change.path]))
+        self.files.update(reverted)
+
+    def write(self) -> list[str]:
+        """Files that grow come first, so that text on its way between two is never in neither."""
+        mode = files.common_mode(*map(self.site.layout.resolve, self.site.memory_files))
+
+        def growth(path: str) -> int:
+            sizes = [len(losses.written_lines(self.site, path, version[path])) for version in (self.files, self.read)]
+            return sizes[0] - sizes[1]
+
+        order = sorted(self.files, key=growth, reverse=True)
+        written = [path for path in order if self.site.writer.write(path, self.read[path], self.files[path], mode)]
+        for path in written:
+            if self.files[path] is None and "/" in path:
+                with suppress(OSError):  # Only if it is empty.
+                    (self.site.layout.root / path).parent.rmdir()
+        return written
+
+    def drop_turn_files(self) -> None:
+        """Those that turns have made since init. They would show in git once the ignore lines are gone."""
+        for path in (TOPIC_FILE, self.site.layout.state_file):
+            if path in self.site.history.journal.absent_at_init and not self.site.git.is_tracked(path):
+                self[path] = None
+
+
+def _step(operation: Operation) -> Step:
+    paths = list(dict.fromkeys(change.path for change in operation.changes))
+    return Step(operation.id, operation.command, operation.time, paths, operation.moved)
+
+
+def steps(site: Site) -> list[Step]:
+    """What can be undone, newest first."""
+    return [_step(op) for op in reversed(site.history.journal.operations) if not op.undone and op.command != "undo"]
+
+
+def undo(site: Site, step: int | None) -> Step:
+    journal = site.history.journal
+    chosen = next((known for known in steps(site) if step in (None, known.id)), None)
+    if chosen is None and step is None:
+        raise MemidxError(
+            "There is nothing to undo. To get back text that another program wiped, run `memidx restore`."
+        )
+    if chosen is None:
+        raise MemidxError(f"There is no step {step} to undo. `memidx undo --list` shows the steps.")
+    operation = next(op for op in journal.operations if op.id == chosen.id)
+    losses.take_snapshots(site)
+    draft = Draft(site)
+    draft.reverse(operation.changes)
+    if operation.command == "init":
+        draft.drop_turn_files()
+    # Set first: a watcher that woke after a crash here would redo what was half undone.
+    journal.moves_paused |= bool(operation.moved)
+    journal.standing = {"init": "left", "eject": "adopted"}.get(operation.command, journal.standing)
+    with site.history.operation("undo"):
+        draft.write()
+    operation.undone = True
+    losses.take_snapshots(site, ours=True)
+    return chosen
+
+
+def _reverted(site: Site, change: Change, current: bytes | None) -> bytes | None:
+    before, after = site.history.fetch(change.before), site.history.fetch(change.after)
+    if current in (before, after):
+        return before
+    decoded = decode(current or b"")
+    old, new, now = (decode(data or b"").text for data in (before, after, current))
+    if change.path == INDEX_FILE:
+        versions = [open_page(site, text).lines for text in (old, new, now)]
+        if versions[1] == versions[2]:
+            return before
+    else:
+        versions = [split_lines(text) for text in (old, new, now)]
+    lines = None if decoded.doubt else revert(*versions)
+    if lines is None:
+        raise EditedSince(
+            f"{change.path}: has been edited where this step changed it, so undoing would lose that edit. "
+            "Nothing was changed. Take the edit back first, or run `memidx eject`, which keeps it."
+        )
+    newline = line_end(now)
+    lines = [terminated(line, newline) for line in lines[:-1]] + lines[-1:]
+    index = index_region(old) if change.path == INDEX_FILE else None
+    text = "".join(lines) if index is None else Page(lines, newline).text(index, [])
+    return decoded.encode(text) if text.strip() or before is not None else None

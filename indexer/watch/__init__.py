@@ -1,0 +1,1 @@
+"""The watcher: syncs within a second of a save. It only makes things faster; nothing is stale without it."""

@@ -1,0 +1,114 @@
+"""The watcher's loop: when to sync. What a sync may do is up to the `Job` that it is given."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from enum import Enum
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from indexer.errors import BusyError, MemidxError
+from indexer.storage.locks import locked
+from indexer.watch.events import Hints
+
+_SETTLE = 0.12  # Seconds without a change before a save counts as finished.
+_LONGEST_SETTLE = 0.6  # A file that never rests is synced all the same.
+_RESCAN = 2.0  # Events get lost.
+_RETRY_AFTER_ERROR = 10.0
+
+
+class Outcome(Enum):
+    """Each value is the seconds until the job wants to run again with nothing changed."""
+
+    DONE = float("inf")
+    AGAIN_SOON = 0.1
+    AGAIN_LATER = _RESCAN
+    LEFT = 0
+
+
+class Survey(NamedTuple):
+    fingerprint: dict[str, object]  # Changes whenever a sync may have work.
+    folders: dict[str, bool]  # To watch, and whether in depth.
+
+
+class Job(Protocol):
+    root: Path
+    lock_file: Path
+
+    def survey(self) -> Survey: ...
+
+    def sync(self) -> tuple[Outcome, list[str], list[str]]:
+        """The outcome, the files that were written, and warnings."""
+
+
+class Watcher:
+    def __init__(self, job: Job, stop: threading.Event, report: Callable[[str, str], None]) -> None:
+        """`report` gets the kind of an event ("watching", "wrote", "warning" or "stopped") and its detail."""
+        self._job, self._stop, self._report = job, stop, report
+        self._wake = threading.Event()
+        self._left = False
+        self._warned: list[str] = []
+        self._seen: dict[str, object] | None = None
+        self._retry_at = 0.0
+
+    def run(self) -> None:
+        with ExitStack() as stack:
+            try:
+                stack.enter_context(locked(self._job.lock_file, 0.2, ""))
+            except BusyError:
+                raise BusyError(f"{self._job.root}: a watcher is already running here. One is enough.") from None
+            hints = stack.enter_context(closing(Hints(self._wake)))
+            threading.Thread(target=self._wake_on_stop, daemon=True).start()
+            self._step(hints)
+            self._report("watching", str(self._job.root))
+            while not (self._stop.is_set() or self._left):
+                if self._wake.wait(max(0.02, min(_RESCAN, self._retry_at - time.monotonic()))):
+                    self._settle()
+                self._step(hints)
+        self._report("stopped", "memidx has left the workspace" if self._left else "asked to stop")
+
+    def _wake_on_stop(self) -> None:
+        self._stop.wait()
+        self._wake.set()
+
+    def _settle(self) -> None:
+        deadline = time.monotonic() + _LONGEST_SETTLE
+        self._wake.clear()
+        while time.monotonic() < deadline and self._wake.wait(_SETTLE):
+            self._wake.clear()
+
+    def _step(self, hints: Hints) -> None:
+        try:
+            self._sync_if_changed(hints)
+        except BusyError:
+            self._retry_at = time.monotonic() + Outcome.AGAIN_SOON.value
+        except Exception as error:  # The next save may mend whatever it is, so the watcher lives on.
+            self._warn([str(error) if isinstance(error, MemidxError) else f"Unexpected {error!r}. Please report it."])
+            self._retry_at = time.monotonic() + _RETRY_AFTER_ERROR
+
+    def _sync_if_changed(self, hints: Hints) -> None:
+        survey = self._job.survey()
+        unwatched = hints.follow(survey.folders)
+        if survey.fingerprint == self._seen and time.monotonic() < self._retry_at:
+            return
+        # The timer can fire in the middle of a save, when the file is empty or missing.
+        if self._wake.wait(0.02):
+            self._settle()
+            survey = self._job.survey()
+        # Taken before the sync, so that a save during it is not missed. Our own write costs one idle pass.
+        self._seen = survey.fingerprint
+        outcome, written, warnings = self._job.sync()
+        self._left = outcome is Outcome.LEFT
+        self._retry_at = time.monotonic() + outcome.value
+        for path in written:
+            self._report("wrote", path)
+        if outcome is not Outcome.AGAIN_SOON:
+            self._warn([*warnings, *filter(None, [unwatched])])
+
+    def _warn(self, warnings: list[str]) -> None:
+        """Each once, for as long as it lasts."""
+        for warning in warnings:
+            if warning not in self._warned:
+                self._report("warning", warning)
+        self._warned = warnings

@@ -1,0 +1,242 @@
+"""The library that the command line and every other edge uses.
+
+Modules that write are imported inside the methods, so that a recall does not pay for loading them.
+"""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Self
+
+from indexer.config import settings
+from indexer.errors import MemidxError, readable_errors
+from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, find_root
+from indexer.recall.ledger import Ledger, summary_of
+from indexer.recall.results import CurrentTopic, Observation, Recall
+from indexer.recall.store import Store
+from indexer.recall.topic_file import LONGEST_NAME, LONGEST_SUMMARY, one_line
+from indexer.search import lookup
+from indexer.search.hits import Hit
+from indexer.search.view import View
+from indexer.text.size import well_formed
+from indexer.workspace.core import Core
+
+if TYPE_CHECKING:
+    from indexer.sync.adopt import InitReport
+    from indexer.sync.eject import EjectReport
+    from indexer.sync.losses import Loss
+    from indexer.sync.run import SyncReport
+    from indexer.sync.undo import Step
+    from indexer.workspace.bootstrap import Bootstrap
+    from indexer.workspace.status import Status
+
+PathLike = str | os.PathLike[str]
+Progress = Callable[[int, int], None]
+DEFAULT_SESSION = "default"
+
+
+class Workspace:
+    """A folder with a MEMORY.md. Every call sees the files as they are now; threads and processes may share one.
+
+    `progress` is called with the blocks done and the blocks in all while many are being indexed.
+    """
+
+    def __init__(self, path: PathLike, *, progress: Progress | None = None) -> None:
+        self._open(path, progress)
+        marks = (INDEX_FILE, settings.FILE_NAME, CONTENT_NAME, "memory")
+        if not any(os.path.lexists(self.path / name) for name in marks):
+            raise MemidxError(f"{self.path}: is not a workspace, as it has no {INDEX_FILE}. Run `memidx init` there.")
+
+    def _open(self, path: PathLike, progress: Progress | None) -> None:
+        self.path = Path(os.path.realpath(os.path.expanduser(path)))
+        self.init_report: InitReport | None = None
+        self._core = Core(self.path, progress or (lambda done, total: None))
+
+    @classmethod
+    def find(cls, start: PathLike = ".", *, progress: Progress | None = None) -> Self:
+        """The nearest workspace at or above a folder."""
+        with readable_errors():
+            return cls(find_root(Path(os.path.realpath(start))), progress=progress)
+
+    @classmethod
+    def init(
+        cls, path: PathLike, *, dry_run: bool = False, track_state: bool = False, progress: Progress | None = None
+    ) -> Self:
+        """Adopt a folder, making it if need be. What was done, or would be, is in `init_report`."""
+        from indexer.workspace.adoption import adopt_and_prove
+
+        workspace = cls.__new__(cls)
+        workspace._open(path, progress)
+        if not dry_run:
+            with readable_errors():
+                workspace.path.mkdir(parents=True, exist_ok=True)
+        with workspace._core.call() as layout:
+            workspace.init_report = adopt_and_prove(workspace._core, layout, dry_run, track_state)
+        return workspace
+
+    @property
+    def warnings(self) -> list[str]:
+        """What the latest call found wrong but could work around."""
+        return list(self._core.warnings)
+
+    def sync(self, *, check: bool = False) -> "SyncReport":
+        """Bring MEMORY.md up to date. With `check`, only say whether it is."""
+        from indexer.sync import run
+
+        with self._core.call() as layout:
+            if check:
+                report = run.check(self._core.reading(layout))
+                self._core.warn(*report.warnings)
+                return report
+            with self._core.writing(layout) as site:
+                if site.history.journal.standing == "left":
+                    raise MemidxError(f"{self.path}: memidx has left this workspace. Run `memidx init` to come back.")
+                site.history.journal.moves_paused = False
+                report, _ = self._core.sync(site, "allowed")
+            self._core.refresh(layout)
+            return report
+
+    def watch(self, stop: Event | None = None, on_event: Callable[[str, str], None] | None = None) -> None:
+        """Sync after every save, until `stop` is set. `on_event` gets each event's kind and detail."""
+        from indexer.watch.loop import Watcher
+        from indexer.workspace.background import Background
+
+        Watcher(Background(self._core), stop or Event(), on_event or (lambda kind, detail: None)).run()
+
+    def search(self, query: str, limit: int = 5) -> list[Hit]:
+        """The passages that match some keywords or a question, best first. Records nothing."""
+        _require_positive("limit", limit)
+        with self._core.call() as layout:
+            return self._core.read(layout, lambda view: lookup.search(view, well_formed(query), limit))
+
+    def show(self, id_or_topic: str, *, hit: bool = False, session: str | None = None) -> list[Hit]:
+        """One block, or all of a topic. With `hit`, the agent's reading counts for the session's latest turn."""
+        with self._core.call() as layout:
+            blocks = self._core.read(layout, lambda view: lookup.show(view, well_formed(id_or_topic)))
+            if hit:
+                topics = list(dict.fromkeys(block.topic for block in blocks))
+                self._core.converse(layout, session, lambda conversation: conversation.note_read(topics))
+            return blocks
+
+    def recall(
+        self,
+        message: str,
+        session: str = DEFAULT_SESSION,
+        budget: int | None = None,
+        *,
+        automated: bool = False,
+        dry_run: bool = False,
+        explain: bool = False,
+    ) -> Recall:
+        """Begin a turn: the passages that this message needs, within a budget of estimated tokens."""
+        with self._core.call() as layout:
+            tokens = layout.settings.budget if budget is None else budget
+            if tokens != 0:
+                _require_positive("budget", tokens)
+            return self._core.converse(
+                layout, session, lambda conversation: conversation.recall(message, tokens, automated, dry_run, explain)
+            )
+
+    def observe(self, reply: str, session: str = DEFAULT_SESSION) -> Observation:
+        """End a turn with the agent's reply. The topics that it drew on count as hits."""
+        with self._core.call() as layout:
+            return self._core.converse(layout, session, lambda conversation: conversation.observe(reply))
+
+    def topic(self) -> CurrentTopic:
+        """The current topic of the session that spoke last."""
+        with self._core.call() as layout:
+            return self._core.ledger(layout, lambda ledger: ledger.current)
+
+    def set_topic(self, name: str | None, summary: str | None = None) -> CurrentTopic:
+        """Set the topic until another leads. None clears it. Without a summary, one is taken from the topic."""
+        with self._core.call() as layout:
+            store = Store(layout, self._core.warn)
+
+            def set_in(view: View) -> CurrentTopic:
+                typed = one_line(well_formed(name or ""), LONGEST_NAME)
+                topic = view.topic_named(typed) or typed
+                sentence = (
+                    summary_of(view, topic) if summary is None else one_line(well_formed(summary), LONGEST_SUMMARY)
+                )
+                with store.lock():
+                    ledger = Ledger(store, view, None)
+                    ledger.set_by_hand(CurrentTopic(topic, sentence) if topic else CurrentTopic())
+                    ledger.save()
+                return ledger.current
+
+            current = self._core.read(layout, set_in)
+            self._core.show_topic(layout)
+            return current
+
+    def bootstrap(self) -> "Bootstrap":
+        """What a new conversation should start with: the index, the topic and its summary."""
+        from indexer.workspace.bootstrap import bootstrap, unannounced_moves
+
+        with self._core.call() as layout:
+            site = self._core.reading(layout)
+            moves = unannounced_moves(site)
+            if moves:
+                try:
+                    with self._core.writing(layout, wait=0.2) as locked_site:
+                        moves = unannounced_moves(locked_site)
+                except (OSError, MemidxError):
+                    pass  # They are told again next time.
+            return bootstrap(site, self._core.ledger(layout, lambda ledger: ledger.current), moves)
+
+    def status(self) -> "Status":
+        from indexer.workspace.status import status
+
+        with self._core.call() as layout:
+            core = self._core
+            return core.ledger(layout, lambda ledger: status(core.reading(layout), ledger, core.warnings))
+
+    def undo(self, step: int | None = None) -> "Step":
+        """Reverse the last command or move, or the one with this id. Later edits are kept, or it refuses."""
+        from indexer.sync.undo import undo
+
+        with self._core.call() as layout, self._core.writing(layout) as site:
+            return undo(site, step)
+
+    def undo_history(self) -> "list[Step]":
+        from indexer.sync.undo import steps
+
+        with self._core.call() as layout:
+            return steps(self._core.reading(layout))
+
+    def restore(self, snapshot: int | None = None, *, dry_run: bool = False, dismiss: bool = False) -> "list[Loss]":
+        """Bring back text that vanished from the two memory files. With `dismiss`, only stop reporting it."""
+        from indexer.sync import losses
+
+        with self._core.call() as layout, self._core.writing(layout) as site:
+            losses.take_snapshots(site)
+            lost = losses.open_losses(site) if dismiss and snapshot is None else losses.to_restore(site, snapshot)
+            if lost and dismiss and not dry_run:
+                losses.settle(site, lost)
+            elif lost and not dry_run:
+                losses.restore(site, lost)
+                if site.history.journal.standing != "left":
+                    self._core.sync(site, "none")
+            return lost
+
+    def snapshots(self) -> "list[Loss]":
+        """The snapshots that hold text which the workspace no longer does, newest first."""
+        from indexer.sync import losses
+
+        with self._core.call() as layout:
+            return losses.all_snapshots(self._core.reading(layout))
+
+    def eject(self) -> "EjectReport":
+        """Put moved text back and take away all that memidx added. `undo` reverses even this."""
+        from indexer.sync.eject import eject
+
+        with self._core.call() as layout, self._core.writing(layout) as site:
+            report = eject(site)
+            self._core.index.discard()
+            self._core.warn(*report.warnings)
+            return report
+
+
+def _require_positive(name: str, value: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, int) or value < 1:
+        raise MemidxError(f"{name} must be a whole number of 1 or more, not {value!r}.")

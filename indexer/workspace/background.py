@@ -1,0 +1,70 @@
+"""What the watcher may do unasked."""
+
+import time
+from contextlib import suppress
+
+from indexer.config import settings
+from indexer.config.folders import state_folder
+from indexer.errors import MemidxError
+from indexer.notes.layout import TOPIC_FILE, Layout
+from indexer.notes.scan import scan, signature_of
+from indexer.sync.plan import Moves
+from indexer.watch.loop import Outcome, Survey
+from indexer.workspace.core import Core
+from indexer.workspace.status import WATCHER_LOCK
+
+_QUIET_BEFORE_MOVE = 60.0  # Seconds. Text must not leave a file that someone is still editing.
+
+
+class Background:
+    def __init__(self, core: Core) -> None:
+        self._core = core
+        self.root = core.root
+        self.lock_file = state_folder(core.root) / WATCHER_LOCK
+        with core.call() as layout:
+            if not self._has_settings() or core.reading(layout).history.journal.standing == "left":
+                raise MemidxError(f"{self.root}: has not been adopted. Run `memidx init` first.")
+
+    def _has_settings(self) -> bool:
+        return (self.root / settings.FILE_NAME).exists()
+
+    def survey(self) -> Survey:
+        with self._core.call() as layout:
+            seen: dict[str, object] = dict(scan(layout).files)
+            one_in_each = {path.rpartition("/")[0]: path for path in seen}.values()
+            folders = {layout.resolve(path).parent for path in one_in_each} | {self.root / layout.notes_folder}
+            names = [settings.FILE_NAME, ".gitignore", *[TOPIC_FILE] * layout.settings.summary_in_index]
+            # The history shows an undo or an eject.
+            for path in (*(self.root / name for name in names), self.lock_file.with_name("history.json")):
+                with suppress(FileNotFoundError):
+                    seen[str(path)] = signature_of(path.stat())
+            # The root may be a large repository, so it is watched in depth only where the notes lie in it.
+            return Survey(seen, {**dict.fromkeys(map(str, folders), True), str(self.root): layout.kind == "flat"})
+
+    def sync(self) -> tuple[Outcome, list[str], list[str]]:
+        with self._core.call() as layout:
+            return *self._sync(layout), list(self._core.warnings)
+
+    def _sync(self, layout: Layout) -> tuple[Outcome, list[str]]:
+        with self._core.writing(layout, wait=0) as site:
+            journal = site.history.journal
+            if journal.standing == "left":
+                return Outcome.LEFT, []
+            if site.git.working():
+                return Outcome.AGAIN_SOON, []
+            if not self._has_settings():
+                return Outcome.DONE, []  # A branch from before the workspace was adopted.
+            outcome, written = Outcome.AGAIN_LATER, []
+            if not site.git.unfinished():
+                moves: Moves = (
+                    "if crowded" if self._is_quiet(site.memory_files) and not journal.moves_paused else "none"
+                )
+                report, plan = self._core.sync(site, moves)
+                waits_to_move = plan.crowded and moves == "none" and not journal.moves_paused
+                outcome, written = Outcome.AGAIN_LATER if waits_to_move else Outcome.DONE, report.changed
+        self._core.refresh(layout)
+        return outcome, written
+
+    def _is_quiet(self, paths: tuple[str, ...]) -> bool:
+        times = [(self.root / path).stat().st_mtime for path in paths if (self.root / path).exists()]
+        return time.time() - max(times, default=0) >= _QUIET_BEFORE_MOVE

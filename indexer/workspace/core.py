@@ -1,0 +1,113 @@
+"""The parts of one open workspace, made when first needed and kept for the life of the process."""
+
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from indexer.errors import BusyError, MemidxError, readable_errors
+from indexer.notes.layout import Layout, load_layout
+from indexer.recall.ledger import Ledger
+from indexer.recall.results import CurrentTopic
+from indexer.recall.store import Store
+from indexer.recall.topic_file import summary_lines
+from indexer.recall.turn import Conversation
+from indexer.search.index import SearchIndex
+from indexer.search.view import View
+
+if TYPE_CHECKING:
+    from indexer.notes.library import Library
+    from indexer.sync.plan import Moves, Plan
+    from indexer.sync.run import SyncReport
+    from indexer.sync.site import Site
+
+T = TypeVar("T")
+_WAIT_TO_WRITE_SUMMARY = 0.2
+
+
+class Core:
+    def __init__(self, root: Path, progress: Callable[[int, int], None]) -> None:
+        self.root = root
+        self._lock = threading.RLock()
+        self.warnings: list[str] = []
+        self.index = SearchIndex(root, lambda: self.library, self.warn, progress)
+
+    @cached_property
+    def library(self) -> "Library":
+        from indexer.notes.library import Library
+
+        return Library()
+
+    def warn(self, *messages: str) -> None:
+        self.warnings += [message for message in dict.fromkeys(messages) if message not in self.warnings]
+
+    @contextmanager
+    def call(self) -> Iterator[Layout]:
+        """One call from outside. The settings are read anew for each, since an exclusion must hold at once."""
+        with self._lock, readable_errors():
+            self.warnings = []
+            if not self.root.is_dir():
+                raise MemidxError(f"{self.root}: is not a folder. Check the path, or run `memidx init` to make one.")
+            yield load_layout(self.root)
+
+    def read(self, layout: Layout, use: Callable[[View], T]) -> T:
+        def with_warnings(view: View) -> T:
+            self.warn(*view.warnings)
+            return use(view)
+
+        return self.index.read(layout, with_warnings)
+
+    def converse(self, layout: Layout, session: str | None, use: Callable[[Conversation], T]) -> T:
+        store = Store(layout, self.warn)
+        return self.read(layout, lambda view: use(Conversation(store, view, session, lambda: self.show_topic(layout))))
+
+    def ledger(self, layout: Layout, use: Callable[[Ledger], T]) -> T:
+        """With the state of the session that spoke last."""
+        store = Store(layout, self.warn)
+        return self.read(layout, lambda view: use(Ledger(store, view, None)))
+
+    def reading(self, layout: Layout) -> "Site":
+        from indexer.sync import site
+
+        return site.reading(layout, self.library, self.warn)
+
+    def writing(self, layout: Layout, wait: float | None = None) -> AbstractContextManager["Site"]:
+        from indexer.sync import site
+
+        return site.writing(layout, self.library, self.warn, site.WAIT_FOR_LOCK if wait is None else wait)
+
+    def summary(self, layout: Layout) -> list[str]:
+        current = Store(layout, self.warn).topic() if layout.settings.summary_in_index else CurrentTopic()
+        return summary_lines(current, layout.settings.language)
+
+    def show_topic(self, layout: Layout) -> None:
+        """Copy a new topic to the top of MEMORY.md, if that is wanted. When busy, the sync at work will do it."""
+        if layout.settings.summary_in_index and layout.kind != "hermes":
+            from indexer.sync.run import write_summary
+
+            with suppress(BusyError), self.writing(layout, _WAIT_TO_WRITE_SUMMARY) as site:
+                if not site.git.unfinished():
+                    write_summary(site, self.summary(layout))
+
+    def sync(self, site: "Site", moves: "Moves") -> tuple["SyncReport", "Plan"]:
+        from indexer.sync.run import sync
+
+        report, plan = sync(site, moves, self.summary(site.layout))
+        self.warn(*report.warnings)
+        return report, plan
+
+    def refresh(self, layout: Layout) -> None:
+        """Update the search index, and take out of the turn files what is no longer in the notes."""
+        store = Store(layout, self.warn)
+
+        def tidy(view: View) -> None:
+            if (
+                layout.root / layout.state_file
+            ).exists() and not store.shared().miss_count.keys() <= view.by_topic.keys():
+                with store.lock():
+                    if Ledger(store, view, None).save():
+                        self.show_topic(layout)
+
+        self.read(layout, tidy)
