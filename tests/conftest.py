@@ -1,0 +1,50 @@
+import os
+
+import pytest
+from helpers import FIVE_TOPICS, write
+
+from indexer import Workspace, clock
+
+
+@pytest.fixture(autouse=True)
+def private_home(tmp_path_factory, monkeypatch):
+    """No test, nor any process that it starts, can reach the real home folder or git's real settings."""
+    home = tmp_path_factory.mktemp("home")
+    for name in [name for name in os.environ if name.startswith(("XDG_", "GIT_", "MEMIDX_"))]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
+    return home
+
+
+@pytest.fixture
+def root(tmp_path):
+    folder = tmp_path / "workspace"
+    folder.mkdir()
+    return folder
+
+
+@pytest.fixture
+def adopt(root):
+    def adopt(files, **options):
+        write(root, files)
+        return Workspace.init(root, **options)
+
+    return adopt
+
+
+@pytest.fixture
+def ws(adopt):
+    return adopt({"MEMORY.md": "# Memory\n\n- The shop opens at nine.\n", "memory/MEMORY_FULL.md": FIVE_TOPICS})
+
+
+@pytest.fixture
+def days_pass(monkeypatch):
+    def days_pass(days):
+        later = clock.now() + days * 86400
+        monkeypatch.setattr(clock, "now", lambda: later)
+
+    return days_pass

@@ -1,0 +1,125 @@
+import dataclasses
+import subprocess
+import sys
+
+import pytest
+import yaml
+from helpers import FULL, PROJECT, append, edit, memidx, memidx_json, read, sections, state, tree, write
+
+import indexer
+from indexer import cli
+from indexer.config.folders import state_folder
+from indexer.config.settings import Settings
+from indexer.storage.locks import locked
+from indexer.sync import site
+
+HIT = {"id", "topic", "path", "start_line", "end_line", "text", "score"}
+
+
+def test_init_says_what_moves_why_and_what_it_saves(root):
+    write(root, {"MEMORY.md": "# M\n\n" + sections(200)})
+    foretold = memidx(None, "init", "--dry-run", cwd=root).stdout
+    assert "Would move" in foretold and "over its allowance" in foretold and set(tree(root)) == {"MEMORY.md"}
+    done = memidx(None, "init", cwd=root).stdout
+    assert "801 kept, 801 searchable" in done and "Tokens per prompt: 8," in done
+    assert "nothing changed" in memidx(None, "init", cwd=root / "memory").stdout
+
+
+def test_the_json_of_a_turn(ws, root):
+    assert set(memidx_json(root, "search", "restic", "-n", "1")["hits"][0]) >= HIT
+    result = memidx_json(root, "recall", "-", "--session", "a", stdin="高山烏龍什麼時候訂貨？")
+    assert {"text", "tokens", "topic"} <= set(result) and set(result["blocks"][0]) >= HIT | {"reason", "stale"}
+    assert memidx_json(root, "observe", "- Restic copies the database.", "--session", "a")["hits"] == ["Backups"]
+    memidx(root, "show", "Greenhouse")
+    assert state(root)["turns"][-1]["sections_hit"] == ["茶葉進貨", "Backups", "Greenhouse"]
+    status = memidx_json(root, "status")
+    assert [status[key] for key in ("in_sync", "watcher", "topics", "blocks")] == [True, False, 6, 6]
+
+
+def test_topic_bootstrap_and_status(ws, root):
+    memidx(root, "topic", "task", "board", "--summary", "Moving [bold]cards.")
+    assert memidx(root, "topic").stdout == "Task board\nMoving [bold]cards.\n"
+    started = memidx(root, "bootstrap").stdout
+    assert "[Backups](" in started and started.endswith("Current topic: Task board\nSummary: Moving [bold]cards.\n")
+    assert "matches the message" in memidx(root, "recall", "when does restic run?", "--explain").stdout
+    shown = memidx(root, "status").stdout
+    assert shown.count("█" * 20 + " 100%  Backups") == 3 and "1 turn without a hit" in shown
+    assert memidx_json(root, "topic", "--clear")["topic"] is None
+
+
+def test_going_back(ws, root):
+    write(root, {FULL: ""})
+    assert "Restored 11 lines" in memidx(root, "restore").stdout
+    assert [step["command"] for step in memidx_json(root, "undo", "--list")["steps"]] == ["restore", "init"]
+    assert "memidx.toml" in memidx_json(root, "eject")["changed"]
+    assert "Undid the eject" in memidx(root, "undo").stdout
+
+
+def test_the_pre_commit_hook_fails_on_drift(ws, root):
+    (hook,) = yaml.safe_load(read(PROJECT, ".pre-commit-hooks.yaml"))
+    arguments = hook["entry"].split()[1:]
+    memidx(None, *arguments, cwd=root)
+    edit(root, FULL, "Restic", "Kopia")
+    assert "memidx sync" in memidx(None, *arguments, cwd=root, code=1).stdout
+
+
+def test_finding_the_workspace(ws, root, tmp_path, monkeypatch):
+    assert "Restic" in memidx(None, "search", "restic", cwd=root / "memory").stdout
+    assert "memidx init" in memidx(None, "search", "restic", cwd=tmp_path, code=1).stderr
+    monkeypatch.setenv("MEMIDX_WORKSPACE", str(root))
+    assert memidx(None, "search", "nonesuch", cwd=tmp_path).stdout == ""
+    memidx(None, "search", code=2)
+
+
+def test_a_held_lock_exits_75_and_blocks_no_reader(ws, root, monkeypatch):
+    monkeypatch.setattr(site, "WAIT_FOR_LOCK", 0.05)
+    monkeypatch.setattr(sys, "argv", ["memidx", "-w", str(root), "sync"])
+    with locked(state_folder(root) / "write.lock", 0, ""):
+        assert ws.recall("when does restic run?").counted
+        with pytest.raises(SystemExit, match="75"):
+            cli.main()
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('exlude = ["a"]', "Did you mean 'exclude'?"),
+        ('budget = "many"', "budget = 'many' is not valid. It must be a whole number"),
+        ("turn_log = 1", "true or false"),
+        ('include = ["../other/*.md"]', "inside the workspace"),
+        ("exclude = [", "not valid TOML"),
+    ],
+)
+def test_a_wrong_setting_is_named_and_nothing_is_recalled(ws, root, line, message):
+    append(root, "memidx.toml", line + "\n")
+    done = memidx(root, "recall", "when does restic run?", code=1)
+    assert done.stdout == "" and "memidx.toml: " in done.stderr and message in done.stderr
+
+
+def test_a_read_only_workspace_still_recalls(ws, root):
+    edit(root, FULL, "Restic", "Kopia")
+    for folder in (root, root / "memory"):
+        folder.chmod(0o555)
+    done = memidx(root, "recall", "when does kopia run?")
+    assert "Kopia" in done.stdout and "not recorded" in done.stderr
+    assert "MEMORY.md: Permission denied" in memidx(root, "sync", code=1).stderr
+
+
+def test_every_command_and_setting_is_documented():
+    manual = read(PROJECT, "docs/commands.md")
+    for name, command in cli.memidx.commands.items():
+        assert f"memidx {name}" in command.help.partition("Example:")[2] and f"`{name}" in manual
+        assert all(parameter.opts[0] in manual for parameter in command.params if parameter.opts[0].startswith("-"))
+    assert all(f"`{field.name}`" in read(PROJECT, "docs/settings.md") for field in dataclasses.fields(Settings))
+
+
+def test_the_public_names_exist_and_importing_them_is_lazy():
+    assert all(getattr(indexer, name) for name in indexer.__all__)
+    code = "import sys, indexer; print([name for name in sys.modules if name.startswith(('indexer.', 'whoosh'))])"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
+
+
+def test_the_example_workspace_is_in_sync_and_the_demo_plays():
+    memidx(PROJECT, "sync", "--check")
+    played = subprocess.check_output([sys.executable, PROJECT / "docs/demo.py"], encoding="utf-8")
+    assert "> - The timeout is 30 seconds" in played and "$ memidx topic\nOllama fallback\n" in played

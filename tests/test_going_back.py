@@ -1,0 +1,108 @@
+import pytest
+from helpers import FIVE_TOPICS, FULL, append, commit, edit, git, index_lines, read, sections, tree, write
+
+from indexer import MemidxError, Workspace
+
+LONG = "# M\n\n" + sections(40)
+
+
+def test_an_overwritten_index_is_rebuilt_reported_and_restored(ws, root):
+    index = index_lines(root)
+    write(root, {"MEMORY.md": "- The new line.\n"})
+    assert any("memidx restore" in warning for warning in ws.sync().warnings)
+    assert index_lines(root) == index and "- The new line." in read(root)
+    ws.restore()
+    assert read(root).count("- The shop opens at nine.") == read(root).count("- The new line.") == 1
+    assert index_lines(root) == index and ws.status().problems == []
+
+
+def test_the_last_good_copy_outlives_many_later_edits(ws, root):
+    write(root, {FULL: "# Full memory\n\n## Kiln\n\nNew.\n\n(rest unchanged)\n"})
+    assert any("shrank" in problem for problem in ws.status().problems)
+    for n in range(50):
+        append(root, FULL, f"- Line {n}.\n")
+        assert any("shrank" in warning for warning in ws.sync().warnings)
+    ws.restore()
+    assert {*FIVE_TOPICS.splitlines(), "New.", "- Line 49."} <= set(read(root, FULL).splitlines())
+    assert ws.search("restic")[0].topic == "Backups" and ws.restore() == []
+
+
+def test_a_deleted_file_comes_back_without_a_sync_in_between(ws, root):
+    (root / FULL).unlink()
+    ws.restore()
+    assert read(root, FULL) == FIVE_TOPICS
+
+
+def test_a_small_deletion_is_no_alarm_but_can_be_restored(ws, root):
+    edit(root, FULL, FIVE_TOPICS[FIVE_TOPICS.index("## Backups") : FIVE_TOPICS.index("## 茶")], "")
+    assert ws.sync().warnings == []
+    ws.restore()
+    assert read(root, FULL) == FIVE_TOPICS
+
+
+def test_text_moved_to_a_note_or_left_on_a_branch_has_not_vanished(ws, root):
+    commit(root)
+    git(root, "checkout", "-q", "-b", "other")
+    write(root, {FULL: "# Full memory\n", "memory/all.md": FIVE_TOPICS})
+    assert ws.sync().warnings == []
+
+
+def test_a_loss_can_be_dismissed(ws, root):
+    write(root, {FULL: "# Full memory\n"})
+    ws.restore(dismiss=True)
+    assert ws.sync().warnings == [] and read(root, FULL) == "# Full memory\n"
+    ws.restore(ws.snapshots()[0].snapshot)
+    assert read(root, FULL) == FIVE_TOPICS
+
+
+def test_undo_skips_routine_refreshes_and_keeps_later_edits(adopt, root):
+    ws = adopt({"MEMORY.md": LONG})
+    append(root, "MEMORY.md", "- Added to the index file.\n")
+    append(root, FULL, "\n## Kiln\n\nAdded to the content.\n")
+    ws.sync()
+    assert ws.undo().command == "init"
+    assert read(root) == LONG + "- Added to the index file.\n"
+    assert read(root, FULL).strip() == "## Kiln\n\nAdded to the content."
+
+
+def test_undo_refuses_to_lose_an_edit_of_moved_text(adopt, root):
+    ws = adopt({"MEMORY.md": LONG})
+    edit(root, FULL, "Fact 39x1 concerns", "Fact 39x1 no longer concerns")
+    before = tree(root)
+    with pytest.raises(MemidxError, match="Nothing was changed"):
+        ws.undo()
+    assert tree(root) == before
+
+
+def test_undo_goes_back_step_by_step(ws, root):
+    append(root, "MEMORY.md", "\n" + sections(40))
+    before = tree(root)
+    ws.sync()
+    assert [step.command for step in ws.undo_history()] == ["sync", "init"]
+    ws.undo()
+    assert tree(root) == before and ws.status().moves == []
+    ws.undo()
+    with pytest.raises(MemidxError, match="nothing to undo"):
+        ws.undo()
+
+
+def test_eject_returns_moved_text_as_it_now_reads(adopt, root):
+    ws = adopt({"MEMORY.md": LONG})
+    edit(root, FULL, "Fact 39x1 concerns", "Fact 39x1 no longer concerns")
+    append(root, FULL, "\n## Kiln\n\nWritten here.\n")
+    ws.eject()
+    expected = LONG.replace("Fact 39x1 concerns", "Fact 39x1 no longer concerns")
+    assert sorted(filter(None, read(root).splitlines())) == sorted(filter(None, expected.splitlines()))
+    assert "Written here." in read(root, FULL) and "widget" not in read(root, FULL)
+    with pytest.raises(MemidxError, match="memidx init"):
+        ws.sync()
+
+
+def test_eject_can_be_undone_and_keeps_the_users_settings(adopt, root):
+    ws = adopt({"MEMORY.md": LONG, ".gitignore": "*.log\n"})
+    append(root, "memidx.toml", 'exclude = ["diary"]\n')
+    before = tree(root)
+    ws.eject()
+    assert set(tree(root)) == {"MEMORY.md", ".gitignore", "memidx.toml"} and read(root, ".gitignore") == "*.log\n"
+    ws.undo()
+    assert tree(root) == before and Workspace(root).sync().changed == []

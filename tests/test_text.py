@@ -1,0 +1,109 @@
+import pytest
+
+from indexer.text.encoding import decode
+from indexer.text.keywords import keywords
+from indexer.text.secrets import mask
+from indexer.text.size import estimate_tokens, split_lines
+
+TOKEN = "ghp_" + "a1B2c3D4e5" * 4
+
+
+@pytest.mark.parametrize(
+    ("text", "secret"),
+    [
+        (f"deploy with {TOKEN} today", TOKEN),
+        ("key sk-proj-" + "Ab3dEf6h" * 4, "Ab3dEf6h"),
+        ("AKIA" + "ABCDEFGH23456789", "ABCDEFGH"),
+        ("password: hunter2", "hunter2"),
+        ("password: swordfish", "swordfish"),
+        ("**Password:** correct-horse-battery", "horse"),
+        ("The wifi password is Tr0ub4dor&3.", "Tr0ub4dor"),
+        ("the password for the router is tulip99", "tulip99"),
+        ("DB_PASSWORD=plainword", "plainword"),
+        ('{"api_key": "9f8e7d6c5b4a39281706"}', "9f8e7d6c"),
+        ("路由器密碼是abc12345，別外傳", "abc12345"),
+        ("postgres://app:s3cr3t@db.example/x", "s3cr3t"),
+        ("Authorization: Bearer abcdefghij0123456789", "abcdefghij"),
+        ("card 4111 1111 1111 1111", "4111"),
+        ("身分證A123456789", "123456789"),
+        ("身份证11010519491231002X", "19491231"),
+        ("use q7Zp2Lm9Xc4Vb8Nk1Rt6Yw3Hs5Df0Gj to log in", "q7Zp2Lm9"),
+        ("-----BEGIN RSA PRIVATE KEY-----\nMIIEowIBAAKCAQEAaaaaaaaa\nbbbb==\n-----END RSA PRIVATE KEY-----", "bbbb"),
+    ],
+)
+def test_secrets_are_masked_on_the_same_lines(text, secret):
+    assert secret not in mask(text) and "[secret]" in mask(text)
+    assert mask(text).count("\n") == text.count("\n")
+    assert mask(mask(text)) == mask(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The password is kept in the vault.",
+        "Password reset links expire after an hour.",
+        "token budget: 800",
+        "max_tokens=4096",
+        "API_KEY=${OPENAI_API_KEY}",
+        "commit 3f786850e387550fdab836ed7e6dc881de23001b",
+        "AbstractSingletonProxyFactoryBean2Impl is deprecated",
+        "order 4111111111111112",
+        "id 123e4567-e89b-12d3-a456-426614174000",
+        "task-board-migration-checklist-2026",
+        "pin 3.11 in the lock file",
+        "pin 1234 is the ground",
+    ],
+)
+def test_ordinary_text_is_not_masked(text):
+    assert mask(text) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("# 筆記\n\n- 水泵每週檢查一次，許可後才開。\n", "cp950"),
+        ("# 笔记\n\n- 水泵每周检查一次，然后记录。\n", "gbk"),
+        ("the server 备份 is on port 80\n", "gbk"),
+        ("the server 檢查 is on port 80\n", "cp950"),
+        ("# メモ\n釉薬は棚の上にあります。\n", "cp932"),
+        ("L’échafaudage est loué\n", "cp1252"),
+        ("# Notes\r\n- 开放夜需要登记\r\n", "utf-16-le"),
+        ("# Notes\n- plain\n", "utf-16-be"),
+    ],
+)
+def test_a_guessed_encoding_is_read_and_doubted(text, encoding):
+    decoded = decode(text.encode(encoding))
+    assert decoded.text == text and decoded.doubt
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+def test_a_certain_encoding_gives_back_its_bytes(encoding):
+    data = "# 記憶 🌿\r\n- café\n".encode(encoding)
+    decoded = decode(data)
+    assert (decoded.text, decoded.doubt, decoded.encode(decoded.text)) == ("# 記憶 🌿\r\n- café\n", "", data)
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        ("# Notes\n".encode("utf-16") + "- 後來加的\n".encode(), "# Notes\n- 後來加的\n"),
+        (b"# Notes\n" + "- later\r\n".encode("utf-16-le") + b"- last\n", "# Notes\n- later\r\n- last\n"),
+        ("café 咖啡 ".encode() + b"\x96 noon\n", "café 咖啡 – noon\n"),
+    ],
+)
+def test_mixed_encodings_are_read_part_by_part(data, expected):
+    assert decode(data).text == expected and decode(data).doubt
+
+
+def test_lines_break_only_where_editors_break_them():
+    assert split_lines("a\x0cb\u2028c\r\nd\re\n") == ["a\x0cb\u2028c\r\n", "d\r", "e\n"]
+
+
+def test_a_chinese_character_costs_four_latin_ones():
+    assert estimate_tokens("記憶" * 50) == estimate_tokens("abcd" * 100) == 100
+
+
+def test_keywords_are_uncommon_whole_words_as_written():
+    chosen = keywords("Fallback", "", "The fallback will use qwen. 斷網時改用備援伺服器。~~zebra~~ [secret]", 8)
+    assert {"qwen", "伺服器"} <= set(chosen)
+    assert not {"fallback", "will", "The", "zebra", "secret", "援伺"} & set(chosen)

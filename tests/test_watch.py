@@ -1,0 +1,137 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import threading
+import time
+
+import pytest
+from helpers import (
+    FIVE_TOPICS,
+    FULL,
+    MEMIDX,
+    append,
+    commit,
+    edit,
+    eventually,
+    fits_budget,
+    git,
+    memidx,
+    obey_permissions,
+    read,
+    sections,
+    write,
+)
+
+QUIET = 2.6  # Longer than the watcher's rescan interval.
+
+
+class Running:
+    def __init__(self, root):
+        command = [*MEMIDX, "-w", str(root), "watch", "--json"]
+        self.process = subprocess.Popen(command, stdout=subprocess.PIPE, preexec_fn=obey_permissions)
+        self.events = []
+        self.reader = threading.Thread(target=lambda: self.events.extend(map(json.loads, self.process.stdout)))
+        self.reader.start()
+
+    def details(self, kind):
+        return [event["detail"] for event in self.events if event["event"] == kind]
+
+    def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        code = self.process.wait(20)
+        self.reader.join()
+        return code
+
+
+@pytest.fixture
+def watcher(ws, root):
+    commit(root)
+    running = Running(root)
+    try:
+        assert eventually(lambda: running.details("watching"))
+        yield running
+        assert not any("Unexpected" in warning for warning in running.details("warning"))
+    finally:
+        running.stop(signal.SIGKILL)
+
+
+def test_one_edit_makes_one_rewrite_and_then_quiet(watcher, root):
+    edit(root, FULL, "Restic", "Kopia")
+    assert eventually(lambda: "Kopia" in read(root))
+    time.sleep(QUIET)
+    assert watcher.details("wrote") == ["MEMORY.md"]
+
+
+def test_saves_by_rename_are_never_rewritten_and_the_last_is_indexed(watcher, root):
+    for n in range(5):
+        write(root, {"memory/.save": FIVE_TOPICS.replace("Restic", f"Kopia{n}")})
+        os.replace(root / "memory/.save", root / FULL)
+        saved = (root / FULL).stat()
+        time.sleep(0.05)
+    assert eventually(lambda: "Kopia4" in read(root))
+    assert (root / FULL).stat().st_ctime_ns == saved.st_ctime_ns and FULL not in watcher.details("wrote")
+
+
+def test_it_follows_a_replaced_folder_and_outlives_bad_files(watcher, root):
+    shutil.rmtree(root / "memory")
+    write(root, {FULL: FIVE_TOPICS, "memory/locked.md": "x"})
+    (root / "memory/locked.md").chmod(0)
+    (root / "memory/dangling.md").symlink_to("nowhere.md")
+    assert eventually(lambda: sum("locked.md" in w or "dangling.md" in w for w in watcher.details("warning")) == 2)
+    write(root, {"memory/new/🌿.md": "# Mint\n\nWater it.\n"})
+    assert eventually(lambda: "[Mint]" in read(root))
+
+
+def test_it_waits_out_a_broken_settings_file(watcher, root):
+    append(root, "memidx.toml", "exclude = [\n")
+    assert eventually(lambda: watcher.details("warning"))
+    edit(root, FULL, "Restic", "Kopia")
+    append(root, "memidx.toml", "]\n")
+    assert eventually(lambda: "Kopia" in read(root))
+
+
+def test_checkouts_stay_clean_and_a_merge_is_left_alone(watcher, root):
+    for branch, word in (("left", "Kopia"), ("right", "Borg")):
+        git(root, "checkout", "-q", "-b", branch, "main")
+        edit(root, FULL, "Restic", word)
+        assert eventually(lambda word=word: word in read(root))
+        commit(root)
+    git(root, "checkout", "-q", "left")
+    time.sleep(1)
+    assert git(root, "status", "--porcelain") == ""
+    git(root, "merge", "right", check=False)
+    time.sleep(QUIET)
+    assert "<<<<<<<" in read(root)
+    commit(root)
+    assert eventually(lambda: "<<<<<<<" not in read(root))
+
+
+def test_it_moves_text_only_from_a_crowded_quiet_file_and_never_redoes_an_undo(watcher, ws, root):
+    append(root, "MEMORY.md", "\n" + sections(60))
+    time.sleep(1)
+    assert "widget" not in read(root, FULL)
+    for name in ("MEMORY.md", FULL):
+        os.utime(root / name, (0, 0))
+    assert eventually(lambda: fits_budget(root))
+    ws.undo()
+    time.sleep(1)
+    for name in ("MEMORY.md", FULL):
+        os.utime(root / name, (0, 0))
+    time.sleep(QUIET)
+    assert sections(60) in read(root) and read(root, FULL) == FIVE_TOPICS
+
+
+def test_it_leaves_when_init_is_undone(watcher, ws, root):
+    ws.undo()
+    assert watcher.process.wait(20) == 0 and "memidx" not in read(root)
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_one_per_workspace_and_status_tells_the_truth(watcher, ws, root, how):
+    assert "already running" in memidx(root, "watch", code=75).stderr
+    assert ws.status().watcher and ws.sync().in_sync
+    append(root, FULL, "\n## Last\n\nquokka\n")
+    assert watcher.stop(how) == (-9 if how == signal.SIGKILL else 0)
+    assert not ws.status().watcher and ws.search("quokka")
