@@ -1,20 +1,16 @@
 """The bookkeeping of turns: hits, misses and the current topic."""
 
-import re
-
 from indexer import clock
-from indexer.notes.machine import prose
-from indexer.notes.model import is_bare_date
+from indexer.notes.model import is_bare_date, short_hash
 from indexer.recall import windows
 from indexer.recall.results import CurrentTopic
 from indexer.recall.state import Turn
 from indexer.recall.store import Store
+from indexer.recall.summary import summary_of
 from indexer.recall.topic_file import LONGEST_NAME, one_line
 from indexer.search.view import View
-from indexer.text.size import width
 
-_SUMMARY_WIDTH = 200
-_SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|[。！？]|$)")
+_SOURCES_KEPT = 30
 
 
 class Ledger:
@@ -72,6 +68,7 @@ class Ledger:
             now = (renames.get(topic, topic) for topic in turn.sections_hit)
             turn.sections_hit = [topic for topic in dict.fromkeys(now) if topic in topics]
         counts = self.shared.miss_count
+        self.names_what_is_gone = not counts.keys() <= topics.keys()
         if counts.keys() != topics.keys():
             counts = {**{renames[old]: count for old, count in counts.items() if old in renames}, **counts}
             self.shared.miss_count = {topic: counts.get(topic, 0) for topic in topics}
@@ -80,6 +77,24 @@ class Ledger:
             session.topic = renames[session.topic]
         elif session.topic and session.topic not in topics and session.topic_source != "hand":
             self._take(CurrentTopic(), "led")
+        if self._has_lost_its_source(session.summary):
+            session.summary = self.summarise(session.topic or "")
+            session.topic = session.topic if session.topic in topics else None
+        if self._has_lost_its_source(self.shared.set_by_hand["summary"]):
+            self.shared.set_by_hand.update(topic=session.topic, summary=session.summary)
+
+    def _has_lost_its_source(self, summary: str) -> bool:
+        source = self.shared.summary_sources.get(short_hash(summary)) if summary else None
+        lost = source is not None and source not in self.view.by_id
+        self.names_what_is_gone |= lost
+        return lost
+
+    def summarise(self, topic: str) -> str:
+        """A sentence of the topic. Its source is noted, so that the sentence goes when that does."""
+        summary, source = summary_of(self.view, topic)
+        sources = {key: block for key, block in self.shared.summary_sources.items() if key != short_hash(summary)}
+        self.shared.summary_sources = dict([*sources.items(), (short_hash(summary), source)][-_SOURCES_KEPT:])
+        return summary
 
     def begin_turn(self, hits: list[str]) -> None:
         shared, session = self.shared, self.session
@@ -110,7 +125,7 @@ class Ledger:
         if leader and leader == session.topic and session.topic_source == "inherited":
             session.topic_source = "led"
         elif leader and leader != session.topic:
-            self._take(CurrentTopic(leader, summary_of(self.view, leader)), "led")
+            self._take(CurrentTopic(leader, self.summarise(leader)), "led")
             if self.shared.set_by_hand["topic"] == self._on_file.topic:
                 self.shared.set_by_hand.update(topic=None, summary="")
         elif session.topic_source != "hand" and recent and not any(session.topic in turn for turn in recent):
@@ -128,18 +143,3 @@ class Ledger:
         self.store.save_session(self.key, session)
         self.store.save_shared(shared)
         return self._on_file != before
-
-
-def summary_of(view: View, topic: str) -> str:
-    """The first real sentence of the topic's first passage."""
-    numbers = sorted(view.by_topic.get(topic, ()), key=view.tie_break)
-    sentences = []
-    for number in numbers[:3]:
-        text = re.sub(r"```.*?```|~~.*?~~|<!--.*?-->", "\n\n", prose(view.hit(number, 0).text), flags=re.DOTALL)
-        for paragraph in re.split(r"\n\s*\n|\n(?=\s*(?:[-*+|>]|\d+[.)]) )", text):
-            words = re.sub(r"^\W*(?:\[.\] |\d+[.)] )?|\*\*", "", " ".join(paragraph.replace("|", " ").split()))
-            sentences += [sentence.strip() for sentence in _SENTENCE.findall(words)]
-    chosen = next((sentence for sentence in sentences if width(sentence) >= 16), "".join(sentences[:1]))
-    while width(chosen) > _SUMMARY_WIDTH:
-        chosen = chosen[: min(len(chosen) - 2, _SUMMARY_WIDTH)].rstrip() + "…"
-    return one_line(chosen, _SUMMARY_WIDTH)

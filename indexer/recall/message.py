@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from indexer.recall import small_talk
+from indexer.recall.focus import said_and_pasted
 from indexer.text.frames import without_echo
 from indexer.text.secrets import MASK, mask
 from indexer.text.size import well_formed
@@ -13,11 +14,10 @@ _LONGEST = 40_000  # Characters. Of more, the two ends are read.
 class Message(NamedTuple):
     text: str  # Without recalled text that came back, and with secrets masked.
     kind: str  # Why it is no turn. Empty for one that is.
-    is_assent: bool = False
-
-    @property
-    def words(self) -> str:
-        return self.text.replace(MASK, " ")
+    said: str = ""  # The words to match. "Yes, do that" has none.
+    pasted: str = ""
+    refers_back: bool = False
+    is_courtesy: bool = False
 
 
 def read_message(text: str) -> Message:
@@ -30,4 +30,9 @@ def read_message(text: str) -> Message:
     if small_talk.is_automated(text):
         return Message(text, "a heartbeat or scheduled job")
     social = small_talk.social_kind(text)
-    return Message(text, social if social == small_talk.SMALL_TALK else "", social == small_talk.ASSENT)
+    if social == small_talk.SMALL_TALK:
+        return Message(text, social)
+    if social == small_talk.ASSENT:
+        return Message(text, "", refers_back=True)
+    said, pasted = said_and_pasted(text.replace(MASK, " "))
+    return Message(text, "", said, pasted, small_talk.refers_back(said), small_talk.is_courtesy(text))

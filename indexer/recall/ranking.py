@@ -1,16 +1,28 @@
-"""Scores blocks from the message and the conversation."""
+"""Scores blocks from the message and the conversation, and decides what is a hit and when to stay silent."""
 
 from dataclasses import dataclass, field
 
 from indexer.notes.model import CONTENT_KINDS, may_recall
+from indexer.recall.matching import Match
 from indexer.recall.message import Message
-from indexer.search.query import query_terms
+from indexer.recall.small_talk import SMALL_TALK
+from indexer.recall.weights import WEIGHTS
 from indexer.search.view import View
+
+_CARRIED_BLOCKS = 20
+_CARRIED_TOPICS = 4
+_BLOCKS_PER_TOPIC = 8
+_TESTED_FOR_RELEVANCE = 3
+_MOST_HITS = 3
+_WORTH_WEIGHING = 0.3  # Coverage costs a look-up per term, and means little for a weaker match.
 
 
 @dataclass
 class Context:
-    carried: dict[str, float] = field(default_factory=dict)
+    """The conversation so far."""
+
+    carried: dict[str, float] = field(default_factory=dict)  # By block id.
+    cohesion: float | None = None
     shares: dict[str, float] = field(default_factory=dict)
     topic: str | None = None
     dominant: tuple[str, float] | None = None
@@ -20,11 +32,23 @@ class Context:
 @dataclass
 class Candidate:
     number: int
+    topic: str
     score: float
     signals: dict[str, float]
-    reason: str
-    clear: bool = False
+    clear: bool = False  # The message alone would have chosen it.
     left_out: str = ""
+
+    @property
+    def plain_score(self) -> float:
+        """That one topic is singled out puts it first, and says nothing against the rest."""
+        return self.score - self.signals["singled out"]
+
+    @property
+    def reason(self) -> str:
+        own = sum(self.signals[name] for name in ("message", "coverage", "singled out", "current topic"))
+        if own > 0.8 * self.score:
+            return "matches the message"
+        return "matches the message and the conversation" if own > 0.2 * self.score else "follows the conversation"
 
 
 @dataclass
@@ -33,30 +57,131 @@ class Ranking:
     terms: dict[str, float] = field(default_factory=dict)
     hits: list[str] = field(default_factory=list)
     carried: dict[str, float] = field(default_factory=dict)
+    cohesion: float | None = None
     silence: str = ""
 
 
-def rank(view: View, message: Message, context: Context) -> Ranking:
-    terms = {} if message.is_assent else view.weigh(query_terms(message.words))
-    scores = view.scores(terms)
-    best = [number for number in view.best(scores, 30) if may_recall(view.live[number].kind)]
-    carried = {view.by_id[block]: 0.3 * score for block, score in context.carried.items() if block in view.by_id}
-    top = scores[best[0]] if best else 1
-    candidates = []
-    for number in {*best, *carried}:
-        signals = {"message": scores[number] / top, "carried": carried.get(number, 0)}
-        signals["topic"] = 0.2 * (view.live[number].topic == context.topic and scores[number] > 0)
-        reason = "matches the message" if signals["message"] > signals["carried"] else "follows the conversation"
-        candidates.append(Candidate(number, sum(signals.values()), signals, reason, signals["message"] > 0.8))
-    candidates.sort(key=lambda candidate: (-candidate.score, view.tie_break(candidate.number)))
-    for candidate in candidates:
-        if candidate.score < 0.3 * candidates[0].score:
+class _Scoring:
+    """One text, a message or a reply, read in the light of the conversation."""
+
+    def __init__(self, view: View, match: Match, context: Context, refers_back: bool) -> None:
+        self.view, self.match, self.context = view, match, context
+        known = ((view.by_id.get(block), score) for block, score in context.carried.items())
+        carried = {
+            number: score for number, score in known if number is not None and may_recall(view.live[number].kind)
+        }
+        self.strongest = max(carried.values(), default=0)
+        self.blocks = {number: score / max(self.strongest, WEIGHTS.faded) for number, score in carried.items()}
+        self.topics: dict[str, float] = {}
+        for number, score in sorted(self.blocks.items(), key=lambda pair: -pair[1]):
+            self.topics.setdefault(view.live[number].topic, score)
+        self.relevance = match.relevance(match.best[:_TESTED_FOR_RELEVANCE])
+        self.cohesion = WEIGHTS.first_cohesion if context.cohesion is None else context.cohesion
+        self.listening = max(self.cohesion, WEIGHTS.least_cohesion) * (WEIGHTS.when_referring if refers_back else 1)
+        # The better a text stands alone, the less the conversation counts.
+        self.listening /= 1 + (max(0, self.relevance) / WEIGHTS.stands_alone_at) ** 2
+        self.first_topic = view.live[match.best[0]].topic if self.relevance > 0 and match.best else None
+        self.lead = 1 - match.signal_outside(self.first_topic)
+        candidates = map(self._candidate, self._worth_scoring())
+        self.candidates = sorted(candidates, key=lambda candidate: (-candidate.score, view.tie_break(candidate.number)))
+
+    def _worth_scoring(self) -> set[int]:
+        numbers = {*self.match.best, *self.blocks}
+        for topic in {*list(self.topics)[:_CARRIED_TOPICS], self.context.topic or ""}:
+            numbers.update(self.view.best(self.match.scores, _BLOCKS_PER_TOPIC, self.view.by_topic.get(topic, ())))
+        return numbers
+
+    def _candidate(self, number: int) -> Candidate:
+        topic, own = self.view.live[number].topic, self.match.signal(number)
+        covered = own * self.match.coverage(number) if own > _WORTH_WEIGHING else 0
+        alive = min(1, self.strongest / WEIGHTS.faded)
+        signals = {
+            "message": own,
+            "coverage": WEIGHTS.coverage * covered,
+            "singled out": WEIGHTS.singled_out * covered * self.lead * (topic == self.first_topic),
+            "carried block": self.listening * WEIGHTS.carried_block * self.blocks.get(number, 0),
+            "carried topic": self.listening * WEIGHTS.carried_topic * self.topics.get(topic, 0),
+            "share": self.listening * WEIGHTS.share * alive * self.context.shares.get(topic, 0),
+            "current topic": self.listening * WEIGHTS.current_topic * own * (topic == self.context.topic),
+        }
+        clear = own >= WEIGHTS.clear_match and self.match.relevance([number]) > 0
+        return Candidate(number, topic, sum(signals.values()), signals, clear)
+
+    def carried(self, weight: float, decay: float) -> dict[str, float]:
+        """Only a block's own match is carried, so a topic that is no longer spoken of fades."""
+        carried = {block: score * decay for block, score in self.context.carried.items()}
+        merits = {c.number: c.score * c.signals["message"] for c in self.candidates}
+        if top := max(merits.values(), default=0):
+            evidence = self.match.evidence(max(merits, key=lambda number: merits[number]))[0]
+            sure = evidence / (evidence + WEIGHTS.sure_at)
+            for number, merit in merits.items():
+                block = self.view.live[number].id
+                carried[block] = carried.get(block, 0) + weight * sure * merit / top
+        kept = sorted(carried.items(), key=lambda pair: (-pair[1], pair[0]))[:_CARRIED_BLOCKS]
+        return {block: round(score, 4) for block, score in kept if score > WEIGHTS.faded / 10}
+
+    def next_cohesion(self) -> float | None:
+        """Where clear messages keep changing the subject, the conversation says little about the next."""
+        if not self.blocks or self.relevance < WEIGHTS.hit_relevance:
+            return self.context.cohesion
+        kept_to = max(c.signals["message"] * min(1, 2 * self.topics.get(c.topic, 0)) for c in self.candidates)
+        return round(self.cohesion + WEIGHTS.cohesion_rate * (min(1, kept_to / WEIGHTS.clear_match) - self.cohesion), 4)
+
+    def hits(self) -> list[str]:
+        """The leading topic, if the text itself matches it clearly; then any that its other words match."""
+        content = [c for c in self.candidates if self.view.live[c.number].kind in CONTENT_KINDS]
+        if not content or not content[0].clear or self.match.relevance([content[0].number]) < WEIGHTS.hit_relevance:
+            return []
+        first = content[0]
+        hits, match, explained = [first.topic], self.match, [c.number for c in content if c.topic == first.topic]
+        while len(hits) < _MOST_HITS and match.evidence(explained[0])[1] > WEIGHTS.second_hit_relevance:
+            terms = match.without(explained[:_BLOCKS_PER_TOPIC])
+            others = [c for c in content if c.topic not in hits][:_CARRIED_BLOCKS]
+            match = Match(self.view, terms, among=[c.number for c in others])
+            if not match.best or match.relevance(match.best[:1]) < WEIGHTS.second_hit_relevance:
+                break
+            hits.append(self.view.live[match.best[0]].topic)
+            explained = [match.best[0], *(c.number for c in others if c.topic == hits[-1])]
+        rival = max((c.plain_score for c in content if c.topic not in hits), default=0)
+        return hits if rival <= (1 - WEIGHTS.hit_lead) * first.plain_score else []
+
+    def silence(self, refers_back: bool) -> str:
+        if not self.candidates or not self.candidates[0].score:
+            return "nothing matches the message"
+        leading = [candidate.number for candidate in self.candidates[:_TESTED_FOR_RELEVANCE]]
+        if max(self.relevance, self.match.relevance(leading)) > 0:
+            return ""
+        if self.strongest < WEIGHTS.faded / 2:
+            return "the message shares too little with any note"
+        matched, unmatched = self.match.evidence(leading[0])
+        if not refers_back and unmatched > WEIGHTS.foreign_subject + WEIGHTS.foreign_match_offset * matched:
+            return "the message has left the conversation for a subject that no note covers"
+        return ""
+
+
+def rank(view: View, match: Match, context: Context, message: Message) -> Ranking:
+    scoring = _Scoring(view, match, context, message.refers_back)
+    if message.is_courtesy and scoring.relevance < WEIGHTS.despite_courtesy:
+        return Ranking(silence=SMALL_TALK)
+    silence, hits = scoring.silence(message.refers_back), scoring.hits()
+    floor = WEIGHTS.floor * max((c.plain_score for c in scoring.candidates), default=0)
+    for candidate in scoring.candidates:
+        is_minor = context.dominant is not None and candidate.topic not in context.not_minor
+        if silence:
+            candidate.left_out = silence
+        elif candidate.topic in hits and not any(c.topic == candidate.topic and c.clear for c in scoring.candidates):
+            candidate.clear = True  # The best block for a second subject of the message.
+        elif candidate.clear:
+            continue
+        elif candidate.score < floor:
             candidate.left_out = "far below the best block"
-    hits = [view.live[c.number].topic for c in candidates if c.clear and view.live[c.number].kind in CONTENT_KINDS]
-    kept = {view.live[c.number].id: round(c.score, 4) for c in candidates[:30]}
-    return Ranking(candidates, terms, list(dict.fromkeys(hits)), kept, "" if candidates else "nothing matches")
+        elif is_minor and not candidate.signals["message"] and scoring.topics.get(candidate.topic, 0) < 0.5:
+            candidate.left_out = "another topic dominates, and the message does not match this one"
+    carried = scoring.carried(0 if silence else WEIGHTS.message_carries, WEIGHTS.decay)
+    return Ranking(scoring.candidates, match.weights, hits, carried, scoring.next_cohesion(), silence)
 
 
-def read_reply(view: View, reply: Message, context: Context) -> tuple[list[str], dict[str, float]]:
-    ranking = rank(view, reply, context)
-    return ranking.hits, ranking.carried
+def read_reply(view: View, match: Match, context: Context) -> tuple[list[str], dict[str, float]]:
+    """The topics that a reply drew on, and what is carried on from it."""
+    scoring = _Scoring(view, match, context, refers_back=False)
+    return scoring.hits(), scoring.carried(0 if scoring.silence(False) else WEIGHTS.reply_carries, 1)

@@ -13,8 +13,8 @@ _SOCIAL = re.compile(
     r"\b(?:h+e+y+a?|hi+|hiya|hel+o+|howdy|yo|sup|wh?ass?up|greetings|salutations|aloha|hola|bonjour|ahoy|gm|gn"
     r"|(?:good ?)?(?:morning|afternoon|evening|night)(?! \w)|good ?(?:morning|afternoon|evening|night|day)"
     r"|thank(?:s|ful|you)?|thx|ty|tysm|cheers|gracias|merci|grateful|gratitude|appreciat\w+|obliged|kudos|owe you"
-    r"|(?:good ?)?bye+|farewell|adios|ciao|sayonara|au revoir|cya|ttyl|so long|take care|take it easy|peace|later"
-    r"|(?:see|catch) (?:you|ya)|next time|sign(?:ing)? off|(?:gotta|got to|have to|must|need to) (?:go|run|leave)$"
+    r"|(?:good ?)?bye+|farewell|adios|ciao|sayonara|au revoir|cya|ttyl|so long|take care(?! of)|take it easy"
+    r"|peace|later|(?:see|catch) (?:you|ya)|next time|sign(?:ing)? off|(?:gotta|got to|have to|must|need to) (?:go|run|leave)$"
     r"|have an? (?:good|nice|great|lovely|wonderful)|(?:good|great|nice) (?:job|work)|well done"
     r"|(?:nice|good|great|glad|pleasure|pleased|fun|enjoyed|lovely|happy)\b"
     r".{0,24}\b(?:talk|chat|speak|meet|see|convers|help)\w*"
@@ -43,7 +43,31 @@ _CHINESE_PADDING = re.compile(
     "[的了吗呢吧啊呀嘛啦哦喔噢嗯恩哈哟哒咯喽嘞滴耶我你您们这那些个就是样也都很太真多好对行没有不用再先祝感棒大到里做去请啥事问要想]"
 )
 _AUTOMATED = re.compile(r"HEARTBEAT_OK|\bRead HEARTBEAT\.md|^\W*(?:heartbeat|NO_REPLY)\W*$|^\[cron:", re.IGNORECASE)
+_REFERRING = re.compile(
+    r"\b(?:it|its|that|this|those|these|they|them|their|he|she|him|his|her|same|also|else|instead|too|again|ones?)\b"
+    r"|^\W*(?:and|but|so|then|yes|yeah|yep|no|nope|ok|okay|well|oh|what about|how about)\b"
+    r"|[它他她这那该此其也还呢]|^\W*[对是嗯哦噢好不没有啊]"
+)
+_COURTESY = re.compile(
+    r"\b(?:thank|appreciat|grateful|(?:good ?)?bye\b|farewell|see you\b|hello\b|hi there|good (?:morning|night))"
+    r"|[谢感多]谢|谢[了啦你您]|感激|辛苦[了啦你您]|再见|拜拜|掰掰|[早晚]安"
+)
+_ASKING = re.compile(
+    r"[?？]|\b(?:what|which|who|when|where|why|how|please|now|next|also|but|can|could|need|want)\b"
+    r"|[吗哪几谁请]|什么|多少|怎么|帮我|给我|我想|还要|告诉"
+)
 _LONGEST = 200
+
+
+def refers_back(text: str) -> bool:
+    """Whether a message leans on what was said before it."""
+    return bool(_REFERRING.search(simplify(text[-_LONGEST:].lower())))
+
+
+def is_courtesy(text: str) -> bool:
+    """Thanks, a greeting or a farewell, with some remark but no question or request."""
+    said = simplify(text.lower()) if len(text) <= _LONGEST else ""
+    return bool(_COURTESY.search(said)) and not _ASKING.search(said)
 
 
 def is_automated(text: str) -> bool:

@@ -21,6 +21,7 @@ class Session:
     turns: list[Turn] = field(default_factory=list)
     awaits_reply: bool = False
     carried: dict[str, float] = field(default_factory=dict)  # Block ids, with decayed scores of what was said.
+    cohesion: float | None = None
     topic: str | None = None
     summary: str = ""
     topic_source: str = ""  # "led", "hand", or "inherited" from the session before.
@@ -43,6 +44,7 @@ class SharedState:
     current_topic: str | None = None
     topic_summary: str = ""
     set_by_hand: dict[str, Any] = field(default_factory=lambda: {"serial": 0, "topic": None, "summary": ""})
+    summary_sources: dict[str, str] = field(default_factory=dict)  # A summary's hash, and the block it came from.
     turns: list[Turn] = field(default_factory=list)
     miss_count: dict[str, int] = field(default_factory=dict)
 
@@ -56,7 +58,9 @@ class SharedState:
         fields["topic_share"] = windows.all_shares([turn.sections_hit for turn in self.turns])
         misses = compact(fields.pop("miss_count"), ",\n  ")
         lines = [f' "{name}": {compact(value)},' for name, value in fields.items()]
-        return "\n".join(["{", *lines, ' "miss_count": {', f"  {misses[1:-1]}", " }", "}", ""]).encode()
+        return "\n".join(["{", *lines, ' "miss_count": {', f"  {misses[1:-1]}", " }", "}", ""]).encode(
+            "utf-8", "replace"
+        )
 
 
 def _checked(value: Any, *kinds: type) -> Any:
@@ -76,15 +80,15 @@ def _turns(records: Any) -> list[Turn]:
     ]
 
 
-def _numbers(record: Any, *kinds: type) -> Any:
+def _values(record: Any, *kinds: type) -> Any:
     if not set(map(type, _checked(record, dict).values())) <= set(kinds):
-        raise TypeError("a count is not a number")
+        raise TypeError(f"a value should be of type {kinds[0].__name__}")
     return record
 
 
 def build_session(record: dict[str, Any]) -> Session:
     session = Session(**{**record, "turns": _turns(record.get("turns", []))})
-    _numbers(session.carried, float, int)
+    _values(session.carried, float, int)
     return session
 
 
@@ -103,6 +107,7 @@ def build_shared(record: dict[str, Any]) -> SharedState:
             "topic": _checked(hand.get("topic"), str, type(None)),
             "summary": _checked(hand.get("summary", ""), str),
         },
+        _values(record.get("summary_sources", {}), str),
         turns,
-        _numbers(record.get("miss_count", {}), int),
+        _values(record.get("miss_count", {}), int),
     )

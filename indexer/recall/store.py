@@ -9,6 +9,7 @@ from pathlib import Path
 
 from indexer import clock
 from indexer.config.folders import make_private, state_folder
+from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE, TOPIC_FILE, Layout
 from indexer.notes.model import short_hash
 from indexer.recall.results import CurrentTopic
@@ -16,6 +17,7 @@ from indexer.recall.state import Session, SharedState, build_session, build_shar
 from indexer.recall.topic_file import read_topic, with_topic
 from indexer.storage import files
 from indexer.storage.locks import locked
+from indexer.storage.standing import LEFT, standing
 
 _WAIT_FOR_LOCK = 5.0
 _DAY = 86400
@@ -24,7 +26,7 @@ _IDLE_SESSION_DAYS = 30
 
 def session_key(name: str) -> str:
     """Hosts put chat and user names into session names, so only a hash is stored."""
-    return short_hash(name)
+    return short_hash(str(name))
 
 
 class Store:
@@ -35,6 +37,8 @@ class Store:
 
     @contextmanager
     def lock(self) -> Iterator[None]:
+        if standing(self.layout.root) == LEFT:
+            raise MemidxError(f"{self.layout.root}: memidx has left this workspace. Run `memidx init` to come back.")
         with locked(self.folder / "turn.lock", _WAIT_FOR_LOCK, "recording a turn"):
             yield
 

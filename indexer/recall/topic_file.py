@@ -27,7 +27,7 @@ def _fields(lines: list[str]) -> dict[str, tuple[int, str]]:
     """Each field's line and label."""
     found: dict[str, tuple[int, str]] = {}
     for number, line in enumerate(lines):
-        if label := _FIELD.match(line):
+        if label := _FIELD.match(printable(line)):
             found.setdefault("topic" if label["topic"] else "summary", (number, label[0]))
     if not found:  # Just a name, perhaps as a heading.
         written = [number for number, line in enumerate(lines) if line.strip() and not line.startswith("<!--")]
@@ -39,7 +39,7 @@ def _fields(lines: list[str]) -> dict[str, tuple[int, str]]:
 
 def read_topic(data: bytes | None) -> CurrentTopic:
     lines = split_lines(decode(data or b"").text)
-    values = {name: lines[number][len(label) :] for name, (number, label) in _fields(lines).items()}
+    values = {name: printable(lines[number])[len(label) :] for name, (number, label) in _fields(lines).items()}
     topic = one_line(values.get("topic", ""), LONGEST_NAME)
     if topic.lower() in _NOTHING:
         return CurrentTopic()

@@ -7,15 +7,19 @@ from dataclasses import replace
 from indexer.errors import MemidxError, describe
 from indexer.recall import windows
 from indexer.recall.ledger import Ledger
+from indexer.recall.matching import Match, terms_of
 from indexer.recall.message import Message, read_message
 from indexer.recall.packing import pack
 from indexer.recall.ranking import Candidate, Context, Ranking, rank, read_reply
 from indexer.recall.results import Observation, Recall, Verdict
+from indexer.recall.small_talk import SMALL_TALK
 from indexer.recall.store import Store, session_key
 from indexer.search.view import View
+from indexer.text.secrets import MASK
 from indexer.text.size import estimate_tokens
 
 _LOGGED_CHARACTERS = 1000
+_REPLY_READ = 8000  # Characters.
 _EXPLAINED = 20
 
 
@@ -61,6 +65,7 @@ class Conversation:
         recent = windows.shares(session.hits, 5)
         return Context(
             carried=session.carried,
+            cohesion=session.cohesion,
             shares=windows.mean_shares(session.hits),
             topic=ledger.own_topic,
             dominant=(dominant, recent[dominant]) if dominant else None,
@@ -69,10 +74,13 @@ class Conversation:
 
     def recall(self, text: str, budget: int, automated: bool, dry_run: bool, explain: bool) -> Recall:
         message = read_message(text)
-        counts = not (automated or message.kind)
         with self._ledger(writing=not dry_run) as ledger:
             context = Context() if automated else self._context(ledger)
-            ranking = Ranking(silence=message.kind) if message.kind else rank(self.view, message, context)
+            ranking = Ranking(silence=message.kind)
+            if not message.kind:
+                match = Match(self.view, terms_of(self.view, message.said, message.pasted))
+                ranking = rank(self.view, match, context, message)
+            counts = not (automated or message.kind or ranking.silence == SMALL_TALK)
             recalled, blocks = pack(self.view, ranking.candidates, budget, ranking.terms, context.dominant)
             silence = None if blocks else ranking.silence or "nothing fits the budget"
             result = Recall(recalled, estimate_tokens(recalled), blocks=blocks, hits=ranking.hits, silence=silence)
@@ -81,7 +89,7 @@ class Conversation:
             if ledger is None:
                 return result
             if counts:
-                ledger.session.carried = ranking.carried
+                ledger.session.carried, ledger.session.cohesion = ranking.carried, ranking.cohesion
                 ledger.begin_turn(ranking.hits)
             counted = not dry_run and self._record(ledger, message, result, counts)
             hits = ledger.session.hits
@@ -120,7 +128,8 @@ class Conversation:
         with self._ledger(writing=True) as ledger:
             if ledger is None or not ledger.session.awaits_reply or reply.kind:
                 return Observation(topic=ledger.own_topic if ledger else None)
-            hits, ledger.session.carried = read_reply(self.view, reply, self._context(ledger))
+            match = Match(self.view, terms_of(self.view, reply.said and reply.text.replace(MASK, " ")[:_REPLY_READ]))
+            hits, ledger.session.carried = read_reply(self.view, match, self._context(ledger))
             ledger.add_hits(hits)
             counted = self._save(ledger, {"event": "reply", "hits": hits})
             return Observation(hits, ledger.own_topic, counted)

@@ -21,11 +21,28 @@ def search(view: View, query: str, limit: int) -> list[Hit]:
         wanted *= 8
 
 
+def suggestion(view: View, name: str) -> str:
+    from difflib import get_close_matches
+
+    close = get_close_matches(name, view.by_topic, n=1, cutoff=0.7)
+    return f" Did you mean {close[0]!r}?" if close else ""
+
+
 def show(view: View, name: str) -> list[Hit]:
-    """A block by its id or the start of it, or all of a topic by its name or a part of that."""
+    """A block by its id or the start of it, or all of a topic by its name or a part of that, or a link's target."""
+    from urllib.parse import unquote
+
     name = name.strip()
     if name in view.by_id:
         return [view.hit(view.by_id[name], 0)]
+    path, _, anchor = unquote(name).removeprefix("./").partition("#")
+    if path in view.catalog.notes:  # A link from the index.
+        from indexer.notes.links import slug
+
+        in_file = sorted((row.start_line, number, row.topic) for number, row in view.live.items() if row.path == path)
+        wanted = (anchor, anchor.rstrip("0123456789").removesuffix("-"))
+        if hits := [view.hit(number, 0) for _, number, topic in in_file if not anchor or slug(topic) in wanted]:
+            return hits
     topics = sorted({row.topic for row in view.live.values()})
     matches = [topic for topic in topics if topic == name] or [topic for topic in topics if loose(topic) == loose(name)]
     if not matches and len(name) >= _SHORTEST_ID:
@@ -39,6 +56,6 @@ def show(view: View, name: str) -> list[Hit]:
         if len(matches) > 1:
             raise MemidxError(f"{name!r} is part of several topics: {', '.join(matches[:8])}. Name one in full.")
     if not matches:
-        raise MemidxError(f"No block or topic is called {name!r}. `memidx search` finds passages by their words.")
+        raise MemidxError(f"No block or topic is called {name!r}.{suggestion(view, name)} Try `memidx search`.")
     rows = sorted((row.path, row.start_line, number) for number, row in view.live.items() if row.topic in matches)
     return [view.hit(number, 0) for _, _, number in rows]

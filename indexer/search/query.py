@@ -3,37 +3,96 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from indexer.search.weights import MATCHING
 from indexer.text import function_words
 from indexer.text.chinese import regional_variants, simplify
-from indexer.text.frequency import zipf
+from indexer.text.frequency import RAREST, language_of, zipf
 from indexer.text.terms import bigrams, split_scripts, term_of, word_parts
-
-SINGLE_CHARACTER = 0.3  # In a longer run, where pairs carry the meaning.
-REGIONAL_VARIANT = 0.7
-FUNCTION_WORD = 0.1
 
 
 class Term(NamedTuple):
     weight: float
     zipf: float  # How common it is in its language.
+    words: float  # How much of a word of the text it stands for. Pairs of characters overlap, and so do a word's parts.
 
 
-def query_terms(text: str) -> dict[str, Term]:
+def query_terms(text: str, or_function_words: bool = True) -> dict[str, Term]:
+    """Function words count only in a text that has nothing else."""
     terms: dict[str, Term] = {}
-    for term, word, weight in _weighted(text):
-        if term not in terms or terms[term].weight < weight:
-            terms[term] = Term(weight, zipf(word))
-    return {text: term for text, term in terms.items() if term.weight > FUNCTION_WORD} or terms
+    for text_of_term, term in _terms(text):
+        if text_of_term not in terms or terms[text_of_term].weight < term.weight:
+            terms[text_of_term] = term
+    meaningful = {text: term for text, term in terms.items() if term.weight}
+    if meaningful or not or_function_words:
+        return meaningful
+    return {text: term._replace(weight=1) for text, term in terms.items()}
 
 
-def _weighted(text: str) -> Iterator[tuple[str, str, float]]:
+def _terms(text: str) -> Iterator[tuple[str, Term]]:
     words, runs = split_scripts(text)
     for word in words:
-        for part in word_parts(word):
-            yield term_of(part), part, FUNCTION_WORD if part in function_words.ENGLISH else 1
+        parts = word_parts(word)
+        for part in parts:
+            weight = 0 if part in function_words.ENGLISH else 1
+            yield term_of(part), Term(weight, _commonness(part), 1 if len(parts) == 1 else 1.5 / len(parts))
     for run in map(simplify, runs):
-        for term in (*bigrams(run), *run):
-            weight = SINGLE_CHARACTER if len(term) == 1 < len(run) else 1
-            yield term, term, FUNCTION_WORD if term in function_words.CHINESE else weight
+        yield from _unspaced_terms(run)
         for _, other in regional_variants(run):
-            yield from ((term, term, REGIONAL_VARIANT) for term in bigrams(other))
+            yield from ((pair, Term(MATCHING.regional_variant, zipf(other), 0.5)) for pair in bigrams(other))
+
+
+def _commonness(word: str) -> float:
+    # wordfreq keeps numbers only by their count of digits.
+    return max(RAREST, 7 - 0.7 * len(word)) if word.isdigit() else zipf(word)
+
+
+def _unspaced_terms(run: str) -> Iterator[tuple[str, Term]]:
+    """Every pair and character is a term, since a name can start anywhere. Those that are words count for more."""
+    language = language_of(run)
+    words = _likely_words(run, language)
+    word_at = [number for number, word in enumerate(words) for _ in word]
+    empty = [words[number] in function_words.CHINESE for number in word_at]
+    for place, pair in enumerate(bigrams(run)):
+        left, right = words[word_at[place]], words[word_at[place + 1]]
+        if word_at[place] == word_at[place + 1]:
+            yield (
+                pair,
+                Term(0 if empty[place] else 1, max(zipf(left, language), zipf(pair, language)), 1 / (len(left) - 1)),
+            )
+            continue
+        by_chance = min(6, zipf(left, language)) + min(6, zipf(right, language)) - 8
+        commonness = max(zipf(pair, language), by_chance)
+        if empty[place] or empty[place + 1]:
+            yield (
+                pair,
+                Term(0 if empty[place] and empty[place + 1] else MATCHING.pair_with_function_word, commonness, 0),
+            )
+        elif len(left) == len(right) == 1:  # Probably a word that the list lacks, such as a name.
+            yield pair, Term(1, commonness, 0.5)
+        else:
+            yield pair, Term(MATCHING.pair_across_words, commonness, 0.15)
+    for place, character in enumerate(run):
+        is_word = len(words[word_at[place]]) == 1
+        weight = 1 if len(run) == 1 else MATCHING.character_as_word if is_word else MATCHING.character_in_word
+        yield (
+            character,
+            Term(0 if empty[place] else weight, zipf(character, language), 0.5 * is_word + 0.5 * (len(run) == 1)),
+        )
+
+
+def _likely_words(run: str, language: str) -> list[str]:
+    """The most probable cut by word frequency. A real segmenter takes longer to load than a whole recall."""
+    best: list[tuple[float, int]] = [(0, 0)]
+    for end in range(1, len(run) + 1):
+        options = []
+        for start in range(max(0, end - 4), end):
+            word = run[start:end]
+            commonness = 6.5 if word in function_words.CHINESE else zipf(word, language)
+            if commonness > RAREST or len(word) == 1:
+                options.append((best[start][0] + commonness - 9, start))
+        best.append(max(options))
+    words, end = [], len(run)
+    while end:
+        words.append(run[best[end][1] : end])
+        end = best[end][1]
+    return words[::-1]

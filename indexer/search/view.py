@@ -3,26 +3,22 @@
 import heapq
 import math
 from array import array
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from itertools import compress
 
 from indexer.notes.model import CONTENT_KINDS, LABEL, MACHINE, POINTER, PROMOTED, WRITTEN
 from indexer.search.catalog import Catalog, Row
 from indexer.search.hits import Hit
 from indexer.search.query import Term
 from indexer.search.segments import BODY, HEADING, Segments
+from indexer.search.weights import MATCHING
 from indexer.text.chinese import simplify
 from indexer.text.terms import fold
 
-SATURATION = 1.2  # BM25's k1.
-BODY_LENGTH_EFFECT = 0.75  # BM25's b.
-HEADING_LENGTH_EFFECT = 0.5
-HEADING_WEIGHT = 3.0
 KIND_WEIGHTS = {WRITTEN: 1.0, PROMOTED: 0.8, POINTER: 0.6, LABEL: 0.3, MACHINE: 0.25}
-ALIAS_WEIGHT = 0.9  # Of a hand-written index line's match, for the topic that it points to.
-
-EVERYDAY_BLOCKS = 100
 
 _WORDS_IN_A_BLOCK = 100
 _CACHED_POSTINGS = 3_000_000
@@ -95,13 +91,16 @@ class View:
     def _scales(self) -> tuple[list[float], list[float], list[float]]:
         """Per document: what one occurrence counts for in its body and in its heading, and its kind's weight."""
         count = max(1, len(self.live))
-        body = BODY_LENGTH_EFFECT * count / max(1, sum(row.body_length for row in self.live.values()))
-        heading = HEADING_LENGTH_EFFECT * count / max(1, sum(row.heading_length for row in self.live.values()))
+        body = MATCHING.body_length_effect * count / max(1, sum(row.body_length for row in self.live.values()))
+        heading = MATCHING.heading_length_effect * count / max(1, sum(row.heading_length for row in self.live.values()))
         rows = self._rows
         return (
-            [1 / (1 - BODY_LENGTH_EFFECT + body * row.body_length) if row else 0 for row in rows],
-            [HEADING_WEIGHT / (1 - HEADING_LENGTH_EFFECT + heading * r.heading_length) if r else 0 for r in rows],
-            [KIND_WEIGHTS[row.kind] * (SATURATION + 1) if row else 0 for row in rows],
+            [1 / (1 - MATCHING.body_length_effect + body * row.body_length) if row else 0 for row in rows],
+            [
+                MATCHING.heading / (1 - MATCHING.heading_length_effect + heading * r.heading_length) if r else 0
+                for r in rows
+            ],
+            [KIND_WEIGHTS[row.kind] * (MATCHING.saturation + 1) if row else 0 for row in rows],
         )
 
     def postings(self, term: str) -> Postings:
@@ -118,13 +117,19 @@ class View:
             for document, count in zip(documents, counts, strict=True):
                 document += offset
                 uses[document] = uses.get(document, 0) + count * in_heading[document]
-        numbers = array("I", [number for number, use in uses.items() if use])
-        strengths = array("f", [worth[number] * use / (SATURATION + use) for number, use in uses.items() if use])
+        numbers = array("I", sorted([number for number, use in uses.items() if use]))
+        half = MATCHING.saturation
+        strengths = array("f", [worth[number] * uses[number] / (half + uses[number]) for number in numbers])
         if self._cached > _CACHED_POSTINGS:
             self._postings, self._cached = {}, 0
         self._cached += len(numbers) + 30  # An entry's own size, in postings.
         self._postings[term] = numbers, strengths
         return numbers, strengths
+
+    def strength(self, term: str, number: int) -> float:
+        numbers, strengths = self.postings(term)
+        place = bisect_left(numbers, number)
+        return strengths[place] if place < len(numbers) and numbers[place] == number else 0
 
     def rarity(self, term: str, zipf: float) -> float:
         """Inverse document frequency, as if some blocks of everyday text stood beside the workspace's own.
@@ -132,22 +137,26 @@ class View:
         In a few notes "day" is as rare as "rye". In many, the workspace's own counts take over.
         """
         everyday_share = 1 - math.exp(-_WORDS_IN_A_BLOCK * 10 ** (zipf - 9))
-        holders = len(self.postings(term)[0]) + EVERYDAY_BLOCKS * everyday_share
-        return math.log((len(self.live) + EVERYDAY_BLOCKS + 1) / (holders + 0.5))
+        holders = len(self.postings(term)[0]) + MATCHING.everyday_blocks * everyday_share
+        return math.log((len(self.live) + MATCHING.everyday_blocks + 1) / (holders + 0.5))
 
     def weigh(self, terms: Mapping[str, Term]) -> dict[str, float]:
         return {text: term.weight * self.rarity(text, term.zipf) for text, term in terms.items()}
 
-    def scores(self, weights: Mapping[str, float]) -> list[float]:
+    def scores(self, weights: Mapping[str, float], among: Iterable[int] | None = None) -> list[float]:
         """By document number: the sum over terms of weight times strength."""
         scores = [0.0] * len(self._rows)
+        if among is not None:
+            for number in among:
+                scores[number] = sum(weight * self.strength(term, number) for term, weight in weights.items())
+            return scores
         for term, weight in weights.items():
             for number, strength in zip(*self.postings(term), strict=True):
                 scores[number] += weight * strength
         for number, topic in self.pointers.items():
             if scores[number]:
                 best = self.in_order(self.by_topic[topic], scores)[0]
-                scores[best] = max(scores[best], ALIAS_WEIGHT * scores[number] / KIND_WEIGHTS[POINTER])
+                scores[best] = max(scores[best], MATCHING.alias * scores[number] / KIND_WEIGHTS[POINTER])
         return scores
 
     def tie_break(self, number: int) -> tuple[int, str, int, str]:
@@ -158,10 +167,12 @@ class View:
     def in_order(self, numbers: Iterable[int], scores: list[float] | Mapping[int, float]) -> list[int]:
         return sorted(numbers, key=lambda number: (-scores[number], self.tie_break(number)))
 
-    def best(self, scores: list[float], count: int) -> list[int]:
+    def best(self, scores: list[float], count: int, among: Iterable[int] | None = None) -> list[int]:
         """The documents with the highest scores above zero, in order."""
-        floor = max(min(heapq.nlargest(count, scores), default=0), 1e-12)
-        return self.in_order([number for number, score in enumerate(scores) if score >= floor], scores)[:count]
+        numbers = range(len(scores)) if among is None else list(among)
+        own = scores if among is None else [scores[number] for number in numbers]
+        floor = max(min(heapq.nlargest(count, own), default=0), 1e-12)
+        return self.in_order(compress(numbers, map(float(floor).__le__, own)), scores)[:count]
 
     def distinct(self, numbers: Iterable[int]) -> Iterator[int]:
         """Each passage once."""

@@ -1,0 +1,27 @@
+"""The one sentence that stands for a topic."""
+
+import re
+
+from indexer.notes.layout import INDEX_FILE
+from indexer.notes.machine import prose
+from indexer.recall.topic_file import one_line
+from indexer.search.view import View
+from indexer.text.size import width
+
+_NARROWEST, _WIDEST = 16, 200
+_SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|[。！？]|$)")
+
+
+def summary_of(view: View, topic: str) -> tuple[str, str]:
+    """The topic's first real sentence, and the id of its block. What is in MEMORY.md is known already."""
+    numbers = sorted(view.by_topic.get(topic, ()), key=lambda n: (view.live[n].path == INDEX_FILE, view.tie_break(n)))
+    sentences = []
+    for hit in (view.hit(number, 0) for number in numbers[:3]):
+        text = re.sub(r"```.*?```|~~.*?~~|<!--.*?-->", "\n\n", prose(hit.text), flags=re.DOTALL)
+        for paragraph in re.split(r"\n\s*\n|\n(?=\s*(?:[-*+|>]|\d+[.)]) )", text):
+            words = re.sub(r"^[-*+>\s]*(?:\[.\] |\d+[.)] )?|\*\*", "", " ".join(paragraph.replace("|", " ").split()))
+            sentences += [(sentence.strip(), hit.id) for sentence in _SENTENCE.findall(words)]
+    chosen, source = min(sentences, key=lambda pair: width(pair[0]) < _NARROWEST, default=("", ""))
+    while width(chosen) > _WIDEST:
+        chosen = chosen[: min(len(chosen) - 2, _WIDEST)].rstrip() + "…"
+    return one_line(chosen, _WIDEST), source
