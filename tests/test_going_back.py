@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from helpers import FIVE_TOPICS, FULL, append, commit, edit, git, index_lines, read, sections, tree, write
 
@@ -106,3 +108,63 @@ def test_eject_can_be_undone_and_keeps_the_users_settings(adopt, root):
     assert set(tree(root)) == {"MEMORY.md", ".gitignore", "memidx.toml"} and read(root, ".gitignore") == "*.log\n"
     ws.undo()
     assert tree(root) == before and Workspace(root).sync().changed == []
+
+
+def test_restore_brings_back_lines_that_also_stand_elsewhere(adopt, root):
+    content = "## Prod\n\n- port: 5432\n\n## Staging\n\n- port: 5432\n- host: stage\n- Always answer in Chinese\n"
+    write(root, {"memory/2026-01-01.md": "- Always answer in Chinese\n"})
+    os.utime(root / "memory/2026-01-01.md", (0, 0))
+    ws = adopt({FULL: content})
+    write(root, {FULL: "## Prod\n\n- port: 5432\n"})
+    ws.restore()
+    assert read(root, FULL) == content
+
+
+def test_a_wipe_on_a_new_branch_is_reported_and_a_checkout_is_not(ws, root):
+    commit(root)
+    git(root, "checkout", "-q", "-b", "short")
+    write(root, {FULL: "(rest unchanged)\n"})
+    assert any("shrank" in warning for warning in ws.sync().warnings)
+    commit(root)
+    git(root, "checkout", "-q", "main")
+    assert ws.sync().warnings == []
+    git(root, "checkout", "-q", "short")
+    assert ws.sync().warnings == []
+
+
+@pytest.mark.parametrize("steps", [["undo"], ["eject"], ["sync", "eject"]])
+def test_text_that_an_agent_wrote_back_is_not_doubled(adopt, root, steps):
+    ws = adopt({"MEMORY.md": LONG})
+    write(root, {"MEMORY.md": LONG + "- One more.\n"})
+    for step in steps:
+        getattr(ws, step)()
+    assert read(root) == LONG + "- One more.\n"
+
+
+def test_a_line_added_under_a_moved_heading_keeps_that_heading(adopt, root):
+    ws = adopt({"MEMORY.md": LONG, FULL: "## Allergies\n\n- Nuts.\n"})
+    append(root, FULL, "- Added later.\n")
+    ws.undo()
+    assert ws.search("added later")[0].topic == "Subject 39"
+
+
+def test_eject_follows_a_renamed_topic_and_leaves_what_was_always_there(adopt, root):
+    ws = adopt({"MEMORY.md": LONG, FULL: "## Subject 38\n\n- Always lived here.\n"})
+    edit(root, FULL, "## Subject 39", "## Renamed")
+    assert "Renamed" in ws.eject().returned
+    assert (
+        read(root).count("concerns widget") == 120
+        and read(root, FULL).strip() == "## Subject 38\n\n- Always lived here."
+    )
+
+
+def test_a_turn_after_eject_writes_nothing(ws, root):
+    ws.eject()
+    before = tree(root)
+    assert ws.recall("when does restic copy the database?").blocks and tree(root) == before
+
+
+def test_a_hermes_file_is_not_restored_either(adopt, root):
+    ws = adopt({"MEMORY.md": "First entry of some length.\n§\nSecond entry.\n§\nThird entry."})
+    write(root, {"MEMORY.md": "Merged."})
+    assert ws.sync().warnings == [] and ws.restore() == [] and read(root) == "Merged."

@@ -70,6 +70,8 @@ def test_yaml_aliases_are_refused():
         "---\nmetadata:\n  private: true\n---\n",
         "\n---\nprivate: true\n---\n",
         "---\nprivate:true\n",
+        "# Title\n\n----\nprivate: true\n----\n",
+        "+++\nprivate = true\n+++\n",
         "---\n{name: a, private: true}\n---\n",
         "---\r\nprivate: 'true'\r\n---\r\n",
     ],
@@ -113,6 +115,8 @@ def test_bare_dates(name):
 
 def test_only_relative_links_outside_code_are_rebased():
     lines = ["[a](memory/a.md#x) ![b](img/b.png) [c](https://e.org/c) [d](#d) `[e](e.md)`\n", "[r]: ../r.md\n"]
+    code = ["\n", "    call[name](./event)\n", "\n", "[Deadline]: 2026/03/01\n", "\n", "handlers[name](event)\n"]
+    assert rebase(code, "MEMORY.md", FULL) == code
     moved = rebase(lines, "MEMORY.md", FULL)
     assert moved == ["[a](a.md#x) ![b](../img/b.png) [c](https://e.org/c) [d](#d) `[e](e.md)`\n", "[r]: ../../r.md\n"]
     assert rebase(moved, FULL, "MEMORY.md") == lines

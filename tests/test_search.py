@@ -223,7 +223,7 @@ def test_readers_stay_right_while_another_updates(ws, root):
 
 def test_show_takes_an_id_its_start_or_a_topic(ws):
     hit = ws.search("restic")[0]
-    for name in (hit.id, hit.id[:6], "Backups", "backups", "backu"):
+    for name in (hit.id, hit.id[:6], "Backups", "backups", "backu", f"{FULL}#backups"):
         assert [block.text for block in ws.show(name)] == [hit.text]
     assert ws.show("茶叶进货")[0].topic == "茶葉進貨"
     with pytest.raises(MemidxError, match="memidx search"):

@@ -5,7 +5,7 @@ from helpers import FIVE_TOPICS, FULL, append, commit, edit, fits_budget, git, i
 
 from indexer import MemidxError, Workspace
 from indexer.storage import writer
-from indexer.sync.standing import is_standing
+from indexer.sync.rules import is_standing
 
 
 def test_init_in_an_empty_folder(tmp_path):
@@ -240,8 +240,8 @@ def test_a_move_joins_its_namesake_rebases_links_and_skips_what_is_there(adopt, 
     adopt(
         {
             "memidx.toml": "inline_chars = 0",
-            "MEMORY.md": "# M\n\n## Van\n\n- Blue.\n- Its papers are all kept in the office, as ![scans](img/a.png).\n\n"
-            "### Tyres\n\n- Winter.\n\n## Shed\n\nRed.\n",
+            "MEMORY.md": "# M\n\n## Van\n\n- Blue.\n- Its papers are all kept in the office, as ![scans](img/a.png)."
+            "\n\n### Tyres\n\n- Winter.\n\n## Shed\n\nRed.\n",
             FULL: "# F\n\n## Van\n\n- Blue.\n\n### Seats\n\n- Three.\n\n# Later\n\nText.\n",
         }
     )
@@ -320,3 +320,101 @@ def test_a_write_through_a_handle_opened_before_the_sync_survives(ws, root):
     ws.sync()
     ws.sync()
     assert read(root).count("- Late line.") == 1
+
+
+@pytest.mark.parametrize("obstacle", ["linked folder", "link to it", "no git"])
+def test_an_ignored_note_stays_unlisted_when_git_cannot_say(adopt, root, monkeypatch, obstacle):
+    git(root, "init", "-q")
+    write(root, {".gitignore": "memory/secret.md\n", "memory/secret.md": "# Plan\n\nwombat\n", "docs/a.md": "okapi\n"})
+    (root / "memory/docs").symlink_to("../docs")
+    if obstacle == "link to it":
+        (root / "memory/alias.md").symlink_to("secret.md")
+    if obstacle == "no git":
+        monkeypatch.setenv("PATH", "")
+    adopt({})
+    assert "okapi" in read(root) and "wombat" not in read(root)
+
+
+def test_text_does_not_move_out_of_the_repository(adopt, root):
+    git(root, "init", "-q")
+    ws = adopt({".gitignore": "memory/\n", "MEMORY.md": sections(40)})
+    assert sections(40) in read(root) and any("leave the repository" in warning for warning in ws.warnings)
+
+
+def test_a_rule_keeps_its_list_and_a_comment_moves_whole(adopt, root):
+    rule = "Never run these without asking:\n\n- terraform destroy\n- git push -f\n\n"
+    comment = "<!--\nOld:\n\n- Always deploy on Fridays\n\n-->\n"
+    adopt(
+        {
+            "memidx.toml": "inline_chars = 0",
+            "MEMORY.md": f"## Ops\n\n{rule}{comment}\nA tip: write `<!-- memidx:keep -->`.\n",
+        }
+    )
+    assert read(root).startswith(f"## Ops\n\n{rule}<!-- memidx:begin") and comment in read(root, FULL)
+
+
+def test_what_reads_like_an_instruction_moves_after_plain_facts(adopt, root):
+    instructions = "- In group chats, stay silent unless mentioned.\n- 涉及转账的操作需二次确认\n"
+    adopt({"MEMORY.md": sections(1, 90).rstrip() + "\n" + instructions})
+    assert instructions in read(root) and "widget" not in read(root).split("memidx:begin")[0]
+
+
+def test_an_underlined_heading_stays_one_when_the_section_above_leaves(adopt, root):
+    ws = adopt({"memidx.toml": "inline_chars = 0", "MEMORY.md": "- Always be brief\n## T\nTitle\n---\n- Never guess\n"})
+    assert ws.sync(check=True).in_sync and ws.search("guess")[0].topic == "Title"
+
+
+def test_the_allowance_is_the_same_with_crlf(adopt, root):
+    ws = adopt({"MEMORY.md": "".join(f"- {n:02} {'x' * 60}\n" for n in range(60))})
+    write(root, {"MEMORY.md": read(root).replace("\n", "\r\n")})
+    assert ws.init_report.moves == [] and ws.sync(check=True).in_sync
+
+
+def test_a_read_only_index_stops_init_before_any_write(root):
+    write(root, {"MEMORY.md": sections(40)})
+    (root / "MEMORY.md").chmod(0o444)
+    with pytest.raises(MemidxError, match="chmod"):
+        Workspace.init(root)
+    assert set(tree(root)) == {"MEMORY.md"}
+
+
+def test_a_formatter_and_sync_do_not_undo_each_other(ws, root):
+    edit(root, "MEMORY.md", "\n- [", "\n* [")
+    edit(root, "MEMORY.md", "begin -->\n", "begin -->\n\n")
+    assert ws.sync().changed == []
+    edit(root, FULL, "Restic", "Kopia")
+    assert ws.sync().rescued == 0 and "Restic" not in read(root)
+
+
+def test_drift_is_reported_in_an_index_that_cannot_be_rewritten(ws, root):
+    write(root, {"MEMORY.md": b"caf\xe9\n" + (root / "MEMORY.md").read_bytes()})
+    assert ws.sync(check=True).in_sync
+    edit(root, FULL, "Restic", "Kopia")
+    assert not ws.sync().in_sync and b"caf\xe9" in (root / "MEMORY.md").read_bytes()
+
+
+def test_hand_written_links_to_private_and_missing_notes_are_reported(adopt):
+    ws = adopt({"MEMORY.md": "- [A](memory/a.md)\n- [B](memory/b.md)\n", "memory/a.md": "---\nprivate: true\n---\nx"})
+    assert [problem[:30] for problem in ws.status().problems] == [
+        "MEMORY.md:1: this hand-written",
+        "MEMORY.md:2: links to memory/b",
+    ]
+
+
+def test_emptied_settings_expose_nothing(adopt, root):
+    ws = adopt({"memidx.toml": 'exclude = ["diary.md"]', "memory/diary.md": "wombat"})
+    write(root, {"memidx.toml": ""})
+    with pytest.raises(MemidxError, match="missing or empty"):
+        ws.search("wombat")
+
+
+@pytest.mark.parametrize(("text", "intro"), [("店裡的貓叫麻糬。", "記憶索引"), ("店里的猫叫麻薯。", "记忆索引")])
+def test_the_index_is_written_in_the_users_script(adopt, root, text, intro):
+    adopt({"MEMORY.md": text, FULL: FIVE_TOPICS})
+    assert index_lines(root)[0].startswith(intro)
+
+
+def test_a_description_gives_keywords_and_a_password_never_does(adopt, root):
+    note = "---\ndescription: Pipeline bugs live in Linear\n---\nReference K7QX2M.\nThe password, as ever, zorblax.\n"
+    adopt({"memory/a.md": note})
+    assert "Pipeline" in read(root) and "K7QX2M" not in read(root) and "zorblax" not in read(root)

@@ -15,6 +15,22 @@ TOKEN = "ghp_" + "a1B2c3D4e5" * 4
         ("key sk-proj-" + "Ab3dEf6h" * 4, "Ab3dEf6h"),
         ("AKIA" + "ABCDEFGH23456789", "ABCDEFGH"),
         ("password: hunter2", "hunter2"),
+        ("password (wifi): $Tr0ub4dor", "Tr0ub4dor"),
+        ("password - Tr0ub4dor", "Tr0ub4dor"),
+        ("password:\n  Tr0ub4dor", "Tr0ub4dor"),
+        ("Router login: admin / Hunter2!x9", "Hunter2"),
+        ("WiFi密码88886666", "8888"),
+        ("密碼：「Xk9mPq2vLw」", "Xk9m"),
+        ("pw: Zebra991", "Zebra"),
+        ("DB_PASS=Zq8rT4nn1", "Zq8r"),
+        ("STRIPE_KEY=0a1b2c3d4e5f", "0a1b"),
+        ("mysql -u root -pS3cretPass", "S3cret"),
+        ("sshpass -p Tr0ub4dor", "Tr0ub4dor"),
+        ("curl -u dana:pa55w0rdX", "pa55"),
+        ("| NAS | password | Kq9!zzTop |", "Kq9"),
+        ("| Host | Password |\n|---|---|\n| nas | plainword |", "plainword"),
+        ("https://hooks.slack.com/services/T0000/B0000/abcdefghij", "abcdefghij"),
+        ("door code 4471#", "4471"),
         ("password: swordfish", "swordfish"),
         ("**Password:** correct-horse-battery", "horse"),
         ("The wifi password is Tr0ub4dor&3.", "Tr0ub4dor"),
@@ -43,6 +59,9 @@ def test_secrets_are_masked_on_the_same_lines(text, secret):
         "The password is kept in the vault.",
         "Password reset links expire after an hour.",
         "token budget: 800",
+        "password: required",
+        "first pass: 1200 rows",
+        "sort_key=created_at",
         "max_tokens=4096",
         "API_KEY=${OPENAI_API_KEY}",
         "commit 3f786850e387550fdab836ed7e6dc881de23001b",
@@ -104,6 +123,6 @@ def test_a_chinese_character_costs_four_latin_ones():
 
 
 def test_keywords_are_uncommon_whole_words_as_written():
-    chosen = keywords("Fallback", "", "The fallback will use qwen. 斷網時改用備援伺服器。~~zebra~~ [secret]", 8)
+    chosen = keywords("Fallback", "", "The fallback will use qwen. 斷網時改用備援伺服器。~~zebra~~\n[secret]", 8)
     assert {"qwen", "伺服器"} <= set(chosen)
     assert not {"fallback", "will", "The", "zebra", "secret", "援伺"} & set(chosen)

@@ -2,7 +2,7 @@ import json
 import threading
 
 import pytest
-from helpers import FULL, append, edit, everything_under, read, state, tree, write
+from helpers import FULL, append, edit, everything_under, git, read, state, tree, write
 
 from indexer import Workspace
 from indexer.recall import windows
@@ -225,3 +225,32 @@ def test_a_damaged_state_file_is_set_aside(ws, root, private_home, damage):
 def test_a_newer_state_file_is_left_alone_and_the_turn_is_answered(ws, root):
     write(root, {"memory/index_state.json": '{"version": 2}'})
     assert say(ws, BACKUPS).blocks and "newer memidx" in ws.warnings[0] and state(root) == {"version": 2}
+
+
+@pytest.mark.parametrize("how", ["by hand", "by leading"])
+def test_a_summary_goes_when_its_note_turns_private(adopt, root, how):
+    notes = {
+        "memory/a.md": "# Health\n\nTakes sertraline each morning.\n",
+        "memory/b.md": "# Health\n\nSwims laps on Fridays.\n",
+    }
+    ws = adopt({"memidx.toml": "summary_in_index = true", **notes})
+    ws.set_topic("Health") if how == "by hand" else say(ws, *["health: sertraline"] * 3)
+    assert "sertraline each" in read(root)
+    edit(root, "memory/a.md", "# Health", "---\nprivate: true\n---\n# Health")
+    ws.sync()
+    assert not any(
+        "sertraline" in read(root, name) for name in ("MEMORY.md", "MEMORY_TOPIC.md", "memory/index_state.json")
+    )
+
+
+def test_a_git_ignored_topic_is_not_summarised_in_the_index(adopt, root):
+    git(root, "init", "-q")
+    ws = adopt(
+        {"memidx.toml": "summary_in_index = true", ".gitignore": "a.md", "memory/a.md": "# Health\n\nTakes pills.\n"}
+    )
+    ws.set_topic("Health")
+    assert "Health" not in read(root) and "Takes pills." in ws.bootstrap().text
+
+
+def test_a_mistyped_topic_is_set_with_a_warning(ws):
+    assert ws.set_topic("Bakups").topic == "Bakups" and "Did you mean 'Backups'?" in ws.warnings[0]

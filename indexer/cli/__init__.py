@@ -12,6 +12,7 @@ from indexer.errors import BusyError, MemidxError, describe
 from indexer.version import __version__
 
 EXIT_BUSY = 75
+EXIT_INTERRUPTED = 130
 
 _SECTIONS = {
     "Every day": [reading.search, reading.show, reading.status, turns.topic],
@@ -60,7 +61,13 @@ def main() -> None:
             # Programs read our output as UTF-8, whatever the locale says.
             stream.reconfigure(encoding=stream.encoding if stream.isatty() else "utf-8", errors="replace")
     try:
-        memidx(prog_name="memidx")
+        memidx(prog_name="memidx", standalone_mode=False)
+    except click.ClickException as error:
+        misplaced = isinstance(error, click.NoSuchOption) and error.option_name in ("--json", "-w", "--workspace")
+        (click.UsageError("The order is: memidx -w DIR COMMAND --json") if misplaced else error).show()
+        sys.exit(error.exit_code)
+    except click.Abort:
+        sys.exit(EXIT_INTERRUPTED)
     except Exception as error:
         if os.environ.get("MEMIDX_DEBUG"):
             raise

@@ -21,6 +21,8 @@ def _print_moves(moves: "list[Move]", verb: str) -> None:
         say(f"  {move.topic} ({count(move.lines, 'line')}): {move.reason}")
     if len(moves) > _MOVES_NAMED:
         say(f"  and {len(moves) - _MOVES_NAMED:,} more (--json lists all)")
+    if moves:
+        say("Standing rules stay. To keep a whole section in every prompt, put <!-- memidx:keep --> in it.")
 
 
 def _print_init(report: "InitReport") -> None:
@@ -85,8 +87,10 @@ def sync(check: bool, as_json: bool) -> None:
         _print_moves(report.moves, "Would move" if check else "Moved")
         if report.rescued and not check:
             say(f"Kept {count(report.rescued, 'hand-written line')} from inside the index, just above it.")
-        if not report.in_sync:
-            say("MEMORY.md is out of date. Run `memidx sync`.")
+        if not report.in_sync and not check:
+            say("MEMORY.md is out of date, and could not be rewritten.")
+        elif not report.in_sync:
+            say("MEMORY.md is out of date. Run `memidx sync`, and commit it together with the notes.")
         else:
             say(f"Updated {', '.join(report.changed)}." if report.changed else "In sync.")
     if not report.in_sync:
@@ -143,7 +147,7 @@ def restore(snapshot: int | None, only_list: bool, dry_run: bool, dismiss: bool,
         what = f"{count(loss.lines, 'line')} that {loss.path} held at {loss.time}"
         say(f"{loss.snapshot:4}  {what}" if only_list else f"{verb} {what}.")
     if not losses:
-        say("No text has vanished." + ("" if only_list else " `memidx restore --list` shows older versions of lines."))
+        say("No text has vanished.")
 
 
 @click.command()

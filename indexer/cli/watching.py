@@ -8,7 +8,7 @@ import click
 from indexer import clock
 from indexer.cli.output import json_option, opened, print_json, say, warn
 
-_WORDING = {"watching": "Watching {}. Ctrl-C stops.", "wrote": "Updated {}.", "stopped": "Stopped: {}."}
+_WORDING = {"watching": "Watching {}. Ctrl-C stops.", "wrote": "{time} Updated {}.", "stopped": "Stopped: {}."}
 
 
 @click.command()
@@ -29,7 +29,7 @@ def watch(as_json: bool) -> None:
         elif event == "warning":
             warn(detail)
         else:
-            say(_WORDING[event].format(detail))
+            say(_WORDING[event].format(detail, time=clock.stamp()))
 
     with opened(print_warnings=False) as workspace:
         stop = Event()

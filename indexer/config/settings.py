@@ -120,5 +120,5 @@ def _checked(name: str, value: Any, default: object) -> Any:
         low, high = _RANGES[name]
         if type(value) in (int, type(default)) and low <= value <= high:
             return value
-        wanted = f"a {'whole ' if isinstance(default, int) else ''}number from {low} to {high}"
+        wanted = f"a {'whole ' if isinstance(default, int) else ''}number from {low} to {high}, without quotes"
     raise MemidxError(f"{FILE_NAME}: {name} = {value!r} is not valid. It must be {wanted}.")

@@ -4,7 +4,7 @@ import tomllib
 from functools import cache
 from pathlib import Path
 
-LANGUAGES = ("en", "zh-Hant")
+LANGUAGES = ("en", "zh-Hant", "zh-Hans")
 
 _PACKAGE = Path(__file__).resolve().parent.parent
 # A wheel carries the folder inside the package; a checkout has it beside the package.

@@ -6,6 +6,8 @@ from functools import cache
 from typing import Any
 
 _LONGEST = 20_000
+_LATEST_START = 8  # A header under a title or a comment is no header, but its `private` was meant.
+_RULE = re.compile(r"\s*(?:-{3,}|\+{3})\s*")
 _KEY = re.compile(r"[ \t]*[\"']?([^\s:：\"'#*>|-][^:：\n\"']{0,60}?)[\"']?[ \t]*[:：][ \t]*(.*)")
 _PRIVATE = re.compile(r"^[ \t{]*[\"']?private[\"']?[ \t]*[:：=][ \t]*[\"']?(\w+)", re.IGNORECASE | re.MULTILINE)
 _NO = ("", "false", "no", "n", "off", "0", "null", "~", "否")
@@ -21,15 +23,17 @@ class FrontMatter:
 
 def read_front_matter(lines: list[str]) -> FrontMatter:
     """A header counts only at the first byte and only as a mapping. `private` counts wherever it was meant to."""
-    first = next((number for number, line in enumerate(lines) if line.strip()), None)
-    if first is None or lines[first].strip() != "---":
+    first = next((number for number, line in enumerate(lines[:_LATEST_START]) if _RULE.fullmatch(line)), None)
+    if first is None or any(line.startswith(("```", "~~~")) for line in lines[:first]):
         return FrontMatter()
-    end = next((n for n in range(first + 1, len(lines)) if lines[n].strip() in ("---", "...")), None)
+    end = next(
+        (n for n in range(first + 1, len(lines)) if _RULE.fullmatch(lines[n]) or lines[n].strip() == "..."), None
+    )
     inner = [line.rstrip("\r\n") for line in lines[first + 1 : end or first + 30]]
     header = "\n".join(inner)
-    private = any(value.lower() not in _NO for value in _PRIVATE.findall(header))
+    private = any(value.lower() not in _NO for value in _PRIVATE.findall(header.partition("```")[0]))
     opening = next((line for line in inner if line.strip() and not line.startswith("#")), "")
-    if first > 0 or end is None or not (_KEY.match(opening) or opening.startswith("{")):
+    if first > 0 or lines[0].startswith("+") or end is None or not (_KEY.match(opening) or opening.startswith("{")):
         return FrontMatter(private=private)
     loaded, fault = _load(header)
     if fault:

@@ -5,7 +5,8 @@ import re
 from collections.abc import Callable, Collection
 from urllib.parse import quote, unquote
 
-from indexer.notes.outline import verbatim_lines
+from indexer.notes.outline import find_verbatim
+from indexer.notes.units import CODE, units
 
 _BULLET = r"\s*(?:[-*+]|\d+[.)])\s+"
 _NOTE = r"\.(?:md|markdown)(?:#[^\s)>`]*)?"
@@ -17,7 +18,8 @@ _BARE_PATH = re.compile(
 )
 _KEYWORD_COLUMN = re.compile(r"\|\s*\**(?:key ?words?|triggers?|關鍵[字詞]|关键[字词])\**\s*\|", re.IGNORECASE)
 _DESTINATION = re.compile(
-    r"(`+[^`\n]*`+)|(\]\(\s*<|\]\(\s*|^ {0,3}\[[^\]^\n]{1,200}\]:\s+(?=\S*[./]\S*\s*(?:$|[\"'(]))"
+    r"(`+[^`\n]*`+|[A-Za-z_]\[\w*\]\(\w*\))"  # Code, which is skipped.
+    r"|(\]\(\s*<|\]\(\s*|^ {0,3}\[[^\]^\n]{1,200}\]:\s+(?=\S*\.[a-zA-Z]\w*(?:#\S*)?\s*(?:$|[\"'(]))"
     r"|<(?:img|a) [^>\n]{0,200}?(?:src|href)=\")"
     r"([^\s)<>\"]+)"
 )
@@ -73,5 +75,7 @@ def rebase(lines: list[str], source: str, destination: str) -> list[str]:
         moved = posixpath.relpath(posixpath.join(depth, old, path), posixpath.join(depth, new))
         return f"{found[2]}{moved}{'/' if path.endswith('/') else ''}{hash_sign}{anchor}"
 
-    verbatim, _ = verbatim_lines([line.rstrip("\r\n") for line in lines])
-    return [line if number in verbatim else _DESTINATION.sub(rebased, line) for number, line in enumerate(lines)]
+    bare = [line.rstrip("\r\n") for line in lines]
+    code = find_verbatim(bare).lines
+    code.update(number for unit in units(bare) if unit.kind == CODE for number in range(unit.start, unit.end))
+    return [line if number in code else _DESTINATION.sub(rebased, line) for number, line in enumerate(lines)]

@@ -44,6 +44,7 @@ class Note:
     path: str
     date: str = ""
     private: bool = False
+    description: str = ""
     blocks: list[Block] = field(default_factory=list)
     anchors: dict[str, str] = field(default_factory=dict)  # Topic to the link fragment of its first heading.
     warnings: list[str] = field(default_factory=list)

@@ -37,8 +37,13 @@ class Placed(NamedTuple):
     subheadings: tuple[str, ...]
 
 
-def verbatim_lines(lines: list[str]) -> tuple[set[int], set[int]]:
-    """The lines inside closed fences and comments, and the fence openers that nothing closes."""
+class Verbatim(NamedTuple):
+    lines: set[int]  # Inside closed fences and comments.
+    comments: set[int]  # Those of them in comments.
+    unclosed: set[int]  # Fence openers that nothing closes.
+
+
+def find_verbatim(lines: list[str]) -> Verbatim:
     inside: set[int] = set()
     unclosed: set[int] = set()
     marks = [(n, found[1], found[2].strip()) for n, found in _fence_lines(lines)]
@@ -59,14 +64,14 @@ def verbatim_lines(lines: list[str]) -> tuple[set[int], set[int]]:
         else:
             inside.update(range(start, marks[closer][0] + 1))
             position = closer + 1
-    opened = None
+    opened, comments = None, set[int]()
     for number, line in enumerate(lines):
         if line.startswith("<!--") and number not in inside:
             opened = None if "-->" in line else number
         elif opened is not None and "-->" in line:
-            inside.update(range(opened, number + 1))
+            comments.update(range(opened, number + 1))
             opened = None
-    return inside, unclosed
+    return Verbatim(inside | comments, comments, unclosed)
 
 
 def _fence_lines(lines: list[str]) -> Iterator[tuple[int, re.Match[str]]]:
@@ -88,7 +93,7 @@ def conflicts(lines: list[str]) -> Iterator[list[int]]:
 
 def sections(lines: list[str]) -> list[Section]:
     """Cut lines, given without their ends, from heading to heading."""
-    verbatim, _ = verbatim_lines(lines)
+    verbatim = find_verbatim(lines).lines
     headings = [(0, "", 0, 0)]
     for number, line in enumerate(lines):
         if not line or line[0] not in "#=- " or number in verbatim:

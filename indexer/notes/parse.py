@@ -17,6 +17,7 @@ from indexer.text.size import split_lines, width
 
 Cuts = dict[str, list[Passage]]  # A section's body to its passages.
 
+_READ_FOR_HEADER = 100_000
 _DESCRIBING_KEYS = ("description", "summary", "tags", "aliases", "keywords")
 _GENERATED_LINE = re.compile(r"- \[.*\]\(\S+\)(?: — .*)?|.*`memidx search.*")
 _HEADING_THAT_IS_A_FACT = 32  # Width from which a heading with nothing under it is worth recalling.
@@ -53,7 +54,7 @@ def _looks_generated(line: str) -> bool:
 
 def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> Note:
     """`cuts` carries work over from the last parse of the same file, and is updated."""
-    header = read_front_matter(split_lines(text) if text.lstrip().startswith("---") else [])
+    header = read_front_matter(split_lines(text[:_READ_FOR_HEADER]))
     if header.private:
         return Note(path, private=True)
     text = mask_private_keys(text)
@@ -67,6 +68,7 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> No
     name = name_of(header.values.get("name") or header.values.get("title", "")) or title or name_of(stem) or "?"
     described = [] if is_memory_file else [stem, title, *(header.values.get(key, "") for key in _DESCRIBING_KEYS)]
     context = mask(" ".join(dict.fromkeys(word for word in described if word and word != name)))[:500]
+    note.description = mask(" ".join(header.values.get(key, "") for key in _DESCRIBING_KEYS))[:500]
     is_report = machine.is_report_path(path) or machine.is_report_heading(title)
 
     earlier, fresh = cuts or {}, Cuts()

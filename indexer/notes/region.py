@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 from zlib import crc32
 
-from indexer.notes.outline import conflicts, verbatim_lines
+from indexer.notes.outline import conflicts, find_verbatim
 
 INDEX, SUMMARY = "", "topic:"  # What each region puts between "memidx:" and "begin".
 
@@ -19,9 +19,14 @@ class Region(NamedTuple):
     intact: bool  # The checksum matches, so all of it is ours.
 
 
+def unstyled(line: str) -> str:
+    """Without what git, editors and Markdown formatters change unasked: spacing, the bullet, and escapes."""
+    words = line.replace("\\", "").split()
+    return " ".join(["-", *words[1:]] if words[:1] in (["*"], ["+"]) else words)
+
+
 def checksum(lines: list[str]) -> str:
-    """Blind to line ends and trailing spaces, which git and editors change unasked."""
-    text = "\n".join(line.rstrip() for line in lines)
+    text = "\n".join(filter(None, map(unstyled, lines)))
     return f"{crc32(text.encode('utf-8', 'replace')):08x}"
 
 
@@ -38,7 +43,7 @@ def find_regions(lines: list[str]) -> list[Region]:
     markers = [(n, found) for n, line in enumerate(lines) if "memidx:" in line and (found := _MARKER.fullmatch(line))]
     if not markers:
         return []
-    verbatim, _ = verbatim_lines(lines)
+    verbatim = find_verbatim(lines).lines
     regions = []
     for name in (INDEX, SUMMARY):
         own = [(number, found) for number, found in markers if (found[1] or "") == name]

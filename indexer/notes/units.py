@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from indexer.notes.markdown import block_tokens
-from indexer.notes.outline import verbatim_lines
+from indexer.notes.outline import find_verbatim
 
 ITEM, ROW, PARAGRAPH, CODE, RULE = "item", "row", "paragraph", "code", "rule"
 
@@ -41,10 +41,10 @@ def units(lines: list[str]) -> list[Unit]:
 
 
 def _for_parser(lines: list[str]) -> list[str]:
-    verbatim, unclosed = verbatim_lines(lines)
+    verbatim, comments, unclosed = find_verbatim(lines)
     shown = list(lines)
     for number, line in enumerate(lines):
-        if number in unclosed:
+        if number in unclosed or number in comments:
             shown[number] = "text"
         elif number in verbatim:
             continue

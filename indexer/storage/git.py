@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
@@ -32,10 +32,44 @@ class Git:
         except OSError:
             return ""
 
-    def ignored(self, paths: Iterable[str]) -> set[str]:
+    def ignored(self, paths: list[str]) -> set[str]:
+        """Also those that are links to an ignored file."""
+        if self.folder is None:
+            return set()
+        real = {path: os.path.realpath(self.root / path) for path in paths}
+        behind = {path: os.path.relpath(target, self.root) for path, target in real.items()}
+        asked = sorted({*paths, *(name for name in behind.values() if not name.startswith(".."))})
+        found = self._ignored_among(asked)
+        return {path for path in paths if path in found or behind[path] in found}
+
+    def _ignored_among(self, paths: list[str]) -> set[str]:
         # "./" keeps a name that starts with a colon from being read as pathspec magic.
         listed = self._run("check-ignore", "--stdin", "-z", stdin=b"".join(os.fsencode(f"./{p}\0") for p in paths))
-        return {os.fsdecode(path).removeprefix("./") for path in listed.split(b"\0") if path}
+        if listed is not None:
+            return {os.fsdecode(path).removeprefix("./") for path in listed.split(b"\0") if path}
+        # One path behind a link or in a submodule fails the whole call, so ask again folder by folder.
+        folders: dict[str, list[str]] = {}
+        for path in paths:
+            folders.setdefault(path.rpartition("/")[0], []).append(path)
+        if len(folders) > 1:
+            return set().union(*map(self._ignored_among, folders.values()))
+        from pathspec import GitIgnoreSpec
+
+        found = set()
+        for above in Path(paths[0]).parents:
+            with suppress(OSError, ValueError):
+                patterns = (self.root / above / ".gitignore").read_text("utf-8", "replace").splitlines()
+                matches = GitIgnoreSpec.from_lines(patterns).match_file
+                found |= {path for path in paths if matches(Path(path).relative_to(above))}
+        return found
+
+    def holds(self, data: bytes) -> bool:
+        """Whether the repository has a file with this content."""
+        for version in (data, data.replace(b"\r\n", b"\n")):
+            name = (self._run("hash-object", "--no-filters", "--stdin", stdin=version) or b"").decode().strip()
+            if name and self._run("cat-file", "-t", name):
+                return True
+        return False
 
     def is_tracked(self, path: str) -> bool:
         return bool(self._run("ls-files", "--", path))
@@ -45,7 +79,8 @@ class Git:
         revisions = ("HEAD", "ORIG_HEAD", "MERGE_HEAD", "", ":1", ":2", ":3")
         return [data for revision in revisions if (data := self._run("cat-file", "blob", f"{revision}:./{path}"))]
 
-    def _run(self, *arguments: str, stdin: bytes = b"") -> bytes:
+    def _run(self, *arguments: str, stdin: bytes = b"") -> bytes | None:
+        """None if git failed or is missing."""
         import subprocess
 
         if self.folder is None:
@@ -55,11 +90,10 @@ class Git:
         # A git hook exports these for the top of the repository, and the workspace may lie deeper.
         environment = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
         try:
-            return subprocess.run(
-                command, cwd=self.root, env=environment, input=stdin, capture_output=True, timeout=20
-            ).stdout
+            done = subprocess.run(command, cwd=self.root, env=environment, input=stdin, capture_output=True, timeout=20)
         except (OSError, subprocess.TimeoutExpired):
-            return b""
+            return None
+        return done.stdout if done.returncode in (0, 1) else None
 
 
 def _git_folder(root: Path) -> Path | None:

@@ -42,25 +42,26 @@ class Snapshot:
     path: str
     copy: str
     branch: str = ""
+    taken_ns: int = 0  # By the file system's clock, to tell which notes changed afterwards.
     before_loss: bool = False  # Much of it vanished next, so it outlives rotation.
     settled: bool = False  # The user restored or dismissed that loss.
 
 
 @dataclass
 class Journal:
-    standing: str = ""  # "adopted" after init; "left" after eject or an undone init.
     moves_paused: bool = False  # A move was undone, and the watcher must not redo it.
     announced: int = 0  # The last move that `bootstrap` has reported.
     restored: int = 0  # Snapshots up to this one have been dealt with.
-    last_id: int = 0
+    last_step: int = 0
+    last_snapshot: int = 0
     absent_at_init: list[str] = field(default_factory=list)  # Turn files that leaving should take away again.
     generated: list[str] = field(default_factory=list)  # Checksums of index lines that we wrote.
     operations: list[Operation] = field(default_factory=list)
     snapshots: list[Snapshot] = field(default_factory=list)
 
-    def next_id(self) -> int:
-        self.last_id += 1
-        return self.last_id
+    def next_snapshot(self) -> int:
+        self.last_snapshot += 1
+        return self.last_snapshot
 
 
 def _journal(record: dict[str, Any]) -> Journal:
@@ -117,7 +118,7 @@ class History:
             yield
             return
         if not operation.changes:
-            operation.id = self.journal.next_id()
+            operation.id = self.journal.last_step = self.journal.last_step + 1
             self.journal.operations.append(operation)
         operation.changes.append(change)
         self.save()

@@ -1,6 +1,7 @@
 """Combining versions of a file, line by line."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 
@@ -30,15 +31,32 @@ def revert(before: list[str], after: list[str], current: list[str]) -> list[str]
         removed[start] = before[old_start:old_end]
     if any(after[number].strip() for number in edited & added):
         return None
+    # An agent may have written the old text back itself.
+    back_already = Counter(line.strip() for lines in written.values() for line in lines)
     surviving = iter(_surviving(after, current))
     merged: list[str] = []
+    dropped_heading: list[str] = []
     for number in range(len(after) + 1):
-        merged += removed.get(number, []) + written.get(number, [])
+        missing = [line for line in removed.get(number, []) if not (line.strip() and _take(back_already, line))]
+        if any(map(str.strip, missing)) or missing == removed.get(number):
+            merged += missing
+        later = written.get(number, [])
+        if next((line for line in later if line.strip()), "#")[0] != "#":
+            merged += dropped_heading  # What was added under a heading must not end up under the one before.
+            dropped_heading = []
+        merged += later
         if number < len(after) and number not in edited:
             line = next(surviving)
+            if line.startswith("#"):
+                dropped_heading = [line] if number in added else []
             if number not in added:
                 merged.append(line)
     return merged
+
+
+def _take(stock: Counter[str], line: str) -> bool:
+    stock[line.strip()] -= 1
+    return stock[line.strip()] >= 0
 
 
 def _surviving(old: list[str], new: list[str]) -> list[str]:
@@ -47,16 +65,16 @@ def _surviving(old: list[str], new: list[str]) -> list[str]:
     return [line for number, line in enumerate(new) if number not in fresh]
 
 
-def bring_back(old: list[str], current: list[str], vanished: Callable[[str], bool]) -> list[str]:
+def bring_back(old: list[str], current: list[str], vanished: list[str]) -> list[str]:
     """Put vanished lines back where they stood. Every current line stays."""
     merged: list[str] = []
-    position = 0
+    position, lost = 0, Counter(map(str.strip, vanished))
     for old_start, old_end, start, end in _differences(old, current):
         merged += current[position:start]
         missing = old[old_start:old_end]
-        if any(map(vanished, missing)):
+        if any(lost[line.strip()] > 0 for line in missing):
             # Headings, fences and blank lines come back with the text that they framed.
-            merged += [line for line in missing if vanished(line) or not _is_prose(line)]
+            merged += [line for line in missing if _take(lost, line) or not _is_prose(line)]
         merged += current[start:end]
         position = end
     return merged + current[position:]

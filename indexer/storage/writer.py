@@ -48,8 +48,7 @@ class Writer:
         if before == after:
             return False
         target = self.resolve(path)
-        if before is not None and target.exists() and not target.stat().st_mode & stat.S_IWUSR:
-            raise MemidxError(f"{path}: is read-only, so it was left alone. Run `chmod u+w` on it and try again.")
+        self.require_writable(path)
         with self.history.recording(Change(path, self.history.keep(before), self.history.keep(after))):
             if after is None:
                 self._expect(path, target, before)
@@ -60,6 +59,11 @@ class Writer:
                 self._replace(path, target, before, after)
         files.sync_folder(target.parent)
         return True
+
+    def require_writable(self, path: str) -> None:
+        target = self.resolve(path)
+        if target.exists() and not target.stat().st_mode & stat.S_IWUSR:
+            raise MemidxError(f"{path}: is read-only, so it was left alone. Run `chmod u+w` on it and try again.")
 
     def late_writes(self) -> Iterator[tuple[str, bytes, bytes]]:
         """Each replaced file that was written to afterwards: its path, what we read, and what it holds now."""

@@ -9,10 +9,12 @@ from indexer.config.templates import template
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, Layout
 from indexer.notes.scan import is_excluded, scan
 from indexer.storage.files import common_mode
+from indexer.storage.standing import ADOPTED, set_standing, standing
 from indexer.sync import git_files, losses
 from indexer.sync.plan import Move, Plan, open_page, plan_sync
 from indexer.sync.run import sync
 from indexer.sync.site import Site
+from indexer.text.chinese import simplify
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens, line_end
 from indexer.text.terms import HAN, KANA
@@ -45,7 +47,9 @@ def with_language(layout: Layout) -> Layout:
     text = decode(layout.resolve(INDEX_FILE).read_bytes()).text[:20_000]
     han, kana, latin = (len(re.findall(f"[{script}]", text)) for script in (HAN, KANA, "A-Za-z"))
     is_chinese = han * 2 > latin and han > kana * 5
-    return replace(layout, settings=replace(layout.settings, language="zh-Hant" if is_chinese else "en"))
+    traditional = sum(written != folded for written, folded in zip(text, simplify(text), strict=True))
+    language = "en" if not is_chinese else "zh-Hant" if traditional > han / 20 else "zh-Hans"
+    return replace(layout, settings=replace(layout.settings, language=language))
 
 
 def adopt(site: Site, dry_run: bool, track_state: bool, summary: list[str]) -> tuple[InitReport, Plan, str]:
@@ -60,15 +64,18 @@ def adopt(site: Site, dry_run: bool, track_state: bool, summary: list[str]) -> t
     if dry_run:
         changed += [layout.content_file] * bool(plan.moves) + [INDEX_FILE] * (plan.index_after != plan.index_before)
     else:
-        if journal.standing != "adopted":
+        if standing(layout.root) != ADOPTED:
             turn_files = (TOPIC_FILE, layout.state_file)
             journal.absent_at_init = [path for path in turn_files if not (layout.root / path).exists()]
-        journal.standing, journal.moves_paused = "adopted", False
+        journal.moves_paused = False
+        if plan.index_after != plan.index_before:
+            site.writer.require_writable(INDEX_FILE)
         losses.take_snapshots(site)
         with site.history.operation("init" if changed else "sync"):
             for path, (before, after) in setup.items():
                 mode = common_mode(layout.resolve(INDEX_FILE)) if path == layout.content_file else 0o666
                 site.writer.write(path, before, after, mode)
+            set_standing(layout.root, ADOPTED)
             report, plan = sync(site, "allowed", summary)
         changed, warnings = changed + report.changed, report.warnings
     tokens = estimate_tokens(old_text), estimate_tokens(decode(plan.index_after or b"").text)

@@ -6,6 +6,8 @@ from indexer.config import settings
 from indexer.config.templates import LANGUAGES, phrases, template
 from indexer.errors import MemidxError
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE
+from indexer.storage.history import Operation
+from indexer.storage.standing import LEFT, set_standing
 from indexer.sync import git_files, losses
 from indexer.sync.moving import move_into
 from indexer.sync.overflow import Overflow
@@ -28,21 +30,22 @@ def eject(site: Site) -> EjectReport:
     losses.take_snapshots(site)
     draft = Draft(site)
     returned: list[str] = []
-    edited: list[str] = []
+    edited: list[Operation] = []
     for operation in reversed(journal.operations):
         if operation.undone:
             continue
         if operation.command == "eject":
             break
         if operation.moved or operation.command == "init":
-            returned += operation.moved
             try:
                 draft.reverse([change for change in operation.changes if change.path in site.memory_files])
+                returned += operation.moved
             except EditedSince:
-                edited += operation.moved
+                edited.append(operation)
     if layout.kind != "hermes":
         _remove_regions(site, draft)
-        _return_topics(site, draft, set(edited))
+        for operation in edited:
+            returned += _return_edited(site, draft, operation)
     warnings = []
     for path in git_files.NAMES:
         draft[path] = git_files.without_our_lines(draft[path])
@@ -56,7 +59,7 @@ def eject(site: Site) -> EjectReport:
             f"{layout.content_file}: stays, with the text that was written there or moved on another machine."
         )
     draft.drop_turn_files()
-    journal.standing = "left"
+    set_standing(layout.root, LEFT)
     with site.history.operation("eject"):
         changed = draft.write()
     losses.take_snapshots(site, ours=True)
@@ -79,16 +82,30 @@ def _remove_regions(site: Site, draft: Draft) -> None:
         draft[INDEX_FILE] = decoded.encode("".join(page.lines))
 
 
-def _return_topics(site: Site, draft: Draft, topics: set[str]) -> None:
-    """Moved text that has been edited since goes back as it now reads, with the rest of its topic."""
+def _return_edited(site: Site, draft: Draft, operation: Operation) -> list[str]:
+    """Moved text that has been edited since goes back as it now reads. What was in the content file before stays."""
     path = site.layout.content_file
-    if not topics or draft[path] is None:
-        return
+    changes = [change for change in operation.changes if change.path == path]
+    if not changes or draft[path] is None:
+        return []
     content, index = _writable(draft, path), _writable(draft, INDEX_FILE)
+    before, after = (
+        Overflow(split_lines(decode(site.history.fetch(copy) or b"").text))
+        for copy in (changes[0].before, changes[-1].after)
+    )
+    stayed = set(map(before.said, before.pieces))
+    moved = set(map(after.said, after.pieces)) - stayed
     source = Overflow(split_lines(content.text))
-    source.take_topics(topics)
+    # By their text too, as a topic may have been renamed.
+    topics = {*operation.moved, *(source.topic_of(piece) for piece in source.pieces if source.said(piece) in moved)}
+    leaving = [
+        piece for piece in source.pieces if source.topic_of(piece) in topics and source.said(piece) not in stayed
+    ]
+    for piece in leaving:
+        source.take(piece)
     loose_topic = phrases(site.layout.settings.language)["loose_text"]
     draft[INDEX_FILE] = index.encode(move_into(source, path, index.text, INDEX_FILE, loose_topic))
-    left = "".join(line for number, line in enumerate(source.lines) if number not in source.removed)
+    left = "".join(source.remaining())
     is_empty = any(left.strip() == template(language, CONTENT_NAME).strip() for language in LANGUAGES)
     draft[path] = None if is_empty else content.encode(left)
+    return list(map(source.topic_of, leaving))

@@ -29,6 +29,7 @@ class Topic:
     path: str
     anchor: str
     daily: bool
+    description: str
     blocks: list[Block] = field(default_factory=list)
 
     @property
@@ -55,7 +56,9 @@ def listed_topics(layout: Layout, notes: dict[str, Note]) -> list[Topic]:
             if block.kind in CONTENT_KINDS:
                 if block.topic not in topics:
                     anchor = note.anchors.get(block.topic, "")
-                    topics[block.topic] = Topic(block.topic, note.path, anchor, bool(note.date))
+                    topics[block.topic] = Topic(
+                        block.topic, note.path, anchor, bool(note.date), "" if anchor else note.description
+                    )
                 topics[block.topic].blocks.append(block)
                 in_file[note.path].add(block.topic)
     targets = (
@@ -153,8 +156,8 @@ def _line(topic: Topic, count: int, most: int) -> str:
         head, tail = text[: _READ_FOR_KEYWORDS // 2], text[-_READ_FOR_KEYWORDS // 2 :]
         # Without the words that the cuts went through.
         text = re.sub(r"\S{0,30}$", "", head) + "\n" + re.sub(r"^\S{0,30}", "", tail)
-    subheadings = "\n".join(list(dict.fromkeys(block.subheadings for block in topic.blocks))[:50])
-    chosen = _keywords(topic.name, subheadings, text, most)[:count] if count else []
+    subheadings = list(dict.fromkeys(block.subheadings for block in topic.blocks))[:50]
+    chosen = _keywords(topic.name, "\n".join([*subheadings, topic.description]), text, most)[:count] if count else []
     return f"{link} — {', '.join(chosen)}" if chosen else link
 
 

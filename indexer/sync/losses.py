@@ -1,5 +1,7 @@
 """Snapshots of the two memory files, and getting back text that another program wiped from them."""
 
+import time
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -17,6 +19,7 @@ from indexer.sync.site import Site
 from indexer.text.encoding import decode
 from indexer.text.size import line_end, split_lines, terminated
 
+_FILE_CLOCK_LAG_NS = 10_000_000
 _LARGE_IN_ANY_FILE = 5000  # Characters.
 
 
@@ -29,7 +32,8 @@ class Loss:
 
     def __str__(self) -> str:
         return (
-            f"{self.path}: shrank suddenly; {self.lines} line{'s' * (self.lines != 1)} that it held at {self.time} "
+            f"{self.path}: shrank suddenly or was deleted; "
+            f"{self.lines} line{'s' * (self.lines != 1)} that it held at {self.time} "
             "vanished. Run `memidx restore` to get the text back, or `memidx restore --dismiss` if that was meant."
         )
 
@@ -46,28 +50,42 @@ def _size(lines: list[str]) -> int:
 
 
 class _Present:
-    """The lines that the workspace holds now. Text that was moved to another note has not vanished."""
+    """What the workspace holds now. Text that was moved to another file has not vanished."""
 
     def __init__(self, site: Site) -> None:
         self.site = site
+        self._lines: dict[str, Counter[str]] = {}
 
     @cached_property
-    def _identities(self) -> set[str]:
-        found = scan(self.site.layout)
-        lines: set[str] = set()
-        for path in {*found.files, *self.site.memory_files}:
-            try:
-                lines.update(map(line_identity, split_lines(decode(self.site.writer.read(path) or b"").text)))
-            except (OSError, MemidxError):
-                continue
-        return lines
+    def _changed_at(self) -> dict[str, int]:
+        return {path: signature[0] for path, signature in scan(self.site.layout).files.items()}
 
-    def lacks(self, line: str) -> bool:
-        return any(map(str.isalnum, line)) and line_identity(line) not in self._identities
+    def _lines_of(self, path: str) -> Counter[str]:
+        if path not in self._lines:
+            try:
+                text = decode(self.site.writer.read(path) or b"").text
+            except (OSError, MemidxError):
+                text = ""
+            self._lines[path] = Counter(map(line_identity, split_lines(text)))
+        return self._lines[path]
 
     def vanished_from(self, snapshot: Snapshot) -> list[str]:
-        lines = written_lines(self.site, snapshot.path, self.site.history.fetch(snapshot.copy))
-        return [line for line in lines if self.lacks(line)]
+        own = _home_of(self.site, snapshot)
+        still_here = self._lines_of(own).copy()
+        # A file that has not changed since cannot have taken the text in, whatever lines it shares with it.
+        since = snapshot.taken_ns - _FILE_CLOCK_LAG_NS
+        elsewhere = [self._lines_of(path) for path, at in self._changed_at.items() if at >= since and path != own]
+        vanished = []
+        for line in written_lines(self.site, snapshot.path, self.site.history.fetch(snapshot.copy)):
+            identity = line_identity(line)
+            still_here[identity] -= 1
+            if still_here[identity] < 0 and any(map(str.isalnum, line)) and not any(identity in f for f in elsewhere):
+                vanished.append(line)
+        return vanished
+
+
+def _home_of(site: Site, snapshot: Snapshot) -> str:
+    return INDEX_FILE if snapshot.path == INDEX_FILE else site.layout.content_file
 
 
 def _latest(site: Site, path: str) -> Snapshot | None:
@@ -77,9 +95,9 @@ def _latest(site: Site, path: str) -> Snapshot | None:
 
 
 def _has_shrunk(site: Site, last: Snapshot, data: bytes) -> bool:
-    if last.branch != site.git.branch():
-        return False  # Another branch has other text, and git holds both.
     before = site.history.fetch(last.copy) or b""
+    if last.branch != site.git.branch() and site.git.holds(before) and (not data or site.git.holds(data)):
+        return False  # Another branch has other text, and git holds both.
     old, new = written_lines(site, last.path, before), written_lines(site, last.path, data)
     overwritten = last.path == INDEX_FILE and "memidx:end" in decode(before).text and "memidx:" not in decode(data).text
     shrink = _size(old) - _size(new)
@@ -95,7 +113,7 @@ def _has_shrunk(site: Site, last: Snapshot, data: bytes) -> bool:
 def take_snapshot(site: Site, path: str, data: bytes | None, ours: bool = False) -> None:
     """Keep a copy if the hand-written text changed. `ours` says that we changed it, so no loss is suspected."""
     history, last = site.history, _latest(site, path)
-    if last is None and data is None:
+    if (last is None and data is None) or site.layout.kind == "hermes":
         return
     data = data or b""
     if last is not None:
@@ -108,7 +126,8 @@ def take_snapshot(site: Site, path: str, data: bytes | None, ours: bool = False)
             history.journal.snapshots.remove(last)  # Index refreshes must not push real edits out of the history.
     copy = history.keep(data)
     assert copy is not None
-    history.journal.snapshots.append(Snapshot(history.journal.next_id(), clock.stamp(), path, copy, site.git.branch()))
+    snapshot = Snapshot(history.journal.next_snapshot(), clock.stamp(), path, copy, site.git.branch(), time.time_ns())
+    history.journal.snapshots.append(snapshot)
 
 
 def take_snapshots(site: Site, ours: bool = False) -> None:
@@ -181,7 +200,7 @@ def settle(site: Site, losses: list[Loss]) -> None:
 
 def _restore_one(site: Site, snapshot: Snapshot) -> None:
     kept = site.history.fetch(snapshot.copy)
-    path = INDEX_FILE if snapshot.path == INDEX_FILE else site.layout.content_file
+    path = _home_of(site, snapshot)
 
     def merged(data: bytes | None) -> bytes | None:
         if not data:
@@ -191,7 +210,7 @@ def _restore_one(site: Site, snapshot: Snapshot) -> None:
             raise MemidxError(f"{path}: {decoded.doubt}, so it is not rewritten. Save it as UTF-8 and try again.")
         newline = line_end(decoded.text)
         current = open_page(site, decoded.text).lines if path == INDEX_FILE else split_lines(decoded.text)
-        lines = bring_back(written_lines(site, path, kept), current, _Present(site).lacks)
+        lines = bring_back(written_lines(site, path, kept), current, _Present(site).vanished_from(snapshot))
         return decoded.encode("".join(terminated(line, newline) for line in lines))
 
     site.writer.edit(path, merged, files.common_mode(*map(site.layout.resolve, site.memory_files)))

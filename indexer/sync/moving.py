@@ -41,7 +41,7 @@ class _Move:
         self.held: Counter[tuple[_Place, str]] = Counter()
         for piece in self.home.pieces:
             spot = self.home.placed[piece.section]
-            self.held[(spot.topic, spot.subheadings), _said(self.home.lines[piece.start : piece.end])] += 1
+            self.held[(spot.topic, spot.subheadings), self.home.said(piece)] += 1
         # By line of the destination, then by order there: a section's own text comes before new subsections.
         self.additions: dict[int, dict[int, str]] = defaultdict(lambda: defaultdict(str))
         self.opened: dict[int, tuple[int, int]] = {}  # Source sections whose heading is written, and where.

@@ -1,6 +1,8 @@
 """Chooses the hand-written text that must leave MEMORY.md."""
 
+import re
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from indexer.config.settings import Settings
@@ -8,15 +10,18 @@ from indexer.notes import machine
 from indexer.notes.cutting import pointer_of
 from indexer.notes.front_matter import read_front_matter
 from indexer.notes.outline import Placed, place, sections
-from indexer.notes.units import ROW, units
-from indexer.sync.standing import is_standing
+from indexer.notes.units import CODE, PARAGRAPH, ROW, Unit, units
+from indexer.sync.rules import is_rules_heading, is_standing, may_be_rule
 from indexer.text.size import utf16_units
 
+_KEEP_MARK = re.compile(r"(?<!`)<!--\s*memidx:keep\s*-->", re.IGNORECASE)
+
 # In the order in which they move.
-PROMOTED, ORDINARY, POINTER, STANDING, KEPT = range(5)
+PROMOTED, ORDINARY, INSTRUCTION, POINTER, STANDING, KEPT = range(6)
 REASONS = {
     PROMOTED: "machine-promoted text goes first",
     ORDINARY: "hand-written text is over its allowance",
+    INSTRUCTION: "it reads like instructions, but hand-written text is still over its allowance",
     POINTER: "hand-written index lines would break the budget",
     STANDING: "standing rules would break the budget",
 }
@@ -47,7 +52,8 @@ class Overflow:
         for piece in self.pieces:
             for holder in self._holders(piece):
                 self._staying[holder] += 1
-        self.chars, self.count = utf16_units("".join(lines)), len(lines)
+        # Without line ends, so that clones with LF and with CRLF decide alike.
+        self.chars, self.count = utf16_units("".join(self.bare)), len(lines)
 
     def ancestry(self, section: int) -> list[int]:
         """A section and those around it, outermost first, without the title."""
@@ -59,45 +65,58 @@ class Overflow:
 
     def choose(self, settings: Settings, most_chars: int, most_lines: int) -> list[Piece]:
         """Mark what moves. The last two arguments are what may stay before the file breaks the budget."""
-        pointers = [line for p in self.pieces if p.rank == POINTER for line in self.lines[p.start : p.end]]
-        chars = min(most_chars, settings.inline_chars + utf16_units("".join(pointers)))
-        share = min(1, settings.inline_chars / settings.index_chars)
-        lines = min(most_lines, int(settings.index_lines * share) + len(pointers))
-        for rank in (PROMOTED, ORDINARY):
-            self._shed(rank, chars, lines)
-        for rank in (POINTER, STANDING):
-            self._shed(rank, most_chars, most_lines)
+        pointers = [line for p in self.pieces if p.rank == POINTER for line in self.bare[p.start : p.end]]
+        allowed_chars = settings.inline_chars + utf16_units("".join(pointers)) + len(pointers)
+        allowed_lines = int(settings.index_lines * settings.inline_chars / settings.index_chars) + len(pointers)
+
+        def in_budget() -> bool:
+            return self.chars + 2 * self.count <= most_chars and self.count <= most_lines
+
+        def in_allowance() -> bool:
+            return in_budget() and self.chars + self.count <= allowed_chars and self.count <= allowed_lines
+
+        for rank in (PROMOTED, ORDINARY, INSTRUCTION, POINTER, STANDING):
+            self._shed(rank, in_allowance if rank < POINTER else in_budget)
         return [piece for piece in self.pieces if piece.moving]
 
-    def take_topics(self, topics: set[str]) -> None:
-        for piece in self.pieces:
-            if self.placed[piece.section].topic in topics:
-                self._take(piece)
+    def topic_of(self, piece: Piece) -> str:
+        return self.placed[piece.section].topic
 
-    def _shed(self, rank: int, chars: int, lines: int) -> None:
+    def said(self, piece: Piece) -> str:
+        return "\n".join(line.rstrip() for line in self.bare[piece.start : piece.end]).strip()
+
+    def remaining(self, end: int | None = None) -> list[str]:
+        """The lines that stay, up to a line."""
+        underlined = {spot.section.start for spot in self.placed if spot.section.body - spot.section.start == 2}
+        kept: list[str] = []
+        for number, line in enumerate(self.lines[:end]):
+            if number not in self.removed:
+                if number in underlined and number - 1 in self.removed and kept and kept[-1].strip():
+                    kept.append(line[len(self.bare[number]) :])  # Or it would stop being a heading.
+                kept.append(line)
+        return kept
+
+    def _shed(self, rank: int, fits: Callable[[], bool]) -> None:
         """The largest topics go first and whole, so that few are split. Text under no heading loses only its end."""
         topics = defaultdict(list)
         for piece in self.pieces:
             if piece.rank == rank:
-                topics[self.placed[piece.section].topic].append(piece)
+                topics[self.topic_of(piece)].append(piece)
         for name in sorted(list(topics)[::-1], key=lambda name: -self._size(topics[name])):
-            if self.chars <= chars and self.count <= lines:
-                return
-            in_part = rank > ORDINARY or not name
-            for piece in reversed(topics[name]):
-                if in_part and self.chars <= chars and self.count <= lines:
+            for number, piece in enumerate(reversed(topics[name])):
+                if (number == 0 or rank > INSTRUCTION or not name) and fits():
                     return
-                self._take(piece)
+                self.take(piece)
 
     def _size(self, pieces: list[Piece]) -> int:
-        return sum(len(line) for piece in pieces for line in self.lines[piece.start : piece.end])
+        return sum(len(line) for piece in pieces for line in self.bare[piece.start : piece.end])
 
     def _holders(self, piece: Piece) -> list[tuple[str, int]]:
         """The headings and table head that must stay for as long as this piece does."""
         table = [("table", piece.header)] if piece.header >= 0 else []
         return table + [("section", number) for number in self.ancestry(piece.section)]
 
-    def _take(self, piece: Piece) -> None:
+    def take(self, piece: Piece) -> None:
         piece.moving = True
         leaving = set(range(piece.start, _end_of_text(self.bare, piece.start, piece.end)))
         # A blank line after a piece also parts what is left around it.
@@ -111,9 +130,9 @@ class Overflow:
                     leaving.update((number, number + 1))
                 else:
                     leaving.update(range(self.placed[number].section.start, self.placed[number].section.end))
-        leaving = {number for number in leaving if "memidx:keep" not in self.bare[number]}
+        leaving = {number for number in leaving if not _KEEP_MARK.search(self.bare[number])}
         for number in leaving - self.removed:
-            self.chars -= utf16_units(self.lines[number])
+            self.chars -= utf16_units(self.bare[number])
             self.count -= 1
         self.removed |= leaving
 
@@ -123,21 +142,18 @@ class Overflow:
         marks_next = self._marks_next(spot.section.end - 1)
         body = self.bare[first : spot.section.end - marks_next]
         is_kept = any(self._is_marked(outer) for outer in self.ancestry(number) or [number])
-        pieces = []
+        pieces, led_by = [], PROMOTED
         for unit in units(body):
             start = max(unit.start, unit.header + 2) if unit.kind == ROW else unit.start
             start = next((n for n in range(start, unit.end) if body[n].strip()), unit.end)
             text = "\n".join(body[start : unit.end])
-            if is_kept:
-                rank = KEPT
-            elif machine.is_promoted_heading(spot.topic) or machine.is_promotion(text):
-                rank = PROMOTED
-            elif pointer_of(body, unit):
-                rank = POINTER
-            elif "```" not in text and is_standing(text, (spot.topic, *spot.subheadings)):
-                rank = STANDING
+            rank = KEPT if is_kept else _rank(spot, body, unit, text)
+            # "Never run these:" and its list are one rule.
+            if unit.kind == PARAGRAPH:
+                introduces = text.rstrip("* \n").endswith((":", "：")) or is_rules_heading(text.strip())
+                led_by = rank if introduces and rank in (INSTRUCTION, STANDING) else PROMOTED
             else:
-                rank = ORDINARY
+                rank = max(rank, led_by)
             table = first + unit.header if unit.kind == ROW else -1
             if table >= 0 and start > unit.start and any(map(str.strip, body[unit.start : unit.header])):
                 pieces.append(Piece(number, first + unit.start, table, rank))  # A comment above the table.
@@ -152,11 +168,26 @@ class Overflow:
         section = self.placed[number].section
         above = section.start - 1 if section.level and section.start else section.start
         end = section.end - 1 if self._marks_next(section.end - 1) else section.end
-        return any("memidx:keep" in line for line in self.bare[above:end])
+        return any(map(_KEEP_MARK.search, self.bare[above:end]))
 
     def _marks_next(self, line: int) -> bool:
         """Whether a section's last line is a mark that is set apart from it, and so belongs to the heading below."""
-        return 0 < line < len(self.bare) - 1 and "memidx:keep" in self.bare[line] and not self.bare[line - 1].strip()
+        return (
+            0 < line < len(self.bare) - 1
+            and bool(_KEEP_MARK.search(self.bare[line]))
+            and not self.bare[line - 1].strip()
+        )
+
+
+def _rank(spot: Placed, body: list[str], unit: Unit, text: str) -> int:
+    if machine.is_promoted_heading(spot.topic) or machine.is_promotion(text):
+        return PROMOTED
+    if pointer_of(body, unit):
+        return POINTER
+    if any(map(is_rules_heading, (spot.topic, *spot.subheadings, text.strip()))):
+        return STANDING
+    said = "" if unit.kind == CODE else re.sub(r"<!--.{0,5000}?-->", "", text, flags=re.DOTALL)
+    return STANDING if is_standing(said) else INSTRUCTION if may_be_rule(said) else ORDINARY
 
 
 def _end_of_text(lines: list[str], start: int, end: int) -> int:

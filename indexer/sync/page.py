@@ -35,7 +35,7 @@ class Page:
 
 
 def line_key(line: str) -> str:
-    return short_hash(line.strip())
+    return short_hash(region.unstyled(line))
 
 
 def index_region(text: str) -> list[str] | None:

@@ -18,7 +18,7 @@ from indexer.sync import overflow
 from indexer.sync.listing import index_lines, listed_topics
 from indexer.sync.moving import missing_lines, move_into
 from indexer.sync.overflow import Overflow
-from indexer.sync.page import Page, generated_lines, line_key, take_apart
+from indexer.sync.page import Page, generated_lines, index_region, line_key, take_apart
 from indexer.sync.site import Site
 from indexer.text.encoding import Decoded, decode
 from indexer.text.size import split_lines, utf16_units
@@ -44,6 +44,7 @@ class Plan:
     content_before: bytes | None = None
     content_after: bytes | None = None
     drift: bool = False  # The topic summary aside.
+    stuck: bool = False  # It has drifted, and may not be rewritten.
     crowded: bool = False  # Hand-written text leaves the index under a quarter of the budget.
     listing: list[str] = field(default_factory=list)
     moves: list[Move] = field(default_factory=list)
@@ -68,10 +69,13 @@ def plan_sync(site: Site, moves: Moves, summary: list[str]) -> Plan:
     before = site.writer.read(INDEX_FILE)
     plan = Plan(before, before, warnings=found.warnings + [text for note in notes.values() for text in note.warnings])
     decoded = decode(template(layout.settings.language, INDEX_FILE).encode() if before is None else before)
-    if layout.kind == "hermes" or decoded.doubt:
+    if layout.kind == "hermes" or (decoded.doubt and "memidx:begin" not in decoded.text):
         return plan
+    plan.warnings += _pointers_to_withdrawn(notes, found.excluded)
     ignored = site.git.ignored([*site.memory_files, *notes])
     if INDEX_FILE not in ignored:
+        unpublished = tuple({block.topic[:80] for path in ignored & notes.keys() for block in notes[path].blocks})
+        summary = [] if summary and summary[0].endswith(unpublished) else summary
         notes = {path: note for path, note in notes.items() if path not in ignored}
     page = open_page(site, decoded.text)
     if page.rescued:  # Perhaps a region that this machine never saw. What we would write now is ours as well.
@@ -84,18 +88,32 @@ def plan_sync(site: Site, moves: Moves, summary: list[str]) -> Plan:
             _room(site, page), (layout.settings.index_chars, layout.settings.index_lines), strict=True
         )
     )
-    if moves == "allowed" or (moves == "if crowded" and plan.crowded):
+    if not decoded.doubt and (moves == "allowed" or (moves == "if crowded" and plan.crowded)):
         _plan_move(site, plan, page, notes, ignored)
     plan.listing = _listing(site, page, notes)
+    # A Markdown formatter may have restyled the index. Putting it back would have the two undo each other for ever.
+    on_file = index_region(decoded.text)
+    if on_file and region.checksum(on_file) == region.checksum(plan.listing):
+        plan.listing = on_file
     text = page.text(plan.listing, summary if layout.settings.summary_in_index else [])
-    plan.index_after = decoded.encode(text)
+    plan.index_after = before if decoded.doubt else decoded.encode(text)
     plan.drift = before is None or (text != decoded.text and page.text(plan.listing, page.summary) != decoded.text)
+    plan.stuck = plan.drift and bool(decoded.doubt)
     if utf16_units(text) > layout.settings.index_chars or len(split_lines(text)) > layout.settings.index_lines:
         fix = "Shorten the sections that cannot move." if moves == "allowed" else "Run `memidx sync`."
         plan.warnings.append(f"{INDEX_FILE}: is over its budget, so a host may cut it. {fix}")
     if next(conflicts([line.rstrip("\r\n") for line in page.lines]), None):
         plan.warnings.append(f"{INDEX_FILE}: holds an unresolved git conflict; both sides are searched. Resolve it.")
     return plan
+
+
+def _pointers_to_withdrawn(notes: dict[str, Note], excluded: list[str]) -> list[str]:
+    withdrawn = {*excluded, *(path for path, note in notes.items() if note.private)}
+    return [
+        f"{INDEX_FILE}:{block.start_line}: this hand-written line links to a private or excluded note. Remove the line."
+        for block in (notes[INDEX_FILE].blocks if INDEX_FILE in notes else [])
+        if block.target.partition("#")[0].removeprefix("./") in withdrawn
+    ]
 
 
 def _reserved(site: Site) -> tuple[int, int]:
@@ -147,12 +165,11 @@ def _plan_move(site: Site, plan: Plan, page: Page, notes: dict[str, Note], ignor
     plan.content_before, plan.content_after = before, content.encode(text)
     if path not in ignored or INDEX_FILE in ignored:
         notes[path] = site.library.parse(layout, path, plan.content_after)
-    page.slot -= sum(number < page.slot for number in source.removed)
-    page.lines = [line for number, line in enumerate(page.lines) if number not in source.removed]
+    page.lines, page.slot = source.remaining(), len(source.remaining(page.slot))
     moved: Counter[tuple[str, int]] = Counter()
     for piece in pieces:
         written = sum(map(bool, map(str.strip, source.bare[piece.start : piece.end])))
-        moved[source.placed[piece.section].topic or loose_topic, piece.rank] += written
+        moved[source.topic_of(piece) or loose_topic, piece.rank] += written
     plan.moves = [Move(topic, count, overflow.REASONS[rank]) for (topic, rank), count in moved.items()]
     for rank, what in ((overflow.POINTER, "Hand-written index lines"), (overflow.STANDING, "Standing rules")):
         if any(piece.rank == rank for piece in pieces):
@@ -175,4 +192,6 @@ def _obstacle(site: Site, source: Overflow, content: Decoded, ignored: set[str])
         return "it is excluded or private, and the text would be searchable elsewhere. Shorten it by hand."
     if INDEX_FILE in ignored and path not in ignored:
         return f"git ignores it but not {path}, so the text could be published. Ignore both or neither."
+    if path in ignored and INDEX_FILE not in ignored:
+        return f"git ignores {path} but not it, so the text would leave the repository. Ignore both or neither."
     return ""

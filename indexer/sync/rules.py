@@ -30,21 +30,39 @@ _ENGLISH = re.compile(
     r"|^(?:i |he |she |they |(?:the )?(?:user|owner) )?(?:prefers?|dislikes?|hates?)\b"
 )
 _CHINESE = re.compile(
-    r"一律|务必|绝不|绝对不|严禁|切勿|叫我|称呼我|从现在起|对.{1,8}过敏"
-    r"|(?:^|[，。：:；])请?(?:永远|总是|始终|不要|不得|不准|不可以?|禁止|一定要|[你我]必须|以后都|勿)"
+    r"一律|务必|绝不|绝对不|严禁|切勿|叫我|称呼我|从现在起|先问我|对.{1,8}过敏"
+    r"|(?:^|[，。：:；])请?(?:永远|总是|始终|不要|不得|不准|不可以?|禁止|一定要|[你我]必须|以后都|勿|别[在再给用说发])"
     r"|[用以](?:繁体|简体)?(?:中文|英文|英语|日文)(?:回[答复覆]|沟通|交流|对话)|回[答复覆]时?(?:请|都)?(?:要|用|使用|保持)"
     r"|^(?:我是|我叫|你是|你叫|我的名字|你的名字)|^(?:我|用户|使用者|主人)(?:比较)?(?:偏好|喜欢|不喜欢|讨厌|习惯|希望)"
 )
 
 
-def is_standing(text: str, headings: tuple[str, ...] = ()) -> bool:
+# Worded like an instruction. So is many a how-to, which is why these only move last.
+_VERBS = (
+    "use|keep|stay|hold|flag|ask|confirm|notify|tell|remind|send|skip|treat|stop|wait|warn|prefer|assume|default|"
+    "make sure|remember|roll back|escalate|show|give|put|leave|ignore|cc"
+)
+_INSTRUCTION = re.compile(
+    rf"(?:{_CLAUSE_START}|, )(?:{_VERBS}|no \w+ing)\b|\b(?:unless|only|must|should|shouldn't|forbidden|not allowed)\b"
+    r"|\b(?:wants?|prefers?|likes|dislikes|hates|expects|quiet hours|units|without asking)\b"
+    r"|^(?:anything|everything|whenever|every time)\b"
+    r"|(?:^|[，。：；])[别少请]|先问|问我|确认|必须|不能|不用|不要|记得|直接|优先|尽量|默认|预设|统一|[用写](?:中文|英文)|喜欢|习惯"
+)
+
+
+def is_rules_heading(heading: str) -> bool:
+    return len(heading) < 60 and bool(_HEADING.match(simplify(heading.lower())))
+
+
+def _said(text: str) -> list[str]:
+    lines = simplify(text.lower()).replace("**", "").replace("__", "").splitlines() if len(text) <= _LONGEST else []
+    return [re.sub(r"^\W*(?:\d+[.)]\s+)?", "", line) for line in lines]
+
+
+def is_standing(text: str) -> bool:
     """Whether one bullet or paragraph says who someone is or how the agent must always behave."""
-    if any(_HEADING.match(simplify(heading.lower())) for heading in headings):
-        return True
-    if len(text) > _LONGEST:
-        return False
-    for line in text.splitlines():
-        said = re.sub(r"^\W*(?:\d+[.)]\s+)?", "", simplify(line.lower()).replace("**", "").replace("__", ""))
-        if _LABEL.match(said) or _ENGLISH.search(said) or _CHINESE.search(said):
-            return True
-    return False
+    return any(_LABEL.match(said) or _ENGLISH.search(said) or _CHINESE.search(said) for said in _said(text))
+
+
+def may_be_rule(text: str) -> bool:
+    return any(map(_INSTRUCTION.search, _said(text)))

@@ -9,8 +9,8 @@ from indexer.notes.layout import INDEX_FILE
 from indexer.storage.files import common_mode
 from indexer.storage.writer import ATTEMPTS, ChangedMeanwhile
 from indexer.sync import losses
-from indexer.sync.page import index_region, line_key
-from indexer.sync.plan import Move, Moves, Plan, open_page, plan_sync
+from indexer.sync.page import line_key
+from indexer.sync.plan import Move, Moves, Plan, plan_sync
 from indexer.sync.site import Site
 from indexer.text.encoding import decode
 from indexer.text.size import line_end, split_lines, terminated
@@ -20,7 +20,7 @@ _GENERATED_LINES_KEPT = 2000
 
 @dataclass(frozen=True)
 class SyncReport:
-    in_sync: bool  # After a check: nothing would change. After a sync: always.
+    in_sync: bool  # After a check: nothing would change. After a sync: nothing is left to do.
     changed: list[str] = field(default_factory=list)  # Files written, or that a sync would write.
     moves: list[Move] = field(default_factory=list)
     rescued: int = 0  # Hand-written lines taken out of the generated region.
@@ -45,11 +45,13 @@ def sync(site: Site, moves: Moves, summary: list[str]) -> tuple[SyncReport, Plan
         except ChangedMeanwhile:
             continue
         warnings = plan.warnings + list(map(str, losses.open_losses(site)))
-        return SyncReport(True, list(dict.fromkeys(changed)), plan.moves, len(plan.rescued), warnings), plan
+        return SyncReport(not plan.stuck, list(dict.fromkeys(changed)), plan.moves, len(plan.rescued), warnings), plan
     raise ChangedMeanwhile(INDEX_FILE)
 
 
 def _apply(site: Site, plan: Plan, changed: list[str]) -> None:
+    if plan.index_after != plan.index_before:
+        site.writer.require_writable(INDEX_FILE)
     mode = common_mode(*map(site.layout.resolve, site.memory_files))
     # A routine refresh is no step of `undo`.
     with site.history.operation("sync") if plan.moves else nullcontext() as operation:
@@ -80,21 +82,6 @@ def _remember(site: Site, lines: list[str]) -> None:
     keys = dict.fromkeys(map(line_key, lines))
     journal.generated = [*(key for key in journal.generated if key not in keys), *keys][-_GENERATED_LINES_KEPT:]
     site.history.save()
-
-
-def write_summary(site: Site, summary: list[str]) -> None:
-    """Change the topic summary at the top of MEMORY.md, and nothing else."""
-    _remember(site, summary)
-
-    def with_summary(data: bytes | None) -> bytes | None:
-        decoded = decode(data or b"")
-        page = open_page(site, decoded.text)
-        index = index_region(decoded.text)
-        if data is None or decoded.doubt or page.rescued or index is None:
-            return data  # The next sync puts this right, and writes the summary.
-        return decoded.encode(page.text(index, summary))
-
-    site.writer.edit(INDEX_FILE, with_summary)
 
 
 def _recover_late_writes(site: Site) -> list[str]:

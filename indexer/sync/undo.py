@@ -8,6 +8,7 @@ from indexer.notes.layout import INDEX_FILE, TOPIC_FILE
 from indexer.storage import files
 from indexer.storage.history import Change, Operation
 from indexer.storage.merge import revert
+from indexer.storage.standing import ADOPTED, LEFT, set_standing
 from indexer.sync import losses
 from indexer.sync.page import Page, index_region
 from indexer.sync.plan import open_page
@@ -105,10 +106,13 @@ def undo(site: Site, step: int | None) -> Step:
         draft.drop_turn_files()
     # Set first: a watcher that woke after a crash here would redo what was half undone.
     journal.moves_paused |= bool(operation.moved)
-    journal.standing = {"init": "left", "eject": "adopted"}.get(operation.command, journal.standing)
+    if operation.command == "init":
+        set_standing(site.layout.root, LEFT)
     with site.history.operation("undo"):
         draft.write()
     operation.undone = True
+    if operation.command == "eject":
+        set_standing(site.layout.root, ADOPTED)
     losses.take_snapshots(site, ours=True)
     return chosen
 

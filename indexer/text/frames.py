@@ -9,7 +9,7 @@ CLOSE = "</recalled-notes>"
 
 _TAG = re.compile(r"<(?=\s*/?\s*recalled-notes)", re.IGNORECASE)
 _SOURCE = re.compile(r"\[[^\n]{1,300}?\.(?:md|markdown):\d+-\d+\] ", re.IGNORECASE)
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_CONTROL = re.compile("\x1b\\[[0-9;]{0,20}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 def printable(text: str) -> str:

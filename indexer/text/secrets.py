@@ -21,18 +21,34 @@ _VENDOR_TOKEN = re.compile(
 )
 _RANDOM_LOOKING = re.compile(r"[A-Za-z0-9+]{24,}={0,2}")
 _URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,100}:)[^\s/@]{1,200}(?=@)")
-_LABEL_HINTS = ("pass", "pwd", "secret", "token", "key", "bearer", "basic", "pin", "密", "口令", "令牌", "金鑰", "權杖")
+_WEBHOOK = re.compile(r"((?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/)[\w/-]{16,}")
+_LABEL_HINTS = (
+    *("pass", "pw", "secret", "token", "key", "bearer", "basic", "pin", "login", "credential", " code", "cvv"),
+    *("mysql", "curl", "密", "口令", "令牌", "金鑰", "權杖", "帳號", "账号"),
+)
+_PASSWORD = (
+    r"pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|cvv|(?:door|gate|alarm|safe|pin) code)|密[碼码]|口令"
+    r"|(?<![a-z])(?:pin|pw|(?<=_)pass)(?=\W{0,3}[:=：]| is )"
+)
 _LABELLED = re.compile(
-    r"(?:(?P<strong>pass(?:word|wd|phrase|code)|pwd|(?<![a-z])pin(?: code|(?=\W{0,3}[:=：]| is ))|密[碼码]|口令)"
-    r"|secret|token|(?:api|access|secret|private|licen[cs]e|auth)[ _-]?key|密[鑰钥]|金鑰|令牌|權杖)"
-    r"(?:(?: (?:for|of|to|on)(?: [\w.'-]{1,30}){1,4}?)?[\"'*`]{0,3}[ \t]{0,3}"
-    r"(?:(?P<sign>[:=：])|(?:is|was)(?: now)?:? |是|為|为|改成)|[ \t])[ \t*]{0,6}"
-    r"(?P<value>\"[^\"\n]{3,200}\"|'[^'\n]{3,200}'|`[^`\n]{3,200}`|[!-~]{4,})"
-    r"|(?:bearer|authorization: basic) (?P<credential>[\w.~+/=-]{16,})",
+    rf"(?:(?P<strong>{_PASSWORD})"
+    r"|secret|token|(?:api|access|secret|private|licen[cs]e|auth)[ -]?key|_key|密[鑰钥]|金鑰|令牌|權杖)"
+    r"(?:(?: (?:for|of|to|on)(?: [\w.'-]{1,30}){1,4}?| ?[(（][^)）\n]{1,30}[)）])?[\"'*`]{0,3}[ \t]{0,3}"
+    r"(?:(?P<sign>[:=：])(?:\n[ \t])?|(?:is|was)(?: now)?:? |[-–—|] |是|為|为|改成)|[ \t]|(?<=[碼码令]))"
+    r"[ \t*「『“]{0,6}"
+    r"(?P<value>\"[^\"\n]{3,200}\"|'[^'\n]{3,200}'|`[^`\n]{3,200}`|[!-~]{3,})"
+    r"|(?:(?:bearer|authorization: basic) (?=[\w.~+/=-]{16})"
+    r"|(?:login|credentials?|帳號|账号|帳密|账密)\**[:：]\**\s{0,2}[\w.@-]{2,40} ?/ ?(?=\S*[\d!@#$%^&*])"
+    r"|mysql\w* [^\n]{0,80}?-p(?=[^\s-])|sshpass -p ?|curl [^\n]{0,120}?(?:-u|--user) ['\"]?[\w.@-]{1,40}:)"
+    r"(?P<credential>[!-~]{4,})",
     re.IGNORECASE,
 )
+_SECRET_COLUMN = re.compile(r"[\s*]*(?:pass(?:word|phrase|code)?|pwd?|pin|secret|api[ _]?key|密[碼码])[\s*]*", re.I)
+_MENTION = re.compile(rf"{_PASSWORD}|\b(?:log ?in|credentials?)\W{{0,3}}[:：]|帳密|账密", re.IGNORECASE)
 # Placeholders, and places where the secret is kept.
-_NOT_A_VALUE = re.compile(r"$|\$[{(A-Z]|[<{\[(/]|[.~]/|https?:|os\.|process\.|[A-Z]+(?:_[A-Z]+)+$|1[Pp]assword$")
+_NOT_A_VALUE = re.compile(
+    r"$|\$[{(]|\$[A-Z_]+$|(?i:required|optional|none|true|false|yes|unknown|same|see)$|[<{\[(/]|[.~]/|https?:|os\.|process\.|[A-Z]+(?:_[A-Z]+)+$|1[Pp]assword$"
+)
 _DIGITS = re.compile(r"\d[\d -]{7,}")
 _NUMBER = re.compile(
     r"(?<![A-Za-z0-9./_-])(?:(?P<resident>\d{6}(?:19|20)\d{9}[\dXx])|(?P<taiwan>[A-Z][12]\d{8})|\d{3}-\d\d-\d{4}"
@@ -51,13 +67,32 @@ def mask(text: str) -> str:
     """Replace keys, tokens, passwords, and card and national ID numbers."""
     text = _LONG_TOKEN.sub(_mask_token, mask_private_keys(text))
     if "://" in text:
-        text = _URL_PASSWORD.sub(rf"\1{MASK}", text)
+        text = _WEBHOOK.sub(rf"\1{MASK}", _URL_PASSWORD.sub(rf"\1{MASK}", text))
     lower = text.lower()
     if any(hint in lower for hint in _LABEL_HINTS):
-        text = _LABELLED.sub(_mask_labelled, text)
+        text = _LABELLED.sub(_mask_labelled, _mask_columns(text) if "|" in text else text)
     if _DIGITS.search(text):
         text = _NUMBER.sub(lambda number: MASK if _checks_out(number) else number[0], text)
     return text
+
+
+def mentions_a_secret(line: str) -> bool:
+    """For lines that may hold one which no pattern knows, and should therefore give no keywords."""
+    return MASK in line or bool(_MENTION.search(line))
+
+
+def _mask_columns(text: str) -> str:
+    lines = text.split("\n")
+    columns: list[int] = []
+    for number, line in enumerate(lines):
+        cells = line.split("|")
+        if len(cells) == 1:
+            columns = []
+        elif number and not line.strip("|:- \t\r"):
+            columns = [n for n, cell in enumerate(lines[number - 1].split("|")) if _SECRET_COLUMN.fullmatch(cell)]
+        elif columns:
+            lines[number] = "|".join(f" {MASK} " if n in columns and c.strip() else c for n, c in enumerate(cells))
+    return "\n".join(lines)
 
 
 def _mask_token(found: re.Match[str]) -> str:

@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING, Self
 from indexer.config import settings
 from indexer.errors import MemidxError, readable_errors
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, find_root
-from indexer.recall.ledger import Ledger, summary_of
+from indexer.recall.ledger import Ledger
 from indexer.recall.results import CurrentTopic, Observation, Recall
 from indexer.recall.store import Store
 from indexer.recall.topic_file import LONGEST_NAME, LONGEST_SUMMARY, one_line
 from indexer.search import lookup
 from indexer.search.hits import Hit
 from indexer.search.view import View
+from indexer.storage.standing import LEFT, standing
 from indexer.text.size import well_formed
 from indexer.workspace.core import Core
 
@@ -71,7 +72,7 @@ class Workspace:
         if not dry_run:
             with readable_errors():
                 workspace.path.mkdir(parents=True, exist_ok=True)
-        with workspace._core.call() as layout:
+        with workspace._core.call(adopting=True) as layout:
             workspace.init_report = adopt_and_prove(workspace._core, layout, dry_run, track_state)
         return workspace
 
@@ -90,7 +91,7 @@ class Workspace:
                 self._core.warn(*report.warnings)
                 return report
             with self._core.writing(layout) as site:
-                if site.history.journal.standing == "left":
+                if standing(self.path) == LEFT:
                     raise MemidxError(f"{self.path}: memidx has left this workspace. Run `memidx init` to come back.")
                 site.history.journal.moves_paused = False
                 report, _ = self._core.sync(site, "allowed")
@@ -156,11 +157,15 @@ class Workspace:
             def set_in(view: View) -> CurrentTopic:
                 typed = one_line(well_formed(name or ""), LONGEST_NAME)
                 topic = view.topic_named(typed) or typed
-                sentence = (
-                    summary_of(view, topic) if summary is None else one_line(well_formed(summary), LONGEST_SUMMARY)
-                )
+                if typed and topic not in view.by_topic:
+                    self._core.warn(
+                        f"No note has the topic {typed!r}; it is set all the same.{lookup.suggestion(view, typed)}"
+                    )
                 with store.lock():
                     ledger = Ledger(store, view, None)
+                    sentence = (
+                        ledger.summarise(topic) if summary is None else one_line(well_formed(summary), LONGEST_SUMMARY)
+                    )
                     ledger.set_by_hand(CurrentTopic(topic, sentence) if topic else CurrentTopic())
                     ledger.save()
                 return ledger.current
@@ -215,7 +220,7 @@ class Workspace:
                 losses.settle(site, lost)
             elif lost and not dry_run:
                 losses.restore(site, lost)
-                if site.history.journal.standing != "left":
+                if standing(self.path) != LEFT:
                     self._core.sync(site, "none")
             return lost
 

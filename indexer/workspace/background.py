@@ -8,6 +8,7 @@ from indexer.config.folders import state_folder
 from indexer.errors import MemidxError
 from indexer.notes.layout import TOPIC_FILE, Layout
 from indexer.notes.scan import scan, signature_of
+from indexer.storage.standing import LEFT, standing
 from indexer.sync.plan import Moves
 from indexer.watch.loop import Outcome, Survey
 from indexer.workspace.core import Core
@@ -21,8 +22,8 @@ class Background:
         self._core = core
         self.root = core.root
         self.lock_file = state_folder(core.root) / WATCHER_LOCK
-        with core.call() as layout:
-            if not self._has_settings() or core.reading(layout).history.journal.standing == "left":
+        with core.call():
+            if not self._has_settings() or standing(self.root) == LEFT:
                 raise MemidxError(f"{self.root}: has not been adopted. Run `memidx init` first.")
 
     def _has_settings(self) -> bool:
@@ -34,8 +35,8 @@ class Background:
             one_in_each = {path.rpartition("/")[0]: path for path in seen}.values()
             folders = {layout.resolve(path).parent for path in one_in_each} | {self.root / layout.notes_folder}
             names = [settings.FILE_NAME, ".gitignore", *[TOPIC_FILE] * layout.settings.summary_in_index]
-            # The history shows an undo or an eject.
-            for path in (*(self.root / name for name in names), self.lock_file.with_name("history.json")):
+            seen["standing"] = standing(self.root)
+            for path in (self.root / name for name in names):
                 with suppress(FileNotFoundError):
                     seen[str(path)] = signature_of(path.stat())
             # The root may be a large repository, so it is watched in depth only where the notes lie in it.
@@ -48,7 +49,7 @@ class Background:
     def _sync(self, layout: Layout) -> tuple[Outcome, list[str]]:
         with self._core.writing(layout, wait=0) as site:
             journal = site.history.journal
-            if journal.standing == "left":
+            if standing(self.root) == LEFT:
                 return Outcome.LEFT, []
             if site.git.working():
                 return Outcome.AGAIN_SOON, []

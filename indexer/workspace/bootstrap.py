@@ -43,7 +43,8 @@ def unannounced_moves(site: Site) -> list[str]:
         return []
     journal.announced = moves[-1].id
     topics = list(dict.fromkeys(topic for op in moves for topic in op.moved))
-    named = ", ".join(topics[:_MOVED_TOPICS_NAMED]) + (", …" if len(topics) > _MOVED_TOPICS_NAMED else "")
+    more = len(topics) - _MOVED_TOPICS_NAMED
+    named = ", ".join(topics[:_MOVED_TOPICS_NAMED]) + (f" (+{more})" if more > 0 else "")
     template = phrases(site.layout.settings.language)["moved"]
     return [template.format(content=site.layout.content_file, date=moves[-1].time[:10], topics=named)]
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from indexer.config.settings import FILE_NAME, Settings
 from indexer.errors import BusyError, MemidxError, readable_errors
 from indexer.notes.layout import Layout, load_layout
 from indexer.recall.ledger import Ledger
@@ -16,6 +17,7 @@ from indexer.recall.topic_file import summary_lines
 from indexer.recall.turn import Conversation
 from indexer.search.index import SearchIndex
 from indexer.search.view import View
+from indexer.storage.standing import ADOPTED, standing
 
 if TYPE_CHECKING:
     from indexer.notes.library import Library
@@ -44,13 +46,19 @@ class Core:
         self.warnings += [message for message in dict.fromkeys(messages) if message not in self.warnings]
 
     @contextmanager
-    def call(self) -> Iterator[Layout]:
+    def call(self, adopting: bool = False) -> Iterator[Layout]:
         """One call from outside. The settings are read anew for each, since an exclusion must hold at once."""
         with self._lock, readable_errors():
             self.warnings = []
             if not self.root.is_dir():
                 raise MemidxError(f"{self.root}: is not a folder. Check the path, or run `memidx init` to make one.")
-            yield load_layout(self.root)
+            layout = load_layout(self.root)
+            # An editor empties a file while saving it, and the defaults would expose excluded notes.
+            if not adopting and layout.settings == Settings() and standing(self.root) == ADOPTED:
+                raise MemidxError(
+                    f"{FILE_NAME}: is missing or empty, so nothing is read. Get it from git, or run `memidx init`."
+                )
+            yield layout
 
     def read(self, layout: Layout, use: Callable[[View], T]) -> T:
         def with_warnings(view: View) -> T:
@@ -85,11 +93,9 @@ class Core:
     def show_topic(self, layout: Layout) -> None:
         """Copy a new topic to the top of MEMORY.md, if that is wanted. When busy, the sync at work will do it."""
         if layout.settings.summary_in_index and layout.kind != "hermes":
-            from indexer.sync.run import write_summary
-
             with suppress(BusyError), self.writing(layout, _WAIT_TO_WRITE_SUMMARY) as site:
                 if not site.git.unfinished():
-                    write_summary(site, self.summary(layout))
+                    self.sync(site, "none")
 
     def sync(self, site: "Site", moves: "Moves") -> tuple["SyncReport", "Plan"]:
         from indexer.sync.run import sync
@@ -103,9 +109,7 @@ class Core:
         store = Store(layout, self.warn)
 
         def tidy(view: View) -> None:
-            if (
-                layout.root / layout.state_file
-            ).exists() and not store.shared().miss_count.keys() <= view.by_topic.keys():
+            if (layout.root / layout.state_file).exists() and Ledger(store, view, None).names_what_is_gone:
                 with store.lock():
                     if Ledger(store, view, None).save():
                         self.show_topic(layout)

@@ -1,5 +1,6 @@
 """The state of a workspace at a glance."""
 
+import os
 from dataclasses import dataclass
 
 from indexer.config import settings
@@ -7,7 +8,9 @@ from indexer.config.folders import state_folder
 from indexer.notes.layout import INDEX_FILE
 from indexer.recall import windows
 from indexer.recall.ledger import Ledger
+from indexer.search.view import View
 from indexer.storage.locks import is_locked
+from indexer.storage.standing import LEFT, standing
 from indexer.sync.run import check
 from indexer.sync.site import Site
 from indexer.sync.undo import Step, steps
@@ -55,13 +58,13 @@ def status(site: Site, ledger: Ledger, warnings: list[str]) -> Status:
     budget = Budget(
         utf16_units(text), limits.index_chars, len(split_lines(text)), limits.index_lines, estimate_tokens(text)
     )
-    problems = [*warnings, *report.warnings]
-    if not (layout.root / settings.FILE_NAME).exists() or site.history.journal.standing == "left":
+    problems = [*warnings, *report.warnings, *_dead_links(site, view)]
+    if not (layout.root / settings.FILE_NAME).exists() or standing(layout.root) == LEFT:
         problems.append("This folder has not been adopted. Run `memidx init`.")
     elif not report.in_sync:
         problems.append(f"{INDEX_FILE}: is out of date. Run `memidx sync`.")
     hits = [turn.sections_hit for turn in ledger.shared.turns]
-    cold = sorted((pair for pair in ledger.shared.miss_count.items() if pair[1]), key=lambda pair: -pair[1])
+    cold = sorted((pair for pair in ledger.shared.miss_count.items() if pair[1]), key=lambda pair: (-pair[1], pair[0]))
     return Status(
         path=str(layout.root),
         layout=layout.kind,
@@ -77,3 +80,12 @@ def status(site: Site, ledger: Ledger, warnings: list[str]) -> Status:
         moves=[step for step in steps(site) if step.moved][:_MOVES_SHOWN],
         problems=list(dict.fromkeys(problems)),
     )
+
+
+def _dead_links(site: Site, view: View) -> list[str]:
+    targets = {(row.start_line, row.target.partition("#")[0]) for row in view.live.values() if row.target}
+    return [
+        f"{INDEX_FILE}:{line}: links to {path}, which does not exist. Mend or remove the line."
+        for line, path in sorted(targets)
+        if not path.startswith(("|", "/", "..")) and not os.path.lexists(site.layout.root / path)
+    ]
