@@ -1,5 +1,6 @@
 """The watch command."""
 
+import gc
 import signal
 from threading import Event
 
@@ -32,6 +33,7 @@ def watch(as_json: bool) -> None:
             say(_WORDING[event].format(detail, time=clock.stamp()))
 
     with opened(print_warnings=False) as workspace:
+        gc.enable()
         stop = Event()
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):

@@ -2,6 +2,7 @@
 
 import tomllib
 from dataclasses import dataclass, fields
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -51,6 +52,7 @@ _RANGES = {
 }
 
 
+@lru_cache(maxsize=8)
 def parse_settings(data: bytes) -> Settings:
     """Any fault is an error: falling back to defaults could expose notes that the user meant to exclude."""
     defaults = {field.name: field.default for field in fields(Settings)}

@@ -54,17 +54,19 @@ class Layout:
 def confined(root: Path, path: str) -> Path:
     """Where a workspace path really leads. A stranger's repository must not reach other files through a link."""
     direct = root / path
+    steps = path.split("/")
+    if ".." not in steps and not any(os.path.islink(f"{root}/{'/'.join(steps[: n + 1])}") for n in range(len(steps))):
+        return direct  # The root is a real path already.
     real = Path(os.path.realpath(direct))
-    if real != direct:
-        if real.is_relative_to(root):
-            same_kind = real.is_dir() or real.suffix.lower() == direct.suffix.lower() != ""
-            if ".git" in real.relative_to(root).parts or not (same_kind or real.name == direct.name):
-                raise MemidxError(f"{path}: links to another kind of file, {real.relative_to(root)}. Remove the link.")
-        elif not any(real.is_relative_to(allowed) for allowed in config.allowed_link_targets()):
-            raise MemidxError(
-                f"{path}: links outside the workspace, to {real}. To allow that, list it under allow_links in "
-                f"{config_file()}."
-            )
+    if real.is_relative_to(root):
+        same_kind = real.is_dir() or real.suffix.lower() == direct.suffix.lower() != ""
+        if ".git" in real.relative_to(root).parts or not (same_kind or real.name == direct.name):
+            raise MemidxError(f"{path}: links to another kind of file, {real.relative_to(root)}. Remove the link.")
+    elif not any(real.is_relative_to(allowed) for allowed in config.allowed_link_targets()):
+        raise MemidxError(
+            f"{path}: links outside the workspace, to {real}. To allow that, list it under allow_links in "
+            f"{config_file()}."
+        )
     return real
 
 

@@ -6,6 +6,7 @@ import stat
 import time
 from collections.abc import Callable, Iterator
 from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from indexer.errors import MemidxError
@@ -114,7 +115,8 @@ class _Scanner:
             self.seen_folders.add(real_folder)
             linked = f"{real_folder}/" != f"{self.layout.root}/{folder}"
             try:
-                entries = sorted(os.scandir(real_folder), key=lambda entry: (entry.is_symlink(), entry.name))
+                entries = sorted(os.scandir(real_folder), key=attrgetter("name"))
+                entries.sort(key=os.DirEntry.is_symlink)  # So that a folder is found by its own name first.
             except (FileNotFoundError, NotADirectoryError):
                 continue
             except OSError as error:
@@ -134,7 +136,7 @@ class _Scanner:
 
     def _add(self, path: str, real: str, linked: bool) -> None:
         behind = real.removeprefix(f"{self.layout.root}/") if linked else None
-        if is_excluded(self.layout, path) or (behind and is_excluded(self.layout, behind)):
+        if self.layout.settings.exclude and any(is_excluded(self.layout, name) for name in (path, behind) if name):
             self.found.excluded.append(path)
             return
         if behind in self.not_notes:
@@ -145,7 +147,7 @@ class _Scanner:
             if linked or not isinstance(error, FileNotFoundError):
                 self._warn(f"{path}: leads to nothing readable ({error.strerror}); skipped. Mend or remove the link.")
             return
-        if well_formed(path) != path:
+        if not path.isascii() and well_formed(path) != path:
             self._warn(f"{path}: its name is not valid UTF-8; skipped. Rename it.")
         elif not stat.S_ISREG(status.st_mode):
             self._warn(f"{path}: is not a regular file; skipped. Remove or exclude it.")

@@ -1,5 +1,7 @@
 """The bookkeeping of turns: hits, misses and the current topic."""
 
+from dataclasses import replace
+
 from indexer import clock
 from indexer.notes.model import is_bare_date, short_hash
 from indexer.recall import windows
@@ -68,8 +70,9 @@ class Ledger:
             now = (renames.get(topic, topic) for topic in turn.sections_hit)
             turn.sections_hit = [topic for topic in dict.fromkeys(now) if topic in topics]
         counts = self.shared.miss_count
-        self.names_what_is_gone = not counts.keys() <= topics.keys()
-        if counts.keys() != topics.keys():
+        self.names_what_is_gone = False
+        if list(counts) != list(topics):
+            self.names_what_is_gone = not counts.keys() <= topics.keys()
             counts = {**{renames[old]: count for old, count in counts.items() if old in renames}, **counts}
             self.shared.miss_count = {topic: counts.get(topic, 0) for topic in topics}
         session = self.session
@@ -139,7 +142,11 @@ class Ledger:
             sources = {self.view.live[number].path for number in self.view.by_topic.get(session.topic or "", ())}
             self._on_file = self.store.save_topic(current, sorted(sources))
         shared.current_topic, shared.topic_summary = self._on_file.topic, self._on_file.summary
-        shared.session, shared.turns, shared.last_updated = self.key, session.turns, clock.stamp()
+        shared.session, shared.turns, shared.last_updated = (
+            self.key,
+            [replace(turn) for turn in session.turns],
+            clock.stamp(),
+        )
         self.store.save_session(self.key, session)
         self.store.save_shared(shared)
         return self._on_file != before

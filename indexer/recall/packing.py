@@ -14,6 +14,7 @@ from indexer.text.terms import count_terms
 
 _MOST_BLOCKS = 12
 _TOKENS_PER_BLOCK = 250  # A larger budget may hold more than _MOST_BLOCKS.
+_SMALLEST_LABEL = 8  # Tokens of the line that gives a block's source.
 _SMALLEST_EXCERPT = 60  # Tokens. With less room than this, only the best block is worth cutting down.
 _PIECE = re.compile(r"[^\n。！？]*?(?:[.!?] +|[。！？]|\n|$)")
 
@@ -32,47 +33,54 @@ def pack(
     view: View, candidates: list[Candidate], budget: int, terms: dict[str, float], dominant: tuple[str, float] | None
 ) -> tuple[str, list[RecalledBlock]]:
     """The text and its blocks. Each candidate that is left out gets the reason."""
-    room = whole = budget - estimate_tokens(frames.frame([""]))
-    # What other topics may take while one dominates. A clear match gets in regardless.
-    for_others = whole * (1 - dominant[1]) if dominant else whole
-    chosen: dict[int, Hit] = {}
-    twins: set[str] = set()
+    packer = _Packer(view, budget, terms)
     waiting = [candidate for candidate in candidates if not candidate.left_out]
-    for keep_shares in (True, False) if dominant else (False,):
+    if dominant:
+        # Other topics first get only what is left of the dominant one's share. A clear match gets in regardless.
+        topic, share = dominant
+        for_others = int(packer.room * (1 - share))
         for candidate in waiting:
-            row = view.live[candidate.number]
-            is_other = keep_shares and dominant is not None and row.topic != dominant[0] and not candidate.clear
-            if candidate.number in chosen:
-                continue
-            if row.twin in twins:
-                candidate.left_out = "says the same as a block above"
-                continue
-            candidate.left_out = "no room left in the budget"
-            if len(chosen) >= max(_MOST_BLOCKS, budget // _TOKENS_PER_BLOCK) or (
-                chosen and room < _SMALLEST_EXCERPT / 3
-            ):
-                continue
-            hit = view.hit(candidate.number, candidate.score)
-            shown: Hit | None = replace(hit, text=frames.printable(prose(hit.text)))
-            assert shown is not None
-            if _cost(shown) > room:
-                shown = (
-                    _excerpt(hit, terms, room)
-                    if not chosen or (candidate.clear and room >= _SMALLEST_EXCERPT)
-                    else None
-                )
-            if shown is None or not shown.text.strip() or (is_other and _cost(shown) > for_others):
-                continue
-            room -= _cost(shown)
-            for_others -= _cost(shown) * is_other
-            candidate.left_out, chosen[candidate.number] = "", shown
-            twins.add(row.twin)
-    blocks = [
-        RecalledBlock(**vars(chosen[candidate.number]), reason=candidate.reason)
-        for candidate in waiting
-        if candidate.number in chosen
-    ]
+            if candidate.topic == topic or candidate.clear or candidate is waiting[0]:
+                packer.offer(candidate, packer.room)
+            else:
+                for_others -= packer.offer(candidate, min(packer.room, for_others))
+    for candidate in waiting:
+        packer.offer(candidate, packer.room)
+    blocks = [RecalledBlock(**vars(packer.chosen[c.number]), reason=c.reason) for c in waiting if not c.left_out]
     return frames.frame(list(map(_quote, blocks))), blocks
+
+
+class _Packer:
+    def __init__(self, view: View, budget: int, terms: dict[str, float]) -> None:
+        self.view, self.terms = view, terms
+        self.room = budget - estimate_tokens(frames.frame([""]))
+        self.most = max(_MOST_BLOCKS, budget // _TOKENS_PER_BLOCK)
+        self.chosen: dict[int, Hit] = {}
+        self._twins: set[str] = set()
+
+    def offer(self, candidate: Candidate, room: int) -> int:
+        """Take a block if it fits this much room. Returns the tokens that it took."""
+        row = self.view.live[candidate.number]
+        if candidate.number in self.chosen:
+            return 0
+        if row.twin in self._twins:
+            candidate.left_out = "says the same as a block above"
+            return 0
+        candidate.left_out = "no room left in the budget"
+        may_be_cut = not self.chosen or (candidate.clear and room >= _SMALLEST_EXCERPT)
+        # A word is at least about a token, so most blocks can be turned away unread.
+        if len(self.chosen) >= self.most or (row.body_length + _SMALLEST_LABEL > room and not may_be_cut):
+            return 0
+        hit = self.view.hit(candidate.number, candidate.score)
+        shown: Hit | None = replace(hit, text=frames.printable(prose(hit.text)))
+        if shown and _cost(shown) > room:
+            shown = _excerpt(hit, self.terms, room) if may_be_cut else None
+        if shown is None or not shown.text.strip():
+            return 0
+        candidate.left_out, self.chosen[candidate.number] = "", shown
+        self._twins.add(row.twin)
+        self.room -= (cost := _cost(shown))
+        return cost
 
 
 def _excerpt(hit: Hit, terms: dict[str, float], room: int) -> Hit | None:
@@ -90,11 +98,12 @@ def _excerpt(hit: Hit, terms: dict[str, float], room: int) -> Hit | None:
 
     first = worth.index(max(worth))
     last = first + 1
-    if _cost(between(first, last)) > room:
+    spare = room - _cost(between(first, last))
+    if spare < 0:
         return None
-    while True:
-        wider = [(a, b) for a, b in ((first, last + 1), (first - 1, last)) if a >= 0 and b <= len(pieces)]
-        fitting = [span for span in wider if _cost(between(*span)) <= room]
-        if not fitting:
-            return between(first, last)
-        first, last = max(fitting, key=lambda span: sum(worth[span[0] : span[1]]))
+    costs = [estimate_tokens(piece) + 1 for piece in pieces]  # One more for the quote mark of a line.
+    while fitting := [n for n in (last, first - 1) if 0 <= n < len(pieces) and costs[n] <= spare]:
+        added = max(fitting, key=lambda number: worth[number])
+        first, last, spare = min(first, added), max(last, added + 1), spare - costs[added]
+    excerpt = between(first, last)
+    return excerpt if _cost(excerpt) <= room else None

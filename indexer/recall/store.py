@@ -23,6 +23,8 @@ _WAIT_FOR_LOCK = 5.0
 _DAY = 86400
 _IDLE_SESSION_DAYS = 30
 
+_last_saved: dict[Path, tuple[bytes, SharedState]] = {}  # Each is handed out once, as its taker changes it.
+
 
 def session_key(name: str) -> str:
     """Hosts put chat and user names into session names, so only a hash is stored."""
@@ -55,10 +57,16 @@ class Store:
         files.save_record(path, session.record())
 
     def shared(self) -> SharedState:
-        return files.load_record(self.layout.resolve(self.layout.state_file), build_shared, self.warn, self.folder)
+        path = self.layout.resolve(self.layout.state_file)
+        # With thousands of topics, parsing what this process has just written would be a tenth of a turn.
+        data, state = _last_saved.pop(path, (None, None))
+        if state is not None and files.read_optional(path) == data:
+            return state
+        return files.load_record(path, build_shared, self.warn, self.folder)
 
     def save_shared(self, state: SharedState) -> None:
-        self._replace(self.layout.state_file, state.encode())
+        data = state.encode()
+        _last_saved[self._replace(self.layout.state_file, data)] = data, state
 
     def topic(self) -> CurrentTopic:
         return read_topic(files.read_optional(self.layout.resolve(TOPIC_FILE)))
@@ -73,11 +81,12 @@ class Store:
             self.warn(f"{TOPIC_FILE}: is not valid UTF-8, so the topic was not written to it. Save it as UTF-8.")
         return read_topic(after)
 
-    def _replace(self, path: str, data: bytes, *sources: str) -> None:
+    def _replace(self, path: str, data: bytes, *sources: str) -> Path:
         target = self.layout.resolve(path)
         target.parent.mkdir(exist_ok=True)
         related = (self.layout.root / name for name in (path, INDEX_FILE, self.layout.content_file, *sources))
         files.replace(target, data, files.common_mode(*related))
+        return target
 
     def log(self, event: dict[str, object]) -> None:
         """Append to today's turn log. The caller has masked any text."""

@@ -74,4 +74,4 @@ def load_catalog(folder: Path, block_chars: int) -> Catalog | None:
     except (OSError, ValueError, EOFError, TypeError):
         return None
     records = {path: FileRecord(*record) for path, record in notes.items()}
-    return Catalog(limit, generation, [row and Row._make(row) for row in rows], records, renames, whoosh_files)
+    return Catalog(limit, generation, [row and tuple.__new__(Row, row) for row in rows], records, renames, whoosh_files)

@@ -9,6 +9,8 @@ from indexer.text.chinese import regional_variants, simplify
 from indexer.text.frequency import RAREST, language_of, zipf
 from indexer.text.terms import bigrams, split_scripts, term_of, word_parts
 
+_SHORT_RUN = 4
+
 
 class Term(NamedTuple):
     weight: float
@@ -73,6 +75,8 @@ def _unspaced_terms(run: str) -> Iterator[tuple[str, Term]]:
             yield pair, Term(MATCHING.pair_across_words, commonness, 0.15)
     for place, character in enumerate(run):
         is_word = len(words[word_at[place]]) == 1
+        if not is_word and len(run) > _SHORT_RUN and zipf(character, language) > MATCHING.commonest_character:
+            continue  # It would add little to its word, and has the longest postings of all.
         weight = 1 if len(run) == 1 else MATCHING.character_as_word if is_word else MATCHING.character_in_word
         yield (
             character,

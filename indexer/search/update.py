@@ -19,7 +19,7 @@ from indexer.text.size import width
 
 Progress = Callable[[int, int], None]  # Blocks done, and blocks in all.
 
-_SEGMENT_WIDTH = 2_500_000  # Bounds the memory that writing one segment takes.
+_SEGMENT_WIDTH = 3_200_000  # Bounds the memory that writing one segment takes.
 _SEGMENT_DOCUMENTS = 30_000  # Document numbers within a segment are kept in two bytes.
 _ALWAYS_MERGED = 8
 _LARGEST_MERGE = 256  # Bounds the time that one edit can take.

@@ -6,8 +6,7 @@ from array import array
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cached_property
-from itertools import compress
+from functools import cache, cached_property
 
 from indexer.notes.model import CONTENT_KINDS, LABEL, MACHINE, POINTER, PROMOTED, WRITTEN
 from indexer.search.catalog import Catalog, Row
@@ -29,6 +28,12 @@ Postings = tuple["array[int]", "array[float]"]
 def loose(name: str) -> str:
     """A topic's name as someone might type it."""
     return "".join(filter(str.isalnum, simplify(fold(name)))) or name
+
+
+@cache
+def _age(date: str) -> int:
+    """Undated notes are kept up by hand, and so count as the newest."""
+    return -int(date.replace("-", "") or 99999999)
 
 
 class View:
@@ -110,16 +115,14 @@ class View:
         in_body, in_heading, worth = self._scales
         uses: dict[int, float] = {}
         for offset, documents, counts in self._segments.postings(BODY, term):
-            for document, count in zip(documents, counts, strict=True):
-                document += offset
-                uses[document] = count * in_body[document]
+            uses.update({offset + n: count * in_body[offset + n] for n, count in zip(documents, counts, strict=True)})
         for offset, documents, counts in self._segments.postings(HEADING, term):
             for document, count in zip(documents, counts, strict=True):
                 document += offset
                 uses[document] = uses.get(document, 0) + count * in_heading[document]
-        numbers = array("I", sorted([number for number, use in uses.items() if use]))
-        half = MATCHING.saturation
-        strengths = array("f", [worth[number] * uses[number] / (half + uses[number]) for number in numbers])
+        live, half = sorted(filter(uses.get, uses)), MATCHING.saturation
+        numbers = array("I", live)
+        strengths = array("f", [worth[number] * (use := uses[number]) / (half + use) for number in live])
         if self._cached > _CACHED_POSTINGS:
             self._postings, self._cached = {}, 0
         self._cached += len(numbers) + 30  # An entry's own size, in postings.
@@ -162,17 +165,23 @@ class View:
     def tie_break(self, number: int) -> tuple[int, str, int, str]:
         """Newer first, and never by document number, which depends on the order of past edits."""
         row = self.live[number]
-        return -int(row.date.replace("-", "") or 99999999), row.path, row.start_line, row.id
+        return _age(row.date), row.path, row.start_line, row.id
 
     def in_order(self, numbers: Iterable[int], scores: list[float] | Mapping[int, float]) -> list[int]:
         return sorted(numbers, key=lambda number: (-scores[number], self.tie_break(number)))
 
     def best(self, scores: list[float], count: int, among: Iterable[int] | None = None) -> list[int]:
         """The documents with the highest scores above zero, in order."""
-        numbers = range(len(scores)) if among is None else list(among)
-        own = scores if among is None else [scores[number] for number in numbers]
-        floor = max(min(heapq.nlargest(count, own), default=0), 1e-12)
-        return self.in_order(compress(numbers, map(float(floor).__le__, own)), scores)[:count]
+        if among is not None:
+            numbers = [number for number in among if scores[number] > 0]
+        else:
+            # The best of every eighth score set a floor that only a few hundred reach, at an eighth of the cost.
+            floor = max(min(heapq.nlargest(count, scores[::8])) if len(scores) > 8 * count else 0, 1e-12)
+            numbers = [number for number, score in enumerate(scores) if score >= floor]
+        if len(numbers) > count:
+            floor = sorted([scores[number] for number in numbers])[-count]
+            numbers = [number for number in numbers if scores[number] >= floor]
+        return self.in_order(numbers, scores)[:count]
 
     def distinct(self, numbers: Iterable[int]) -> Iterator[int]:
         """Each passage once."""

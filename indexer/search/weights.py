@@ -17,6 +17,7 @@ class Matching:
     pair_with_function_word: float = 0.15
     character_as_word: float = 0.4
     character_in_word: float = 0.2
+    commonest_character: float = 4.5  # Zipf frequency above which a character inside a word is skipped.
     regional_variant: float = 0.7
 
 
