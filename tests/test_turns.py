@@ -44,7 +44,8 @@ def test_a_topic_becomes_current_after_three_turns_and_is_written_once(ws, root)
     assert say(ws, OLLAMA, BACKUPS, BACKUPS).topic == "Ollama fallback"
     assert (root / "MEMORY_TOPIC.md").stat().st_mtime_ns == written
     assert say(ws, BACKUPS).topic == "Backups"
-    assert say(ws, BOARD, OLLAMA, BOARD).topic is None and ws.topic().topic is None
+    assert say(ws, BOARD, OLLAMA, BOARD).topic == "Task board"
+    assert say(ws, OLLAMA, BACKUPS, "which irrigation valve sticks?").topic is None and ws.topic().topic is None
 
 
 def test_a_follow_up_keeps_the_topic_and_a_new_subject_leaves_it(ws):

@@ -99,10 +99,12 @@ class Ledger:
         self.shared.summary_sources = dict([*sources.items(), (short_hash(summary), source)][-_SOURCES_KEPT:])
         return summary
 
-    def begin_turn(self, hits: list[str]) -> None:
+    def begin_turn(self, hits: list[str], first: str | None) -> None:
+        """`first` is the topic that was ranked first."""
         shared, session = self.shared, self.session
         shared.last_turn_id = max([shared.last_turn_id, *(turn.turn_id for turn in session.turns)]) + 1
         session.turns = [*session.turns, Turn(shared.last_turn_id, clock.stamp(), [])][-max(windows.WINDOWS) :]
+        session.firsts = [*session.firsts, first][-len(session.turns) :]
         session.awaits_reply = True
         shared.miss_count = {topic: count + 1 for topic, count in shared.miss_count.items()}
         self.add_hits(hits)
@@ -118,21 +120,30 @@ class Ledger:
 
     def _follow_lead(self) -> None:
         session, count = self.session, self.store.layout.settings.topic_turns
-        turns = [
-            [topic for topic in turn.sections_hit if not is_bare_date(topic)]
-            for turn in session.turns
+        # A turn is led by what it hit or, failing that, by what it was taken to be about.
+        firsts = [None] * len(session.turns) + session.firsts
+        since = [
+            ([topic for topic in turn.sections_hit or filter(None, [first]) if self._can_be_current(topic)], turn)
+            for turn, first in zip(session.turns, firsts[-len(session.turns) :], strict=True)
             if turn.turn_id > session.topic_since
         ]
-        recent = windows.last_with_hits(turns, count)
-        leader = windows.leader(turns, count)
+        recent = windows.last_with_hits([leaders for leaders, _ in since], count)
+        was_hit = {topic for _, turn in [pair for pair in since if pair[0]][-count:] for topic in turn.sections_hit}
+        is_left = session.topic and session.topic_source != "hand" and not any(session.topic in turn for turn in recent)
+        # After a clear switch, most of those turns are enough.
+        leader = windows.leader(recent, count // 2 + 1 if is_left else count)
+        leader = leader if leader in was_hit else None
         if leader and leader == session.topic and session.topic_source == "inherited":
             session.topic_source = "led"
         elif leader and leader != session.topic:
             self._take(CurrentTopic(leader, self.summarise(leader)), "led")
             if self.shared.set_by_hand["topic"] == self._on_file.topic:
                 self.shared.set_by_hand.update(topic=None, summary="")
-        elif session.topic_source != "hand" and recent and not any(session.topic in turn for turn in recent):
+        elif recent and is_left:
             self._take(CurrentTopic(), "led")
+
+    def _can_be_current(self, topic: str) -> bool:
+        return topic in self.view.by_topic and not is_bare_date(topic)
 
     def save(self) -> bool:
         """Returns whether the topic file changed."""

@@ -36,14 +36,14 @@ def pack(
     packer = _Packer(view, budget, terms)
     waiting = [candidate for candidate in candidates if not candidate.left_out]
     if dominant:
-        # Other topics first get only what is left of the dominant one's share. A clear match gets in regardless.
+        # Its share of the room is kept for the dominant topic, as far as it has blocks. A clear match gets in anyway.
         topic, share = dominant
-        for_others = int(packer.room * (1 - share))
+        kept = min(int(packer.room * share), sum(packer.guess(c) for c in waiting if c.topic == topic))
         for candidate in waiting:
-            if candidate.topic == topic or candidate.clear or candidate is waiting[0]:
-                packer.offer(candidate, packer.room)
+            if candidate.topic == topic:
+                kept = max(0, kept - packer.offer(candidate, packer.room))
             else:
-                for_others -= packer.offer(candidate, min(packer.room, for_others))
+                packer.offer(candidate, packer.room - (0 if candidate.clear or candidate is waiting[0] else kept))
     for candidate in waiting:
         packer.offer(candidate, packer.room)
     blocks = [RecalledBlock(**vars(packer.chosen[c.number]), reason=c.reason) for c in waiting if not c.left_out]
@@ -58,6 +58,10 @@ class _Packer:
         self.chosen: dict[int, Hit] = {}
         self._twins: set[str] = set()
 
+    def guess(self, candidate: Candidate) -> int:
+        """The least that a block can cost, without reading it: a word is at least about a token."""
+        return self.view.live[candidate.number].body_length + _SMALLEST_LABEL
+
     def offer(self, candidate: Candidate, room: int) -> int:
         """Take a block if it fits this much room. Returns the tokens that it took."""
         row = self.view.live[candidate.number]
@@ -68,8 +72,7 @@ class _Packer:
             return 0
         candidate.left_out = "no room left in the budget"
         may_be_cut = not self.chosen or (candidate.clear and room >= _SMALLEST_EXCERPT)
-        # A word is at least about a token, so most blocks can be turned away unread.
-        if len(self.chosen) >= self.most or (row.body_length + _SMALLEST_LABEL > room and not may_be_cut):
+        if len(self.chosen) >= self.most or (self.guess(candidate) > room and not may_be_cut):
             return 0
         hit = self.view.hit(candidate.number, candidate.score)
         shown: Hit | None = replace(hit, text=frames.printable(prose(hit.text)))

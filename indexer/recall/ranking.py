@@ -81,7 +81,7 @@ class _Scoring:
         # The better a text stands alone, the less the conversation counts.
         self.listening /= 1 + (max(0, self.relevance) / WEIGHTS.stands_alone_at) ** 2
         self.first_topic = view.live[match.best[0]].topic if self.relevance > 0 and match.best else None
-        self.lead = 1 - match.signal_outside(self.first_topic)
+        self.lead = (1 - match.signal_outside(self.first_topic)) * min(1, max(0, self.relevance) / WEIGHTS.firm_at) ** 2
         candidates = map(self._candidate, self._worth_scoring())
         self.candidates = sorted(candidates, key=lambda candidate: (-candidate.score, view.tie_break(candidate.number)))
 
@@ -143,7 +143,8 @@ class _Scoring:
             hits.append(self.view.live[match.best[0]].topic)
             explained = [match.best[0], *(c.number for c in others if c.topic == hits[-1])]
         rival = max((c.plain_score for c in content if c.topic not in hits), default=0)
-        return hits if rival <= (1 - WEIGHTS.hit_lead) * first.plain_score else []
+        is_decisive = self.match.coverage(first.number) >= WEIGHTS.decisive_coverage
+        return hits if rival <= (1 - WEIGHTS.hit_lead) * (first.score if is_decisive else first.plain_score) else []
 
     def silence(self, refers_back: bool) -> str:
         if not self.candidates or not self.candidates[0].score:
@@ -159,24 +160,38 @@ class _Scoring:
         return ""
 
 
+def _leave_out_the_weak(scoring: _Scoring, hits: list[str]) -> None:
+    candidates, context = scoring.candidates, scoring.context
+    floor = WEIGHTS.floor * max(candidate.plain_score for candidate in candidates)
+    has_turned = bool(hits) and scoring.topics.get(hits[0], 0) < WEIGHTS.floor
+    seen: set[str] = set()
+    for candidate in candidates:
+        is_first_of_topic = candidate.topic not in seen
+        seen.add(candidate.topic)
+        candidate.clear |= is_first_of_topic and candidate.topic in hits
+        in_conversation = scoring.topics.get(candidate.topic, 0)
+        matches = candidate.signals["message"] >= WEIGHTS.floor / 2
+        is_minor = context.dominant is not None and candidate.topic not in context.not_minor and in_conversation < 0.5
+        if candidate.clear:
+            continue
+        if candidate.score < floor:
+            candidate.left_out = "far below the best block"
+        elif is_minor and not matches:
+            candidate.left_out = "another topic dominates, and the message does not match this one"
+        elif has_turned and not (matches or is_first_of_topic):
+            candidate.left_out = "the message has turned to another topic"
+
+
 def rank(view: View, match: Match, context: Context, message: Message) -> Ranking:
     scoring = _Scoring(view, match, context, message.refers_back)
     if message.is_courtesy and scoring.relevance < WEIGHTS.despite_courtesy:
         return Ranking(silence=SMALL_TALK)
     silence, hits = scoring.silence(message.refers_back), scoring.hits()
-    floor = WEIGHTS.floor * max((c.plain_score for c in scoring.candidates), default=0)
-    for candidate in scoring.candidates:
-        is_minor = context.dominant is not None and candidate.topic not in context.not_minor
-        if silence:
+    if silence:
+        for candidate in scoring.candidates:
             candidate.left_out = silence
-        elif candidate.topic in hits and not any(c.topic == candidate.topic and c.clear for c in scoring.candidates):
-            candidate.clear = True  # The best block for a second subject of the message.
-        elif candidate.clear:
-            continue
-        elif candidate.score < floor:
-            candidate.left_out = "far below the best block"
-        elif is_minor and not candidate.signals["message"] and scoring.topics.get(candidate.topic, 0) < 0.5:
-            candidate.left_out = "another topic dominates, and the message does not match this one"
+    else:
+        _leave_out_the_weak(scoring, hits)
     carried = scoring.carried(0 if silence else WEIGHTS.message_carries, WEIGHTS.decay)
     return Ranking(scoring.candidates, match.weights, hits, carried, scoring.next_cohesion(), silence)
 

@@ -27,7 +27,7 @@ _SOCIAL = re.compile(
 )
 _ASSENT_WORDS = frozenset(
     """yes yeah yep yup ok okay k sure fine right alright go ahead proceed continue carry keep going sounds
-    agreed correct exactly no nope try let let's good great perfect more next""".split()
+    agreed correct exactly no nope try let let's good great perfect more next first second third last""".split()
 )
 _PADDING = _ASSENT_WORDS.union(
     function_words.ENGLISH,
@@ -45,24 +45,29 @@ _CHINESE_PADDING = re.compile(
 )
 _AUTOMATED = re.compile(r"HEARTBEAT_OK|\bRead HEARTBEAT\.md|^\W*(?:heartbeat|NO_REPLY)\W*$|^\[cron:", re.IGNORECASE)
 _REFERRING = re.compile(
-    r"\b(?:it|its|that|this|those|these|they|them|their|he|she|him|his|her|same|also|else|instead|too|again|ones?)\b"
+    r"\b(?:it|its|that|this|those|these|same|also|else|instead|too|again|ones?)\b"
     r"|^\W*(?:and|but|so|then|yes|yeah|yep|no|nope|ok|okay|well|oh|what about|how about)\b"
     r"|[它他她这那该此其也还呢]|^\W*[对是嗯哦噢好不没有啊]"
 )
+_PERSON = re.compile(r"\b(?:they|them|their|he|she|him|his|her)\b", re.IGNORECASE)
+_NAME = re.compile(r"[a-z,] [A-Z][a-z]")
 _COURTESY = re.compile(
     r"\b(?:thank|appreciat|grateful|(?:good ?)?bye\b|farewell|see you\b|hello\b|hi there|good (?:morning|night))"
     r"|[谢感多]谢|谢[了啦你您]|感激|辛苦[了啦你您]|再见|拜拜|掰掰|[早晚]安"
 )
 _ASKING = re.compile(
     r"[?？]|\b(?:what|which|who|when|where|why|how|please|now|next|also|but|can|could|need|want)\b"
-    r"|[吗哪几谁请]|什么|多少|怎么|帮我|给我|我想|还要|告诉"
+    r"|[吗哪几谁请]|呢\W*$|什么|多少|怎么|帮我|给我|我想|还要|告诉"
 )
 _LONGEST = 200
 
 
 def refers_back(text: str) -> bool:
     """Whether a message leans on what was said before it."""
-    return bool(_REFERRING.search(simplify(text[-_LONGEST:].lower())))
+    said = text[-_LONGEST:]
+    # In "did Ana sell her car?" the pronoun means someone in the message itself.
+    person = _PERSON.search(said)
+    return bool(_REFERRING.search(simplify(said.lower())) or (person and not _NAME.search(said, 0, person.start())))
 
 
 def is_courtesy(text: str) -> bool:

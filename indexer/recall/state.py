@@ -19,6 +19,7 @@ class Session:
     """In the user's state folder. It holds names and ids, and no text of a message."""
 
     turns: list[Turn] = field(default_factory=list)
+    firsts: list[str | None] = field(default_factory=list)  # For each turn, the topic that was ranked first.
     awaits_reply: bool = False
     carried: dict[str, float] = field(default_factory=dict)  # Block ids, with decayed scores of what was said.
     cohesion: float | None = None

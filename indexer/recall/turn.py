@@ -90,7 +90,7 @@ class Conversation:
                 return result
             if counts:
                 ledger.session.carried, ledger.session.cohesion = ranking.carried, ranking.cohesion
-                ledger.begin_turn(ranking.hits)
+                ledger.begin_turn(ranking.hits, None if ranking.silence else ranking.candidates[0].topic)
             counted = not dry_run and self._record(ledger, message, result, counts)
             hits = ledger.session.hits
             dominant = windows.dominant(hits, self.store.layout.settings.dominant_share)

@@ -13,6 +13,8 @@ class Weights:
     coverage: float = 0.4  # The part of the message that the block accounts for.
     singled_out: float = 1.5  # The message matches its topic and no other.
 
+    firm_at: float = 2.0  # The relevance from which a message singles a topic out in full.
+
     # What is carried from turn to turn.
     decay: float = 0.5
     message_carries: float = 1.0
@@ -34,12 +36,12 @@ class Weights:
     unmatched_cost: float = 0.3
     unmatched_cost_per_decade: float = 0.15  # A decade is ten times as many blocks, with as many chances to match.
     unmatched_power: float = 0.7  # People wrap a question in many words, so each further one costs less.
-    cost_per_decade: float = 0.5
-    base_cost: float = -0.2
+    cost_per_decade: float = 0.3
+    base_cost: float = 0.3
 
     # Silence and the length of the list.
-    foreign_subject: float = 2.5  # Unmatched evidence from which a message has left the conversation.
-    foreign_match_offset: float = 2.0
+    foreign_subject: float = 3.0  # Unmatched evidence from which a message has left the conversation.
+    foreign_match_offset: float = 3.0
     despite_courtesy: float = 3.0  # The relevance at which "thanks, …" is more than small talk.
     floor: float = 0.3  # Of the best score. Blocks under it are left out.
 
@@ -47,6 +49,7 @@ class Weights:
     clear_match: float = 0.7  # Of the best block's match.
     hit_relevance: float = 0.5
     hit_lead: float = 0.13  # Over the best block of any other topic.
+    decisive_coverage: float = 0.6  # With this, singling a topic out makes a hit whatever the conversation says.
     second_hit_relevance: float = 3.0
 
     # Pasted logs and code.

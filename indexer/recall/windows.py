@@ -36,8 +36,8 @@ def last_with_hits(turns: Turns, count: int) -> Turns:
     return recent if len(recent) == count else []
 
 
-def leader(turns: Turns, count: int) -> str | None:
-    """The topic that has been hit that many turns running, and most strongly."""
-    recent = last_with_hits(turns, count)
-    running = [topic for topic in (recent[-1] if recent else ()) if all(topic in turn for turn in recent)]
-    return min(running, key=lambda topic: sum(turn.index(topic) for turn in recent), default=None)
+def leader(turns: Turns, needed: int) -> str | None:
+    """The topic of the latest turn that is in at least so many of these turns, and most strongly."""
+    places = {topic: [turn.index(topic) for turn in turns if topic in turn] for topic in (turns[-1] if turns else ())}
+    running = [topic for topic in places if len(places[topic]) >= needed]
+    return min(running, key=lambda topic: (-len(places[topic]), sum(places[topic])), default=None)

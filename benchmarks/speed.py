@@ -1,0 +1,131 @@
+"""Times memidx beside SQLite FTS5 and a bare Python, as ratios in one run.
+
+python benchmarks/speed.py DATA_FOLDER [--scale]
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+
+from corpus import as_markdown, make_blocks, make_queries, write_workspace
+from datasets import Fts5, scratch_home
+
+from indexer import Workspace
+
+BLOCKS = 10_000
+WARM_UP, TIMED, PROCESSES, EDITS = 100, 300, 30, 15
+MEMIDX = str(Path(sys.executable).with_name("memidx"))
+
+
+def seconds(action: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    action(*arguments)
+    return time.perf_counter() - start
+
+
+def run(*command: str) -> None:
+    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+
+def row(measure: str, ours: float, baseline: float, target: str) -> None:
+    print(
+        f"{measure:44}{ours * 1000:10.1f} ms {baseline * 1000:10.1f} ms {ours / baseline:7.2f}x   {target}", flush=True
+    )
+
+
+def edit_until_found(workspace: Workspace, path: Path, number: int) -> float:
+    word = f"zq{'x' * number}marker"
+    paragraphs = path.read_text("utf-8").split("\n\n")
+    place = next(n for n in range(len(paragraphs) * number // (EDITS + 1), len(paragraphs)) if len(paragraphs[n]) > 400)
+    paragraphs[place] = f"{word} {paragraphs[place][60:]}"
+    path.write_text("\n\n".join(paragraphs), "utf-8")
+    start = time.perf_counter()
+    hits = workspace.search(word)
+    elapsed = time.perf_counter() - start
+    assert word in hits[0].text
+    return elapsed
+
+
+def alone(root: Path, queries: list[str]) -> dict[str, float]:
+    """Index and use a workspace in a process of its own, whose peak memory is then memidx's alone."""
+    command = [sys.executable, str(Path(__file__).with_name("one_process.py")), str(root)]
+    return json.loads(
+        subprocess.run(command, input=json.dumps(queries), stdout=subprocess.PIPE, text=True, check=True).stdout
+    )
+
+
+def compare(data: Path, scratch: Path, queries: list[str]) -> None:
+    blocks = make_blocks(data, BLOCKS)
+    root = scratch / "compared"
+    notes = write_workspace(root, blocks)
+    start = time.perf_counter()
+    fts5 = Fts5(blocks)
+    build = time.perf_counter() - start
+    print(f"{'':44}{'memidx':>13} {'baseline':>13} {'ratio':>8}   target")
+    row("first index", seconds(Workspace(root).search, "first"), build, "10")
+
+    workspace = Workspace.init(root)
+    unused = iter(queries)
+    for name, action, target in (("search", workspace.search, "1"), ("recall", workspace.recall, "2")):
+        pairs = [
+            (seconds(action, q), seconds(fts5.run, fts5.expression(q)))
+            for q in [next(unused) for _ in range(WARM_UP + TIMED)]
+        ]
+        for label, timed in (
+            ("", pairs[WARM_UP:]),
+            (", English", pairs[WARM_UP::2]),
+            (", Chinese", pairs[WARM_UP + 1 :: 2]),
+        ):
+            row(f"warm {name}, median{label}", *map(median, zip(*timed, strict=True)), "" if label else target)
+
+    bare = (sys.executable, "-c", "pass")
+    pairs = [
+        (seconds(run, MEMIDX, "-w", str(root), "recall", "--", next(unused)), seconds(run, *bare))
+        for _ in range(PROCESSES)
+    ]
+    row("recall as a new process, median", *map(median, zip(*pairs, strict=True)), "25")
+
+    row("one paragraph edited", median(edit_until_found(workspace, notes[7], n) for n in range(EDITS)), build, "0.33")
+    content = root / "memory" / "MEMORY_FULL.md"
+    content.write_bytes(as_markdown(blocks[::-1][:1000], "Full").encode())
+    workspace.search("first")
+    label = f"the same in a {content.stat().st_size / 1e6:.1f} MB MEMORY_FULL.md"
+    row(label, median(edit_until_found(workspace, content, n) for n in range(EDITS)), build, "0.33")
+    row(
+        "the same, by a Workspace just opened",
+        median(edit_until_found(Workspace(root), content, n) for n in range(EDITS)),
+        build,
+        "",
+    )
+
+
+def scale(data: Path, scratch: Path, queries: list[str], sizes: list[int]) -> None:
+    results = []
+    for size in sizes:
+        write_workspace(scratch / str(size), make_blocks(data, size))
+        results.append(alone(scratch / str(size), queries[: 2 * (WARM_UP + TIMED)]))
+    print(f"\n{'In a process of its own, at':44}" + "".join(f"{size:13,}" for size in sizes))
+    for measure in results[0]:
+        values = [result[measure] for result in results]
+        growth = f"{values[-1] / values[0]:8.2f}x   12" if len(values) > 1 else ""
+        print(f"{measure:44}" + "".join(f"{value:13.1f}" for value in values) + growth)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--scale", action="store_true", help="also measure ten times as many blocks")
+    options = parser.parse_args()
+    queries = make_queries(options.data, 1400)
+    with scratch_home() as scratch:
+        compare(options.data, scratch, queries)
+        scale(options.data, scratch, queries, [BLOCKS, 10 * BLOCKS][: 1 + options.scale])
+
+
+if __name__ == "__main__":
+    main()
