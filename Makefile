@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-install lint format
+.PHONY: demo test test-install test-hosts lint format
 
 demo: .venv/installed
 	@$(BIN)/python docs/demo.py
@@ -12,6 +12,14 @@ test: .venv/installed-dev
 # Apart from `make test` because it downloads packages.
 test-install: .venv/installed-dev
 	$(BIN)/pytest -q tests/install
+
+# Runs the real hosts against a mock model, in a network namespace that has only loopback.
+test-hosts: .venv/installed-dev .hosts/installed
+	unshare --net --map-root-user sh -c 'ip link set lo up && $(BIN)/pytest -q tests/real_hosts'
+
+.hosts/installed: tests/real_hosts/install.sh
+	sh $< .hosts
+	@touch $@
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

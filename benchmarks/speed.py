@@ -9,8 +9,9 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 
 from corpus import as_markdown, make_blocks, make_queries, write_workspace
 from datasets import Fts5, scratch_home
@@ -28,8 +29,8 @@ def seconds(action: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - start
 
 
-def run(*command: str) -> None:
-    subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+def run(*command: str, stdin: bytes = b"") -> None:
+    subprocess.run(command, input=stdin, check=True, stdout=subprocess.DEVNULL)
 
 
 def row(measure: str, ours: float, baseline: float, target: str) -> None:
@@ -57,6 +58,24 @@ def alone(root: Path, queries: list[str]) -> dict[str, float]:
     return json.loads(
         subprocess.run(command, input=json.dumps(queries), stdout=subprocess.PIPE, text=True, check=True).stdout
     )
+
+
+def hook_times(root: Path, queries: list[str]) -> list[tuple[float, float]]:
+    """The whole hook process with a watcher running, beside a bare Python. A person pauses between prompts."""
+    pairs = []
+    with subprocess.Popen([MEMIDX, "-w", str(root), "watch"], stdout=subprocess.PIPE) as watcher:
+        assert watcher.stdout and watcher.stdout.readline()
+        try:
+            for number, query in enumerate(queries):
+                event = {"hook_event_name": "UserPromptSubmit", "session_id": f"s{number // 20}", "cwd": str(root)}
+                payload = json.dumps({**event, "prompt_id": str(number), "prompt": query}).encode()
+                ours = seconds(partial(run, f"{MEMIDX}-hook", "claude-code", stdin=payload))
+                time.sleep(0.02)
+                pairs.append((ours, seconds(partial(run, sys.executable, "-c", "pass", stdin=payload))))
+        finally:
+            watcher.terminate()
+    assert not list(root.parent.rglob("hook.log")), "the hook met trouble, so its times mean nothing"
+    return pairs
 
 
 def compare(data: Path, scratch: Path, queries: list[str]) -> None:
@@ -90,6 +109,10 @@ def compare(data: Path, scratch: Path, queries: list[str]) -> None:
     ]
     row("recall as a new process, median", *map(median, zip(*pairs, strict=True)), "25")
 
+    ours, python = zip(*hook_times(root, [next(unused) for _ in range(WARM_UP + TIMED)])[WARM_UP:], strict=True)
+    row("hook process, median", median(ours), median(python), "2.5")
+    row("hook process, p95", quantiles(ours, n=20)[-1], median(python), "5")
+
     row("one paragraph edited", median(edit_until_found(workspace, notes[7], n) for n in range(EDITS)), build, "0.33")
     content = root / "memory" / "MEMORY_FULL.md"
     content.write_bytes(as_markdown(blocks[::-1][:1000], "Full").encode())
@@ -121,7 +144,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("--scale", action="store_true", help="also measure ten times as many blocks")
     options = parser.parse_args()
-    queries = make_queries(options.data, 1400)
+    queries = make_queries(options.data, 1300)
     with scratch_home() as scratch:
         compare(options.data, scratch, queries)
         scale(options.data, scratch, queries, [BLOCKS, 10 * BLOCKS][: 1 + options.scale])

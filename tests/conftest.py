@@ -10,9 +10,12 @@ from indexer import Workspace, clock
 def private_home(tmp_path_factory, monkeypatch):
     """No test, nor any process that it starts, can reach the real home folder or git's real settings."""
     home = tmp_path_factory.mktemp("home")
-    for name in [name for name in os.environ if name.startswith(("XDG_", "GIT_", "MEMIDX_"))]:
+    for name in [
+        name for name in os.environ if name.startswith(("XDG_", "GIT_", "MEMIDX_", "CLAUDE", "CODEX", "OPENCLAW"))
+    ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("MEMIDX_AUTOSTART", "0")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     for role in ("AUTHOR", "COMMITTER"):
         monkeypatch.setenv(f"GIT_{role}_NAME", "Test")

@@ -135,3 +135,26 @@ def eventually(condition, seconds=20):
                 return True
         time.sleep(0.03)
     return False
+
+
+def payload(host, name, root, **changes):
+    """A captured payload, as if the host had been started in this workspace."""
+    record = json.loads(read(PROJECT, f"tests/payloads/{host}/{name}.json").replace("/home/user/ws", str(root)))
+    record.get("event", record).update(changes)
+    return record
+
+
+def hook(*arguments, stdin):
+    """What the agent is told. The hook must never fail, and must print valid output or none."""
+    data = stdin if isinstance(stdin, bytes) else json.dumps(stdin).encode()
+    command = [Path(sys.executable).with_name("memidx-hook"), *map(str, arguments)]
+    done = subprocess.run(command, input=data, capture_output=True, timeout=20)
+    assert (done.returncode, done.stderr) == (0, b"")
+    if not done.stdout:
+        return ""
+    output = json.loads(done.stdout)
+    if arguments[0] == "openclaw":
+        return output["prependContext"]
+    assert list(output) == ["hookSpecificOutput"]
+    assert output["hookSpecificOutput"]["hookEventName"] == stdin["hook_event_name"]
+    return output["hookSpecificOutput"]["additionalContext"]

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from indexer.cli import adopting, reading, turns, watching
+from indexer.cli import adopting, hosting, reading, turns, watching
 from indexer.cli.output import warn
 from indexer.errors import BusyError, MemidxError, describe
 from indexer.version import __version__
@@ -16,6 +16,7 @@ EXIT_INTERRUPTED = 130
 
 _SECTIONS = {
     "Every day": [reading.search, reading.show, reading.status, turns.topic],
+    "Agent hosts": [hosting.connect, hosting.disconnect, hosting.doctor, hosting.mcp],
     "For agents": [turns.bootstrap, turns.recall, turns.observe],
     "Keeping the index": [adopting.init, adopting.sync, watching.watch],
     "Going back": [adopting.undo, adopting.restore, adopting.eject],
@@ -26,7 +27,7 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in _SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{c.name:9}", c.get_short_help_str(70)) for c in commands])
+                formatter.write_dl([(f"{c.name:10}", c.get_short_help_str(70)) for c in commands])
 
 
 @click.group(

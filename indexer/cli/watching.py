@@ -9,22 +9,35 @@ import click
 from indexer import clock
 from indexer.cli.output import json_option, opened, print_json, say, warn
 
-_WORDING = {"watching": "Watching {}. Ctrl-C stops.", "wrote": "{time} Updated {}.", "stopped": "Stopped: {}."}
+_WORDING = {
+    "watching": "Watching {}. Ctrl-C stops.",
+    "wrote": "{time} Updated {}.",
+    "stopped": "Stopped: {}.",
+    "absent": "No watcher is running in {}.",
+}
 
 
 @click.command()
+@click.option("--stop", "only_stop", is_flag=True, help="End the watcher that is running.")
+@click.option("--idle", type=click.FloatRange(min=0.1), metavar="SECONDS", help="Leave after so long without a hook.")
 @json_option
-def watch(as_json: bool) -> None:
-    """Sync within a second of every save, until stopped.
+def watch(only_stop: bool, idle: float | None, as_json: bool) -> None:
+    """Sync within a second of every save, and answer hooks.
 
     With --json, each event is one line.
 
     \b
     Example:
       memidx watch
+      memidx watch --stop
     """
+    from indexer.hosts.server import Server, stop_watcher
 
     def report(event: str, detail: str) -> None:
+        if event == "watching" and (warning := server.start()):
+            report("warning", warning)
+        elif event == "stopped" and not only_stop:
+            server.close()
         if as_json:
             print_json({"event": event, "detail": detail, "time": clock.stamp()})
         elif event == "warning":
@@ -33,8 +46,12 @@ def watch(as_json: bool) -> None:
             say(_WORDING[event].format(detail, time=clock.stamp()))
 
     with opened(print_warnings=False) as workspace:
+        if only_stop:
+            report("stopped" if stop_watcher(workspace.path) else "absent", str(workspace.path))
+            return
         gc.enable()
         stop = Event()
+        server = Server(workspace, stop, idle)
         for name in ("SIGINT", "SIGTERM", "SIGHUP"):
             if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
                 signal.signal(getattr(signal, name), lambda *_: stop.set())

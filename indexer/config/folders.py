@@ -1,29 +1,20 @@
-"""Where a user's own files for memidx live. None of them is ever inside a workspace."""
+"""The user's own folders, as paths. None of them is ever inside a workspace."""
 
-import os
-from hashlib import blake2b
 from pathlib import Path
 
-
-def _user_folder(variable: str, default: str) -> Path:
-    named = os.environ.get(variable, "")
-    return (Path(named) if os.path.isabs(named) else Path.home() / default) / "memidx"
+from indexer import places
 
 
 def config_file() -> Path:
-    return _user_folder("XDG_CONFIG_HOME", ".config") / "config.toml"
-
-
-def _own_name(root: Path) -> str:
-    return blake2b(os.fsencode(root), digest_size=8).hexdigest()
+    return Path(places.user_folder("XDG_CONFIG_HOME", ".config"), "config.toml")
 
 
 def state_folder(root: Path) -> Path:
-    return _user_folder("XDG_STATE_HOME", ".local/state") / _own_name(root)
+    return Path(places.state_of(str(root)))
 
 
 def cache_folder(root: Path) -> Path:
-    return _user_folder("XDG_CACHE_HOME", ".cache") / _own_name(root)
+    return Path(places.user_folder("XDG_CACHE_HOME", ".cache"), places.own_name(str(root)))
 
 
 def make_private(folder: Path) -> Path:

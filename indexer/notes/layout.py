@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from indexer import places
 from indexer.config import settings as config
 from indexer.config.folders import config_file
 from indexer.config.settings import Settings
@@ -116,9 +117,8 @@ def _beginning(root: Path, name: str, size: int) -> str:
 
 def find_root(start: Path) -> Path:
     """The nearest folder upward that is a workspace."""
-    for folder in (start, *start.parents):
-        if (folder / config.FILE_NAME).exists() or (folder / INDEX_FILE).exists():
-            return folder
+    if found := places.nearest_workspace(str(start)):
+        return Path(found)
     raise MemidxError(f"{start}: no {INDEX_FILE} here or above. Run `memidx init`, or name a workspace with -w.")
 
 

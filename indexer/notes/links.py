@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterator
 from urllib.parse import quote, unquote
 
 from indexer.notes.outline import find_verbatim
@@ -46,6 +46,15 @@ def pointer_target(line: str, table_header: str = "") -> str:
     if _KEYWORD_COLUMN.search(f"|{table_header}|") and any(map(str.isalnum, line)):
         return "|" + line.strip().strip("|")
     return ""
+
+
+def linked_notes(lines: list[str]) -> Iterator[tuple[int, str]]:
+    """The Markdown files that these lines link to outside code, each with its line."""
+    code = find_verbatim(lines).lines
+    for number, line in enumerate(lines):
+        for link in _LINK_TO_NOTE.finditer("" if number in code else re.sub(r"(?<!\[)`[^`]*`", "", line)):
+            if link[1]:
+                yield number, unquote(link[1].partition("#")[0])
 
 
 def follow(target: str, topics_in: Callable[[str], Collection[str]], named: Callable[[str], str | None]) -> str | None:

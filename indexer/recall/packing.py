@@ -31,8 +31,8 @@ def _cost(hit: Hit) -> int:
 
 def pack(
     view: View, candidates: list[Candidate], budget: int, terms: dict[str, float], dominant: tuple[str, float] | None
-) -> tuple[str, list[RecalledBlock]]:
-    """The text and its blocks. Each candidate that is left out gets the reason."""
+) -> list[RecalledBlock]:
+    """Each candidate that is left out gets the reason."""
     packer = _Packer(view, budget, terms)
     waiting = [candidate for candidate in candidates if not candidate.left_out]
     if dominant:
@@ -46,8 +46,15 @@ def pack(
                 packer.offer(candidate, packer.room - (0 if candidate.clear or candidate is waiting[0] else kept))
     for candidate in waiting:
         packer.offer(candidate, packer.room)
-    blocks = [RecalledBlock(**vars(packer.chosen[c.number]), reason=c.reason) for c in waiting if not c.left_out]
-    return frames.frame(list(map(_quote, blocks))), blocks
+    return [
+        RecalledBlock(**vars(packer.chosen[c.number]), reason=c.reason, excerpt=c.number in packer.excerpts)
+        for c in waiting
+        if not c.left_out
+    ]
+
+
+def as_text(blocks: list[RecalledBlock]) -> str:
+    return frames.frame(list(map(_quote, blocks)))
 
 
 class _Packer:
@@ -56,6 +63,7 @@ class _Packer:
         self.room = budget - estimate_tokens(frames.frame([""]))
         self.most = max(_MOST_BLOCKS, budget // _TOKENS_PER_BLOCK)
         self.chosen: dict[int, Hit] = {}
+        self.excerpts: set[int] = set()
         self._twins: set[str] = set()
 
     def guess(self, candidate: Candidate) -> int:
@@ -76,11 +84,12 @@ class _Packer:
             return 0
         hit = self.view.hit(candidate.number, candidate.score)
         shown: Hit | None = replace(hit, text=frames.printable(prose(hit.text)))
-        if shown and _cost(shown) > room:
+        if is_cut := shown is not None and _cost(shown) > room:
             shown = _excerpt(hit, self.terms, room) if may_be_cut else None
         if shown is None or not shown.text.strip():
             return 0
         candidate.left_out, self.chosen[candidate.number] = "", shown
+        self.excerpts.update([candidate.number] * is_cut)
         self._twins.add(row.twin)
         self.room -= (cost := _cost(shown))
         return cost

@@ -11,6 +11,7 @@ class RecalledBlock(Hit):
 
     reason: str = ""
     stale: bool = False
+    excerpt: bool = False  # Only the matching part fitted the budget.
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ class Session:
 
     turns: list[Turn] = field(default_factory=list)
     firsts: list[str | None] = field(default_factory=list)  # For each turn, the topic that was ranked first.
+    counted: list[str] = field(default_factory=list)  # Hashes of the host's latest turns, to know a retry.
     awaits_reply: bool = False
     carried: dict[str, float] = field(default_factory=dict)  # Block ids, with decayed scores of what was said.
     cohesion: float | None = None

@@ -53,7 +53,7 @@ class Store:
     def save_session(self, key: str, session: Session) -> None:
         path = self._session_file(key)
         if not path.exists():
-            _remove_older(path.parent, lambda entry: entry.stat().st_mtime < time.time() - _IDLE_SESSION_DAYS * _DAY)
+            remove_idle(path.parent)
         files.save_record(path, session.record())
 
     def shared(self) -> SharedState:
@@ -99,6 +99,11 @@ class Store:
             make_private(path.parent)
             with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
                 file.write(json.dumps({"version": 1, "ts": clock.stamp(), **event}).encode() + b"\n")
+
+
+def remove_idle(folder: Path) -> None:
+    """The files of sessions that nobody has used for a long time."""
+    _remove_older(folder, lambda entry: entry.stat().st_mtime < time.time() - _IDLE_SESSION_DAYS * _DAY)
 
 
 def _remove_older(folder: Path, is_old: Callable[[os.DirEntry[str]], bool]) -> None:

@@ -1,26 +1,51 @@
 """Runs a turn: recall for the message, then the reply and what the agent read."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from typing import NamedTuple
 
 from indexer.errors import MemidxError, describe
+from indexer.notes.model import short_hash
 from indexer.recall import windows
 from indexer.recall.ledger import Ledger
 from indexer.recall.matching import Match, terms_of
 from indexer.recall.message import Message, read_message
-from indexer.recall.packing import pack
+from indexer.recall.packing import as_text, pack
 from indexer.recall.ranking import Candidate, Context, Ranking, rank, read_reply
-from indexer.recall.results import Observation, Recall, Verdict
+from indexer.recall.results import Observation, Recall, RecalledBlock, Verdict
 from indexer.recall.small_talk import SMALL_TALK
 from indexer.recall.store import Store, session_key
 from indexer.search.view import View
 from indexer.text.secrets import MASK
 from indexer.text.size import estimate_tokens
 
+NOT_RECORDED = "The turn was not recorded."
 _LOGGED_CHARACTERS = 1000
 _REPLY_READ = 8000  # Characters.
 _EXPLAINED = 20
+_RETRIES_KNOWN = 10
+
+
+class Delivery(NamedTuple):
+    """What a host adds to a turn."""
+
+    turn_id: str = ""  # The same again when it retries.
+    known: Collection[str] = ()  # Keys of what the model has already.
+    fits: Callable[[str], bool] = lambda text: True
+
+
+def sent_key(block: RecalledBlock) -> str:
+    return short_hash(block.text) if block.excerpt else block.id
+
+
+def _deliverable(blocks: list[RecalledBlock], delivery: Delivery) -> list[RecalledBlock]:
+    """The room that a known block leaves is not filled: worse blocks would trickle in, turn after turn."""
+    kept: list[RecalledBlock] = []
+    for block in blocks:
+        if not {block.id, sent_key(block)}.intersection(delivery.known) and delivery.fits(as_text([*kept, block])):
+            kept.append(block)
+    return kept
 
 
 class Conversation:
@@ -43,7 +68,7 @@ class Conversation:
             yield ledger
 
     def _not_recorded(self, error: Exception) -> None:
-        self.store.warn(f"{describe(error) if isinstance(error, OSError) else error} The turn was not recorded.")
+        self.store.warn(f"{describe(error) if isinstance(error, OSError) else error} {NOT_RECORDED}")
 
     def _save(self, ledger: Ledger, event: dict[str, object]) -> bool:
         try:
@@ -72,7 +97,9 @@ class Conversation:
             not_minor={topic for topic, share in recent.items() if share >= settings.minor_share},
         )
 
-    def recall(self, text: str, budget: int, automated: bool, dry_run: bool, explain: bool) -> Recall:
+    def recall(
+        self, text: str, budget: int, automated: bool, dry_run: bool, explain: bool, delivery: Delivery | None = None
+    ) -> Recall:
         message = read_message(text)
         with self._ledger(writing=not dry_run) as ledger:
             context = Context() if automated else self._context(ledger)
@@ -81,14 +108,20 @@ class Conversation:
                 match = Match(self.view, terms_of(self.view, message.said, message.pasted))
                 ranking = rank(self.view, match, context, message)
             counts = not (automated or message.kind or ranking.silence == SMALL_TALK)
-            recalled, blocks = pack(self.view, ranking.candidates, budget, ranking.terms, context.dominant)
+            blocks = pack(self.view, ranking.candidates, budget, ranking.terms, context.dominant)
+            blocks = _deliverable(blocks, delivery) if delivery else blocks
+            recalled = as_text(blocks)
             silence = None if blocks else ranking.silence or "nothing fits the budget"
             result = Recall(recalled, estimate_tokens(recalled), blocks=blocks, hits=ranking.hits, silence=silence)
             if explain:
                 result = replace(result, explanation=self._explain(ranking.candidates))
             if ledger is None:
                 return result
+            attempt = short_hash(f"{delivery.turn_id}\0{message.text}") if delivery and delivery.turn_id else None
+            if attempt in ledger.session.counted:
+                return result
             if counts:
+                ledger.session.counted = [*ledger.session.counted, *filter(None, [attempt])][-_RETRIES_KNOWN:]
                 ledger.session.carried, ledger.session.cohesion = ranking.carried, ranking.cohesion
                 ledger.begin_turn(ranking.hits, None if ranking.silence else ranking.candidates[0].topic)
             counted = not dry_run and self._record(ledger, message, result, counts)

@@ -20,7 +20,7 @@ from indexer.text.terms import fold
 KIND_WEIGHTS = {WRITTEN: 1.0, PROMOTED: 0.8, POINTER: 0.6, LABEL: 0.3, MACHINE: 0.25}
 
 _WORDS_IN_A_BLOCK = 100
-_CACHED_POSTINGS = 3_000_000
+_CACHED_POSTINGS_PER_BLOCK = 300  # About all that a block has, at 8 bytes each.
 
 Postings = tuple["array[int]", "array[float]"]
 
@@ -54,6 +54,13 @@ class View:
             if row.kind in CONTENT_KINDS:
                 topics[row.topic].append(number)
         return dict(sorted(topics.items()))
+
+    @cached_property
+    def by_path(self) -> dict[str, list[int]]:
+        paths = defaultdict(list)
+        for number, row in self.live.items():
+            paths[row.path].append(number)
+        return dict(paths)
 
     @property
     def block_count(self) -> int:
@@ -123,7 +130,7 @@ class View:
         live, half = sorted(filter(uses.get, uses)), MATCHING.saturation
         numbers = array("I", live)
         strengths = array("f", [worth[number] * (use := uses[number]) / (half + use) for number in live])
-        if self._cached > _CACHED_POSTINGS:
+        if self._cached > _CACHED_POSTINGS_PER_BLOCK * max(10_000, len(self.live)):
             self._postings, self._cached = {}, 0
         self._cached += len(numbers) + 30  # An entry's own size, in postings.
         self._postings[term] = numbers, strengths

@@ -8,6 +8,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 
 from indexer.config.folders import make_private
@@ -25,12 +26,29 @@ else:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
+_longest_wait: ContextVar[float] = ContextVar("longest_wait", default=float("inf"))
+
+
+@contextmanager
+def impatient(seconds: float) -> Iterator[None]:
+    """Inside, this thread waits no longer for any lock. A prompt is waiting."""
+    token = _longest_wait.set(seconds)
+    try:
+        yield
+    finally:
+        _longest_wait.reset(token)
+
+
+def patience(timeout: float) -> float:
+    return min(timeout, _longest_wait.get())
+
+
 @contextmanager
 def locked(path: Path, timeout: float, activity: str) -> Iterator[None]:
     make_private(path.parent)
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
-        deadline = time.monotonic() + timeout
+        deadline = time.monotonic() + patience(timeout)
         while True:
             try:
                 _acquire(descriptor)

@@ -2,18 +2,17 @@
 
 from pathlib import Path
 
+from indexer import places
 from indexer.config.folders import make_private, state_folder
 from indexer.storage import files
 
-ADOPTED, LEFT = "adopted", "left"  # After init; after eject or an undone init.
+ADOPTED = "adopted"  # By init.
+CONNECTED = "connected"  # By connect, without an init.
+LEFT = "left"  # By eject, or an undone init.
 
 
 def standing(root: Path) -> str:
-    """Empty for a workspace that the user has only read, such as a fresh clone."""
-    try:
-        return (state_folder(root) / "standing").read_text("ascii", "replace")
-    except OSError:
-        return ""
+    return places.standing_of(str(root))
 
 
 def set_standing(root: Path, value: str) -> None:

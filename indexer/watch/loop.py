@@ -16,6 +16,7 @@ _SETTLE = 0.12  # Seconds without a change before a save counts as finished.
 _LONGEST_SETTLE = 0.6  # A file that never rests is synced all the same.
 _RESCAN = 2.0  # Events get lost.
 _RETRY_AFTER_ERROR = 10.0
+_WAIT_FOR_PREDECESSOR = 2.0  # One that is being replaced needs a moment to leave.
 
 
 class Outcome(Enum):
@@ -55,7 +56,7 @@ class Watcher:
     def run(self) -> None:
         with ExitStack() as stack:
             try:
-                stack.enter_context(locked(self._job.lock_file, 0.2, ""))
+                stack.enter_context(locked(self._job.lock_file, _WAIT_FOR_PREDECESSOR, ""))
             except BusyError:
                 raise BusyError(f"{self._job.root}: a watcher is already running here. One is enough.") from None
             hints = stack.enter_context(closing(Hints(self._wake)))
@@ -65,8 +66,10 @@ class Watcher:
             while not (self._stop.is_set() or self._left):
                 if self._wake.wait(max(0.02, min(_RESCAN, self._retry_at - time.monotonic()))):
                     self._settle()
-                self._step(hints)
-        self._report("stopped", "memidx has left the workspace" if self._left else "asked to stop")
+                if not self._stop.is_set():
+                    self._step(hints)
+            # With the lock still held, so that what the listener clears away is not the next watcher's.
+            self._report("stopped", "memidx has left the workspace" if self._left else "asked to stop")
 
     def _wake_on_stop(self) -> None:
         self._stop.wait()

@@ -176,18 +176,10 @@ class Workspace:
 
     def bootstrap(self) -> "Bootstrap":
         """What a new conversation should start with: the index, the topic and its summary."""
-        from indexer.workspace.bootstrap import bootstrap, unannounced_moves
+        from indexer.workspace.bootstrap import bootstrap
 
         with self._core.call() as layout:
-            site = self._core.reading(layout)
-            moves = unannounced_moves(site)
-            if moves:
-                try:
-                    with self._core.writing(layout, wait=0.2) as locked_site:
-                        moves = unannounced_moves(locked_site)
-                except (OSError, MemidxError):
-                    pass  # They are told again next time.
-            return bootstrap(site, self._core.ledger(layout, lambda ledger: ledger.current), moves)
+            return bootstrap(self._core, layout)
 
     def status(self) -> "Status":
         from indexer.workspace.status import status

@@ -8,11 +8,11 @@ from indexer.config.folders import state_folder
 from indexer.errors import MemidxError
 from indexer.notes.layout import TOPIC_FILE, Layout
 from indexer.notes.scan import scan, signature_of
+from indexer.places import WATCHER_LOCK
 from indexer.storage.standing import LEFT, standing
 from indexer.sync.plan import Moves
 from indexer.watch.loop import Outcome, Survey
 from indexer.workspace.core import Core
-from indexer.workspace.status import WATCHER_LOCK
 
 _QUIET_BEFORE_MOVE = 60.0  # Seconds. Text must not leave a file that someone is still editing.
 

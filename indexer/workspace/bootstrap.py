@@ -1,20 +1,22 @@
 """What a new conversation should start with."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from indexer.config.templates import phrases
+from indexer.errors import MemidxError
 from indexer.notes import region
 from indexer.notes.front_matter import read_front_matter
-from indexer.notes.layout import INDEX_FILE
+from indexer.notes.layout import INDEX_FILE, Layout
 from indexer.notes.parse import bare_lines
 from indexer.notes.scan import is_excluded
-from indexer.recall.results import CurrentTopic
 from indexer.recall.topic_file import summary_lines
 from indexer.sync.plan import plan_sync
 from indexer.sync.site import Site
 from indexer.text.encoding import decode
 from indexer.text.secrets import mask
 from indexer.text.size import estimate_tokens
+from indexer.workspace.core import Core
 
 _MOVED_TOPICS_NAMED = 5
 
@@ -27,15 +29,15 @@ class Bootstrap:
     summary: str
 
 
-def index_text(site: Site, summary: list[str]) -> str:
-    """MEMORY.md as a sync would leave it, so that it is fresh without a watcher."""
-    lines = bare_lines(decode(plan_sync(site, "none", summary).index_after or b"").text)
+def _index_text(site: Site, summary: list[str], as_on_disk: bool) -> str:
+    data = site.writer.read(INDEX_FILE) if as_on_disk else plan_sync(site, "none", summary).index_after
+    lines = bare_lines(decode(data or b"").text)
     if is_excluded(site.layout, INDEX_FILE) or read_front_matter(lines).private:
         return ""
     return mask("\n".join(line for line in lines if not region.is_marker(line))).strip()
 
 
-def unannounced_moves(site: Site) -> list[str]:
+def _unannounced_moves(site: Site) -> list[str]:
     """One line about the text that has moved since the last conversation began. Marks it as told."""
     journal = site.history.journal
     moves = [op for op in journal.operations if op.moved and not op.undone and op.id > journal.announced]
@@ -49,9 +51,16 @@ def unannounced_moves(site: Site) -> list[str]:
     return [template.format(content=site.layout.content_file, date=moves[-1].time[:10], topics=named)]
 
 
-def bootstrap(site: Site, current: CurrentTopic, moves: list[str]) -> Bootstrap:
-    summary = summary_lines(current, site.layout.settings.language)
-    index = index_text(site, summary)
+def bootstrap(core: Core, layout: Layout, with_index: bool = True, as_on_disk: bool = False) -> Bootstrap:
+    """The index is as a sync would leave it, unless `as_on_disk` is set: that can take longer than a hook has."""
+    site = core.reading(layout)
+    if moves := _unannounced_moves(site):
+        # If they cannot be marked as told, they are told again next time.
+        with suppress(OSError, MemidxError), core.writing(layout, wait=0.2) as locked_site:
+            moves = _unannounced_moves(locked_site)
+    current = core.ledger(layout, lambda ledger: ledger.current)
+    summary = summary_lines(current, layout.settings.language)
+    index = _index_text(site, summary, as_on_disk)
     told = "\n".join(summary)
-    text = "\n\n".join(filter(None, [index, "" if told in index else told, *moves]))
+    text = "\n\n".join(filter(None, [index * with_index, "" if told in index else told, *moves]))
     return Bootstrap(text, estimate_tokens(text), current.topic, current.summary)

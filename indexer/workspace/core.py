@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -17,6 +17,7 @@ from indexer.recall.topic_file import summary_lines
 from indexer.recall.turn import Conversation
 from indexer.search.index import SearchIndex
 from indexer.search.view import View
+from indexer.storage.locks import patience
 from indexer.storage.standing import ADOPTED, standing
 
 if TYPE_CHECKING:
@@ -48,7 +49,10 @@ class Core:
     @contextmanager
     def call(self, adopting: bool = False) -> Iterator[Layout]:
         """One call from outside. The settings are read anew for each, since an exclusion must hold at once."""
-        with self._lock, readable_errors():
+        if not self._lock.acquire(timeout=patience(threading.TIMEOUT_MAX)):
+            raise BusyError("Another thread is using this workspace. Try again in a moment.")
+        with ExitStack() as stack, readable_errors():
+            stack.callback(self._lock.release)
             self.warnings = []
             if not self.root.is_dir():
                 raise MemidxError(f"{self.root}: is not a folder. Check the path, or run `memidx init` to make one.")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from indexer.config import settings
 from indexer.config.folders import state_folder
 from indexer.notes.layout import INDEX_FILE
+from indexer.places import WATCHER_LOCK
 from indexer.recall import windows
 from indexer.recall.ledger import Ledger
 from indexer.search.view import View
@@ -17,7 +18,6 @@ from indexer.sync.undo import Step, steps
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens, split_lines, utf16_units
 
-WATCHER_LOCK = "watch.lock"
 _COLDEST_SHOWN = 5
 _MOVES_SHOWN = 3
 

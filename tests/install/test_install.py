@@ -1,5 +1,6 @@
 """Installs the project the ways that users do, outside the checkout. Needs a package index."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -38,4 +39,8 @@ def test_an_installed_copy_works_with_its_templates(tmp_path, root, source):
 
     (root / "MEMORY.md").write_text("# 記憶\n\n店裡的貓叫麻糬。\n", encoding="utf-8")
     memidx("init")
+    assert "openclaw.json" in memidx("connect", "openclaw") and "SKILL.md" in memidx("connect", "codex")
+    event = json.dumps({"hook_event_name": "UserPromptSubmit", "cwd": str(root), "prompt": "店里的猫叫什么？"})
+    told = subprocess.check_output([tmp_path / "env/bin/memidx-hook", "codex"], input=event.encode())
+    assert "麻糬" in json.loads(told)["hookSpecificOutput"]["additionalContext"]
     assert "的設定" in read(root, "memidx.toml") and "麻糬" in memidx("recall", "店里的猫叫什么？")

@@ -1,0 +1,189 @@
+"""`memidx-hook HOST [-w DIR]`: hands a host's JSON to the watcher and prints the answer.
+
+It runs before every prompt, so it imports next to nothing. Whatever goes wrong, it exits 0 in time: exit 2 would block
+the user's prompt, and a slow hook delays it.
+"""
+
+import _socket
+import _thread
+import os
+import sys
+import time
+
+from indexer import places
+from indexer.version import __version__
+
+HOSTS = ("claude-code", "codex", "openclaw")
+_DEADLINE = 1.7  # Seconds for the whole process.
+_WAIT_FOR_WATCHER = 0.8  # Leaves time to answer without it.
+_LARGEST_PAYLOAD = 16 << 20
+_LARGEST_LOG = 64 << 10
+_USAGE = f"""Usage: memidx-hook HOST [-w DIR]
+
+  Reads a hook's JSON on stdin and prints what the agent should be told.
+  HOST is one of {", ".join(HOSTS)}. `memidx connect HOST` sets this up.
+
+  Example:
+    echo '{{"hook_event_name": "UserPromptSubmit", "prompt": "when do backups run?"}}' | memidx-hook codex -w .
+"""
+
+
+class _Skip(Exception):
+    """A cause for the log."""
+
+
+def log(root: str, host: str, cause: str) -> None:
+    """For `memidx doctor`. Never the text of a prompt."""
+    try:
+        os.makedirs(places.state_home(), 0o700, exist_ok=True)
+        path = os.path.join(places.state_of(root) if root else places.state_home(), places.HOOK_LOG)
+        if os.path.exists(path) and os.path.getsize(path) > _LARGEST_LOG:
+            os.replace(path, f"{path}.1")
+        descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        os.write(descriptor, f"{time.time():.3f}\t{host}\t{' '.join(cause.split())[:500]}\n".encode("utf-8", "replace"))
+        os.close(descriptor)
+    except OSError:
+        pass
+
+
+class _Run:
+    def __init__(self) -> None:
+        self.host, self.root = "-", ""
+        self.stage = "reading the host's JSON"
+        self.finishing = _thread.allocate_lock()  # Held while printing, so that output is whole or absent.
+
+    def log(self, cause: str) -> None:
+        log(self.root, self.host, cause)
+
+    def keep_deadline(self) -> None:
+        time.sleep(_DEADLINE)
+        self.finishing.acquire(timeout=0.1)
+        self.log(f"Ran out of time while {self.stage}. Run `memidx sync`, which builds the search index.")
+        os._exit(0)
+
+    def print(self, output: bytes) -> None:
+        with self.finishing:
+            while output:
+                output = output[os.write(1, output) :]
+
+    def run(self, arguments: list[str]) -> None:
+        named = os.environ.get("MEMIDX_WORKSPACE", "")
+        if len(arguments) == 3 and (flag := next((a for a in arguments[:2] if a in ("-w", "--workspace")), None)):
+            place = arguments.index(flag)
+            named, arguments = arguments[place + 1], arguments[:place] + arguments[place + 2 :]
+        if len(arguments) != 1 or arguments[0] not in HOSTS:
+            raise _Skip("Wrong arguments. Run `memidx connect HOST` to write the hook's command again.")
+        self.host = arguments[0]
+        payload = sys.stdin.buffer.read(_LARGEST_PAYLOAD + 1)
+        if b'"PostToolUse"' in payload and b".md" not in payload:
+            return  # Most tool calls touch no note.
+        self.root = _workspace(named, payload)
+        if len(payload) > _LARGEST_PAYLOAD:
+            raise _Skip(f"The host sent over {_LARGEST_PAYLOAD >> 20} MB, which was ignored.")
+        branch = os.environ.get("MEMIDX_BRANCH", "")
+        self.stage = "waiting for the watcher"
+        verdict = self.ask_watcher(branch, payload)
+        if verdict != "answered":
+            self.stage = "answering without a watcher"
+            from indexer.hosts.alone import answer_alone
+
+            answer_alone(self.root, self.host, branch, payload, verdict, self.print)
+
+    def ask_watcher(self, branch: str, payload: bytes) -> str:
+        """Returns "answered", "absent", or the watcher's reason for declining."""
+        if not hasattr(_socket, "AF_UNIX"):
+            return "absent"
+        connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
+        connection.settimeout(_WAIT_FOR_WATCHER)
+        try:
+            try:
+                with places.SocketAddress(self.root) as address:
+                    connection.connect(address)
+            except OSError:
+                return "absent"
+            try:
+                connection.sendall(request(self.host, branch, payload))
+                verdict, _, output = receive(connection).partition(b"\n")
+            except OSError:
+                self.log("The watcher did not answer. Run `memidx watch --stop`; a new one starts by itself.")
+                return "hung"
+            if verdict == b"answered":
+                self.print(output)
+                try:  # noqa: SIM105 (contextlib is slow to import)
+                    connection.sendall(b"!")  # Only now does the text count as sent.
+                except OSError:
+                    pass
+            return verdict.decode("ascii", "replace")
+        finally:
+            connection.close()
+
+
+def framed(message: bytes) -> bytes:
+    return len(message).to_bytes(4) + message
+
+
+def request(host: str, branch: str, payload: bytes) -> bytes:
+    """Its first field is the version in every release, so that any two can tell which is older."""
+    return framed(f"{__version__}\0{host}\0{branch}\0".encode("utf-8", "replace") + payload)
+
+
+def receive(connection: "_socket.socket") -> bytes:
+    def exactly(size: int) -> bytes:
+        data = bytearray()
+        while len(data) < size:
+            if not (chunk := connection.recv(min(size - len(data), 1 << 20))):
+                raise ConnectionError("closed in mid-message")
+            data += chunk
+        return bytes(data)
+
+    size = int.from_bytes(exactly(4))
+    if size > _LARGEST_PAYLOAD + 4096:
+        raise ConnectionError("message too large")
+    return exactly(size)
+
+
+def _field(payload: bytes, name: str) -> str:
+    """A string from the JSON, by the C scanner alone: importing `json` would double the hook's time."""
+    from _json import scanstring
+
+    text = payload.decode("utf-8", "replace")
+    rest = text.partition(f'"{name}"')[2][:5000].lstrip(" \t\r\n:")
+    try:
+        return scanstring(rest, 1)[0] if rest.startswith('"') else ""
+    except ValueError:
+        return ""
+
+
+def _workspace(named: str, payload: bytes) -> str:
+    """One that this user has adopted. A stranger's repository must not get its text into a prompt."""
+    if named:
+        candidates: list[str | None] = [os.path.expanduser(named)]
+    else:
+        start = _field(payload, "cwd") or _field(payload, "workspaceDir")
+        transcript = _field(payload, "transcript_path")  # Claude Code's memory folder lies beside it.
+        candidates = [start and places.nearest_workspace(start), transcript and os.path.dirname(transcript) + "/memory"]
+    for candidate in filter(None, candidates):
+        if places.standing_of(root := os.path.realpath(candidate)) in ("adopted", "connected"):
+            return root
+    if found := next((folder for folder in candidates if folder and (named or os.path.isdir(folder))), None):
+        raise _Skip(f"{found}: has not been adopted, so the hook does nothing there. Run `memidx init` in it.")
+    raise _Skip("No workspace at or above the host's working folder. Name one with -w.")
+
+
+def main() -> None:
+    run = _Run()
+    try:
+        _thread.start_new_thread(run.keep_deadline, ())
+        if sys.argv[1:] in (["-h"], ["--help"]):
+            run.print(_USAGE.encode())
+        else:
+            run.run(sys.argv[1:])
+    except _Skip as skip:
+        run.log(str(skip))
+    except BaseException as error:
+        run.log(f"{type(error).__name__} while {run.stage}.")
+    os._exit(0)  # Also skips the interpreter's slow shutdown.
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""Plugs memidx into agent hosts: their hooks, their settings, and MCP."""

@@ -1,0 +1,47 @@
+"""The hook without a watcher: answers in its own process, and starts one for next time."""
+
+import gc
+import os
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from indexer import places
+from indexer.hook import log
+from indexer.storage.locks import is_locked
+
+IDLE_SECONDS = 1800
+
+
+def answer_alone(
+    root: str, host: str, branch: str, payload: bytes, verdict: str, emit: Callable[[bytes], None]
+) -> None:
+    """`verdict` is what came of asking the watcher."""
+    gc.disable()
+    # First, so that an index too large to build before the deadline is built all the same.
+    if verdict == "outdated" or (
+        verdict == "absent" and not is_locked(Path(places.state_of(root), places.WATCHER_LOCK))
+    ):
+        _start_watcher(root)
+    from indexer.hosts.answering import answer, cause_of
+    from indexer.workspace import Workspace
+    from indexer.workspace.hosted import Hosted
+
+    try:
+        result = answer(Hosted(Workspace(root)), host, branch, payload)
+        emit(result.output)
+        result.printed()
+    except Exception as error:
+        log(root, host, cause_of(error))
+
+
+def _start_watcher(root: str) -> None:
+    if os.environ.get("MEMIDX_AUTOSTART") == "0" or not os.path.exists(os.path.join(root, places.MARKS[0])):
+        return
+    import subprocess
+
+    # -P, because the host's working folder may hold a package of our name.
+    command = [sys.executable, "-P", "-m", "indexer", "-w", root, "watch", "--idle", str(IDLE_SECONDS)]
+    # The host waits for every holder of the hook's output to close it.
+    nothing = subprocess.DEVNULL
+    subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=nothing, cwd=os.sep, start_new_session=True)

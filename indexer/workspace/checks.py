@@ -1,0 +1,102 @@
+"""The checks that `doctor` makes on the memory itself."""
+
+import os
+import posixpath
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from indexer.notes import links
+from indexer.notes.layout import INDEX_FILE
+from indexer.notes.model import POINTER, Note
+from indexer.notes.parse import bare_lines
+from indexer.notes.scan import scan
+from indexer.search.view import View
+from indexer.sync.run import check
+from indexer.sync.site import Site
+from indexer.text.encoding import decode
+from indexer.text.secrets import MASK
+from indexer.workspace import Workspace
+
+OK, NOTE, FAULT = "ok", "note", "fault"
+_PLACES_NAMED = 8
+
+
+@dataclass(frozen=True)
+class Check:
+    name: str
+    result: str
+    detail: str
+    fix: str = ""
+
+
+def check_memory(workspace: Workspace) -> tuple[list[Check], str]:
+    """Also returns the text of MEMORY.md."""
+    core = workspace._core
+    with core.call() as layout:
+        site = core.reading(layout)
+        report = check(site)
+        notes = site.library.notes(layout, scan(layout))
+        checks = [
+            Check("index", OK, "MEMORY.md is in sync with the notes.")
+            if report.in_sync
+            else Check("index", FAULT, "MEMORY.md is out of date.", "Run `memidx sync`."),
+            *(Check("notes", FAULT, warning) for warning in report.warnings),
+            _listing("links", list(_dead_links(site, notes)), "lead nowhere", "Mend or remove each link."),
+            _listing(
+                "keywords",
+                core.read(layout, lambda view: list(_without_content(site, view))),
+                "name no topic that has content",
+                "Write the topic, or remove its line from MEMORY.md.",
+            ),
+            _listing(
+                "secrets",
+                list(_secrets(site, notes)),
+                "look like secrets" + " and are not git-ignored" * bool(site.git.folder),
+                "Take each out and change it, as git's history may keep it. Recall masks them meanwhile.",
+            ),
+        ]
+        return checks, decode(site.writer.read(INDEX_FILE) or b"").text
+
+
+def _listing(name: str, places: list[str], fault: str, fix: str) -> Check:
+    if not places:
+        return Check(name, OK, f"None {fault}.")
+    more = f" and {len(places) - _PLACES_NAMED} more" * (len(places) > _PLACES_NAMED)
+    return Check(name, FAULT, f"These {fault}: {', '.join(places[:_PLACES_NAMED])}{more}.", fix)
+
+
+def _dead_links(site: Site, notes: dict[str, Note]) -> Iterator[str]:
+    for path, note in notes.items():
+        for block in (block for block in note.blocks if "](" in block.text):
+            lines = block.text.split("\n")
+            for number, target in links.linked_notes(lines):
+                linked = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
+                if not linked.startswith(("..", "/", "~")) and not os.path.exists(site.layout.root / linked):
+                    yield f"{path}:{block.end_line - len(lines) + number + 1} ({target})"
+
+
+def _without_content(site: Site, view: View) -> Iterator[str]:
+    """Hand-written index lines that promise a topic which is not there. Generated ones cannot, once in sync."""
+    for number in sorted(view.by_path.get(INDEX_FILE, ()), key=view.tie_break):
+        row = view.live[number]
+        path, _, anchor = row.target.partition("#")
+        if row.kind != POINTER or number in view.pointers:
+            continue
+        if path.startswith("|"):
+            yield f"{INDEX_FILE}:{row.end_line} ({path.strip('| ').partition('|')[0].strip()})"
+        elif (path := posixpath.normpath(path)) in view.catalog.notes:
+            lines = bare_lines(decode(site.writer.read(path) or b"").text)
+            headings = {links.slug(line.strip("# ")) for line in lines if line.startswith("#")}
+            if not any(map(str.strip, lines)) or (anchor and anchor.lower() not in headings):
+                yield f"{INDEX_FILE}:{row.start_line} ({row.target})"
+
+
+def _secrets(site: Site, notes: dict[str, Note]) -> Iterator[str]:
+    masked = {path: [block for block in note.blocks if MASK in block.text] for path, note in notes.items()}
+    masked = {path: blocks for path, blocks in masked.items() if blocks}
+    for path in sorted(masked.keys() - site.git.ignored(list(masked))):
+        written = bare_lines(decode(site.writer.read(path) or b"").text)
+        for block in masked[path]:
+            for number, line in zip(range(block.end_line, 0, -1), reversed(block.text.split("\n")), strict=False):
+                if MASK in line and MASK not in "".join(written[number - 1 : number]):
+                    yield f"{path}:{number}"

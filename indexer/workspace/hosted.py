@@ -1,0 +1,122 @@
+"""A workspace as an agent host uses it: with a size cap, and a memory of what the model has been told."""
+
+import os
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from indexer import clock
+from indexer.config.folders import make_private, state_folder
+from indexer.notes.layout import INDEX_FILE
+from indexer.notes.model import CONTENT_KINDS, short_hash
+from indexer.recall.store import remove_idle
+from indexer.recall.turn import NOT_RECORDED, Delivery, sent_key
+from indexer.search.view import View
+from indexer.storage.files import read_optional
+from indexer.storage.locks import impatient
+from indexer.text.encoding import decode
+from indexer.workspace import Workspace
+
+Fits = Callable[[str], bool]
+_TOPICS_IN_A_READ = 3  # Reading a file of many topics says nothing about which was wanted.
+_CUT = "[cut to fit; `memidx search` finds the rest]"
+
+
+class Told(NamedTuple):
+    text: str = ""
+    keys: Collection[str] = ()  # Of what the model has, once the text has reached it.
+
+
+class Hosted:
+    def __init__(self, workspace: Workspace) -> None:
+        self.root = workspace.path
+        self._core = workspace._core
+        self._folder = state_folder(self.root)
+
+    @contextmanager
+    def call(self, patience: float) -> Iterator[None]:
+        """The methods that touch the notes work inside this, where no lock is waited for any longer."""
+        with impatient(patience), self._core.call() as self._layout:
+            yield
+
+    def troubles(self) -> list[str]:
+        """What kept this call from being recorded. Warnings about the notes are left to `doctor`."""
+        return [warning for warning in self._core.warnings if warning.endswith(NOT_RECORDED)]
+
+    def begin(self, session: str, fits: Fits, host_loads: Fits | None) -> Told:
+        """The bootstrap text. `host_loads` is given if the host reads MEMORY.md itself, and says whether whole."""
+        from indexer.workspace.bootstrap import bootstrap
+
+        text = bootstrap(self._core, self._layout, with_index=host_loads is None, as_on_disk=True).text
+        lines = text.split("\n")
+        is_whole = fits(text)
+        if not is_whole:  # The topic at the end matters more than the last lines of the index.
+            from bisect import bisect_left
+
+            def shortened(count: int) -> str:
+                return "\n".join([*lines[:count], _CUT, *(line[:300] for line in lines[max(count, len(lines) - 4) :])])
+
+            text = shortened(max(0, bisect_left(range(len(lines)), True, key=lambda n: not fits(shortened(n))) - 1))
+        keys = {short_hash(text), *self.index_blocks(host_loads or (lambda _: is_whole))}
+        return Told("" if short_hash(text) in self.sent(session) else text, keys)
+
+    def index_blocks(self, loaded_whole: Fits) -> set[str]:
+        """The blocks of MEMORY.md, if the model has all of it. When unsure, none."""
+        if not loaded_whole(decode(read_optional(self._layout.resolve(INDEX_FILE)) or b"").text):
+            return set()
+        return self._core.read(self._layout, lambda view: {view.live[n].id for n in view.by_path.get(INDEX_FILE, ())})
+
+    def prompt(
+        self, session: str, text: str, turn_id: str, automated: bool, fits: Fits, known: Collection[str]
+    ) -> Told:
+        delivery, budget = Delivery(turn_id, known, fits), self._layout.settings.budget
+        result = self._core.converse(
+            self._layout, session, lambda talk: talk.recall(text, budget, automated, False, False, delivery)
+        )
+        return Told(result.text, list(map(sent_key, result.blocks)))
+
+    def reply(self, session: str, text: str) -> None:
+        self._core.converse(self._layout, session, lambda conversation: conversation.observe(text))
+
+    def read(self, session: str, path: str, first_line: int, last_line: int | None) -> None:
+        """The agent read these lines of a file, which may be a note."""
+        named = (os.path.relpath(form, self.root) for form in (os.path.realpath(path), os.path.abspath(path)))
+        names = [Path(name).as_posix() for name in named if not name.startswith("..") and name != INDEX_FILE]
+
+        def topics_in(view: View) -> list[str]:
+            rows = (view.live[number] for name in names for number in view.by_path.get(name, ()))
+            seen = (
+                row for row in rows if row.end_line >= first_line and row.start_line <= (last_line or row.start_line)
+            )
+            return sorted({row.topic for row in seen if row.kind in CONTENT_KINDS})
+
+        if names and 0 < len(topics := self._core.read(self._layout, topics_in)) <= _TOPICS_IN_A_READ:
+            self._core.converse(self._layout, session, lambda conversation: conversation.note_read(topics))
+
+    def _sent_file(self, session: str) -> Path:
+        return self._folder / "sent" / short_hash(session)
+
+    def sent(self, session: str) -> set[str]:
+        return set((read_optional(self._sent_file(session)) or b"").decode("ascii", "replace").split())
+
+    def mark_sent(self, session: str, keys: Collection[str]) -> None:
+        path = self._sent_file(session)
+        if not path.exists():
+            remove_idle(make_private(path.parent))
+        with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(f"{' '.join(keys)}\n".encode())
+
+    def forget_sent(self, session: str) -> None:
+        self._sent_file(session).unlink(missing_ok=True)
+
+    def mark_seen(self, host: str) -> None:
+        with suppress(OSError):
+            (self._folder / f"seen-{host}").touch(0o600)
+            os.utime(self._folder / f"seen-{host}", (clock.now(), clock.now()))
+
+    def last_seen(self, host: str) -> float | None:
+        try:
+            return (self._folder / f"seen-{host}").stat().st_mtime
+        except OSError:
+            return None

@@ -1,0 +1,69 @@
+"""A model on loopback that speaks the three hosts' protocols, gives one reply, and keeps every request."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+REPLY = "Irrigation valve 3 sticks open, so tap the solenoid."
+
+
+def anthropic_events():
+    usage = {"input_tokens": 10, "output_tokens": 3}
+    message = {"id": "m1", "type": "message", "role": "assistant", "model": "m", "content": [], "usage": usage}
+    return [
+        {"type": "message_start", "message": message},
+        {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
+        {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": REPLY}},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": usage},
+        {"type": "message_stop"},
+    ]
+
+
+def responses_events():
+    item = {"type": "message", "id": "i1", "role": "assistant", "content": [{"type": "output_text", "text": REPLY}]}
+    usage = {"input_tokens": 10, "output_tokens": 3, "total_tokens": 13}
+    return [
+        {"type": "response.created", "response": {"id": "r1"}},
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": {"id": "r1", "usage": usage}},
+    ]
+
+
+def chat_events():
+    steps = [({"role": "assistant", "content": REPLY}, None), ({}, "stop")]
+    chunk = {"id": "c1", "object": "chat.completion.chunk", "model": "m"}
+    return [{**chunk, "choices": [{"index": 0, "delta": delta, "finish_reason": end}]} for delta, end in steps]
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        body = self.rfile.read(int(self.headers["Content-Length"])).decode()
+        path = self.path.partition("?")[0]
+        if path.endswith("count_tokens"):
+            return self.answer("application/json", '{"input_tokens": 10}')
+        self.server.requests.append(json.dumps(json.loads(body), ensure_ascii=False))
+        if path.endswith("completions"):
+            text = "".join(f"data: {json.dumps(event)}\n\n" for event in chat_events()) + "data: [DONE]\n\n"
+        else:
+            events = anthropic_events() if path.endswith("messages") else responses_events()
+            text = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
+        return self.answer("text/event-stream", text)
+
+    def answer(self, kind, text):
+        self.send_response(200)
+        self.send_header("Content-Type", kind)
+        self.send_header("Content-Length", str(len(text.encode())))
+        self.end_headers()
+        self.wfile.write(text.encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+class MockModel(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), Handler)
+        self.requests = []
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        threading.Thread(target=self.serve_forever, daemon=True).start()

@@ -1,0 +1,155 @@
+"""After `connect`, a recalled passage reaches each real host's request. Run by `make test-hosts`."""
+
+import json
+import re
+import socket
+import subprocess
+
+import pytest
+from helpers import FIVE_TOPICS, PROJECT, commit, eventually, memidx, memidx_json, state, write
+from mock_model import MockModel
+
+from indexer import Workspace
+
+INSTALL = PROJECT / ".hosts"
+QUESTION = "when does restic copy the database?"
+PASSAGE = "Snapshots are kept for 90 days."
+
+
+@pytest.fixture
+def model():
+    assert [name for _, name in socket.if_nameindex()] == ["lo"], "run this through `make test-hosts`"
+    with MockModel() as server:
+        yield server
+        server.shutdown()
+
+
+@pytest.fixture
+def start(private_home, root):
+    """Starts a host by its full path, with nothing of this process's environment."""
+
+    def start(name, *arguments, stdin=subprocess.DEVNULL, **variables):
+        environment = {"HOME": str(private_home), "PATH": f"{INSTALL}/node/bin:/usr/bin:/bin", **variables}
+        command = [INSTALL / "node_modules/.bin" / name, *arguments]
+        return subprocess.Popen(command, cwd=root, env=environment, stdin=stdin, stdout=subprocess.PIPE, text=True)
+
+    yield start
+    for workspace in (root, *private_home.glob(".claude/projects/*/memory")):
+        if (workspace / "memidx.toml").exists():
+            memidx(workspace, "watch", "--stop")
+
+
+def finish(process):
+    try:
+        output = process.communicate(timeout=300)[0]
+    finally:
+        process.kill()
+    assert process.returncode == 0, output
+
+
+def assert_turn_was_counted(root, host):
+    assert eventually(lambda: state(root)["turns"][0]["sections_hit"] == ["Backups", "Greenhouse"]), state(root)
+    checks = {check["name"]: check["result"] for check in memidx_json(root, "doctor")["checks"]}
+    assert checks[host] == "ok"
+
+
+def claude(start, model, *arguments):
+    switches = (
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
+        "DISABLE_TELEMETRY",
+        "DISABLE_ERROR_REPORTING",
+        "DISABLE_AUTOUPDATER",
+    )
+    variables = {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "dummy", **dict.fromkeys(switches, "1")}
+    finish(start("claude", "-p", *arguments, **variables))
+    return max(model.requests, key=len)
+
+
+@pytest.mark.parametrize("scope", [[], ["--user"]])
+def test_claude_code(ws, root, model, start, scope):
+    memidx(root, "connect", "claude-code", *scope)
+    request = claude(start, model, QUESTION)
+    assert PASSAGE in request and "[Backups](memory/MEMORY_FULL.md#backups)" in request
+    assert_turn_was_counted(root, "claude-code")
+    assert claude(start, model, "how long are restic snapshots kept?", "--continue").count(PASSAGE) == 1
+    assert len(state(root)["turns"]) == 2
+
+
+def test_claude_codes_own_memory_folder(root, private_home, model, start):
+    folder = private_home / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(root)) / "memory"
+    write(folder, {"MEMORY.md": "- The shop opens at nine.\n", "MEMORY_FULL.md": FIVE_TOPICS})
+    Workspace.init(folder)
+    memidx(folder, "connect", "claude-code", cwd=private_home)
+    request = claude(start, model, QUESTION)
+    assert PASSAGE in request and request.count("The shop opens at nine.") == 1
+    assert "Backups" in (folder / "index_state.json").read_text()
+
+
+def test_codex(ws, root, private_home, model, start):
+    commit(root)
+    memidx(root, "connect", "codex")
+    off = ("apps", "plugins", "remote_plugin", "daemon_auto_start", "daemon_updates", "unbounded_connection_retries")
+    config = f"""model = "mock-model"
+model_provider = "mock"
+check_for_update_on_startup = false
+web_search = "disabled"
+analytics.enabled = false
+feedback.enabled = false
+features = {{ {", ".join(f"{name} = false" for name in off)} }}
+projects."{root}".trust_level = "trusted"
+
+[model_providers.mock]
+name = "mock"
+base_url = "{model.url}/v1"
+env_key = "MOCK_KEY"
+wire_api = "responses"
+request_max_retries = 0
+stream_max_retries = 0
+"""
+    write(private_home, {".codex/config.toml": config})
+    variables = {"CODEX_HOME": str(private_home / ".codex"), "MOCK_KEY": "dummy"}
+    assert "trusts no hook" in memidx(root, "doctor", code=1).stdout
+
+    # The test gives the consent that a user gives in /hooks.
+    with start("codex", "app-server", stdin=subprocess.PIPE, **variables) as server:
+        hello = {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "1"}}}
+        for message in (
+            hello,
+            {"method": "initialized"},
+            {"id": 2, "method": "hooks/list", "params": {"cwds": [str(root)]}},
+        ):
+            print(json.dumps(message), file=server.stdin, flush=True)
+        hooks = next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == 2)["result"]["data"][0][
+            "hooks"
+        ]
+    assert len(hooks) == 4
+    trust = "".join(f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n' for hook in hooks)
+    write(private_home, {".codex/config.toml": config + trust})
+
+    finish(start("codex", "exec", QUESTION, **variables))
+    assert PASSAGE in model.requests[-1] and "[Backups](memory/MEMORY_FULL.md#backups)" in model.requests[-1]
+    assert_turn_was_counted(root, "codex")
+    finish(start("codex", "exec", "resume", "--last", "how long are restic snapshots kept?", **variables))
+    assert model.requests[-1].count(PASSAGE) == 1 and len(state(root)["turns"]) == 2
+
+
+def test_openclaw(ws, root, private_home, model, start):
+    provider = {"baseUrl": f"{model.url}/v1", "apiKey": "dummy", "api": "openai-completions"}
+    provider["models"] = [{"id": "m", "name": "m", "contextWindow": 200000, "maxTokens": 4096}]
+    config = {
+        "update": {"checkOnStart": False},
+        "telemetry": {"enabled": False},
+        "logging": {"file": str(private_home / "openclaw.log")},
+        "models": {"catalogRefresh": {"enabled": False}, "providers": {"mock": provider}},
+        "agents": {"defaults": {"workspace": str(root), "skipBootstrap": True, "model": {"primary": "mock/m"}}},
+        "memory": {"search": {"provider": "none"}},
+        "plugins": {"allow": ["memory-core"]},
+    }
+    write(private_home, {".openclaw/openclaw.json": "// Mine.\n" + json.dumps(config, indent=2)})
+    switches = ("NO_AUTO_UPDATE", "OFFLINE", "DISABLE_BONJOUR", "SKIP_CHANNELS", "SKIP_CRON")
+    variables = {"DO_NOT_TRACK": "1", **{f"OPENCLAW_{name}": "1" for name in switches}}
+    consent = memidx_json(root, "connect", "openclaw")["steps"][0].splitlines()[-1].split()
+    finish(start(*consent, **variables))
+    finish(start("openclaw", "agent", "--local", "--agent", "main", "--message", QUESTION, **variables))
+    assert PASSAGE in model.requests[-1] and model.requests[-1].count("[Backups](memory/MEMORY_FULL.md") == 1
+    assert_turn_was_counted(root, "openclaw")

@@ -1,0 +1,194 @@
+import asyncio
+import json
+import os
+import re
+import shlex
+import sys
+import tomllib
+
+import pytest
+from helpers import (
+    FIVE_TOPICS,
+    FULL,
+    append,
+    commit,
+    edit,
+    hook,
+    memidx,
+    memidx_json,
+    payload,
+    read,
+    state,
+    tree,
+    write,
+)
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from indexer import MemidxError, Workspace
+from indexer.hosts import json_edit
+from indexer.hosts.connecting import connect, disconnect
+from indexer.hosts.doctor import diagnose
+
+THEIRS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}, "model": "x"}
+OPENCLAW = "// Mine.\n{\n  agents: {a: 'b'}, // Keep.\n  plugins: {\n    allow: ['memory-core',],\n  },\n}\n"
+every_host = pytest.mark.parametrize("host", ["claude-code", "codex", "openclaw"])
+
+
+def visible(root, home):
+    return tree(root), {name: data for name, data in tree(home).items() if not name.startswith((".local", ".cache"))}
+
+
+def add_their_settings(root, home):
+    text = json.dumps(THEIRS, indent="\t").replace("\n", "\r\n")
+    write(root, {".claude/settings.local.json": text, ".mcp.json": "{}", ".codex/hooks.json": text})
+    write(root, {".codex/config.toml": '# Mine.\nmodel = "x"'})
+    write(home, {".openclaw/openclaw.json": OPENCLAW})
+
+
+@every_host
+@pytest.mark.parametrize("has_settings", [False, True])
+@pytest.mark.parametrize("for_user", [False, True])
+def test_connect_twice_then_disconnect_gives_back_the_bytes(ws, root, private_home, host, has_settings, for_user):
+    if has_settings:
+        add_their_settings(root, private_home)
+    before = visible(root, private_home)
+    foretold = connect(root, host, None, for_user, dry_run=True)
+    assert visible(root, private_home) == before
+    assert connect(root, host, None, for_user, dry_run=False).changed == foretold.changed != []
+    assert connect(root, host, None, for_user, dry_run=False).changed == []
+    assert disconnect(root, host, dry_run=True).changed == disconnect(root, host, dry_run=False).changed
+    assert visible(root, private_home) == before and disconnect(root, host, dry_run=False).changed == []
+
+
+def test_the_written_command_is_absolute_and_works_with_a_space_in_the_path(tmp_path):
+    root = tmp_path / "my agent's"
+    write(root, {FULL: FIVE_TOPICS, ".claude/settings.local.json": json.dumps(THEIRS)})
+    Workspace.init(root)
+    memidx(None, "connect", "claude-code", cwd=root)
+    merged = json.loads(read(root, ".claude/settings.local.json"))
+    assert merged["model"] == "x" and merged["hooks"]["Stop"][0] == THEIRS["hooks"]["Stop"][0]
+    program, *arguments = shlex.split(merged["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"])
+    assert os.path.isabs(program) and os.access(program, os.X_OK)
+    assert "30 seconds" in hook(*arguments, stdin=payload("claude-code", "UserPromptSubmit", "/"))
+
+
+def test_disconnect_keeps_what_was_changed_since(ws, root, private_home):
+    add_their_settings(root, private_home)
+    for host in ("claude-code", "codex", "openclaw"):
+        connect(root, host, None, False, False)
+    assert tomllib.loads(read(root, ".codex/config.toml"))["mcp_servers"]["memidx"]["args"][-1] == "mcp"
+    edit(root, ".claude/settings.local.json", '"x"', '"y"')
+    edit(root, ".codex/config.toml", "# memidx:end", "[theirs]\n# memidx:end")
+    edit(private_home, ".openclaw/openclaw.json", '"enabled": true', '"enabled": true, hooks: {x: true}')
+    append(root, ".claude/skills/memidx/SKILL.md", "My own line.\n")
+    warnings = [
+        warning for host in ("claude-code", "codex", "openclaw") for warning in disconnect(root, host, False).warnings
+    ]
+    assert json.loads(read(root, ".claude/settings.local.json")) == {**THEIRS, "model": "y"}
+    assert read(root, ".codex/config.toml") == '# Mine.\nmodel = "x"\n[theirs]\n'
+    assert read(private_home, ".openclaw/openclaw.json") == OPENCLAW
+    assert len(warnings) == 1 and "My own line." in read(root, ".claude/skills/memidx/SKILL.md")
+
+
+def test_consent_is_left_to_the_user_and_openclaw_gets_no_mcp_server(ws, root, private_home):
+    assert "allowConversationAccess true" in memidx(root, "connect", "openclaw").stdout
+    assert not re.search("mcp|allow", read(private_home, ".openclaw/openclaw.json"))
+    assert "/hooks" in memidx(root, "connect", "codex").stdout and "trust" not in read(root, ".codex/config.toml")
+
+
+@pytest.mark.parametrize("text", ['{"hooks": ', '{"hooks": []}', '{"hooks": {"Stop": 1}}', "[]"])
+def test_settings_that_cannot_be_merged_are_left_alone(ws, root, text):
+    write(root, {".claude/settings.local.json": text})
+    before = tree(root)
+    with pytest.raises(MemidxError, match=r"settings\.local\.json: .* nothing was changed"):
+        connect(root, "claude-code", None, False, False)
+    assert tree(root) == before
+
+
+def test_connect_does_not_write_through_a_link_out_of_the_project(ws, root, tmp_path):
+    (tmp_path / "outside").mkdir()
+    (root / ".claude").symlink_to(tmp_path / "outside")
+    with pytest.raises(MemidxError, match="outside"):
+        connect(root, "claude-code", None, False, False)
+    assert not tree(tmp_path / "outside")
+
+
+def test_claude_codes_memory_folder_is_connected_in_its_project(tmp_path, private_home):
+    project = tmp_path / "my_app.v2"
+    project.mkdir()
+    root = private_home / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(project)) / "memory"
+    assert Workspace.init(root).init_report.layout == "flat"
+    memidx(None, "connect", "claude-code", cwd=root)
+    assert str(root) in read(project, ".claude/settings.local.json") and not (root / ".claude").exists()
+
+
+values = st.recursive(
+    st.integers() | st.text('a/"*', max_size=3),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("abc"), inner),
+)
+
+
+@settings(derandomize=True, database=None, deadline=None)
+@given(st.dictionaries(st.sampled_from("abc"), values), st.lists(values, max_size=2), st.sampled_from([None, 2]))
+def test_splicing_json_changes_only_its_place(record, items, indent):
+    text = json.dumps({"list": items, **record}, indent=indent)
+    added = json_edit.add(json_edit.add(text, ("list",), "ours", True), ("new", "deep"), "ours", False)
+    assert json.loads(added) == {**record, "list": [*items, "ours"], "new": {"deep": "ours"}}
+    removed = json_edit.remove(json_edit.remove(added, ("list",), lambda v: v == "ours", True), ("new",), bool, False)
+    assert json.loads(removed) == json.loads(text)
+
+
+def faults(workspace):
+    return {check.name: f"{check.detail} {check.fix}" for check in diagnose(workspace) if check.result == "fault"}
+
+
+def test_doctor_finds_nothing_in_a_healthy_workspace(ws, root):
+    memidx(root, "connect", "claude-code")
+    hook("claude-code", stdin=payload("claude-code", "UserPromptSubmit", root))
+    report = memidx_json(root, "doctor")
+    assert report["ok"] and any("last seen" in check["detail"] for check in report["checks"])
+
+
+def test_doctor_names_each_fault_and_its_fix(ws, root):
+    connect(root, "claude-code", None, False, False)
+    connect(root, "openclaw", None, False, False)
+    write(root, {".claude/settings.local.json": "{}", "memory/ignored.md": "password: hunter3\n"})
+    append(root, ".gitignore", "ignored.md\n")
+    commit(root)
+    append(root, FULL, "\nSee [the plan](plan.md).\n\npassword: hunter2\n")
+    table = "| Keywords | Section |\n|---|---|\n| delivery | Couriers |\n| nightly | Backups |\n\n"
+    write(root, {"MEMORY.md": table + "## Long\n<!-- memidx:keep -->\n" + "- x\n" * 250})
+    found = faults(ws)
+    assert "memidx sync" in found["index"] and "200 lines" in found["size"]
+    assert f"{FULL}:23 (plan.md)" in found["links"] and found["keywords"].count("MEMORY.md:3 (delivery).") == 1
+    assert f": {FULL}:25." in found["secrets"] and "hunter" not in repr(found)
+    assert "memidx connect claude-code" in found["claude-code"] and "allowConversationAccess" in found["openclaw"]
+
+
+def test_an_mcp_client_drives_the_server(ws, root):
+    from mcp import Client, StdioServerParameters
+
+    async def drive():
+        arguments = ["-m", "indexer", "-w", str(root), "mcp"]
+        async with Client(
+            StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+        ) as client:
+
+            async def call(tool, **given):
+                return (await client.call_tool(tool, given)).structured_content
+
+            tools = (await client.list_tools()).tools
+            assert {tool.name for tool in tools if tool.description} == {"search", "show", "recall", "topic", "status"}
+            assert (await call("search", query="高山乌龙"))["hits"][0]["topic"] == "茶葉進貨"
+            assert "Restic copies" in (await call("recall", message="when does restic run?"))["text"]
+            assert "solenoid" in (await call("show", id_or_topic="Greenhouse"))["hits"][0]["text"]
+            assert state(root)["turns"][0]["sections_hit"] == ["Backups", "Greenhouse"]
+            assert (await call("topic", name="task board"))["topic"] == (await call("status"))["topic"] == "Task board"
+            failed = await client.call_tool("show", {"id_or_topic": "Bakups"})
+            assert failed.is_error and "Did you mean 'Backups'" in failed.content[0].text
+            hook("codex", stdin=payload("codex", "UserPromptSubmit", root))
+            await call("recall", message="what about the ollama fallback?")
+            assert state(root)["miss_count"]["Task board"] == 2
+
+    asyncio.run(drive())
