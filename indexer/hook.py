@@ -72,7 +72,7 @@ class _Run:
             place = arguments.index(flag)
             named, arguments = arguments[place + 1], arguments[:place] + arguments[place + 2 :]
         if len(arguments) != 1 or arguments[0] not in HOSTS:
-            raise _Skip("Wrong arguments. Run `memidx connect HOST` to write the hook's command again.")
+            raise _Skip(f"Wrong arguments. The command is: memidx-hook {'|'.join(HOSTS)} [-w DIR]")
         self.host = arguments[0]
         payload = sys.stdin.buffer.read(_LARGEST_PAYLOAD + 1)
         if b'"PostToolUse"' in payload and b".md" not in payload:

@@ -79,15 +79,15 @@ def test_disconnect_keeps_what_was_changed_since(ws, root, private_home):
         connect(root, host, None, False, False)
     assert tomllib.loads(read(root, ".codex/config.toml"))["mcp_servers"]["memidx"]["args"][-1] == "mcp"
     edit(root, ".claude/settings.local.json", '"x"', '"y"')
-    edit(root, ".codex/config.toml", "# memidx:end", "[theirs]\n# memidx:end")
-    edit(private_home, ".openclaw/openclaw.json", '"enabled": true', '"enabled": true, hooks: {x: true}')
+    edit(root, ".codex/config.toml", "# memidx:end\n", "# memidx:end\nrequired = true\n[theirs]\n")
+    edit(private_home, ".openclaw/openclaw.json", "a: 'b'", "a: 'c'")
     append(root, ".claude/skills/memidx/SKILL.md", "My own line.\n")
     warnings = [
         warning for host in ("claude-code", "codex", "openclaw") for warning in disconnect(root, host, False).warnings
     ]
     assert json.loads(read(root, ".claude/settings.local.json")) == {**THEIRS, "model": "y"}
     assert read(root, ".codex/config.toml") == '# Mine.\nmodel = "x"\n[theirs]\n'
-    assert read(private_home, ".openclaw/openclaw.json") == OPENCLAW
+    assert read(private_home, ".openclaw/openclaw.json") == OPENCLAW.replace("'b'", "'c'")
     assert len(warnings) == 1 and "My own line." in read(root, ".claude/skills/memidx/SKILL.md")
 
 
@@ -97,7 +97,7 @@ def test_consent_is_left_to_the_user_and_openclaw_gets_no_mcp_server(ws, root, p
     assert "/hooks" in memidx(root, "connect", "codex").stdout and "trust" not in read(root, ".codex/config.toml")
 
 
-@pytest.mark.parametrize("text", ['{"hooks": ', '{"hooks": []}', '{"hooks": {"Stop": 1}}', "[]"])
+@pytest.mark.parametrize("text", ['{"hooks": ', '{"hooks": []}', '{"hooks": {"Stop": 1}}', "[]", '{"a": 1,}'])
 def test_settings_that_cannot_be_merged_are_left_alone(ws, root, text):
     write(root, {".claude/settings.local.json": text})
     before = tree(root)
@@ -192,3 +192,22 @@ def test_an_mcp_client_drives_the_server(ws, root):
             assert state(root)["miss_count"]["Task board"] == 2
 
     asyncio.run(drive())
+
+
+def test_connect_keeps_a_refusal_and_allows_one_workspace_per_openclaw(ws, root, private_home, tmp_path):
+    refusal = {"enabled": False, "hooks": {"allowPromptInjection": False}}
+    write(private_home, {".openclaw/openclaw.json": json.dumps({"plugins": {"entries": {"memidx": refusal}}})})
+    assert "left as it is" in connect(root, "openclaw", None, False, False).warnings[0]
+    assert json.loads(read(private_home, ".openclaw/openclaw.json"))["plugins"]["entries"]["memidx"] == refusal
+    with pytest.raises(MemidxError, match="another workspace"):
+        connect(Workspace.init(tmp_path / "second").path, "openclaw", None, False, False)
+
+
+def test_a_hook_that_shares_its_group_is_not_doubled(ws, root):
+    connect(root, "claude-code", None, False, False)
+    merged = json.loads(read(root, ".claude/settings.local.json"))
+    merged["hooks"]["Stop"][0]["hooks"].append({"type": "command", "command": "echo mine"})
+    write(root, {".claude/settings.local.json": json.dumps(merged)})
+    assert connect(root, "claude-code", None, False, False).changed == []
+    assert "by hand" in disconnect(root, "claude-code", False).warnings[0]
+    assert "echo mine" in read(root, ".claude/settings.local.json")

@@ -314,3 +314,25 @@ def test_the_start_of_a_conversation_reports_a_move(adopt, root):
     ws = adopt({"MEMORY.md": sections(40)})
     assert "Moved from MEMORY.md" in told(ws, "codex", payload("codex", "SessionStart.startup", root))
     assert "Moved" not in read(root)
+
+
+def test_a_note_made_private_is_not_in_the_next_bootstrap(adopt, root):
+    ws = adopt({"memory/health.md": "# Oncology\n\nBiopsy results.\n"})
+    edit(root, "memory/health.md", "# Oncology", "---\nprivate: true\n---\n# Oncology")
+    assert "Oncology" not in told(ws, "codex", payload("codex", "SessionStart.startup", root))
+
+
+def test_compaction_counts_even_while_the_settings_are_broken(ws, root):
+    told(ws, "codex", prompt(root, host="codex"))
+    append(root, "memidx.toml", "oops\n")
+    assert hook("codex", stdin=payload("codex", "SessionStart.startup", root, source="compact")) == ""
+    edit(root, "memidx.toml", "oops\n", "")
+    assert "Restic" in told(ws, "codex", prompt(root, turn="2", host="codex"))
+
+
+def test_a_read_during_a_job_is_no_hit(ws, root):
+    told(ws, "claude-code", prompt(root))
+    told(ws, "claude-code", prompt(root, "<task-notification>done</task-notification>", turn="2"))
+    reading = {"file_path": str(root / FULL), "offset": 7, "limit": 3}
+    told(ws, "claude-code", payload("claude-code", "PostToolUse.Read", root, tool_input=reading))
+    assert state(root)["miss_count"]["Task board"] == 1

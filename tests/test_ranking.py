@@ -38,7 +38,18 @@ def test_another_subject_gets_nothing_at_the_start_or_in_mid_topic(ws, message):
     assert ws.recall(message).blocks == []
 
 
-@pytest.mark.parametrize("message", ["yes, do that", "and the second one?", "好，就這樣做", "why is it so?"])
+@pytest.mark.parametrize(
+    "message",
+    [
+        "yes, do that",
+        "and the second one?",
+        "好，就這樣做",
+        "why is it so?",
+        "yes do that, thanks",
+        "how do you do that?",
+        "好的谢谢，继续",
+    ],
+)
 def test_a_message_without_a_subject_follows_the_conversation_if_there_is_one(ws, message):
     assert ws.recall(message).blocks == []
     ws.recall(BACKUPS)
@@ -65,7 +76,7 @@ def test_one_word_changes_the_subject_of_a_long_conversation(ws):
     assert "Greenhouse" in topics(ws.recall("solenoid?"))
     for message, topic in (("which irrigation valve sticks?", "Greenhouse"), ("高山烏龍什麼時候訂貨？", "茶葉進貨")):
         result = ws.recall(message)
-        assert [topics(result)[0]] == result.hits == [topic]
+        assert [topics(result)[0]] == result.hits == [topic] and len(result.blocks) <= 2
 
 
 def test_one_common_word_does_not_pull_a_follow_up_away(ws):
@@ -99,3 +110,16 @@ def test_a_dominant_topic_gets_its_share_and_a_clear_match_still_gets_in(adopt):
 def test_a_pronoun_refers_back_only_if_the_message_names_nobody():
     assert read_message("did she sell her car?").refers_back
     assert not read_message("did Ana sell her car?").refers_back
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "when is the meeting tomorrow?",
+        "Hi, when is the meeting tomorrow?",
+        "Read HEARTBEAT.md and tell me the meeting time",
+    ],
+)
+def test_everyday_words_can_be_the_subject(adopt, message):
+    ws = adopt({FULL: "## Team meeting\n\nThe meeting is tomorrow; its time is 10:00.\n"})
+    assert topics(ws.recall(message)) == ["Team meeting"]

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from indexer.cli import adopting, hosting, reading, turns, watching
+from indexer.cli import adopting, hosting, reading, reviewing, turns, watching
 from indexer.cli.output import warn
 from indexer.errors import BusyError, MemidxError, describe
 from indexer.version import __version__
@@ -16,6 +16,7 @@ EXIT_INTERRUPTED = 130
 
 _SECTIONS = {
     "Every day": [reading.search, reading.show, reading.status, turns.topic],
+    "Once a week": [reviewing.review, reviewing.pin, reviewing.replay],
     "Agent hosts": [hosting.connect, hosting.disconnect, hosting.doctor, hosting.mcp],
     "For agents": [turns.bootstrap, turns.recall, turns.observe],
     "Keeping the index": [adopting.init, adopting.sync, watching.watch],

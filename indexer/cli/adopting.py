@@ -40,6 +40,8 @@ def _print_init(report: "InitReport") -> None:
     if report.topics is not None and report.blocks is not None:
         say(f"Indexed {count(report.topics, 'topic')} in {count(report.blocks, 'block')}.")
     say(f"Tokens per prompt: {report.tokens_before:,} before, {report.tokens_after:,} after.")
+    if report.lines > 1 and not report.moves and report.tokens_after > report.tokens_before:
+        say("MEMORY.md is small, so its text stays in every prompt. `inline_chars = 0` has it recalled instead.")
     if report.changed:
         say("Nothing was written." if report.dry_run else "`memidx undo` takes all of this back.")
 

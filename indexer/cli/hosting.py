@@ -95,7 +95,10 @@ def doctor(as_json: bool) -> None:
         print_json({"ok": healthy, "checks": checks})
     else:
         for check in checks:
-            say(f"{check.result:6} {check.name:12} {check.detail}" + (f"\n{'':20}{check.fix}" if check.fix else ""))
+            say(
+                f"{check.result:6} {check.name:12} {check.detail}"
+                + "".join(f"\n{'':20}{line}" for line in check.fix.splitlines())
+            )
     if not healthy:
         sys.exit(1)
 

@@ -46,6 +46,8 @@ def print_status(status: Status) -> None:
     if status.coldest:
         cold = (f"{topic} ({count(misses, 'turn')} without a hit)" for topic, misses in status.coldest.items())
         table.add_row("Coldest", _text("\n".join(cold)))
+    if status.review_due:
+        table.add_row("Review", Text("due: run `memidx review`", "yellow"))
     for move in status.moves:
         topics = ", ".join(move.moved[:3]) + (f" and {len(move.moved) - 3} more" if len(move.moved) > 3 else "")
         table.add_row("Moved", _text(f"{move.time[:10]}, out of MEMORY.md: {topics} (memidx undo {move.id})"))

@@ -6,6 +6,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from indexer.config.decisions import Decision, parse_decisions
 from indexer.config.folders import config_file
 from indexer.config.templates import LANGUAGES
 from indexer.errors import MemidxError
@@ -34,6 +35,12 @@ class Settings:
     topic_turns: int = 3
     turn_log: bool = True
     turn_log_days: int = 30
+    demote_misses: int = 3
+    hide_days: int = 14
+    hide_conversations: int = 3
+    review_size: int = 10
+    review_days: int = 7
+    review: tuple[Decision, ...] = ()
 
 
 _CHOICES = {"layout": ("standard", "flat", "hermes"), "language": LANGUAGES}
@@ -49,6 +56,11 @@ _RANGES = {
     "minor_share": (0, 1),
     "topic_turns": (1, 10),
     "turn_log_days": (1, 3650),
+    "demote_misses": (1, 100_000),
+    "hide_days": (0, 3650),
+    "hide_conversations": (0, 1000),
+    "review_size": (1, 50),
+    "review_days": (1, 3650),
 }
 
 
@@ -102,6 +114,8 @@ def _suggestion(name: str, known: list[str]) -> str:
 
 
 def _checked(name: str, value: Any, default: object) -> Any:
+    if name == "review":
+        return parse_decisions(value)
     if name in _CHOICES:
         for choice in _CHOICES[name]:
             if isinstance(value, str) and value.lower() == choice.lower():

@@ -19,3 +19,8 @@ def template(language: str, name: str) -> str:
 @cache
 def phrases(language: str) -> dict[str, str]:
     return tomllib.loads(template(language, "phrases.toml"))
+
+
+@cache
+def review_phrases(language: str) -> dict[str, str]:
+    return tomllib.loads(template(language, "review.toml"))

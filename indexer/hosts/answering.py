@@ -23,6 +23,9 @@ class Answer(NamedTuple):
 def answer(hosted: Hosted, host: str, branch: str, payload: bytes) -> Answer:
     event = read_event(host, payload, str(hosted.root))
     session = f"{host}/{branch}/{event.session}"
+    # First, since it must hold even if nothing else can be done.
+    if event.kind == payloads.FORGOT or (event.kind == payloads.START and event.begins):
+        hosted.forget_sent(session)
     with hosted.call(PATIENCE):
         told = _respond(hosted, host, session, event)
         for trouble in hosted.troubles():
@@ -42,8 +45,6 @@ def answer(hosted: Hosted, host: str, branch: str, payload: bytes) -> Answer:
 
 def _respond(hosted: Hosted, host: str, session: str, event: Event) -> Told:
     contract = HOSTS[host]
-    if event.kind == payloads.FORGOT or (event.kind == payloads.START and event.begins):
-        hosted.forget_sent(session)
     if event.kind == payloads.START:
         loads = host == "claude-code" and claude_loads_index(hosted.root, event.cwd, event.transcript)
         return hosted.begin(session, contract.hook_fits, contract.index_fits if loads else None)
@@ -67,7 +68,8 @@ def _respond(hosted: Hosted, host: str, session: str, event: Event) -> Told:
     if event.kind == payloads.REPLY and event.text and not event.automated:
         hosted.reply(session, event.text)
     for read in event.reads:
-        hosted.read(session, *read)
+        # OpenClaw's heartbeats never reach us, and its tool calls do not say whose they are.
+        hosted.read(session, *read, turn_id=event.turn_id if host == "openclaw" else "")
     return Told()
 
 

@@ -1,5 +1,6 @@
 """`connect` and `disconnect`: merges a host's setup into its files, and takes exactly that out again."""
 
+import json
 import os
 import re
 import tomllib
@@ -13,18 +14,18 @@ from indexer.config import settings
 from indexer.config.folders import make_private, state_folder
 from indexer.errors import MemidxError, readable_errors
 from indexer.hosts import json_edit
-from indexer.hosts.setups import JsonValue, Setup, project_for, setup_for
+from indexer.hosts.setups import JsonValue, Setup, openclaw_config, project_for, setup_for
 from indexer.notes.layout import confined, load_layout
 from indexer.storage import files
+from indexer.storage.git import Git
 from indexer.storage.history import History
 from indexer.storage.locks import locked
 from indexer.storage.standing import CONNECTED, LEFT, set_standing, standing
 from indexer.storage.writer import Writer
 from indexer.text.encoding import decode
-from indexer.text.size import line_end, terminated
+from indexer.text.size import line_end, split_lines, terminated
 
 _BEGIN, _END = "# memidx:begin", "# memidx:end"
-_PASSAGE = re.compile(rf"^{_BEGIN}\r?\n.*?^{_END}\r?\n?", re.MULTILINE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -114,6 +115,8 @@ class Connections:
             raise MemidxError(f"{path}: {decoded.doubt}, so it was left alone. Save it as UTF-8.")
         try:
             if isinstance(what, list):
+                if path != openclaw_config() and decoded.text.strip():
+                    json.loads(decoded.text)  # Only OpenClaw allows comments. The others ignore such a file, unasked.
                 return decoded.encode(self._with_values(path, decoded.text if decoded.text.strip() else "{}\n", what))
             if path.suffix == ".toml":
                 return decoded.encode(self._with_passage(path, decoded.text, what))
@@ -127,13 +130,19 @@ class Connections:
     def _with_values(self, path: Path, text: str, values: list[JsonValue]) -> str:
         for wanted in values:
             present = json_edit.value_at(text, wanted.place)
+            if wanted.in_list and isinstance(present, list) and any(map(wanted.rules_out, present)):
+                raise MemidxError(f"{path}: has the memidx plugin of another workspace. Disconnect that one first.")
+            if wanted.in_list and isinstance(present, list) and any(map(wanted.serves, present)):
+                continue
             if wanted.in_list:
                 if (wanted.only_if_present and not present) or (isinstance(present, list) and wanted.value in present):
                     continue
             elif present is not None and not wanted.is_ours(present):
                 self.warnings.append(f"{path}: has another {'.'.join(wanted.place)}, which was left as it is.")
                 continue
-            elif isinstance(present, dict) and all(present.get(key) == value for key, value in wanted.value.items()):
+            elif present is wanted.value or (
+                isinstance(present, dict) and all(present.get(key) == value for key, value in wanted.value.items())
+            ):
                 continue
             text = json_edit.remove(text, wanted.place, wanted.is_ours, wanted.in_list)
             text = json_edit.add(text, wanted.place, wanted.value, wanted.in_list)
@@ -169,7 +178,14 @@ class Connections:
                 return now
         except (ValueError, RecursionError) as error:
             raise MemidxError(f"{path}: {error}, so nothing was changed. Mend it and try again.") from None
+        if isinstance(what, list) and any(_is_still_served(text, value) for value in what):
+            self.warnings.append(f"{path}: our hook shares a group with one of yours, so it stays. Remove it by hand.")
         return None if original is None and "".join(text.split()) in ("", "{}") else decoded.encode(text)
+
+
+def _is_still_served(text: str, ours: JsonValue) -> bool:
+    present = json_edit.value_at(text, ours.place)
+    return isinstance(present, list) and any(map(ours.serves, present))
 
 
 def _without_values(text: str, values: list[JsonValue], original: str) -> str:
@@ -184,13 +200,16 @@ def _without_values(text: str, values: list[JsonValue], original: str) -> str:
 
 
 def _without_passage(text: str) -> str:
-    """Codex adds its own tables wherever it likes, also between our markers. Those stay."""
-
-    def foreign(passage: re.Match[str]) -> str:
-        tables = re.split(r"(?m)^(?=\[)", re.sub(rf"(?m)^(?:{_BEGIN}|{_END})\r?\n?", "", passage[0]))
-        return "".join(table for table in tables if not table.startswith("[mcp_servers.memidx"))
-
-    return _PASSAGE.sub(foreign, text)
+    """Our table runs to the next header, wherever the markers have got to. Tables and comments of others stay."""
+    if _BEGIN not in text:
+        return text
+    kept, is_ours = [], False
+    for line in split_lines(text):
+        if re.match(r"\s*\[[^,]*\]\s*(?:#.*)?$", line):
+            is_ours = bool(re.match(r"\s*\[mcp_servers\.memidx[].]", line))
+        if line.strip() not in (_BEGIN, _END) and (not is_ours or line.startswith("#")):
+            kept.append(line)
+    return "".join(kept)
 
 
 def connect(root: Path, host: str, project: str | None, for_user: bool, dry_run: bool) -> ConnectReport:
@@ -204,6 +223,8 @@ def connect(root: Path, host: str, project: str | None, for_user: bool, dry_run:
         else:
             with locked(state_folder(root) / "hosts.lock", 10, "connecting a host"):
                 report = Connections(root).connect(host, folder, dry_run)
+    if folder and Git(folder).folder and report.changed:
+        report.steps.append("These files hold this machine's paths. Keep them out of a shared repository.")
     if not (root / settings.FILE_NAME).exists():
         report.steps.insert(0, "Run `memidx init`. Until then recall works, but MEMORY.md is not kept as an index.")
     return report

@@ -62,19 +62,24 @@ def _watcher(root: Path) -> Check:
 
 def _hooks(workspace: Workspace, connections: Connections) -> Iterator[Check]:
     seen = {name: Hosted(workspace).last_seen(name) for name in HOSTS}
-    if not connections.record and not any(seen.values()):
+    if not connections.record:
         yield Check("hooks", NOTE, "No host is connected.", f"Run `memidx connect {'|'.join(HOSTS)}`.")
     for name, last in seen.items():
+        is_heard = (last or 0) > connections.record.get(name, {}).get("since", 0)
         if name in connections.record and not all(map(connections.is_in_place, connections.setups(name))):
             yield Check(
                 name, FAULT, "Its settings lack our hook, or name another install.", f"Run `memidx connect {name}`."
             )
         elif name == "openclaw" and name in connections.record and not openclaw_has_consent():
             yield Check(name, FAULT, "The plugin may not see conversations.", connections.setups(name)[0].steps[0])
-        elif last:
-            yield Check(name, OK, f"Its hook was last seen at {clock.stamp(last)}.")
-        elif name == "codex" and name in connections.record and not _codex_trusts_any_hook():
+        elif name == "codex" and name in connections.record and not is_heard and not _codex_trusts_any_hook():
             yield Check(name, FAULT, "Codex trusts no hook, and skips ours.", connections.setups(name)[0].steps[0])
+        elif is_heard and name in connections.record:
+            yield Check(name, OK, f"Its hook was last seen at {clock.stamp(last)}.")
+        elif last and name not in connections.record:
+            yield Check(
+                name, NOTE, f"It is not connected, or was by hand. A hook was last seen at {clock.stamp(last)}."
+            )
         elif name in connections.record:
             yield Check(name, NOTE, "Its hook is installed but has never run.", connections.setups(name)[0].steps[-1])
     for folder in (places.state_of(str(workspace.path)), places.state_home()):

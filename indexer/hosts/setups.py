@@ -31,6 +31,8 @@ class JsonValue:
     is_ours: Callable[[Any], bool]  # True also of what an earlier install wrote.
     in_list: bool = True
     only_if_present: bool = False  # The list's absence has a meaning of its own.
+    serves: Callable[[Any], bool] = lambda item: False  # An item of the user's that does the job already.
+    rules_out: Callable[[Any], bool] = lambda item: False
 
 
 @dataclass
@@ -123,11 +125,16 @@ def _hooks(host: str, root: Path, tools: str) -> list[JsonValue]:
             line.endswith((f"-hook {arguments}", f"indexer.hook {arguments}")) for line in commands
         )
 
+    def shares(group: Any) -> bool:
+        handlers = group.get("hooks") if isinstance(group, dict) else None
+        return isinstance(handlers, list) and len(handlers) > 1 and handler in handlers
+
+    groups = {event: {"hooks": [handler]} for event in ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")}
     return [
         JsonValue(
-            ("hooks", event), {**({"matcher": tools} if event == "PostToolUse" else {}), "hooks": [handler]}, is_ours
+            ("hooks", event), {"matcher": tools, **group} if event == "PostToolUse" else group, is_ours, serves=shares
         )
-        for event in ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")
+        for event, group in groups.items()
     ]
 
 
@@ -194,9 +201,14 @@ def _openclaw(root: Path) -> Setup:
     )
     setup.files[plugin / "command.json"] = json.dumps([*hook_command(), "openclaw", "-w", str(root)])
     setup.files[openclaw_config()] = [
-        JsonValue(("plugins", "load", "paths"), str(plugin), lambda path: path == str(plugin)),
+        JsonValue(
+            ("plugins", "load", "paths"),
+            str(plugin),
+            lambda path: path == str(plugin),
+            rules_out=lambda path: path != str(plugin) and str(path).endswith(plugin.name) and "memidx" in str(path),
+        ),
         JsonValue(("plugins", "allow"), "memidx", lambda name: name == "memidx", only_if_present=True),
-        JsonValue(("plugins", "entries", "memidx"), {"enabled": True}, lambda entry: True, in_list=False),
+        JsonValue(("plugins", "entries", "memidx", "enabled"), True, lambda value: value is True, in_list=False),
     ]
     if not openclaw_has_consent():
         setup.steps.append(

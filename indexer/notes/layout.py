@@ -48,6 +48,10 @@ class Layout:
     def review_file(self) -> str:
         return f"{self.notes_folder}REVIEW.md"
 
+    @property
+    def last_hits_file(self) -> str:
+        return f"{self.notes_folder}last_hit.txt"
+
     def resolve(self, path: str) -> Path:
         return confined(self.root, path)
 

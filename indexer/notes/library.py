@@ -55,6 +55,9 @@ class Library:
         self.forget_all_but(found)
         return {path: self.load(layout, path, signature).note for path, signature in sorted(found.files.items())}
 
+    def loaded(self) -> list[Note]:
+        return [loaded.note for loaded in self._loaded.values()]
+
     def forget_all_but(self, found: Scan) -> None:
         for path in (self._loaded.keys() | self._cuts.keys()) - found.files.keys():
             self._loaded.pop(path, None)

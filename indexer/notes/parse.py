@@ -3,7 +3,9 @@
 import posixpath
 import re
 from collections import Counter
+from functools import cache
 
+from indexer.config.templates import LANGUAGES, phrases
 from indexer.notes import machine, region
 from indexer.notes.cutting import Passage, cut
 from indexer.notes.front_matter import FrontMatter, read_front_matter
@@ -117,9 +119,15 @@ def _heading_passages(lines: list[str], placed: list[Placed], number: int, has_b
     return [Passage(piece.text, offset, offset, WRITTEN if is_fact else LABEL) for piece in cut(written, 1200, False)]
 
 
+@cache
+def _retired_headings() -> set[str]:
+    """Where a review puts the hand-written lines that it prunes. They are searched, and make no topic."""
+    return {phrases(language)["retired"] for language in LANGUAGES}
+
+
 def _kind(kind: str, spot: Placed, in_report: bool) -> str:
-    if kind == LABEL:
-        return kind
+    if kind == LABEL or spot.topic in _retired_headings():
+        return LABEL
     if in_report or machine.is_report_heading(spot.topic) or machine.is_report_heading(spot.section.heading):
         return MACHINE
     return PROMOTED if kind == WRITTEN and machine.is_promoted_heading(spot.topic) else kind

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from indexer import clock
+from indexer.config.decisions import MERGE, decided
 from indexer.notes.model import is_bare_date, short_hash
 from indexer.recall import windows
 from indexer.recall.results import CurrentTopic
@@ -75,6 +76,8 @@ class Ledger:
             self.names_what_is_gone = not counts.keys() <= topics.keys()
             counts = {**{renames[old]: count for old, count in counts.items() if old in renames}, **counts}
             self.shared.miss_count = {topic: counts.get(topic, 0) for topic in topics}
+            hit_at = {renames.get(topic, topic): time for topic, time in self.shared.last_hit.items()}
+            self.shared.last_hit = {topic: time for topic, time in hit_at.items() if topic in topics}
         session = self.session
         if session.topic in renames:
             session.topic = renames[session.topic]
@@ -106,6 +109,7 @@ class Ledger:
         session.turns = [*session.turns, Turn(shared.last_turn_id, clock.stamp(), [])][-max(windows.WINDOWS) :]
         session.firsts = [*session.firsts, first][-len(session.turns) :]
         session.awaits_reply = True
+        shared.counting_since = shared.counting_since or clock.stamp()
         shared.miss_count = {topic: count + 1 for topic, count in shared.miss_count.items()}
         self.add_hits(hits)
 
@@ -113,10 +117,26 @@ class Ledger:
         """To the session's latest turn, if it has had one."""
         hits = [topic for topic in hits if topic in self.view.by_topic]
         self.shared.miss_count.update(dict.fromkeys(hits, 0))
+        self.shared.last_hit.update(dict.fromkeys(hits, clock.stamp()))
         if self.session.turns:
             turn = self.session.turns[-1]
             turn.sections_hit = list(dict.fromkeys([*turn.sections_hit, *hits]))
             self._follow_lead()
+
+    def count_past_turn(self, time: str, hits: set[str]) -> None:
+        """Call it oldest first. A turn from before a topic's last hit is no miss for it."""
+        shared = self.shared
+        shared.counting_since = min(time, shared.counting_since or time)
+        for topic, count in shared.miss_count.items():
+            if shared.last_hit.get(topic, "") <= time:
+                shared.miss_count[topic] = 0 if topic in hits else count + 1
+        shared.last_hit.update({topic: max(time, shared.last_hit.get(topic, "")) for topic in hits})
+
+    @property
+    def low_priority(self) -> set[str]:
+        """Demoted and hidden topics, until they are hit again."""
+        pruned = decided(self.store.layout.settings.review).pruned
+        return {name for name, d in pruned.items() if d.action != MERGE and self.shared.last_hit.get(name, "") < d.time}
 
     def _follow_lead(self) -> None:
         session, count = self.session, self.store.layout.settings.topic_turns

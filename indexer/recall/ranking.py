@@ -27,6 +27,7 @@ class Context:
     topic: str | None = None
     dominant: tuple[str, float] | None = None
     not_minor: set[str] = field(default_factory=set)
+    low_priority: set[str] = field(default_factory=set)
 
 
 @dataclass
@@ -103,6 +104,7 @@ class _Scoring:
             "carried topic": self.listening * WEIGHTS.carried_topic * self.topics.get(topic, 0),
             "share": self.listening * WEIGHTS.share * alive * self.context.shares.get(topic, 0),
             "current topic": self.listening * WEIGHTS.current_topic * own * (topic == self.context.topic),
+            "low priority": -WEIGHTS.low_priority * own * (topic in self.context.low_priority),
         }
         clear = own >= WEIGHTS.clear_match and self.match.relevance([number]) > 0
         return Candidate(number, topic, sum(signals.values()), signals, clear)
@@ -164,6 +166,7 @@ def _leave_out_the_weak(scoring: _Scoring, hits: list[str]) -> None:
     candidates, context = scoring.candidates, scoring.context
     floor = WEIGHTS.floor * max(candidate.plain_score for candidate in candidates)
     has_turned = bool(hits) and scoring.topics.get(hits[0], 0) < WEIGHTS.floor
+    is_decisive = scoring.match.coverage(candidates[0].number) >= WEIGHTS.decisive_coverage
     seen: set[str] = set()
     for candidate in candidates:
         is_first_of_topic = candidate.topic not in seen
@@ -178,7 +181,7 @@ def _leave_out_the_weak(scoring: _Scoring, hits: list[str]) -> None:
             candidate.left_out = "far below the best block"
         elif is_minor and not matches:
             candidate.left_out = "another topic dominates, and the message does not match this one"
-        elif has_turned and not (matches or is_first_of_topic):
+        elif has_turned and not (matches or (is_first_of_topic and in_conversation == 1 and not is_decisive)):
             candidate.left_out = "the message has turned to another topic"
 
 

@@ -20,6 +20,7 @@ _SOCIAL = re.compile(
     r"|(?:nice|good|great|glad|pleasure|pleased|fun|enjoyed|lovely|happy)\b"
     r".{0,24}\b(?:talk|chat|speak|meet|see|convers|help)\w*"
     r"|how(?:'s|'re|s| is| are| have| has| was| do| goes)? (?:you|ya|u|it|things|everything|life|your day)"
+    r"(?! (?:do \w|done|know))"
     r"|what(?:'s|s| is) (?:up|new|happening|good)|(?:are )?you (?:ok|okay|alright|well|there|doing)"
     r"|lol|ha(?:ha)+|you're welcome|sorry|never ?mind|that(?:'s| is| will be) all)\b"
     r"|[你您]们?好|大家好|[嗨嘿]|哈[喽啰罗]|[早午晚]安|(?:早上|上午|中午|下午|晚上)好|^早$|在[吗不么]|好久不见|最近(?:好吗|怎么样|如何)"
@@ -43,7 +44,16 @@ _CHINESE_PADDING = re.compile(
     "明白|知道|清楚|了解|收到|记[住下]|暂时|今天|目前|以上|一切|生活|工作|周末|提供|咨询|完美|满意|不错|可以|继续|没错|麻烦|"
     "[的了吗呢吧啊呀嘛啦哦喔噢嗯恩哈哟哒咯喽嘞滴耶我你您们这那些个就是样也都很太真多好对行没有不用再先祝感棒大到里做去请啥事问要想]"
 )
-_AUTOMATED = re.compile(r"HEARTBEAT_OK|\bRead HEARTBEAT\.md|^\W*(?:heartbeat|NO_REPLY)\W*$|^\[cron:", re.IGNORECASE)
+_AUTOMATED = re.compile(
+    r"HEARTBEAT_OK|\bRead HEARTBEAT\.md|^\W*(?:(?:openclaw )?heartbeat(?: poll)?|NO_REPLY)\W*$|^\[cron:", re.I
+)
+_FROM_A_PERSON = re.compile(r"[?？]$|^(?:why|what|how|when)\b|\b(?:tell|show) me\b|為什麼|为什么", re.IGNORECASE)
+# A question or a go-ahead beside the courtesy.
+_WANTS_MORE = re.compile(
+    r"\b(?:when|where|which|what|who|why|how|continue|proceed|go (?:ahead|on)|do (?:that|it|so)"
+    r"|(?:next|first|second|last) one)\b"
+    r"|继续|列出|[查找看]一?[下看]"
+)
 _REFERRING = re.compile(
     r"\b(?:it|its|that|this|those|these|same|also|else|instead|too|again|ones?)\b"
     r"|^\W*(?:and|but|so|then|yes|yeah|yep|no|nope|ok|okay|well|oh|what about|how about)\b"
@@ -73,11 +83,11 @@ def refers_back(text: str) -> bool:
 def is_courtesy(text: str) -> bool:
     """Thanks, a greeting or a farewell, with some remark but no question or request."""
     said = simplify(text.lower()) if len(text) <= _LONGEST else ""
-    return bool(_COURTESY.search(said)) and not _ASKING.search(said)
+    return bool(_COURTESY.search(said)) and not (_ASKING.search(said) or _WANTS_MORE.search(said))
 
 
 def is_automated(text: str) -> bool:
-    return len(text) < 2000 and bool(_AUTOMATED.search(text.strip())) and not text.rstrip().endswith(("?", "？"))
+    return len(text) < 2000 and bool(_AUTOMATED.search(text.strip())) and not _FROM_A_PERSON.search(text.strip())
 
 
 def social_kind(text: str) -> str:
@@ -90,4 +100,7 @@ def social_kind(text: str) -> str:
     words, runs = split_scripts(rest)
     if any(word.removesuffix("'s") not in _PADDING for word in words) or _CHINESE_PADDING.sub("", "".join(runs)):
         return ""
-    return SMALL_TALK if social or not said else ASSENT
+    if not said or (social and not _WANTS_MORE.search(rest)):
+        return SMALL_TALK
+    # Padding such as "meeting" and "tomorrow" is the subject of a message that has no courtesy for it to pad.
+    return ASSENT if all(word in _ASSENT_WORDS or word in function_words.ENGLISH for word in words) else ""

@@ -21,6 +21,7 @@ class Session:
     turns: list[Turn] = field(default_factory=list)
     firsts: list[str | None] = field(default_factory=list)  # For each turn, the topic that was ranked first.
     counted: list[str] = field(default_factory=list)  # Hashes of the host's latest turns, to know a retry.
+    host_turn: str = ""  # A hash of the host's id for the latest turn.
     awaits_reply: bool = False
     carried: dict[str, float] = field(default_factory=dict)  # Block ids, with decayed scores of what was said.
     cohesion: float | None = None
@@ -47,6 +48,8 @@ class SharedState:
     topic_summary: str = ""
     set_by_hand: dict[str, Any] = field(default_factory=lambda: {"serial": 0, "topic": None, "summary": ""})
     summary_sources: dict[str, str] = field(default_factory=dict)  # A summary's hash, and the block it came from.
+    counting_since: str = ""
+    last_hit: dict[str, str] = field(default_factory=dict)
     turns: list[Turn] = field(default_factory=list)
     miss_count: dict[str, int] = field(default_factory=dict)
 
@@ -110,6 +113,8 @@ def build_shared(record: dict[str, Any]) -> SharedState:
             "summary": _checked(hand.get("summary", ""), str),
         },
         _values(record.get("summary_sources", {}), str),
+        _checked(record.get("counting_since", ""), str),
+        _values(record.get("last_hit", {}), str),
         turns,
         _values(record.get("miss_count", {}), int),
     )

@@ -88,7 +88,7 @@ class Store:
         files.replace(target, data, files.common_mode(*related))
         return target
 
-    def log(self, event: dict[str, object]) -> None:
+    def log(self, *events: dict[str, object]) -> None:
         """Append to today's turn log. The caller has masked any text."""
         settings = self.layout.settings
         path = self.folder / "turns" / f"{clock.stamp()[:10]}.jsonl"
@@ -98,7 +98,8 @@ class Store:
         if settings.turn_log:
             make_private(path.parent)
             with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-                file.write(json.dumps({"version": 1, "ts": clock.stamp(), **event}).encode() + b"\n")
+                lines = (json.dumps({"version": 1, "ts": clock.stamp(), **event}) + "\n" for event in events)
+                file.write("".join(lines).encode())
 
 
 def remove_idle(folder: Path) -> None:

@@ -91,6 +91,7 @@ class Conversation:
         return Context(
             carried=session.carried,
             cohesion=session.cohesion,
+            low_priority=ledger.low_priority,
             shares=windows.mean_shares(session.hits),
             topic=ledger.own_topic,
             dominant=(dominant, recent[dominant]) if dominant else None,
@@ -121,22 +122,23 @@ class Conversation:
             if attempt in ledger.session.counted:
                 return result
             if counts:
+                ledger.session.host_turn = short_hash(delivery.turn_id) if delivery else ""
                 ledger.session.counted = [*ledger.session.counted, *filter(None, [attempt])][-_RETRIES_KNOWN:]
                 ledger.session.carried, ledger.session.cohesion = ranking.carried, ranking.cohesion
                 ledger.begin_turn(ranking.hits, None if ranking.silence else ranking.candidates[0].topic)
-            counted = not dry_run and self._record(ledger, message, result, counts)
+            counted = not dry_run and self._record(ledger, message, result, counts, attempt)
             hits = ledger.session.hits
             dominant = windows.dominant(hits, self.store.layout.settings.dominant_share)
             return replace(
                 result, topic=ledger.own_topic, dominant=dominant, shares=windows.all_shares(hits), counted=counted
             )
 
-    def _record(self, ledger: Ledger, message: Message, result: Recall, counts: bool) -> bool:
+    def _record(self, ledger: Ledger, message: Message, result: Recall, counts: bool, attempt: str | None) -> bool:
         if counts:
             injected = [[block.id, block.topic] for block in result.blocks]
             said = message.text[-_LOGGED_CHARACTERS:]
             event = {"event": "message", "text": said, "hits": result.hits, "injected": injected}
-            return self._save(ledger, {**event, "tokens": result.tokens})
+            return self._save(ledger, {**event, "tokens": result.tokens, "key": attempt})
         if ledger.session.awaits_reply:  # The reply to a heartbeat is not the reply to the turn before it.
             ledger.session.awaits_reply = False
             try:
@@ -167,9 +169,11 @@ class Conversation:
             counted = self._save(ledger, {"event": "reply", "hits": hits})
             return Observation(hits, ledger.own_topic, counted)
 
-    def note_read(self, topics: list[str]) -> None:
-        """The agent opened these topics itself."""
+    def note_read(self, topics: list[str], turn_id: str = "") -> None:
+        """The agent opened these topics itself. That counts for nothing during a heartbeat or another job."""
         with self._ledger(writing=True) as ledger:
-            if ledger is not None:
+            if ledger is None or (turn_id and short_hash(turn_id) != ledger.session.host_turn):
+                return
+            if self.key is None or ledger.session.awaits_reply or not ledger.session.turns:
                 ledger.add_hits(topics)
                 self._save(ledger, {"event": "read", "hits": topics})

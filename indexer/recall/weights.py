@@ -10,6 +10,7 @@ class Weights:
     carried_topic: float = 1.0  # They matched the best block of its topic.
     share: float = 0.2  # Its topic's mean share of the three windows.
     current_topic: float = 0.2  # Multiplies the message signal, so it lifts only blocks that match.
+    low_priority: float = 0.15  # Taken off the message signal of a demoted or hidden topic.
     coverage: float = 0.4  # The part of the message that the block accounts for.
     singled_out: float = 1.5  # The message matches its topic and no other.
 

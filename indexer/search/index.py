@@ -60,6 +60,7 @@ class SearchIndex:
             else:
                 view = self._update(layout, rebuild)
             self._view = view
+        view.follow(layout.settings.review)
         view.warnings = found.warnings + [text for record in view.catalog.notes.values() for text in record.warnings]
         return view
 

@@ -1,13 +1,18 @@
 """Search by words, and look-up by id or topic."""
 
+import os
 from itertools import islice
+from pathlib import Path
 
 from indexer.errors import MemidxError
+from indexer.notes.layout import INDEX_FILE
+from indexer.notes.model import CONTENT_KINDS
 from indexer.search.hits import Hit
 from indexer.search.query import query_terms
 from indexer.search.view import View, loose
 
 _SHORTEST_ID = 4
+_TOPICS_IN_A_READ = 3  # Reading a file of many topics says nothing about which was wanted.
 
 
 def search(view: View, query: str, limit: int) -> list[Hit]:
@@ -19,6 +24,16 @@ def search(view: View, query: str, limit: int) -> list[Hit]:
         if len(found) == limit or len(best) < wanted:
             return [view.hit(number, scores[number]) for number in found]
         wanted *= 8
+
+
+def topics_read(view: View, root: Path, path: str, first_line: int, last_line: int | None) -> list[str]:
+    """The topics that an agent was after when it read these lines of a file."""
+    path = os.path.join(root, path)
+    names = {Path(os.path.relpath(form, root)).as_posix() for form in (os.path.realpath(path), os.path.abspath(path))}
+    rows = (view.live[number] for name in names - {INDEX_FILE} for number in view.by_path.get(name, ()))
+    seen = (row for row in rows if row.end_line >= first_line and row.start_line <= (last_line or row.start_line))
+    topics = sorted({row.topic for row in seen if row.kind in CONTENT_KINDS})
+    return topics if len(topics) <= _TOPICS_IN_A_READ else []
 
 
 def suggestion(view: View, name: str) -> str:

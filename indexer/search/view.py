@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
 
+from indexer.config.decisions import Decision, decided
 from indexer.notes.model import CONTENT_KINDS, LABEL, MACHINE, POINTER, PROMOTED, WRITTEN
 from indexer.search.catalog import Catalog, Row
 from indexer.search.hits import Hit
@@ -15,7 +16,7 @@ from indexer.search.query import Term
 from indexer.search.segments import BODY, HEADING, Segments
 from indexer.search.weights import MATCHING
 from indexer.text.chinese import simplify
-from indexer.text.terms import fold
+from indexer.text.terms import count_terms, fold
 
 KIND_WEIGHTS = {WRITTEN: 1.0, PROMOTED: 0.8, POINTER: 0.6, LABEL: 0.3, MACHINE: 0.25}
 
@@ -45,6 +46,16 @@ class View:
         self.live = {number: row for number, row in enumerate(catalog.rows) if row}
         self._postings: dict[str, Postings] = {}
         self._cached = 0
+        self._decisions: tuple[Decision, ...] = ()
+        self._aliases: dict[str, set[str]] = {}
+
+    def follow(self, decisions: tuple[Decision, ...]) -> None:
+        """An approved alias matches as if it stood in its topic's heading. That needs no indexing."""
+        if decisions != self._decisions:
+            self._decisions, self._aliases, self._postings, self._cached = decisions, {}, {}, 0
+            for topic, words in (*decided(decisions).aliases.items(), *decided(decisions).retired_words.items()):
+                for term in count_terms(" ".join(words))[0]:
+                    self._aliases.setdefault(term, set()).add(topic)
 
     @cached_property
     def by_topic(self) -> dict[str, list[int]]:
@@ -127,6 +138,8 @@ class View:
             for document, count in zip(documents, counts, strict=True):
                 document += offset
                 uses[document] = uses.get(document, 0) + count * in_heading[document]
+        for topic in self._aliases.get(term, ()):
+            uses.update({number: uses.get(number) or in_heading[number] for number in self.by_topic.get(topic, ())})
         live, half = sorted(filter(uses.get, uses)), MATCHING.saturation
         numbers = array("I", live)
         strengths = array("f", [worth[number] * (use := uses[number]) / (half + use) for number in live])

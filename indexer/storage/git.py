@@ -5,6 +5,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from indexer.errors import MemidxError
+
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 _INDEX_LOCK_IS_STALE_AFTER = 30
 
@@ -70,6 +72,29 @@ class Git:
             if name and self._run("cat-file", "-t", name):
                 return True
         return False
+
+    def modified(self, paths: list[str]) -> list[str]:
+        return [path for path in paths if self._run("status", "--porcelain", "--untracked-files=no", "--", path)]
+
+    def require_ready(self) -> None:
+        if not self._run("rev-parse", "--git-dir"):
+            raise MemidxError(f"{self.root}: is in no git repository, so nothing was changed. Leave out --commit.")
+        if self.unfinished():
+            raise MemidxError(
+                f"{self.root}: git is in mid-merge or mid-rebase, so nothing was changed. Finish that first."
+            )
+
+    def commit(self, paths: list[str], message: str) -> str:
+        """Of these files alone: whatever else is staged stays staged. Returns the short hash."""
+        import subprocess
+
+        self._run("add", "--intent-to-add", "--", *paths)
+        command = ["git", "-c", "core.fsmonitor=false", "commit", "--quiet", "--only", "--file=-", "--", *paths]
+        done = subprocess.run(command, cwd=self.root, input=message.encode(), capture_output=True)
+        if done.returncode:
+            said = (done.stderr or done.stdout).decode("utf-8", "replace").strip()
+            raise MemidxError(f"The changes are made, but git would not commit {', '.join(paths)}. It said:\n{said}")
+        return (self._run("rev-parse", "--short", "HEAD") or b"").decode().strip()
 
     def is_tracked(self, path: str) -> bool:
         return bool(self._run("ls-files", "--", path))

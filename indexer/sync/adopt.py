@@ -65,7 +65,7 @@ def adopt(site: Site, dry_run: bool, track_state: bool, summary: list[str]) -> t
         changed += [layout.content_file] * bool(plan.moves) + [INDEX_FILE] * (plan.index_after != plan.index_before)
     else:
         if standing(layout.root) != ADOPTED:
-            turn_files = (TOPIC_FILE, layout.state_file)
+            turn_files = (TOPIC_FILE, layout.state_file, layout.review_file)
             journal.absent_at_init = [path for path in turn_files if not (layout.root / path).exists()]
         journal.moves_paused = False
         if plan.index_after != plan.index_before:

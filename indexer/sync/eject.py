@@ -58,6 +58,7 @@ def eject(site: Site) -> EjectReport:
         warnings.append(
             f"{layout.content_file}: stays, with the text that was written there or moved on another machine."
         )
+    draft[layout.last_hits_file] = None
     draft.drop_turn_files()
     set_standing(layout.root, LEFT)
     with site.history.operation("eject"):

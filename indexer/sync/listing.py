@@ -2,9 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
+from indexer.config.decisions import DEMOTE, HIDE, MERGE, Decided, decided
 from indexer.config.templates import phrases
 from indexer.notes import links
 from indexer.notes.layout import INDEX_FILE, Layout
@@ -15,7 +17,7 @@ from indexer.text.keywords import keywords
 from indexer.text.secrets import mask
 from indexer.text.size import utf16_units
 
-CURATED, DAILY, PROMOTED = range(3)  # The order in which topics keep a line of their own.
+PINNED, CURATED, DAILY, PROMOTED, LOW = range(5)  # The order in which topics keep a line of their own.
 
 _SHORT_LINE_KEYWORDS = 3
 _LONGEST_NAME = 80
@@ -31,6 +33,9 @@ class Topic:
     daily: bool
     description: str
     blocks: list[Block] = field(default_factory=list)
+    decided_rank: int | None = None
+    added: list[str] = field(default_factory=list)  # Aliases, and the names of topics merged into it.
+    dropped: set[str] = field(default_factory=set)
 
     @property
     def date(self) -> str:
@@ -38,6 +43,8 @@ class Topic:
 
     @property
     def rank(self) -> int:
+        if self.decided_rank is not None:
+            return self.decided_rank
         if not any(block.kind == WRITTEN for block in self.blocks):
             return PROMOTED
         return DAILY if self.daily else CURATED
@@ -72,6 +79,26 @@ def listed_topics(layout: Layout, notes: dict[str, Note]) -> list[Topic]:
     return [topic for topic in topics.values() if topic.name not in by_hand]
 
 
+def _as_decided(topics: list[Topic], decisions: Decided, all_names: Collection[str]) -> list[Topic]:
+    # A merge lapses when the topic that was to stand for both is gone.
+    merged = {name: d.detail for name, d in decisions.pruned.items() if d.action == MERGE and d.detail in all_names}
+    kept = []
+    for topic in topics:
+        action = decisions.pruned[topic.name].action if topic.name in decisions.pruned else ""
+        if action != HIDE and topic.name not in merged:
+            rank = PINNED if topic.name in decisions.pinned else LOW if action == DEMOTE else None
+            joined = [name for name, home in merged.items() if home == topic.name and name in all_names]
+            added = list(map(shown_name, dict.fromkeys([*decisions.aliases.get(topic.name, ()), *joined])))
+            kept.append(
+                replace(topic, decided_rank=rank, added=added, dropped=decisions.dropped.get(topic.name, set()))
+            )
+    return kept
+
+
+def line_of(listing: list[str], name: str) -> str:
+    return next((line for line in listing if line.startswith(f"- [{shown_name(name)}](")), "")
+
+
 class Room:
     def __init__(self, chars: int, lines: int) -> None:
         self.chars, self.lines = chars, lines
@@ -86,14 +113,18 @@ class Room:
         return True
 
 
-def index_lines(layout: Layout, topics: list[Topic], chars: int, lines: int) -> list[str]:
+def index_lines(layout: Layout, topics: list[Topic], all_names: Collection[str], chars: int, lines: int) -> list[str]:
     words = phrases(layout.settings.language)
     if not topics:
         return [words["index_empty"].format(content=layout.content_file)]
     most = layout.settings.keywords
-    if len(topics) < lines:
+    topics = _as_decided(topics, decided(layout.settings.review), all_names)
+    own = [topic for topic in topics if topic.rank != LOW]
+    low = [shown_name(topic.name) for topic in topics if topic.rank == LOW]
+    also = [f"- {words['index_also']}: {', '.join(low)}"] * bool(low)
+    if len(own) < lines:
         for count in (most, min(most, _SHORT_LINE_KEYWORDS), min(most, 2)):
-            listed = [words["index_intro"], *(_line(topic, count, most) for topic in topics)]
+            listed = [words["index_intro"], *(_line(topic, count, most) for topic in own), *also]
             if Room(chars, lines).take(*listed):
                 return listed
     return _rolled_up(topics, words, most, Room(chars, lines))
@@ -111,7 +142,7 @@ def _rolled_up(topics: list[Topic], words: dict[str, str], most: int, room: Room
     own: dict[str, str] = {}
     for topic in by_claim:
         line = _line(topic, min(most, _SHORT_LINE_KEYWORDS), most)
-        if not room.take(line):
+        if topic.rank == LOW or not room.take(line):
             break
         own[topic.name] = line
     room.chars, room.lines = room.chars + spare.chars, room.lines + spare.lines
@@ -119,10 +150,12 @@ def _rolled_up(topics: list[Topic], words: dict[str, str], most: int, room: Room
     listed = [words["index_intro"], *(own[topic.name] for topic in topics if topic.name in own)]
     listed += _month_lines([topic for topic in rest if topic.rank == DAILY], words, room)
     named: list[str] = []
-    for topic in (topic for topic in rest if topic.rank == CURATED):
-        if not Room(room.chars, room.lines).take(f"- {words['index_also']}: {', '.join([*named, _name(topic.name)])}"):
+    for topic in (topic for topic in rest if topic.rank in (PINNED, CURATED, LOW)):
+        if not Room(room.chars, room.lines).take(
+            f"- {words['index_also']}: {', '.join([*named, shown_name(topic.name)])}"
+        ):
             break
-        named.append(_name(topic.name))
+        named.append(shown_name(topic.name))
     if named:
         listed.append(f"- {words['index_also']}: {', '.join(named)}")
     left = len(rest) - len(named)
@@ -135,7 +168,7 @@ def _month_lines(topics: list[Topic], words: dict[str, str], room: Room) -> list
         months[topic.date[:7]][topic.name] = len(topic.blocks)
     lines = []
     for month in sorted(months, reverse=True)[:_MONTHS_LISTED]:
-        names = [_name(name)[:24] for name, _ in months[month].most_common() if not is_bare_date(name)][:3]
+        names = [shown_name(name)[:24] for name, _ in months[month].most_common() if not is_bare_date(name)][:3]
         line = f"- {words['index_month'].format(month=month, count=len(months[month]))}"
         line += f" — {', '.join(names)}" if names else ""
         if not room.take(line):
@@ -144,13 +177,13 @@ def _month_lines(topics: list[Topic], words: dict[str, str], room: Room) -> list
     return lines
 
 
-def _name(name: str) -> str:
+def shown_name(name: str) -> str:
     short = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
-    return re.sub(r"[\\\[\]<`]", r"\\\g<0>", short)
+    return re.sub(r"[\\\[\]<`]", r"\\\g<0>", " ".join(short.split()))
 
 
 def _line(topic: Topic, count: int, most: int) -> str:
-    link = f"- [{_name(topic.name)}]({links.href(topic.path, topic.anchor)})"
+    link = f"- [{shown_name(topic.name)}]({links.href(topic.path, topic.anchor)})"
     text = "\n".join(dict.fromkeys(prose(block.text) for block in topic.blocks))
     if len(text) > _READ_FOR_KEYWORDS:
         head, tail = text[: _READ_FOR_KEYWORDS // 2], text[-_READ_FOR_KEYWORDS // 2 :]
@@ -158,6 +191,7 @@ def _line(topic: Topic, count: int, most: int) -> str:
         text = re.sub(r"\S{0,30}$", "", head) + "\n" + re.sub(r"^\S{0,30}", "", tail)
     subheadings = list(dict.fromkeys(block.subheadings for block in topic.blocks))[:50]
     chosen = _keywords(topic.name, "\n".join([*subheadings, topic.description]), text, most)[:count] if count else []
+    chosen = [word for word in chosen if word not in topic.dropped] + topic.added
     return f"{link} — {', '.join(chosen)}" if chosen else link
 
 

@@ -80,7 +80,7 @@ def plan_sync(site: Site, moves: Moves, summary: list[str]) -> Plan:
     page = open_page(site, decoded.text)
     if page.rescued:  # Perhaps a region that this machine never saw. What we would write now is ours as well.
         unedited = Page([line for line in page.lines if line.rstrip("\r\n") not in page.rescued], page.newline)
-        page = open_page(site, decoded.text, _listing(site, unedited, notes))
+        page = open_page(site, decoded.text, listing_of(site, unedited, notes))
     plan.rescued = page.rescued
     plan.crowded = any(
         left < whole / 4
@@ -90,7 +90,7 @@ def plan_sync(site: Site, moves: Moves, summary: list[str]) -> Plan:
     )
     if not decoded.doubt and (moves == "allowed" or (moves == "if crowded" and plan.crowded)):
         _plan_move(site, plan, page, notes, ignored)
-    plan.listing = _listing(site, page, notes)
+    plan.listing = listing_of(site, page, notes)
     # A Markdown formatter may have restyled the index. Putting it back would have the two undo each other for ever.
     on_file = index_region(decoded.text)
     if on_file and region.checksum(on_file) == region.checksum(plan.listing):
@@ -105,6 +105,13 @@ def plan_sync(site: Site, moves: Moves, summary: list[str]) -> Plan:
     if next(conflicts([line.rstrip("\r\n") for line in page.lines]), None):
         plan.warnings.append(f"{INDEX_FILE}: holds an unresolved git conflict; both sides are searched. Resolve it.")
     return plan
+
+
+def published_notes(site: Site) -> dict[str, Note]:
+    """Those that may be listed: all, unless git ignores some and not MEMORY.md."""
+    notes = site.library.notes(site.layout, scan(site.layout))
+    ignored = site.git.ignored([INDEX_FILE, *notes])
+    return notes if INDEX_FILE in ignored else {path: note for path, note in notes.items() if path not in ignored}
 
 
 def _pointers_to_withdrawn(notes: dict[str, Note], excluded: list[str]) -> list[str]:
@@ -131,13 +138,14 @@ def _room(site: Site, page: Page) -> tuple[int, int]:
     return chars - sum(utf16_units(line) + 2 for line in lines), count + 1 - len(lines)
 
 
-def _listing(site: Site, page: Page, notes: dict[str, Note]) -> list[str]:
+def listing_of(site: Site, page: Page, notes: dict[str, Note]) -> list[str]:
     # Only what is written by hand can stand in for an index line.
     by_hand = site.library.parse(site.layout, INDEX_FILE, page.text([], []).encode())
     topics = listed_topics(site.layout, {**notes, INDEX_FILE: by_hand})
     if not topics and any(block.target for block in by_hand.blocks):
         return [phrases(site.layout.settings.language)["index_intro"]]
-    return index_lines(site.layout, topics, *_room(site, page))
+    names = {block.topic for note in notes.values() for block in note.blocks}
+    return index_lines(site.layout, topics, names, *_room(site, page))
 
 
 def _plan_move(site: Site, plan: Plan, page: Page, notes: dict[str, Note], ignored: set[str]) -> None:

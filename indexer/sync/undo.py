@@ -74,7 +74,7 @@ class Draft:
 
     def drop_turn_files(self) -> None:
         """Those that turns have made since init. They would show in git once the ignore lines are gone."""
-        for path in (TOPIC_FILE, self.site.layout.state_file):
+        for path in (TOPIC_FILE, self.site.layout.state_file, self.site.layout.review_file):
             if path in self.site.history.journal.absent_at_init and not self.site.git.is_tracked(path):
                 self[path] = None
 

@@ -4,7 +4,7 @@ Modules that write are imported inside the methods, so that a recall does not pa
 """
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Self
@@ -24,6 +24,8 @@ from indexer.text.size import well_formed
 from indexer.workspace.core import Core
 
 if TYPE_CHECKING:
+    from indexer.review.model import Applied, Review
+    from indexer.review.replaying import Replayed
     from indexer.sync.adopt import InitReport
     from indexer.sync.eject import EjectReport
     from indexer.sync.losses import Loss
@@ -187,6 +189,32 @@ class Workspace:
         with self._core.call() as layout:
             core = self._core
             return core.ledger(layout, lambda ledger: status(core.reading(layout), ledger, core.warnings))
+
+    def review(self, *, html: PathLike | None = None) -> "Review":
+        """Propose changes to the index, and write them to REVIEW.md. Neither the memory nor the index changes."""
+        from indexer.workspace import reviewing
+
+        return reviewing.review(self._core, None if html is None else Path(html))
+
+    def apply_review(
+        self, ids: Iterable[str] | None = None, *, dismiss: Iterable[str] = (), commit: bool = False
+    ) -> "Applied":
+        """Apply these proposals of the open review, or else those ticked in REVIEW.md."""
+        from indexer.workspace import reviewing
+
+        return reviewing.apply(self._core, None if ids is None else list(ids), list(dismiss), commit)
+
+    def pin(self, topic: str | None = None, *, remove: bool = False) -> list[str]:
+        """Keep a topic in the index and out of reviews. Returns all that are pinned."""
+        from indexer.workspace import reviewing
+
+        return reviewing.pin(self._core, topic, remove)
+
+    def replay(self, *transcripts: PathLike) -> "Replayed":
+        """Count past conversations as evidence for the review."""
+        from indexer.workspace import reviewing
+
+        return reviewing.replay(self._core, map(Path, transcripts))
 
     def undo(self, step: int | None = None) -> "Step":
         """Reverse the last command or move, or the one with this id. Later edits are kept, or it refuses."""

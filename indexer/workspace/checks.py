@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from indexer.notes import links
 from indexer.notes.layout import INDEX_FILE
-from indexer.notes.model import POINTER, Note
+from indexer.notes.model import LABEL, POINTER, Note
 from indexer.notes.parse import bare_lines
 from indexer.notes.scan import scan
 from indexer.search.view import View
+from indexer.sync.pointers import is_missing, leads_nowhere
 from indexer.sync.run import check
 from indexer.sync.site import Site
 from indexer.text.encoding import decode
@@ -39,7 +40,12 @@ def check_memory(workspace: Workspace) -> tuple[list[Check], str]:
         checks = [
             Check("index", OK, "MEMORY.md is in sync with the notes.")
             if report.in_sync
-            else Check("index", FAULT, "MEMORY.md is out of date.", "Run `memidx sync`."),
+            else Check(
+                "index",
+                FAULT,
+                "MEMORY.md is out of date.",
+                f"Run `memidx {'sync' if layout.settings.layout else 'init'}`.",
+            ),
             *(Check("notes", FAULT, warning) for warning in report.warnings),
             _listing("links", list(_dead_links(site, notes)), "lead nowhere", "Mend or remove each link."),
             _listing(
@@ -67,7 +73,7 @@ def _listing(name: str, places: list[str], fault: str, fix: str) -> Check:
 
 def _dead_links(site: Site, notes: dict[str, Note]) -> Iterator[str]:
     for path, note in notes.items():
-        for block in (block for block in note.blocks if "](" in block.text):
+        for block in (block for block in note.blocks if "](" in block.text and block.kind != LABEL):
             lines = block.text.split("\n")
             for number, target in links.linked_notes(lines):
                 linked = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
@@ -79,16 +85,9 @@ def _without_content(site: Site, view: View) -> Iterator[str]:
     """Hand-written index lines that promise a topic which is not there. Generated ones cannot, once in sync."""
     for number in sorted(view.by_path.get(INDEX_FILE, ()), key=view.tie_break):
         row = view.live[number]
-        path, _, anchor = row.target.partition("#")
-        if row.kind != POINTER or number in view.pointers:
-            continue
-        if path.startswith("|"):
-            yield f"{INDEX_FILE}:{row.end_line} ({path.strip('| ').partition('|')[0].strip()})"
-        elif (path := posixpath.normpath(path)) in view.catalog.notes:
-            lines = bare_lines(decode(site.writer.read(path) or b"").text)
-            headings = {links.slug(line.strip("# ")) for line in lines if line.startswith("#")}
-            if not any(map(str.strip, lines)) or (anchor and anchor.lower() not in headings):
-                yield f"{INDEX_FILE}:{row.start_line} ({row.target})"
+        is_unresolved = row.kind == POINTER and number not in view.pointers
+        if is_unresolved and not is_missing(site, row.target) and leads_nowhere(site, row.target):
+            yield f"{INDEX_FILE}:{row.end_line} ({row.target.strip('| ').partition('|')[0].strip()})"
 
 
 def _secrets(site: Site, notes: dict[str, Note]) -> Iterator[str]:

@@ -9,17 +9,18 @@ from typing import NamedTuple
 from indexer import clock
 from indexer.config.folders import make_private, state_folder
 from indexer.notes.layout import INDEX_FILE
-from indexer.notes.model import CONTENT_KINDS, short_hash
+from indexer.notes.model import short_hash
+from indexer.notes.scan import scan
 from indexer.recall.store import remove_idle
 from indexer.recall.turn import NOT_RECORDED, Delivery, sent_key
-from indexer.search.view import View
+from indexer.search.lookup import topics_read
 from indexer.storage.files import read_optional
 from indexer.storage.locks import impatient
 from indexer.text.encoding import decode
 from indexer.workspace import Workspace
 
 Fits = Callable[[str], bool]
-_TOPICS_IN_A_READ = 3  # Reading a file of many topics says nothing about which was wanted.
+_INDEX_SENT = "index"
 _CUT = "[cut to fit; `memidx search` finds the rest]"
 
 
@@ -48,7 +49,12 @@ class Hosted:
         """The bootstrap text. `host_loads` is given if the host reads MEMORY.md itself, and says whether whole."""
         from indexer.workspace.bootstrap import bootstrap
 
-        text = bootstrap(self._core, self._layout, with_index=host_loads is None, as_on_disk=True).text
+        # The file on disk is quicker, but may still list a note that has since been made private.
+        is_safe = not scan(self._layout).excluded and self._core.read(
+            self._layout, lambda view: view.catalog.notes.keys() <= view.by_path.keys()
+        )
+        with_index = host_loads is None and _INDEX_SENT not in self.sent(session)
+        text = bootstrap(self._core, self._layout, with_index, as_on_disk=is_safe or not with_index).text
         lines = text.split("\n")
         is_whole = fits(text)
         if not is_whole:  # The topic at the end matters more than the last lines of the index.
@@ -58,7 +64,7 @@ class Hosted:
                 return "\n".join([*lines[:count], _CUT, *(line[:300] for line in lines[max(count, len(lines) - 4) :])])
 
             text = shortened(max(0, bisect_left(range(len(lines)), True, key=lambda n: not fits(shortened(n))) - 1))
-        keys = {short_hash(text), *self.index_blocks(host_loads or (lambda _: is_whole))}
+        keys = {short_hash(text), _INDEX_SENT, *self.index_blocks(host_loads or (lambda _: is_whole and with_index))}
         return Told("" if short_hash(text) in self.sent(session) else text, keys)
 
     def index_blocks(self, loaded_whole: Fits) -> set[str]:
@@ -79,20 +85,12 @@ class Hosted:
     def reply(self, session: str, text: str) -> None:
         self._core.converse(self._layout, session, lambda conversation: conversation.observe(text))
 
-    def read(self, session: str, path: str, first_line: int, last_line: int | None) -> None:
+    def read(self, session: str, path: str, first_line: int, last_line: int | None, turn_id: str = "") -> None:
         """The agent read these lines of a file, which may be a note."""
-        named = (os.path.relpath(form, self.root) for form in (os.path.realpath(path), os.path.abspath(path)))
-        names = [Path(name).as_posix() for name in named if not name.startswith("..") and name != INDEX_FILE]
-
-        def topics_in(view: View) -> list[str]:
-            rows = (view.live[number] for name in names for number in view.by_path.get(name, ()))
-            seen = (
-                row for row in rows if row.end_line >= first_line and row.start_line <= (last_line or row.start_line)
-            )
-            return sorted({row.topic for row in seen if row.kind in CONTENT_KINDS})
-
-        if names and 0 < len(topics := self._core.read(self._layout, topics_in)) <= _TOPICS_IN_A_READ:
-            self._core.converse(self._layout, session, lambda conversation: conversation.note_read(topics))
+        if topics := self._core.read(
+            self._layout, lambda view: topics_read(view, self.root, path, first_line, last_line)
+        ):
+            self._core.converse(self._layout, session, lambda conversation: conversation.note_read(topics, turn_id))
 
     def _sent_file(self, session: str) -> Path:
         return self._folder / "sent" / short_hash(session)

@@ -1,17 +1,22 @@
 """The state of a workspace at a glance."""
 
-import os
+import json
 from dataclasses import dataclass
 
+from indexer import clock
 from indexer.config import settings
+from indexer.config.decisions import DISMISS, decided
 from indexer.config.folders import state_folder
 from indexer.notes.layout import INDEX_FILE
 from indexer.places import WATCHER_LOCK
 from indexer.recall import windows
 from indexer.recall.ledger import Ledger
+from indexer.review.offering import RECORD
 from indexer.search.view import View
+from indexer.storage.files import load_record
 from indexer.storage.locks import is_locked
 from indexer.storage.standing import LEFT, standing
+from indexer.sync.pointers import is_missing
 from indexer.sync.run import check
 from indexer.sync.site import Site
 from indexer.sync.undo import Step, steps
@@ -47,6 +52,7 @@ class Status:
     shares: dict[str, dict[str, float]]
     coldest: dict[str, int]  # Turns since each was last hit.
     moves: list[Step]
+    review_due: bool
     problems: list[str]
 
 
@@ -58,7 +64,7 @@ def status(site: Site, ledger: Ledger, warnings: list[str]) -> Status:
     budget = Budget(
         utf16_units(text), limits.index_chars, len(split_lines(text)), limits.index_lines, estimate_tokens(text)
     )
-    problems = [*warnings, *report.warnings, *_dead_links(site, view)]
+    problems = [*warnings, *report.warnings, *_dead_links(site, view), *_orphaned_decisions(site, view)]
     if not (layout.root / settings.FILE_NAME).exists() or standing(layout.root) == LEFT:
         problems.append("This folder has not been adopted. Run `memidx init`.")
     elif not report.in_sync:
@@ -78,14 +84,33 @@ def status(site: Site, ledger: Ledger, warnings: list[str]) -> Status:
         shares=windows.all_shares(hits),
         coldest=dict(cold[:_COLDEST_SHOWN]),
         moves=[step for step in steps(site) if step.moved][:_MOVES_SHOWN],
+        review_due=_is_review_due(site, ledger),
         problems=list(dict.fromkeys(problems)),
     )
 
 
 def _dead_links(site: Site, view: View) -> list[str]:
-    targets = {(row.start_line, row.target.partition("#")[0]) for row in view.live.values() if row.target}
+    targets = sorted((row.end_line, row.target.partition("#")[0]) for row in view.live.values() if row.target)
     return [
         f"{INDEX_FILE}:{line}: links to {path}, which does not exist. Mend or remove the line."
-        for line, path in sorted(targets)
-        if not path.startswith(("|", "/", "..")) and not os.path.lexists(site.layout.root / path)
+        for line, path in targets
+        if is_missing(site, path)
     ]
+
+
+def _orphaned_decisions(site: Site, view: View) -> list[str]:
+    """They are not named, as the topic may have been made private."""
+    gone = decided(site.layout.settings.review).topics() - view.by_topic.keys()
+    lines = split_lines(decode(site.writer.read(settings.FILE_NAME) or b"").text) if gone else []
+    names = tuple(f"= {json.dumps(topic, ensure_ascii=False)}" for topic in gone)
+    return [
+        f"{settings.FILE_NAME}:{number}: this decision's topic is gone. Delete the line, or write the new name in it."
+        for number, line in enumerate(lines, 1)
+        if line.startswith("review") and DISMISS not in line and any(name in line for name in names)
+    ]
+
+
+def _is_review_due(site: Site, ledger: Ledger) -> bool:
+    reviewed = load_record(site.history.folder / RECORD, lambda record: str(record.get("time", "")), lambda _: None)
+    since = max(reviewed, ledger.shared.counting_since)
+    return bool(since) and clock.now() - clock.seconds(since) >= site.layout.settings.review_days * 86400

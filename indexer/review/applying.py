@@ -1,0 +1,163 @@
+"""The one way that a decision takes effect, whether it was ticked, named or typed."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from indexer.config import settings
+from indexer.config.decisions import DISMISS, Decision
+from indexer.config.templates import phrases, template
+from indexer.errors import MemidxError
+from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, load_layout
+from indexer.review import checklist, offering
+from indexer.review.bench import Bench
+from indexer.review.checklist import ACCEPT, Mark
+from indexer.review.model import FIX, Applied, Proposal
+from indexer.review.proposing import PRUNES, change_of, fingerprint_of, is_spared
+from indexer.review.usage import read_last_hits, write_last_hits
+from indexer.storage.files import common_mode
+from indexer.sync import losses
+from indexer.sync.moving import move_into
+from indexer.sync.overflow import Overflow
+from indexer.sync.site import Site
+from indexer.text.encoding import Decoded, decode
+from indexer.text.frames import printable
+from indexer.text.size import line_end, split_lines, terminated
+
+
+def _rewritable(path: str, data: bytes | None) -> Decoded:
+    decoded = decode(data or b"")
+    if decoded.doubt:
+        raise MemidxError(f"{path}: {decoded.doubt}, so it is not rewritten. Save it as UTF-8 and try again.")
+    return decoded
+
+
+def record(site: Site, decisions: list[tuple[Decision, str]]) -> None:
+    """Append decisions, each with its comment, and let the rest of this command see them."""
+
+    def appended(data: bytes | None) -> bytes:
+        decoded = _rewritable(settings.FILE_NAME, data)
+        newline = line_end(decoded.text)
+        earlier = settings.parse_settings(data or b"").review
+        lines = (
+            decision.line(sum(other.time == decision.time for other in earlier) + number, comment) + newline
+            for number, (decision, comment) in enumerate(decisions)
+        )
+        result = decoded.encode(terminated(decoded.text, newline) + "".join(lines))
+        settings.parse_settings(result)
+        return result
+
+    if decisions:
+        site.writer.edit(settings.FILE_NAME, appended)
+        site.layout = load_layout(site.layout.root)
+
+
+def apply(
+    bench: Bench, accept: list[str] | None, dismiss: list[str], commit: bool, sync: Callable[[], object]
+) -> Applied:
+    """`accept` of None takes the marks in REVIEW.md. `sync` refreshes the index."""
+    site = bench.site
+    if commit:
+        site.git.require_ready()
+    review = offering.last_offered(site)
+    if review is None:
+        raise MemidxError("There is no open review. Run `memidx review` first.")
+    marks = checklist.read_marks(site.writer.read(site.layout.review_file))
+    choices = {name: mark for name, mark in marks.items() if mark.choice} if accept is None else {}
+    for names, choice in ((accept or [], ACCEPT), (dismiss, checklist.DISMISS)):
+        choices.update({name.lower(): Mark(choice, "", marks.get(name.lower(), Mark("")).note) for name in names})
+    result, offered = Applied(), {proposal.id: proposal for proposal in review.proposals}
+    for name, mark in choices.items():
+        if refusal := _refusal(bench, offered.get(name), mark):
+            result.refused[name] = refusal
+        else:
+            (result.applied if mark.choice == ACCEPT else result.dismissed).append(offered[name])
+    unsaved = site.git.modified([*site.memory_files, settings.FILE_NAME]) if commit else []
+    with site.history.operation("review") as operation:
+        _carry_out(bench, result, {name: mark.note for name, mark in choices.items()})
+        site.writer.edit(site.layout.last_hits_file, lambda data: _last_hits(bench, data))
+        sync()
+        result.changed = list(dict.fromkeys(change.path for change in operation.changes))
+    done = {proposal.id for proposal in (*result.applied, *result.dismissed)}
+    offering.publish(bench, replace(review, proposals=[p for p in review.proposals if p.id not in done]))
+    if commit and (paths := sorted(set(result.changed) - site.git.ignored(result.changed))):
+        result.commit = site.git.commit(paths, _commit_message(result))
+        result.also_committed = [path for path in paths if path in unsaved]
+    return result
+
+
+def _refusal(bench: Bench, proposal: Proposal | None, mark: Mark) -> str:
+    if proposal is None:
+        return "is not in the open review. Run `memidx review` to see the ids."
+    if mark.choice not in (ACCEPT, checklist.DISMISS):
+        return f"is marked [{mark.choice}]. Write [x] to accept it or [-] to dismiss it."
+    now = fingerprint_of(bench, proposal.action, proposal.topic, proposal.detail)
+    if (
+        now != proposal.fingerprint
+        or mark.fingerprint not in ("", now)
+        or (proposal.action != FIX and proposal.topic not in bench.topics)
+    ):
+        return f"{proposal.topic} has changed since this was proposed. Run `memidx review` again."
+    if mark.choice == ACCEPT and proposal.action in PRUNES and is_spared(bench, proposal.topic):
+        return f"{proposal.topic} is now pinned or the current topic, and is left alone."
+    return ""
+
+
+def _carry_out(bench: Bench, result: Applied, notes: dict[str, str]) -> None:
+    site = bench.site
+    decisions: list[tuple[Decision, str]] = []
+    retired: list[str] = []
+    for proposal in result.applied:
+        made, lines = change_of(bench, proposal.action, proposal.topic, proposal.detail)
+        decisions += [(decision, notes[proposal.id]) for decision in made]
+        retired += lines
+    decisions += [(Decision(bench.usage.now, DISMISS, p.topic, p.basis), notes[p.id]) for p in result.dismissed]
+    losses.take_snapshots(site)
+    wanted = {proposal.detail for proposal in result.applied if proposal.action == FIX}
+    if lost := [loss for loss in losses.open_losses(site) if f"snapshot {loss.snapshot}" in wanted]:
+        losses.restore(site, lost)
+    if retired:
+        _retire(site, retired)
+    record(site, decisions)
+
+
+def _retire(site: Site, lines: list[str]) -> None:
+    """A hand-written line may hold a fact, so it leaves the index for the content file, where search finds it."""
+    path, language = site.layout.content_file, site.layout.settings.language
+    ignored = site.git.ignored(list(site.memory_files))
+    if len(ignored) == 1:
+        raise MemidxError(
+            f"git ignores only {ignored.pop()}, so no line can move between the two. Ignore both or neither."
+        )
+    bullets = [line if line.lstrip().startswith(("- ", "* ")) else f"- {line}" for line in lines]
+    source = Overflow([f"## {phrases(language)['retired']}\n", "\n", *(f"{line.strip()}\n" for line in bullets)])
+    for piece in source.pieces:
+        source.take(piece)
+
+    def with_lines(data: bytes | None) -> bytes:
+        decoded = _rewritable(path, template(language, CONTENT_NAME).encode() if data is None else data)
+        return decoded.encode(move_into(source, INDEX_FILE, decoded.text, path, ""))
+
+    def without_lines(data: bytes | None) -> bytes:
+        decoded = _rewritable(INDEX_FILE, data)
+        return decoded.encode("".join(line for line in split_lines(decoded.text) if line.rstrip("\r\n") not in lines))
+
+    site.writer.require_writable(INDEX_FILE)
+    site.writer.edit(path, with_lines, common_mode(site.layout.resolve(INDEX_FILE)))
+    site.writer.edit(INDEX_FILE, without_lines)
+    losses.take_snapshots(site, ours=True)
+
+
+def _last_hits(bench: Bench, data: bytes | None) -> bytes | None:
+    days = {name: hit[:10] for name in bench.topics if (hit := bench.usage.last_hit(name))}
+    return data if days == read_last_hits(data) else write_last_hits(days)
+
+
+def _commit_message(result: Applied) -> str:
+    counts = [
+        f"{verb} {len(group)}" for verb, group in (("apply", result.applied), ("dismiss", result.dismissed)) if group
+    ]
+    lines = [
+        f"- {p.action} {p.topic}" + f" ({p.detail})" * (bool(p.detail) and p.action != FIX) for p in result.applied
+    ]
+    lines += [f"- keep {p.topic} as it is (not: {p.action})" for p in result.dismissed]
+    return printable(f"Review memory: {', '.join(counts) or 'record last hits'}\n\n" + "\n".join(lines))

@@ -1,0 +1,68 @@
+"""The workspace laid out for a review: its index as it is, and as each change would leave it."""
+
+import re
+from dataclasses import replace
+from functools import cached_property
+
+from indexer.config.decisions import Decision, decided
+from indexer.config.templates import review_phrases
+from indexer.notes.layout import INDEX_FILE
+from indexer.notes.model import POINTER, short_hash
+from indexer.recall.ledger import Ledger
+from indexer.review.usage import Usage
+from indexer.sync.listing import listed_topics
+from indexer.sync.page import Page
+from indexer.sync.plan import listing_of, open_page, published_notes
+from indexer.sync.pointers import leads_nowhere
+from indexer.sync.site import Site
+from indexer.text.encoding import decode
+from indexer.text.size import estimate_tokens, split_lines
+
+_LINK_TARGET = re.compile(r"\]\([^)]*\)")
+
+
+def without_links(line: str) -> str:
+    return _LINK_TARGET.sub(" ", line)
+
+
+class Bench:
+    def __init__(self, site: Site, ledger: Ledger) -> None:
+        self.site, self.view, self.settings = site, ledger.view, site.layout.settings
+        self.current = {ledger.current.topic, ledger.shared.current_topic}
+        self.usage = Usage(ledger)
+        self.decided = decided(self.settings.review)
+        self.words = review_phrases(self.settings.language)
+        self.notes = published_notes(site)
+        index = decode(site.writer.read(INDEX_FILE) or b"")
+        self.can_change_index = site.layout.kind != "hermes" and not index.doubt
+        self._index_lines = split_lines(index.text)
+        self._page = open_page(site, index.text)
+        # Only these may be named in a tracked file.
+        unlisted = {path: note for path, note in self.notes.items() if path != INDEX_FILE}
+        self.topics = {topic.name: topic for topic in listed_topics(site.layout, unlisted)}
+        self.listing, self.tokens = self.render([], [])
+
+    @cached_property
+    def by_hand(self) -> dict[str | None, list[str]]:
+        """The hand-written index lines of each topic. Under None are those that lead to nothing."""
+        lines: dict[str | None, list[str]] = {}
+        for number in sorted(self.view.by_path.get(INDEX_FILE, ()), key=self.view.tie_break):
+            row = self.view.live[number]
+            if row.kind == POINTER and (number in self.view.pointers or leads_nowhere(self.site, row.target)):
+                line = "".join(self._index_lines[row.end_line - 1 : row.end_line]).rstrip("\r\n")
+                lines.setdefault(self.view.pointers.get(number), []).append(line)
+        return lines
+
+    def render(self, decisions: list[Decision], retired: list[str]) -> tuple[list[str], int]:
+        """The index's lines and the tokens of MEMORY.md, with more decisions and fewer hand-written lines."""
+        settings = replace(self.settings, review=(*self.settings.review, *decisions))
+        site = replace(self.site, layout=replace(self.site.layout, settings=settings))
+        page = Page([line for line in self._page.lines if line.rstrip("\r\n") not in retired], self._page.newline)
+        listing = listing_of(site, page, self.notes)
+        return listing, estimate_tokens(page.text(listing, []))
+
+    def fingerprint(self, *topics: str) -> str:
+        ids = sorted(self.view.live[number].id for topic in topics for number in self.view.by_topic.get(topic, ()))
+        return short_hash(
+            "\0".join([*topics, *ids, *(line for topic in topics for line in self.by_hand.get(topic, ()))])
+        )[:8]

@@ -1,0 +1,156 @@
+"""Decides what to propose, and measures what each change would save and cost."""
+
+import math
+from collections.abc import Iterator
+
+from indexer.config.decisions import ALIAS, DEMOTE, DROP_KEYWORD, HIDE, MERGE, PROMOTE, Decision
+from indexer.notes.layout import INDEX_FILE
+from indexer.notes.model import short_hash
+from indexer.review import asking
+from indexer.review.bench import Bench, without_links
+from indexer.review.model import FIX, Evidence, Proposal
+from indexer.review.overlap import covering_topic
+from indexer.search import lookup
+from indexer.search.query import query_terms
+from indexer.sync import losses
+from indexer.sync.listing import line_of, shown_name
+from indexer.sync.rules import is_rules_heading, is_standing
+from indexer.text.secrets import mask
+from indexer.text.terms import count_terms
+
+PRUNES = (DEMOTE, HIDE, MERGE, DROP_KEYWORD)
+_ENOUGH_TURNS, _ENOUGH_DAYS = 30, 7
+_REPLAYED = 20
+_EXAMPLES = 3
+_MOST_MEASURED = 60  # Each costs a rendering of the index.
+_URGENCY = {FIX: 4, PROMOTE: 3, ALIAS: 2, MERGE: 1}  # These come first. Other prunes go by evidence and saving.
+
+
+def is_thin(bench: Bench) -> bool:
+    return len(bench.usage.turns) < _ENOUGH_TURNS or bench.usage.days < _ENOUGH_DAYS
+
+
+def is_spared(bench: Bench, name: str) -> bool:
+    """Pinned topics, standing rules and the current topic."""
+    if name in bench.decided.pinned or name in bench.current or is_rules_heading(name):
+        return True
+    lines = [line for block in bench.topics[name].blocks[:20] for line in block.text.split("\n") if line.strip()]
+    return 3 * sum(map(is_standing, lines)) >= len(lines)
+
+
+def change_of(bench: Bench, action: str, topic: str, detail: str) -> tuple[list[Decision], list[str]]:
+    """The decisions that a proposal makes, and the hand-written lines that it retires."""
+    if action == FIX:
+        return [], [line for line in bench.by_hand.get(None, ()) if short_hash(line) == detail]
+    retired = bench.by_hand.get(topic, []) if action in (DEMOTE, HIDE, MERGE) else []
+    words = " ".join(" ".join(map(without_links, retired)).translate(dict.fromkeys(map(ord, "[]|*—"), " ")).split())
+    return [Decision(bench.usage.now, action, topic, detail, mask(words).removeprefix("- "))], retired
+
+
+def fingerprint_of(bench: Bench, action: str, topic: str, detail: str) -> str:
+    if action != FIX:
+        return bench.fingerprint(topic, *[detail] * (action == MERGE))
+    stands = detail in [f"snapshot {loss.snapshot}" for loss in losses.open_losses(bench.site)]
+    return short_hash(detail)[:8] if stands or change_of(bench, action, topic, detail)[1] else ""
+
+
+def propose(bench: Bench) -> list[Proposal]:
+    """All that is worth proposing, best first."""
+    found = [*_fixes(bench), *_returns(bench), *_prunes(bench)] if bench.can_change_index else []
+    found = [proposal for proposal in found if proposal.basis not in bench.decided.dismissed]
+    found.sort(key=lambda proposal: _order(bench, proposal, saving=1))
+    measured = [_measured(bench, proposal) for proposal in found[:_MOST_MEASURED]]
+    worthwhile = [p for p in measured if p.action not in PRUNES or p.evidence.tokens_saved > 0]
+    return sorted(worthwhile, key=lambda proposal: _order(bench, proposal, proposal.evidence.tokens_saved))
+
+
+def _order(bench: Bench, proposal: Proposal, saving: int) -> tuple[int, float, str]:
+    evidence = proposal.evidence
+    disuse = math.log(2 + evidence.misses) * (1 + bench.usage.unused(proposal.topic)[0] / 7) / (1 + evidence.used)
+    return -_URGENCY.get(proposal.action, 0), -disuse * abs(saving), proposal.topic
+
+
+def _proposal(
+    bench: Bench, action: str, topic: str, why: str, detail: str = "", examples: list[str] | None = None
+) -> Proposal:
+    usage = bench.usage
+    name, fingerprint = short_hash(f"{action}\0{topic}\0{detail}")[:6], fingerprint_of(bench, action, topic, detail)
+    last_hit, used = usage.last_hit(topic), usage.by_topic[topic]
+    # Misses grow by themselves, so they are no change of evidence.
+    moved = (last_hit or "")[:10] if action in (DEMOTE, HIDE, PROMOTE) else len(examples or ()) * (action == ALIAS)
+    shown = [" ".join(turn.text.split())[:120] for turn in used[-_EXAMPLES:]] if examples is None else examples
+    thin = action in (DEMOTE, HIDE, DROP_KEYWORD) and is_thin(bench)
+    injected = sum(topic in turn.injected for turn in usage.turns)
+    evidence = Evidence(usage.misses(topic), last_hit, injected, len(used), examples=shown[:_EXAMPLES], thin=thin)
+    return Proposal(
+        name, action, topic, why, detail, fingerprint, f"{name}-{short_hash(f'{fingerprint}{moved}')[:6]}", evidence
+    )
+
+
+def _fixes(bench: Bench) -> Iterator[Proposal]:
+    for loss in losses.open_losses(bench.site):
+        why = bench.words["why_restore"].format(lines=loss.lines, time=loss.time[:10])
+        yield _proposal(bench, FIX, loss.path, why, f"snapshot {loss.snapshot}", [])
+    for line in dict.fromkeys(bench.by_hand.get(None, ())):
+        yield _proposal(bench, FIX, INDEX_FILE, bench.words["why_dead"], short_hash(line), [mask(line)])
+
+
+def _returns(bench: Bench) -> Iterator[Proposal]:
+    """What would make a topic easier to find."""
+    for name in bench.topics:
+        pruned, last_hit = bench.decided.pruned.get(name), bench.usage.last_hit(name) or ""
+        if pruned and pruned.action != MERGE and bench.usage.is_hit_since(name, pruned.time):
+            yield _proposal(bench, PROMOTE, name, bench.words["why_promote"].format(time=last_hit[:10]))
+        if bench.usage.by_topic[name] and (alias := asking.missing_alias(bench, name)):
+            word, turns = alias
+            why = bench.words["why_alias"].format(word=word, count=len(turns))
+            yield _proposal(bench, ALIAS, name, why, word, [" ".join(turn.text.split())[:120] for turn in turns])
+
+
+def _prunes(bench: Bench) -> Iterator[Proposal]:
+    usage, settings, words, pruned = bench.usage, bench.settings, bench.words, bench.decided.pruned
+    index = "\n".join(bench.listing)
+    shown = [name for name in bench.topics if name in bench.by_hand or shown_name(name) in index]
+    standing = {name for name in shown if name not in pruned}
+    merged_into = {decision.detail for decision in pruned.values() if decision.action == MERGE}
+    # The least used first, so that of two that cover each other the better known stays.
+    for name in sorted(shown[::-1], key=lambda name: len(usage.by_topic[name])):
+        state = pruned[name].action if name in pruned else ""
+        if state in (HIDE, MERGE) or is_spared(bench, name) or (state and usage.is_hit_since(name, pruned[name].time)):
+            continue
+        days, conversations = usage.unused(name)
+        is_idle = usage.misses(name) >= settings.demote_misses and not usage.is_in_use(name, settings.hide_days)
+        if name not in merged_into and (overlap := covering_topic(bench.view, name, standing)):
+            why = words["why_merge"].format(topic=overlap.topic, share=f"{overlap.share:.0%}")
+            standing.discard(name)
+            merged_into.add(overlap.topic)
+            yield _proposal(bench, MERGE, name, why, overlap.topic, overlap.passages)
+        elif is_idle and days >= settings.hide_days and conversations >= settings.hide_conversations:
+            yield _proposal(bench, HIDE, name, words["why_hide"].format(days=int(days), conversations=conversations))
+        elif is_idle and not state:
+            yield _proposal(bench, DEMOTE, name, words["why_demote"].format(misses=usage.misses(name)))
+        elif line := line_of(bench.listing, name):
+            listed = [
+                word
+                for word in line.partition(") — ")[2].split(", ")
+                if word not in bench.decided.aliases.get(name, ())
+            ]
+            if word := asking.idle_keyword(bench, name, list(filter(None, listed))):
+                yield _proposal(bench, DROP_KEYWORD, name, words["why_drop"].format(word=word), word)
+
+
+def _measured(bench: Bench, proposal: Proposal) -> Proposal:
+    evidence, topic = proposal.evidence, proposal.topic
+    listing, tokens = bench.render(*change_of(bench, proposal.action, topic, proposal.detail))
+    evidence.tokens_saved = bench.tokens - tokens
+    if proposal.action in PRUNES:
+        home = proposal.detail if proposal.action == MERGE else topic
+        line = line_of(listing, home) or " ".join(bench.by_hand.get(home, ()) if home != topic else ())
+        pointing = count_terms(without_links(line) or topic * (proposal.action == DEMOTE))[0]
+        for turn in bench.usage.by_topic[topic][-_REPLAYED:]:
+            evidence.replayed += 1
+            evidence.still_found += any(hit.topic in (topic, home) for hit in lookup.search(bench.view, turn.text, 5))
+            evidence.still_pointed += any(
+                term in pointing for term, it in query_terms(turn.text).items() if it.weight == 1
+            )
+    return proposal

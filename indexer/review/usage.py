@@ -1,0 +1,123 @@
+"""How topics have been used: the turn log, the miss counts, and the dates that other clones recorded."""
+
+import json
+from collections import defaultdict
+from contextlib import suppress
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+from indexer import clock
+from indexer.notes.model import find_date
+from indexer.recall.ledger import Ledger
+from indexer.storage.files import read_optional
+from indexer.text.encoding import decode
+
+_NEW_CONVERSATION_AFTER = 0.25  # Days of silence. Some hosts keep one session for ever.
+_LAST_HITS_HEADER = "# memidx 1: the day on which each topic was last hit, in any clone\n"
+
+
+@dataclass
+class LoggedTurn:
+    time: str
+    session: str
+    text: str
+    tokens: int
+    key: str
+    injected: set[str]
+    hits: dict[str, list[str]] = field(default_factory=dict)  # By "message", "reply" and "read".
+
+    @property
+    def topics(self) -> set[str]:
+        return {topic for topics in self.hits.values() for topic in topics}
+
+
+def days_between(earlier: str, later: str) -> float:
+    return (clock.seconds(later) - clock.seconds(earlier)) / 86400
+
+
+def logged_turns(ledger: Ledger) -> list[LoggedTurn]:
+    """Oldest first, with topics under their present names. Those that are gone or private are left out."""
+    view, settings = ledger.view, ledger.store.layout.settings
+    oldest = clock.stamp(clock.now() - settings.turn_log_days * 86400)[:10]
+
+    def live(names: list[str]) -> list[str]:
+        return [now for name in names if (now := view.catalog.renames.get(name, name)) in view.by_topic]
+
+    turns: list[LoggedTurn] = []
+    latest: dict[tuple[str, int], LoggedTurn] = {}
+    for path in sorted(path for path in (ledger.store.folder / "turns").glob("*.jsonl") if path.name >= oldest):
+        for line in path.read_bytes().splitlines():
+            with suppress(ValueError, KeyError, TypeError):  # A line that a crash cut short.
+                event = json.loads(line)
+                place = event["session"], event["turn_id"]
+                if event["event"] == "message":
+                    injected = set(live([topic for _, topic in event["injected"]]))
+                    latest[place] = LoggedTurn(
+                        event["ts"], place[0], event["text"], event["tokens"], event["key"], injected
+                    )
+                    turns.append(latest[place])
+                latest[place].hits.setdefault(event["event"], []).extend(live(event["hits"]))
+    return sorted(turns, key=lambda turn: turn.time)
+
+
+def read_last_hits(data: bytes | None) -> dict[str, str]:
+    """After a merge a topic can have two lines. The later day counts."""
+    days: dict[str, str] = {}
+    for line in decode(data or b"").text.split("\n"):
+        written, _, topic = line.strip().replace("\t", " ").partition(" ")
+        if day := find_date(written):
+            days[topic.strip()] = max(day, days.get(topic.strip(), ""))
+    return days
+
+
+def write_last_hits(days: dict[str, str]) -> bytes:
+    return (_LAST_HITS_HEADER + "".join(f"{day} {topic}\n" for topic, day in sorted(days.items()))).encode()
+
+
+class Usage:
+    def __init__(self, ledger: Ledger) -> None:
+        layout = ledger.store.layout
+        self.shared = ledger.shared
+        self.now = clock.stamp()
+        self.turns = logged_turns(ledger)
+        self.elsewhere = read_last_hits(read_optional(layout.resolve(layout.last_hits_file)))
+        self.by_topic: dict[str, list[LoggedTurn]] = defaultdict(list)
+        for turn in self.turns:
+            for topic in turn.topics:
+                self.by_topic[topic].append(turn)
+
+    @property
+    def days(self) -> int:
+        return round(days_between(self.turns[0].time, self.now)) if self.turns else 0
+
+    def misses(self, topic: str) -> int:
+        return self.shared.miss_count.get(topic, 0)
+
+    def last_hit(self, topic: str) -> str | None:
+        """A day from another clone sorts before any time on that day."""
+        logged = [turn.time for turn in self.by_topic[topic][-1:]]
+        return max([self.shared.last_hit.get(topic, ""), self.elsewhere.get(topic, ""), *logged]) or None
+
+    def is_hit_since(self, topic: str, time: str) -> bool:
+        return (self.last_hit(topic) or "") >= time
+
+    def unused(self, topic: str) -> tuple[float, int]:
+        """For how many days and conversations. A topic that was never hit counts from its first miss."""
+        missed = self.turns[-self.misses(topic) :] if self.misses(topic) else []
+        since = self.last_hit(topic) or (missed[0].time if missed else self.now)
+        last_spoke: dict[str, str] = {}
+        conversations = 0
+        for turn in (turn for turn in missed if turn.time >= since):
+            before = last_spoke.get(turn.session)
+            conversations += before is None or days_between(before, turn.time) > _NEW_CONVERSATION_AFTER
+            last_spoke[turn.session] = turn.time
+        return days_between(since, self.now), conversations
+
+    def is_in_use(self, topic: str, hide_days: int) -> bool:
+        """Used in another clone, or on a rhythm that it has not broken, however slow."""
+        days = sorted({turn.time[:10] for turn in self.by_topic[topic]})
+        other = self.elsewhere.get(topic, "")
+        if other > max([self.shared.last_hit.get(topic, "")[:10], *days]) and days_between(other, self.now) < hide_days:
+            return True
+        longest_gap = max((days_between(*pair) for pair in pairwise(days)), default=0)
+        return bool(longest_gap) and days_between(days[-1], self.now) <= 1 + 1.5 * longest_gap

@@ -1,0 +1,28 @@
+"""Hand-written index lines that no longer lead anywhere."""
+
+import os
+import posixpath
+
+from indexer.errors import MemidxError
+from indexer.notes.links import slug
+from indexer.notes.parse import bare_lines
+from indexer.sync.site import Site
+from indexer.text.encoding import decode
+
+
+def is_missing(site: Site, target: str) -> bool:
+    path = target.partition("#")[0]
+    return not path.startswith(("|", "/", "..", "~")) and not os.path.lexists(site.layout.root / path)
+
+
+def leads_nowhere(site: Site, target: str) -> bool:
+    """For a line that points to no one topic: its file is missing or empty, or lacks the heading or topic named."""
+    if target.startswith("|") or is_missing(site, target):
+        return True
+    path, _, anchor = target.partition("#")
+    try:
+        lines = bare_lines(decode(site.writer.read(posixpath.normpath(path)) or b"").text)
+    except (OSError, MemidxError):
+        return False  # Outside the workspace, so not ours to judge.
+    headings = {slug(line.strip("# ")) for line in lines if line.startswith("#")}
+    return not any(map(str.strip, lines)) or bool(anchor and anchor.lower() not in headings)

@@ -1,0 +1,1 @@
+"""Hosts' logs and tool calls, read as turns."""

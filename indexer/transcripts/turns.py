@@ -1,0 +1,146 @@
+"""Reads Claude Code transcripts, Codex rollouts and plain JSON Lines of messages."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any
+
+from indexer import clock
+from indexer.errors import MemidxError
+from indexer.text.encoding import decode
+from indexer.text.size import split_lines
+from indexer.transcripts.tool_calls import Read, files_read, record_in, text_in
+
+_LARGEST = 512 << 20
+_NOT_TYPED = (
+    "<command-",
+    "<local-command-",
+    "<task-notification>",
+    "<system-reminder>",
+    "<bash-",
+    "[Request interrupted",
+)
+
+
+@dataclass
+class PastTurn:
+    id: str  # The same each time that it is read, and the one that the host gave its hook.
+    session: str
+    time: str  # Empty if unknown.
+    message: str
+    reply: str = ""
+    reads: list[Read] = field(default_factory=list)
+
+
+def _said(content: Any) -> str:
+    parts = content if isinstance(content, list) else [content]
+    return "\n".join(filter(None, (part if isinstance(part, str) else text_in(part, "text") for part in parts)))
+
+
+def _time(record: dict[str, Any]) -> str:
+    value = next((record[name] for name in ("timestamp", "ts", "time") if record.get(name)), None)
+    with suppress(ValueError, OverflowError, OSError):
+        if isinstance(value, int | float):
+            return clock.stamp(value / 1000 if value > 1e11 else value)
+        if isinstance(value, str):
+            moment = datetime.fromisoformat(value.strip().replace("/", "-"))
+            return clock.stamp((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
+    return ""
+
+
+class _Reader:
+    def __init__(self) -> None:
+        self.turns: list[PastTurn] = []
+        self.undated = 0
+        self._latest: dict[str, PastTurn] = {}
+        self._so_far = blake2b(digest_size=8)  # Names a turn that has no id, by all the messages up to it.
+        self._first = ""
+
+    def message(self, record: dict[str, Any], session: str, turn_id: str, text: str) -> None:
+        if text.strip() and not text.lstrip().startswith(_NOT_TYPED):
+            self._so_far.update(json.dumps([session, _time(record), text]).encode())
+            self._first = self._first or self._so_far.hexdigest()
+            turn = PastTurn(turn_id or self._so_far.hexdigest(), session or self._first, _time(record), text)
+            self.undated += not turn.time and any(record.get(name) for name in ("timestamp", "ts", "time"))
+            self.turns.append(turn)
+            self._latest[session] = turn
+
+    def reply(self, session: str, text: str, reads: Iterator[Read] | None = None) -> None:
+        if turn := self._latest.get(session):
+            turn.reply = text or turn.reply  # The last one, as a hook gets it.
+            turn.reads += reads or ()
+
+    def row(self, record: dict[str, Any]) -> None:
+        if "payload" in record:
+            self._codex(record)
+        elif isinstance(record.get("message"), dict) and "sessionId" in record:
+            self._claude_code(record)
+        elif "type" not in record or "role" in record or record["type"] == "message":
+            self._plain({name.lower(): value for name, value in {**record, **record_in(record, "message")}.items()})
+
+    def _claude_code(self, record: dict[str, Any]) -> None:
+        session, content = text_in(record, "sessionId"), record["message"].get("content")
+        if any(record.get(flag) for flag in ("isSidechain", "isMeta", "isCompactSummary")):
+            return
+        if record.get("type") == "user" and "toolUseResult" not in record:
+            self.message(record, session, text_in(record, "promptId", "uuid"), _said(content))
+        elif record.get("type") == "assistant":
+            self.reply(session, _said(content))
+            for part in content if isinstance(content, list) else ():
+                self.reply(
+                    session, "", files_read(text_in(part, "name"), record_in(part, "input"), text_in(record, "cwd"))
+                )
+
+    def _codex(self, record: dict[str, Any]) -> None:
+        # Its response_item rows with the role "user" also hold AGENTS.md, so only events are read.
+        payload = record_in(record, "payload")
+        item, session = record_in(payload, "item"), text_in(payload, "thread_id")
+        if record.get("type") != "event_msg":
+            return
+        if item.get("type") == "UserMessage":
+            self.message(record, session, text_in(payload, "turn_id"), _said(item.get("content")))
+        elif item.get("type") == "AgentMessage":
+            self.reply(session, _said(item.get("content")))
+        elif item.get("type") == "CommandExecution" and isinstance(item.get("command"), list):
+            command = {"command": _said(item["command"][-1:])}
+            self.reply(session, "", files_read("bash", command, text_in(item, "cwd").removeprefix("file://")))
+
+    def _plain(self, record: dict[str, Any]) -> None:
+        session = str(next((record[name] for name in ("session", "session_id", "conversation") if name in record), ""))
+        text = _said(next((record[name] for name in ("content", "text", "message") if name in record), ""))
+        role = text_in(record, "role").strip().lower()
+        if role in ("", "user", "human"):
+            self.message(record, session, "", text)
+            self.reply(session, text_in(record, "reply"))
+        elif role in ("assistant", "ai", "model"):
+            self.reply(session, text)
+
+
+def read_turns(path: Path, warn: Callable[[str], None]) -> list[PastTurn]:
+    if path.stat().st_size > _LARGEST:
+        raise MemidxError(f"{path}: is over {_LARGEST >> 20} MB. Split it into smaller files.")
+    decoded, reader = decode(path.read_bytes()), _Reader()
+    bad = []
+    for number, line in enumerate(split_lines(decoded.text), 1):
+        try:
+            record = json.loads(line) if line.strip() else {}
+        except (ValueError, RecursionError):
+            bad.append(number)
+            continue
+        for row in record if isinstance(record, list) else [record]:
+            reader.row(row if isinstance(row, dict) else {"text": row if isinstance(row, str) else ""})
+    if not reader.turns:
+        warn(
+            f'{path}: holds no message. Give a host\'s transcript, or lines such as {{"role": "user", "content": "…"}}.'
+        )
+    elif bad:
+        warn(f"{path}:{bad[0]}: is not JSON; {len(bad)} such line(s) were skipped. Mend them and replay it again.")
+    if reader.undated:
+        warn(f"{path}: {reader.undated} time(s) are not ISO 8601 and count as now. Write them as 2026-03-08T09:00Z.")
+    if decoded.doubt:
+        warn(f"{path}: {decoded.doubt}. Save it as UTF-8 if the result looks wrong.")
+    return reader.turns

@@ -1,0 +1,73 @@
+"""The review's steps, each under the workspace lock."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TypeVar
+
+from indexer import clock
+from indexer.config import settings
+from indexer.config.decisions import PIN, UNPIN, Decision, decided
+from indexer.errors import MemidxError
+from indexer.recall.store import Store
+from indexer.review import applying, offering, page, replaying
+from indexer.review.bench import Bench
+from indexer.review.model import Applied, Review
+from indexer.search.lookup import suggestion
+from indexer.storage import files
+from indexer.storage.standing import LEFT, standing
+from indexer.transcripts.turns import read_turns
+from indexer.workspace.core import Core
+
+T = TypeVar("T")
+
+
+def _on_bench(core: Core, use: Callable[[Bench], T]) -> T:
+    with core.call() as layout:
+        if not (core.root / settings.FILE_NAME).exists() or standing(core.root) == LEFT:
+            raise MemidxError(f"{core.root}: has not been adopted. Run `memidx init` first.")
+        core.refresh(layout)  # Before the lock: a first index can take long.
+        with core.writing(layout) as site:
+            return core.ledger(layout, lambda ledger: use(Bench(site, ledger)))
+
+
+def review(core: Core, html: Path | None) -> Review:
+    def offer(bench: Bench) -> Review:
+        result = offering.offer(bench)
+        if html is not None:
+            if html.suffix.lower() not in (".html", ".htm"):
+                raise MemidxError(f"{html}: would be overwritten with a web page. Give a name that ends in .html.")
+            files.replace(html, page.render(bench, result).encode())
+        return result
+
+    return _on_bench(core, offer)
+
+
+def apply(core: Core, accept: list[str] | None, dismiss: list[str], commit: bool) -> Applied:
+    result = _on_bench(
+        core, lambda bench: applying.apply(bench, accept, dismiss, commit, lambda: core.sync(bench.site, "none"))
+    )
+    core.warn(*(f"{path}: had uncommitted edits, which are in the commit too." for path in result.also_committed))
+    return result
+
+
+def pin(core: Core, name: str | None, remove: bool) -> list[str]:
+    def decide(bench: Bench) -> list[str]:
+        site, pinned = bench.site, bench.decided.pinned
+        topic = name if name in pinned else bench.view.topic_named(name or "")
+        if name is not None and topic is None:
+            raise MemidxError(f"No topic is called {name!r}.{suggestion(bench.view, name)} Try `memidx search`.")
+        if topic is not None and (topic in pinned) == remove:
+            with site.history.operation("pin"):
+                applying.record(site, [(Decision(clock.stamp(), UNPIN if remove else PIN, topic), "")])
+                core.sync(site, "none")
+        return sorted(decided(site.layout.settings.review).pinned)
+
+    return _on_bench(core, decide)
+
+
+def replay(core: Core, paths: Iterable[Path]) -> replaying.Replayed:
+    with core.call() as layout:
+        turns = [turn for path in paths for turn in read_turns(path, core.warn)]
+        if not turns:
+            raise MemidxError(" ".join(core.warnings) or "Name at least one transcript.")
+        return core.read(layout, lambda view: replaying.replay(Store(layout, core.warn), view, turns))
