@@ -13,6 +13,8 @@ SAMPLES = PROJECT / "tests" / "samples"
 FULL = "memory/MEMORY_FULL.md"
 MEMIDX = [sys.executable, "-m", "indexer"]
 
+OLLAMA = "does the Ollama fallback use qwen?"
+BACKUPS = "when does restic copy the database?"
 FIVE_TOPICS = """# Full memory
 
 ## Ollama fallback

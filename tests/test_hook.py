@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from helpers import (
+    BACKUPS,
     FIVE_TOPICS,
     FULL,
     PROJECT,
@@ -35,7 +36,6 @@ from indexer.hosts.server import ask
 from indexer.storage.locks import is_locked, locked
 from indexer.workspace.hosted import Hosted
 
-BACKUPS = "when does restic copy the database?"
 command_hosts = pytest.mark.parametrize("host", ["claude-code", "codex"])
 
 

@@ -1,9 +1,8 @@
 import pytest
-from helpers import FULL, state
+from helpers import BACKUPS, FULL, state
 
 from indexer.recall.message import read_message
 
-BACKUPS = "when does restic copy the database?"
 TRACE = "Traceback (most recent call last):\n" + (
     '  File "/srv/board/cards.py", line 88, in archive_column\n    timeout = column.cards[0].stale_after\n' * 220
 )

@@ -7,9 +7,11 @@ from html.parser import HTMLParser
 
 import pytest
 from helpers import (
+    BACKUPS,
     FIVE_TOPICS,
     FULL,
     MEMIDX,
+    OLLAMA,
     PROJECT,
     append,
     commit,
@@ -29,8 +31,6 @@ from helpers import (
 
 from indexer import MemidxError, Workspace
 
-OLLAMA = "does the Ollama fallback use qwen?"
-BACKUPS = "when does restic copy the database?"
 PLANTED = """
 ## Nightly copies
 
@@ -132,12 +132,13 @@ def test_the_replay_shows_what_a_prune_would_cost(ws):
 
 
 def test_a_keyword_that_nobody_uses_is_dropped_and_not_replaced(ws, root):
-    talk(ws, *["does restic copy snapshots of the database to the NAS?"] * 5)
+    talk(ws, *["does restic send snapshots of the database to the NAS?"] * 5)
     ws.set_topic("Task board")
     proposal = by_action(ws.review())["drop-keyword", "Backups"]
     before = next(line for line in index_lines(root) if "[Backups]" in line)
     ws.apply_review([proposal.id])
     assert proposal.detail == "copies" and before.replace(", copies", "") in index_lines(root)
+    assert not by_action(ws.review(), "drop-keyword")
 
 
 def test_at_most_ten_and_none_that_saves_nothing(adopt, root):
@@ -155,13 +156,15 @@ def test_ticks_and_notes_survive_and_a_changed_topic_is_refused(idle, root):
     ids = {topic: proposal.id for (_, topic), proposal in by_action(idle.review()).items()}
     for topic, mark in (("Backups", "x"), ("Greenhouse", "x"), ("Task board", "-")):
         edit(root, "memory/REVIEW.md", f"[ ] `{ids[topic]}`", f"[{mark}] `{ids[topic]}`")
-    edit(root, "memory/REVIEW.md", "Note:", "Note: seen")
+    edit(root, "memory/REVIEW.md", "Note:", "Note: seen\n    twice")
     idle.review()
     edit(root, FULL, "Restic", "Kopia")
     write(root, {"memory/REVIEW.md": read(root, "memory/REVIEW.md").replace("\n", "\r\n").encode("utf-16")})
     done = memidx(root, "review", "--apply", code=1)
     assert f"{ids['Backups']}: Backups has changed" in done.stderr and "Also: Greenhouse" in read(root)
-    assert "# My comment.\n" in read(root, "memidx.toml") and '"Greenhouse" }  # seen' in read(root, "memidx.toml")
+    assert "# My comment.\n" in read(root, "memidx.toml") and '"Greenhouse" }  # seen twice' in read(
+        root, "memidx.toml"
+    )
     assert {topic for _, topic in by_action(idle.review())} == {"Backups", "茶葉進貨"}
     assert "[x]" not in read(root, "memory/REVIEW.md")
 
@@ -306,5 +309,92 @@ def test_plain_messages_give_evidence_on_the_first_day(ws, root, tmp_path):
     assert ws.replay(tmp_path / "chat.jsonl").turns == 20 and "chat.jsonl:41: is not JSON" in ws.warnings[0]
     assert set(by_action(ws.review(), "hide")) >= {("hide", "Task board"), ("hide", "茶葉進貨")}
     assert state(root)["miss_count"]["Greenhouse"] == 0 and len(state(root)["turns"]) == 1
+    write(tmp_path, {"odd.jsonl": json.dumps([{"content": BACKUPS, "ts": "03/08/2025"}], indent=1)})
+    with pytest.raises(MemidxError, match="ISO 8601"):
+        ws.replay(tmp_path / "odd.jsonl")
     write(tmp_path, {"empty.jsonl": "{}\n"})
     assert "holds no message" in memidx(root, "replay", str(tmp_path / "empty.jsonl"), code=1).stderr
+
+
+def test_a_note_that_is_called_review_is_not_overwritten(ws, root):
+    write(root, {"memory/REVIEW.md": "# My yearly review\n"})
+    with pytest.raises(MemidxError, match="Rename it"):
+        ws.review()
+    assert read(root, "memory/REVIEW.md") == "# My yearly review\n"
+
+
+def test_nothing_of_a_private_or_ignored_note_is_committed(adopt, root):
+    git(root, "init", "-q")
+    notes = {"memory/a.md": "---\nprivate: true\n---\n# Zanzibar\n", "memory/b.md": "# Lawyer\n\nCustody hearing.\n"}
+    ws = adopt({".gitignore": "MEMORY.md\nb.md\na.md\n", FULL: FIVE_TOPICS, **notes})
+    for _ in range(3):
+        talk(ws, "what about zanzibar?")
+        ws.show("Task board", hit=True)
+    talk(ws, "when is the custody hearing?", *[OLLAMA] * 4)
+    assert ws.pin("Lawyer") == []
+    ws.apply_review([proposal.id for proposal in ws.review().proposals], commit=True)
+    assert not re.search("zanzibar|lawyer", git(root, "log", "-p"), re.IGNORECASE)
+
+
+def test_hand_written_lines_that_are_rules_or_kept_stay(adopt):
+    rules = f"## Rules\n\n- Read [this]({FULL}#backups) first\n\n## Odd\n\n- [Never deploy on Friday](memory/gone.md)\n"
+    ws = adopt(
+        {"MEMORY.md": f"{rules}\n## Kept\n<!-- memidx:keep -->\n- [Glass]({FULL}#greenhouse)\n", FULL: FIVE_TOPICS}
+    )
+    talk(ws, *[OLLAMA] * 4)
+    assert {topic for _, topic in by_action(ws.review())} == {"Task board", "茶葉進貨"}
+
+
+def test_two_clones_retire_neighbouring_lines_and_eject_returns_them(adopt, root, tmp_path):
+    lines = [f"- [{name}]({FULL}#{name.lower()}) — in my own words" for name in ("Backups", "Greenhouse")]
+    ws = adopt(
+        {"MEMORY.md": "# M\n\n" + "\n".join(lines) + "\n\nA closing\nremark of\nsome lines.\n", FULL: FIVE_TOPICS}
+    )
+    commit(root)
+    git(tmp_path, "clone", "-q", str(root), "laptop")
+    for own, name in ((ws, "Backups"), (Workspace(tmp_path / "laptop"), "Greenhouse")):
+        talk(own, *[OLLAMA] * 4)
+        own.apply_review([by_action(own.review())["demote", name].id], commit=True)
+    git(root, "pull", "--no-rebase", str(tmp_path / "laptop"), check=False)
+    assert ws.sync().warnings == [] and not re.search("<<<|own words", read(root))
+    ws.eject()
+    assert all(read(root).count(line) == 1 for line in lines)
+
+
+def test_merges_in_opposite_directions_leave_both_listed(ws, root):
+    for key, topic, into in (("a", "Backups", "Greenhouse"), ("b", "Greenhouse", "Backups")):
+        append(root, "memidx.toml", f'review.{key} = {{ action = "merge", topic = "{topic}", detail = "{into}" }}\n')
+    ws.sync()
+    assert "[Backups](" in read(root) and "[Greenhouse](" in read(root)
+
+
+def test_a_monthly_topic_and_a_renamed_pin_are_spared(ws, root, days_pass):
+    ws.pin("Greenhouse")
+    edit(root, FULL, "## Greenhouse", "## Glasshouse")
+    for day in range(0, 60, 4):
+        talk(ws, *[BACKUPS] * (day % 36 == 0), *[OLLAMA] * 3, session=str(day))
+        days_pass(4)
+    assert {topic for _, topic in by_action(ws.review(), "hide", "demote")} == {"Task board", "茶葉進貨"}
+
+
+def test_a_staged_version_is_not_lost_and_a_failed_commit_leaves_the_stage_alone(idle, root):
+    commit(root)
+    first, second, *_ = idle.review().proposals
+    edit(root, "MEMORY.md", "nine", "ten")
+    git(root, "add", "MEMORY.md")
+    edit(root, "MEMORY.md", "at ten", "at noon")
+    with pytest.raises(MemidxError, match="staged version"):
+        idle.apply_review([first.id], commit=True)
+    commit(root)
+    write(root, {".git/hooks/pre-commit": "#!/bin/sh\nexit 1\n"})
+    (root / ".git/hooks/pre-commit").chmod(0o755)
+    with pytest.raises(MemidxError, match="would not commit"):
+        idle.apply_review([second.id], commit=True)
+    idle.undo()
+    assert git(root, "status", "--porcelain") == ""
+
+
+def test_a_trimmed_file_is_not_counted_again(ws, tmp_path):
+    rows = [json.dumps({"content": OLLAMA, "session": "a", "ts": f"2025-03-0{day}"}) for day in range(1, 7)]
+    write(tmp_path, {"whole.jsonl": "\n".join(rows), "rest.jsonl": "\n".join(rows[2:])})
+    assert ws.replay(tmp_path / "whole.jsonl").turns == 6 and ws.replay(tmp_path / "rest.jsonl").turns == 0

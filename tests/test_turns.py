@@ -2,14 +2,12 @@ import json
 import threading
 
 import pytest
-from helpers import FULL, append, edit, everything_under, git, read, state, tree, write
+from helpers import BACKUPS, FULL, OLLAMA, append, edit, everything_under, git, read, state, tree, write
 
 from indexer import Workspace
 from indexer.recall import windows
 from indexer.text.size import estimate_tokens
 
-OLLAMA = "does the Ollama fallback use qwen?"
-BACKUPS = "when does restic copy the database?"
 BOARD = "when are cards on the task board archived?"
 
 

@@ -41,10 +41,16 @@ def _print_review(review: "Review", html: str | None) -> None:
 
 def _ask(review: "Review") -> tuple[list[str], list[str]]:
     chosen: dict[str, list[str]] = {"y": [], "d": [], "s": []}
-    for proposal in review.proposals:
+    say("Nothing changes until the last answer, or q. Ctrl-C drops all answers.")
+    for number, proposal in enumerate(review.proposals, 1):
         _print_proposal(proposal)
         choices = click.Choice(["y", "d", "s", "q"], case_sensitive=False)
-        answer = click.prompt("(y)es, (d)ismiss, (s)kip, or (q)uit and apply", "s", type=choices, show_choices=False)
+        answer = click.prompt(
+            f"{number}/{len(review.proposals)}  (y)es, (d)ismiss, (s)kip, or (q)uit and apply",
+            "s",
+            type=choices,
+            show_choices=False,
+        )
         if answer == "q":
             break
         chosen[answer].append(proposal.id)
@@ -89,6 +95,8 @@ def review(
       memidx review --html review.html
       memidx review --apply 3fa2c1 --commit
     """
+    if dismiss and not applying:
+        ids, dismiss = (), (*dismiss, *ids)
     decides = applying or bool(dismiss)
     if (ids and not applying) or (commit and not (decides or interactive)):
         raise click.UsageError("Ids and --commit go with --apply.")

@@ -120,13 +120,13 @@ def _heading_passages(lines: list[str], placed: list[Placed], number: int, has_b
 
 
 @cache
-def _retired_headings() -> set[str]:
+def retired_headings() -> set[str]:
     """Where a review puts the hand-written lines that it prunes. They are searched, and make no topic."""
     return {phrases(language)["retired"] for language in LANGUAGES}
 
 
 def _kind(kind: str, spot: Placed, in_report: bool) -> str:
-    if kind == LABEL or spot.topic in _retired_headings():
+    if kind == LABEL or spot.topic in retired_headings():
         return LABEL
     if in_report or machine.is_report_heading(spot.topic) or machine.is_report_heading(spot.section.heading):
         return MACHINE

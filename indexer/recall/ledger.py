@@ -1,6 +1,7 @@
 """The bookkeeping of turns: hits, misses and the current topic."""
 
 from dataclasses import replace
+from typing import TypeVar
 
 from indexer import clock
 from indexer.config.decisions import MERGE, decided
@@ -13,6 +14,7 @@ from indexer.recall.summary import summary_of
 from indexer.recall.topic_file import LONGEST_NAME, one_line
 from indexer.search.view import View
 
+T = TypeVar("T")
 _SOURCES_KEPT = 30
 
 
@@ -76,8 +78,10 @@ class Ledger:
             self.names_what_is_gone = not counts.keys() <= topics.keys()
             counts = {**{renames[old]: count for old, count in counts.items() if old in renames}, **counts}
             self.shared.miss_count = {topic: counts.get(topic, 0) for topic in topics}
-            hit_at = {renames.get(topic, topic): time for topic, time in self.shared.last_hit.items()}
-            self.shared.last_hit = {topic: time for topic, time in hit_at.items() if topic in topics}
+            self.shared.last_hit, self.shared.hit_gap = (
+                self._renamed(self.shared.last_hit),
+                self._renamed(self.shared.hit_gap),
+            )
         session = self.session
         if session.topic in renames:
             session.topic = renames[session.topic]
@@ -88,6 +92,10 @@ class Ledger:
             session.topic = session.topic if session.topic in topics else None
         if self._has_lost_its_source(self.shared.set_by_hand["summary"]):
             self.shared.set_by_hand.update(topic=session.topic, summary=session.summary)
+
+    def _renamed(self, by_topic: dict[str, T]) -> dict[str, T]:
+        renamed = {self.view.catalog.renames.get(topic, topic): value for topic, value in by_topic.items()}
+        return {topic: value for topic, value in renamed.items() if topic in self.view.by_topic}
 
     def _has_lost_its_source(self, summary: str) -> bool:
         source = self.shared.summary_sources.get(short_hash(summary)) if summary else None
@@ -117,7 +125,7 @@ class Ledger:
         """To the session's latest turn, if it has had one."""
         hits = [topic for topic in hits if topic in self.view.by_topic]
         self.shared.miss_count.update(dict.fromkeys(hits, 0))
-        self.shared.last_hit.update(dict.fromkeys(hits, clock.stamp()))
+        self._note_hits(hits, clock.stamp())
         if self.session.turns:
             turn = self.session.turns[-1]
             turn.sections_hit = list(dict.fromkeys([*turn.sections_hit, *hits]))
@@ -130,7 +138,15 @@ class Ledger:
         for topic, count in shared.miss_count.items():
             if shared.last_hit.get(topic, "") <= time:
                 shared.miss_count[topic] = 0 if topic in hits else count + 1
-        shared.last_hit.update({topic: max(time, shared.last_hit.get(topic, "")) for topic in hits})
+        self._note_hits(sorted(hits), time)
+
+    def _note_hits(self, hits: list[str], time: str) -> None:
+        """The gap outlives the turn log, so that a topic used once a month is known to be in use."""
+        for topic in hits:
+            before = self.shared.last_hit.get(topic, time)
+            if before[:10] < time[:10]:
+                self.shared.hit_gap[topic] = round((clock.seconds(time[:10]) - clock.seconds(before[:10])) / 86400)
+            self.shared.last_hit[topic] = max(before, time)
 
     @property
     def low_priority(self) -> set[str]:

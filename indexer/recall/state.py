@@ -50,6 +50,7 @@ class SharedState:
     summary_sources: dict[str, str] = field(default_factory=dict)  # A summary's hash, and the block it came from.
     counting_since: str = ""
     last_hit: dict[str, str] = field(default_factory=dict)
+    hit_gap: dict[str, int] = field(default_factory=dict)  # Days between the last two days with a hit.
     turns: list[Turn] = field(default_factory=list)
     miss_count: dict[str, int] = field(default_factory=dict)
 
@@ -115,6 +116,7 @@ def build_shared(record: dict[str, Any]) -> SharedState:
         _values(record.get("summary_sources", {}), str),
         _checked(record.get("counting_since", ""), str),
         _values(record.get("last_hit", {}), str),
+        _values(record.get("hit_gap", {}), int),
         turns,
         _values(record.get("miss_count", {}), int),
     )

@@ -57,7 +57,7 @@ def apply(
     """`accept` of None takes the marks in REVIEW.md. `sync` refreshes the index."""
     site = bench.site
     if commit:
-        site.git.require_ready()
+        site.git.require_ready([*site.memory_files, settings.FILE_NAME])
     review = offering.last_offered(site)
     if review is None:
         raise MemidxError("There is no open review. Run `memidx review` first.")
@@ -79,7 +79,11 @@ def apply(
         result.changed = list(dict.fromkeys(change.path for change in operation.changes))
     done = {proposal.id for proposal in (*result.applied, *result.dismissed)}
     offering.publish(bench, replace(review, proposals=[p for p in review.proposals if p.id not in done]))
-    if commit and (paths := sorted(set(result.changed) - site.git.ignored(result.changed))):
+    # An earlier apply without --commit may have left the last hits out of git.
+    ours = (
+        sorted({*result.changed, *site.git.modified([site.layout.last_hits_file], or_untracked=True)}) if commit else []
+    )
+    if paths := [path for path in ours if path not in site.git.ignored(ours)]:
         result.commit = site.git.commit(paths, _commit_message(result))
         result.also_committed = [path for path in paths if path in unsaved]
     return result

@@ -1,15 +1,11 @@
 """Learns from the words of logged messages: aliases, idle keywords, and what was asked for in vain."""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import suppress
 
-from indexer.errors import MemidxError
-from indexer.notes.scan import scan
+from indexer.config.decisions import DROP_KEYWORD
 from indexer.review.bench import Bench
 from indexer.review.usage import LoggedTurn
 from indexer.search.query import query_terms
-from indexer.text.encoding import decode
 from indexer.text.keywords import keywords
 from indexer.text.terms import count_terms
 
@@ -34,15 +30,19 @@ def missing_alias(bench: Bench, topic: str) -> tuple[str, list[LoggedTurn]] | No
     blocks = set(bench.view.by_topic[topic])
     for word, count in _word_counts(missed).most_common():
         is_known = all(not blocks.isdisjoint(bench.view.postings(term)[0]) for term in _main_terms(word))
+        if is_known or word in bench.withheld_text:
+            continue
         # A word that is as often said of other things would only misdirect.
-        if count >= _REPEATED and not is_known and 2 * count > sum(word in t.text.lower() for t in bench.usage.turns):
+        if count >= _REPEATED and 2 * count > sum(word in t.text.lower() for t in bench.usage.turns):
             return word, [turn for turn in missed if word in turn.text.lower()]
     return None
 
 
 def idle_keyword(bench: Bench, topic: str, listed: list[str]) -> str | None:
     """The longest keyword that no message for the topic has used, while they used its others."""
-    messages = [count_terms(turn.text)[0].keys() for turn in bench.usage.by_topic[topic]]
+    # Each drop needs turns of its own, or one review after another would strip the line.
+    since = max((d.time for d in bench.settings.review if (d.action, d.topic) == (DROP_KEYWORD, topic)), default="")
+    messages = [count_terms(turn.text)[0].keys() for turn in bench.usage.by_topic[topic] if turn.time > since]
     uses = {word: sum(_main_terms(word) <= terms for terms in messages) for word in listed}
     if len(messages) < _HITS_BEFORE_JUDGING_KEYWORDS or sum(uses.values()) < _HITS_BEFORE_JUDGING_KEYWORDS:
         return None
@@ -56,15 +56,4 @@ def not_found(bench: Bench) -> dict[str, int]:
         for word, count in counts.most_common(20 * _NOT_FOUND_LISTED)
         if count >= _REPEATED and not all(bench.view.postings(term)[0] for term in _main_terms(word))
     ]
-    # What is only in a private note was kept from recall on purpose, and must not surface here.
-    withdrawn = "\n".join(_withdrawn_texts(bench)).lower() if absent else ""
-    return dict([pair for pair in absent if pair[0] not in withdrawn][:_NOT_FOUND_LISTED])
-
-
-def _withdrawn_texts(bench: Bench) -> Iterator[str]:
-    site, found = bench.site, scan(bench.site.layout)
-    private = [path for path, note in site.library.notes(site.layout, found).items() if note.private]
-    for path in (*found.excluded, *private):
-        with suppress(OSError, MemidxError):
-            if site.layout.resolve(path).is_file():
-                yield f"{path}\n{decode(site.writer.read(path) or b'').text}"
+    return dict([pair for pair in absent if pair[0] not in bench.withheld_text][:_NOT_FOUND_LISTED])

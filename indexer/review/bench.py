@@ -1,19 +1,25 @@
 """The workspace laid out for a review: its index as it is, and as each change would leave it."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
 from indexer.config.decisions import Decision, decided
+from indexer.config.settings import FILE_NAME
 from indexer.config.templates import review_phrases
+from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.model import POINTER, short_hash
+from indexer.notes.scan import scan
 from indexer.recall.ledger import Ledger
 from indexer.review.usage import Usage
 from indexer.sync.listing import listed_topics
+from indexer.sync.overflow import KEPT, Overflow
 from indexer.sync.page import Page
 from indexer.sync.plan import listing_of, open_page, published_notes
 from indexer.sync.pointers import leads_nowhere
+from indexer.sync.rules import is_rules_heading, is_standing
 from indexer.sync.site import Site
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens, split_lines
@@ -39,6 +45,9 @@ class Bench:
         self._page = open_page(site, index.text)
         # Only these may be named in a tracked file.
         unlisted = {path: note for path, note in self.notes.items() if path != INDEX_FILE}
+        ignored = site.git.ignored([FILE_NAME, *unlisted])
+        unlisted = {path: note for path, note in unlisted.items() if path not in ignored or FILE_NAME in ignored}
+        self._named_notes = set(unlisted)
         self.topics = {topic.name: topic for topic in listed_topics(site.layout, unlisted)}
         self.listing, self.tokens = self.render([], [])
 
@@ -52,6 +61,32 @@ class Bench:
                 line = "".join(self._index_lines[row.end_line - 1 : row.end_line]).rstrip("\r\n")
                 lines.setdefault(self.view.pointers.get(number), []).append(line)
         return lines
+
+    def must_stay(self, line: str) -> bool:
+        """Whether a hand-written index line is a standing rule too, or is in a section marked to be kept."""
+        return line in self._protected_lines
+
+    @cached_property
+    def _protected_lines(self) -> set[str]:
+        page = Overflow(self._page.lines)
+        return {
+            line
+            for piece in page.pieces
+            for line in page.bare[piece.start : piece.end]
+            if piece.rank == KEPT or is_rules_heading(page.topic_of(piece)) or is_standing(without_links(line))
+        }
+
+    @cached_property
+    def withheld_text(self) -> str:
+        """Of private, excluded and git-ignored notes, in lower case. A word of theirs must not surface in a review."""
+        found = scan(self.site.layout)
+        private = {path for path, note in self.notes.items() if note.private}
+        texts = []
+        for path in {*found.excluded, *private, *(found.files.keys() - self._named_notes - {INDEX_FILE})}:
+            with suppress(OSError, MemidxError):
+                if self.site.layout.resolve(path).is_file():
+                    texts += [path, decode(self.site.writer.read(path) or b"").text]
+        return "\n".join(texts).lower()
 
     def render(self, decisions: list[Decision], retired: list[str]) -> tuple[list[str], int]:
         """The index's lines and the tokens of MEMORY.md, with more decisions and fewer hand-written lines."""

@@ -11,7 +11,10 @@ from indexer.text.size import split_lines
 
 ACCEPT, DISMISS = "x", "-"
 
-_BOX = re.compile(r"[-*+]\s*\[\s*(\S?)\s*\]\s*`?([0-9a-f]{6})\b(?:.*<!--\s*([0-9a-f]{8})\s*-->)?", re.IGNORECASE)
+_OURS = "<!-- memidx:review -->"
+_BOX = re.compile(
+    r"[-*+]\s*\[\s*([^\s\]]{0,8})\s*\]\s*`?([0-9a-f]{6})\b(?:.*<!--\s*([0-9a-f]{8})\s*-->)?", re.IGNORECASE
+)
 _NOTE = re.compile(r"\s*(?:[-*+]\s*)?(?:note|備註|备注)\s*[:：](.*)", re.IGNORECASE)
 _MARKS = {"": "", **dict.fromkeys("xv✓✔✅ｘ", ACCEPT), **dict.fromkeys("-–—－", DISMISS)}
 
@@ -22,15 +25,25 @@ class Mark(NamedTuple):
     note: str = ""
 
 
+def is_ours(data: bytes | None) -> bool:
+    text = decode(data or b"").text
+    return not text.strip() or _OURS in text or bool(read_marks(data))
+
+
 def read_marks(data: bytes | None) -> dict[str, Mark]:
     marks: dict[str, Mark] = {}
-    latest = ""
-    for line in split_lines(printable(decode(data or b"").text.replace("\r", "\n"))):
+    latest, noting = "", False
+    for line in split_lines(printable(decode(data or b"").text.replace("\r\n", "\n").replace("\r", "\n"))):
         if box := _BOX.match(line.strip()):
-            latest = box[2].lower()
+            latest, noting = box[2].lower(), False
             marks[latest] = Mark(_MARKS.get(box[1].lower(), box[1]), (box[3] or "").lower())
         elif latest and (note := _NOTE.match(line)):
             marks[latest] = marks[latest]._replace(note=" ".join(mask(note[1]).split()))
+            noting = True
+        elif noting and line.strip() and not line.lstrip().startswith(("- ", "#")) and line[0].isspace():
+            marks[latest] = marks[latest]._replace(note=" ".join([*marks[latest].note.split(), *mask(line).split()]))
+        else:
+            noting = False
     return marks
 
 
@@ -58,7 +71,7 @@ def _plain(text: str) -> str:
 
 
 def render(review: Review, marks: dict[str, Mark], words: dict[str, str]) -> str:
-    lines = [f"# {words['title']}", "", words["how"], "", summary_line(review, words), ""]
+    lines = [_OURS, f"# {words['title']}", "", words["how"], "", summary_line(review, words), ""]
     for proposal in review.proposals:
         mark = marks.get(proposal.id, Mark(""))
         # A tick was for the topic as it then read.

@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Any
 
 from indexer import clock
+from indexer.errors import MemidxError
 from indexer.review import checklist
 from indexer.review.asking import not_found
 from indexer.review.bench import Bench
@@ -30,8 +31,11 @@ def last_offered(site: Site) -> Review | None:
 
 def offer(bench: Bench) -> Review:
     site, usage = bench.site, bench.usage
-    marks = checklist.read_marks(site.writer.read(site.layout.review_file))
-    found = propose(bench)
+    on_file = site.writer.read(site.layout.review_file)
+    if not checklist.is_ours(on_file):
+        raise MemidxError(f"{site.layout.review_file}: is a note of yours, and the review needs that name. Rename it.")
+    marks = checklist.read_marks(on_file)
+    found, unmeasured = propose(bench)
     # What the user has marked keeps its place.
     marked = [
         proposal
@@ -41,7 +45,9 @@ def offer(bench: Bench) -> Review:
     kept = {p.id for p in [*marked, *(p for p in found if p not in marked)][: bench.settings.review_size]}
     proposals = [proposal for proposal in found if proposal.id in kept]
     counts = len(usage.turns), usage.days, is_thin(bench)
-    review = Review(proposals, len(found) - len(proposals), not_found(bench), *counts, site.layout.review_file)
+    review = Review(
+        proposals, len(found) - len(proposals) + unmeasured, not_found(bench), *counts, site.layout.review_file
+    )
     publish(bench, review)
     return review
 
@@ -50,7 +56,9 @@ def publish(bench: Bench, review: Review) -> None:
     site = bench.site
     files.save_record(site.history.folder / RECORD, {"time": clock.stamp(), "review": asdict(review)})
 
-    def rendered(data: bytes | None) -> bytes:
+    def rendered(data: bytes | None) -> bytes | None:
+        if not checklist.is_ours(data):
+            return data
         return checklist.render(review, checklist.read_marks(data), bench.words).encode()
 
     site.writer.edit(site.layout.review_file, rendered, mode=0o600)  # It quotes messages.

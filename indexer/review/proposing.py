@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterator
+from itertools import filterfalse
 
 from indexer.config.decisions import ALIAS, DEMOTE, DROP_KEYWORD, HIDE, MERGE, PROMOTE, Decision
 from indexer.notes.layout import INDEX_FILE
+from indexer.notes.machine import prose
 from indexer.notes.model import short_hash
 from indexer.review import asking
 from indexer.review.bench import Bench, without_links
@@ -32,7 +34,10 @@ def is_thin(bench: Bench) -> bool:
 
 def is_spared(bench: Bench, name: str) -> bool:
     """Pinned topics, standing rules and the current topic."""
-    if name in bench.decided.pinned or name in bench.current or is_rules_heading(name):
+    pinned = {bench.view.catalog.renames.get(topic, topic) for topic in bench.decided.pinned}
+    if name in pinned or name in bench.current or is_rules_heading(name):
+        return True
+    if any(map(bench.must_stay, bench.by_hand.get(name, ()))):
         return True
     lines = [line for block in bench.topics[name].blocks[:20] for line in block.text.split("\n") if line.strip()]
     return 3 * sum(map(is_standing, lines)) >= len(lines)
@@ -54,14 +59,15 @@ def fingerprint_of(bench: Bench, action: str, topic: str, detail: str) -> str:
     return short_hash(detail)[:8] if stands or change_of(bench, action, topic, detail)[1] else ""
 
 
-def propose(bench: Bench) -> list[Proposal]:
-    """All that is worth proposing, best first."""
+def propose(bench: Bench) -> tuple[list[Proposal], int]:
+    """What is worth proposing, best first, and how many more candidates there may be."""
     found = [*_fixes(bench), *_returns(bench), *_prunes(bench)] if bench.can_change_index else []
     found = [proposal for proposal in found if proposal.basis not in bench.decided.dismissed]
     found.sort(key=lambda proposal: _order(bench, proposal, saving=1))
     measured = [_measured(bench, proposal) for proposal in found[:_MOST_MEASURED]]
     worthwhile = [p for p in measured if p.action not in PRUNES or p.evidence.tokens_saved > 0]
-    return sorted(worthwhile, key=lambda proposal: _order(bench, proposal, proposal.evidence.tokens_saved))
+    worthwhile.sort(key=lambda proposal: _order(bench, proposal, proposal.evidence.tokens_saved))
+    return worthwhile, len(found) - len(measured) if worthwhile else 0
 
 
 def _order(bench: Bench, proposal: Proposal, saving: int) -> tuple[int, float, str]:
@@ -78,10 +84,14 @@ def _proposal(
     last_hit, used = usage.last_hit(topic), usage.by_topic[topic]
     # Misses grow by themselves, so they are no change of evidence.
     moved = (last_hit or "")[:10] if action in (DEMOTE, HIDE, PROMOTE) else len(examples or ()) * (action == ALIAS)
-    shown = [" ".join(turn.text.split())[:120] for turn in used[-_EXAMPLES:]] if examples is None else examples
+    shown = [" ".join(turn.text.split())[:120] for turn in used[-_REPLAYED:]] if examples is None else examples
+    if not shown and action in (DEMOTE, HIDE):  # So that the reader sees what it is about.
+        shown = [" ".join(prose(bench.topics[topic].blocks[0].text).split())[:160]]
     thin = action in (DEMOTE, HIDE, DROP_KEYWORD) and is_thin(bench)
     injected = sum(topic in turn.injected for turn in usage.turns)
-    evidence = Evidence(usage.misses(topic), last_hit, injected, len(used), examples=shown[:_EXAMPLES], thin=thin)
+    evidence = Evidence(
+        usage.misses(topic), last_hit, injected, len(used), examples=list(dict.fromkeys(shown))[-_EXAMPLES:], thin=thin
+    )
     return Proposal(
         name, action, topic, why, detail, fingerprint, f"{name}-{short_hash(f'{fingerprint}{moved}')[:6]}", evidence
     )
@@ -91,7 +101,7 @@ def _fixes(bench: Bench) -> Iterator[Proposal]:
     for loss in losses.open_losses(bench.site):
         why = bench.words["why_restore"].format(lines=loss.lines, time=loss.time[:10])
         yield _proposal(bench, FIX, loss.path, why, f"snapshot {loss.snapshot}", [])
-    for line in dict.fromkeys(bench.by_hand.get(None, ())):
+    for line in filterfalse(bench.must_stay, dict.fromkeys(bench.by_hand.get(None, ()))):
         yield _proposal(bench, FIX, INDEX_FILE, bench.words["why_dead"], short_hash(line), [mask(line)])
 
 
@@ -113,21 +123,28 @@ def _prunes(bench: Bench) -> Iterator[Proposal]:
     shown = [name for name in bench.topics if name in bench.by_hand or shown_name(name) in index]
     standing = {name for name in shown if name not in pruned}
     merged_into = {decision.detail for decision in pruned.values() if decision.action == MERGE}
+    open_to_change = [
+        name
+        for name in shown
+        if not is_spared(bench, name)
+        and (name not in pruned or (pruned[name].action == DEMOTE and not usage.is_hit_since(name, pruned[name].time)))
+    ]
+    merging: set[str] = set()
     # The least used first, so that of two that cover each other the better known stays.
-    for name in sorted(shown[::-1], key=lambda name: len(usage.by_topic[name])):
-        state = pruned[name].action if name in pruned else ""
-        if state in (HIDE, MERGE) or is_spared(bench, name) or (state and usage.is_hit_since(name, pruned[name].time)):
-            continue
-        days, conversations = usage.unused(name)
-        is_idle = usage.misses(name) >= settings.demote_misses and not usage.is_in_use(name, settings.hide_days)
-        if name not in merged_into and (overlap := covering_topic(bench.view, name, standing)):
-            why = words["why_merge"].format(topic=overlap.topic, share=f"{overlap.share:.0%}")
-            standing.discard(name)
+    for name in sorted(open_to_change[::-1], key=lambda name: len(usage.by_topic[name])):
+        if name not in merged_into and (overlap := covering_topic(bench.view, name, standing - merging)):
+            merging.add(name)
             merged_into.add(overlap.topic)
+            why = words["why_merge"].format(topic=overlap.topic, share=f"{overlap.share:.0%}")
             yield _proposal(bench, MERGE, name, why, overlap.topic, overlap.passages)
-        elif is_idle and days >= settings.hide_days and conversations >= settings.hide_conversations:
+    for name in (name for name in open_to_change if name not in merging):
+        days, conversations = usage.unused(name)
+        # A line that stands for a merged topic too is needed by both.
+        is_idle = usage.misses(name) >= settings.demote_misses and name not in merged_into
+        is_idle = is_idle and not usage.is_in_use(name, settings.hide_days)
+        if is_idle and days >= settings.hide_days and conversations >= settings.hide_conversations:
             yield _proposal(bench, HIDE, name, words["why_hide"].format(days=int(days), conversations=conversations))
-        elif is_idle and not state:
+        elif is_idle and name not in pruned:
             yield _proposal(bench, DEMOTE, name, words["why_demote"].format(misses=usage.misses(name)))
         elif line := line_of(bench.listing, name):
             listed = [

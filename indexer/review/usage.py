@@ -13,6 +13,7 @@ from indexer.storage.files import read_optional
 from indexer.text.encoding import decode
 
 _NEW_CONVERSATION_AFTER = 0.25  # Days of silence. Some hosts keep one session for ever.
+_OFTEN = 10
 _LAST_HITS_HEADER = "# memidx 1: the day on which each topic was last hit, in any clone\n"
 
 
@@ -88,7 +89,8 @@ class Usage:
 
     @property
     def days(self) -> int:
-        return round(days_between(self.turns[0].time, self.now)) if self.turns else 0
+        """That the turns span."""
+        return 1 + round(days_between(self.turns[0].time[:10], self.turns[-1].time[:10])) if self.turns else 0
 
     def misses(self, topic: str) -> int:
         return self.shared.miss_count.get(topic, 0)
@@ -119,5 +121,7 @@ class Usage:
         other = self.elsewhere.get(topic, "")
         if other > max([self.shared.last_hit.get(topic, "")[:10], *days]) and days_between(other, self.now) < hide_days:
             return True
-        longest_gap = max((days_between(*pair) for pair in pairwise(days)), default=0)
-        return bool(longest_gap) and days_between(days[-1], self.now) <= 1 + 1.5 * longest_gap
+        longest_gap = max([self.shared.hit_gap.get(topic, 0), *(days_between(*pair) for pair in pairwise(days))])
+        unused = days_between(self.last_hit(topic) or "", self.now)
+        is_habit = longest_gap > 0 or len(self.by_topic[topic]) >= _OFTEN
+        return is_habit and unused <= max(hide_days, 1 + 1.5 * longest_gap)

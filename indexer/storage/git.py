@@ -73,10 +73,12 @@ class Git:
                 return True
         return False
 
-    def modified(self, paths: list[str]) -> list[str]:
-        return [path for path in paths if self._run("status", "--porcelain", "--untracked-files=no", "--", path)]
+    def modified(self, paths: list[str], or_untracked: bool = False) -> list[str]:
+        untracked = f"--untracked-files={'all' if or_untracked else 'no'}"
+        return [path for path in paths if self._run("status", "--porcelain", untracked, "--", path)]
 
-    def require_ready(self) -> None:
+    def require_ready(self, paths: list[str]) -> None:
+        """To commit these files."""
         if not self._run("rev-parse", "--git-dir"):
             raise MemidxError(f"{self.root}: is in no git repository, so nothing was changed. Leave out --commit.")
         if self.unfinished():
@@ -84,14 +86,25 @@ class Git:
                 f"{self.root}: git is in mid-merge or mid-rebase, so nothing was changed. Finish that first."
             )
 
+        for path in paths:
+            if (self._run("status", "--porcelain", "--", path) or b"").startswith((b"MM", b"AM")):
+                raise MemidxError(
+                    f"{path}: has a staged version that a commit would lose, so nothing was changed. Commit it."
+                )
+
     def commit(self, paths: list[str], message: str) -> str:
         """Of these files alone: whatever else is staged stays staged. Returns the short hash."""
         import subprocess
 
-        self._run("add", "--intent-to-add", "--", *paths)
+        paths = [os.path.relpath(os.path.realpath(self.root / path), self.root) for path in paths]
+        new = [path for path in paths if not self.is_tracked(path)]
+        if new:
+            self._run("add", "--intent-to-add", "--", *new)
         command = ["git", "-c", "core.fsmonitor=false", "commit", "--quiet", "--only", "--file=-", "--", *paths]
         done = subprocess.run(command, cwd=self.root, input=message.encode(), capture_output=True)
         if done.returncode:
+            if new:
+                self._run("rm", "--cached", "--quiet", "--", *new)
             said = (done.stderr or done.stdout).decode("utf-8", "replace").strip()
             raise MemidxError(f"The changes are made, but git would not commit {', '.join(paths)}. It said:\n{said}")
         return (self._run("rev-parse", "--short", "HEAD") or b"").decode().strip()

@@ -6,11 +6,12 @@ from indexer.config import settings
 from indexer.config.templates import LANGUAGES, phrases, template
 from indexer.errors import MemidxError
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE
+from indexer.notes.parse import retired_headings
 from indexer.storage.history import Operation
 from indexer.storage.standing import LEFT, set_standing
 from indexer.sync import git_files, losses
 from indexer.sync.moving import move_into
-from indexer.sync.overflow import Overflow
+from indexer.sync.overflow import Overflow, Piece
 from indexer.sync.plan import open_page
 from indexer.sync.site import Site
 from indexer.sync.undo import Draft, EditedSince
@@ -46,6 +47,7 @@ def eject(site: Site) -> EjectReport:
         _remove_regions(site, draft)
         for operation in edited:
             returned += _return_edited(site, draft, operation)
+        returned += _return_retired(site, draft)
     warnings = []
     for path in git_files.NAMES:
         draft[path] = git_files.without_our_lines(draft[path])
@@ -89,19 +91,32 @@ def _return_edited(site: Site, draft: Draft, operation: Operation) -> list[str]:
     changes = [change for change in operation.changes if change.path == path]
     if not changes or draft[path] is None:
         return []
-    content, index = _writable(draft, path), _writable(draft, INDEX_FILE)
     before, after = (
         Overflow(split_lines(decode(site.history.fetch(copy) or b"").text))
         for copy in (changes[0].before, changes[-1].after)
     )
     stayed = set(map(before.said, before.pieces))
     moved = set(map(after.said, after.pieces)) - stayed
-    source = Overflow(split_lines(content.text))
+    source = Overflow(split_lines(_writable(draft, path).text))
     # By their text too, as a topic may have been renamed.
     topics = {*operation.moved, *(source.topic_of(piece) for piece in source.pieces if source.said(piece) in moved)}
     leaving = [
         piece for piece in source.pieces if source.topic_of(piece) in topics and source.said(piece) not in stayed
     ]
+    return _move_back(site, draft, source, leaving)
+
+
+def _return_retired(site: Site, draft: Draft) -> list[str]:
+    """The hand-written index lines that reviews took out."""
+    source = Overflow(split_lines(decode(draft[site.layout.content_file] or b"").text))
+    return _move_back(site, draft, source, [p for p in source.pieces if source.topic_of(p) in retired_headings()])
+
+
+def _move_back(site: Site, draft: Draft, source: Overflow, leaving: list[Piece]) -> list[str]:
+    if not leaving:
+        return []
+    path = site.layout.content_file
+    content, index = _writable(draft, path), _writable(draft, INDEX_FILE)
     for piece in leaving:
         source.take(piece)
     loose_topic = phrases(site.layout.settings.language)["loose_text"]

@@ -80,8 +80,9 @@ def listed_topics(layout: Layout, notes: dict[str, Note]) -> list[Topic]:
 
 
 def _as_decided(topics: list[Topic], decisions: Decided, all_names: Collection[str]) -> list[Topic]:
-    # A merge lapses when the topic that was to stand for both is gone.
-    merged = {name: d.detail for name, d in decisions.pruned.items() if d.action == MERGE and d.detail in all_names}
+    # A merge lapses when the topic that was to stand for both has no line, as when two clones merged opposite ways.
+    with_lines = set(all_names) - decisions.pruned.keys()
+    merged = {name: d.detail for name, d in decisions.pruned.items() if d.action == MERGE and d.detail in with_lines}
     kept = []
     for topic in topics:
         action = decisions.pruned[topic.name].action if topic.name in decisions.pruned else ""

@@ -13,10 +13,11 @@ from indexer.notes.layout import INDEX_FILE
 from indexer.notes.links import rebase
 from indexer.notes.model import Note
 from indexer.notes.outline import conflicts
+from indexer.notes.parse import retired_headings
 from indexer.notes.scan import is_excluded, scan
 from indexer.sync import overflow
 from indexer.sync.listing import index_lines, listed_topics
-from indexer.sync.moving import missing_lines, move_into
+from indexer.sync.moving import line_identity, missing_lines, move_into
 from indexer.sync.overflow import Overflow
 from indexer.sync.page import Page, generated_lines, index_region, line_key, take_apart
 from indexer.sync.site import Site
@@ -81,6 +82,7 @@ def plan_sync(site: Site, moves: Moves, summary: list[str]) -> Plan:
     if page.rescued:  # Perhaps a region that this machine never saw. What we would write now is ours as well.
         unedited = Page([line for line in page.lines if line.rstrip("\r\n") not in page.rescued], page.newline)
         page = open_page(site, decoded.text, listing_of(site, unedited, notes))
+    _drop_retired_conflicts(page, notes.get(layout.content_file))
     plan.rescued = page.rescued
     plan.crowded = any(
         left < whole / 4
@@ -105,6 +107,25 @@ def plan_sync(site: Site, moves: Moves, summary: list[str]) -> Plan:
     if next(conflicts([line.rstrip("\r\n") for line in page.lines]), None):
         plan.warnings.append(f"{INDEX_FILE}: holds an unresolved git conflict; both sides are searched. Resolve it.")
     return plan
+
+
+def _drop_retired_conflicts(page: Page, content: Note | None) -> None:
+    """Two clones' reviews retired neighbouring lines. Each side of the conflict is then safe in the content file."""
+    found = list(conflicts([line.rstrip("\r\n") for line in page.lines]))
+    blocks = content.blocks if content and found else []
+    retired = {
+        line_identity(line).removeprefix("- ")
+        for block in blocks
+        if block.topic in retired_headings()
+        for line in block.text.split("\n")
+    }
+    for markers in reversed(found if retired else []):
+        start, end = markers[0], markers[-1] + 1
+        sides = (page.lines[n] for n in range(start, end) if n not in markers and page.lines[n].strip())
+        if all(line_identity(line).removeprefix("- ") in retired for line in sides):
+            del page.lines[start:end]
+            if page.slot is not None and page.slot >= end:
+                page.slot -= end - start
 
 
 def published_notes(site: Site) -> dict[str, Note]:

@@ -15,6 +15,7 @@ from indexer.text.encoding import decode
 from indexer.text.size import split_lines
 from indexer.transcripts.tool_calls import Read, files_read, record_in, text_in
 
+_EARLIEST = 1e9  # In 2001. Anything before is a counter or a mistake.
 _LARGEST = 512 << 20
 _NOT_TYPED = (
     "<command-",
@@ -44,11 +45,12 @@ def _said(content: Any) -> str:
 def _time(record: dict[str, Any]) -> str:
     value = next((record[name] for name in ("timestamp", "ts", "time") if record.get(name)), None)
     with suppress(ValueError, OverflowError, OSError):
-        if isinstance(value, int | float):
+        if isinstance(value, int | float) and value > _EARLIEST:
             return clock.stamp(value / 1000 if value > 1e11 else value)
         if isinstance(value, str):
             moment = datetime.fromisoformat(value.strip().replace("/", "-"))
-            return clock.stamp((moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp())
+            seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+            return clock.stamp(seconds) if seconds > _EARLIEST else ""
     return ""
 
 
@@ -56,12 +58,15 @@ class _Reader:
     def __init__(self) -> None:
         self.turns: list[PastTurn] = []
         self.undated = 0
+        self.odd_roles: set[str] = set()
         self._latest: dict[str, PastTurn] = {}
         self._so_far = blake2b(digest_size=8)  # Names a turn that has no id, by all the messages up to it.
         self._first = ""
 
     def message(self, record: dict[str, Any], session: str, turn_id: str, text: str) -> None:
         if text.strip() and not text.lstrip().startswith(_NOT_TYPED):
+            if _time(record):  # Then the turn is known by itself, also in a file that has been trimmed.
+                self._so_far = blake2b(digest_size=8)
             self._so_far.update(json.dumps([session, _time(record), text]).encode())
             self._first = self._first or self._so_far.hexdigest()
             turn = PastTurn(turn_id or self._so_far.hexdigest(), session or self._first, _time(record), text)
@@ -118,6 +123,8 @@ class _Reader:
             self.reply(session, text_in(record, "reply"))
         elif role in ("assistant", "ai", "model"):
             self.reply(session, text)
+        elif role not in ("system", "developer", "tool", "toolresult", "function", "custom"):
+            self.odd_roles.add(role)
 
 
 def read_turns(path: Path, warn: Callable[[str], None]) -> list[PastTurn]:
@@ -125,7 +132,8 @@ def read_turns(path: Path, warn: Callable[[str], None]) -> list[PastTurn]:
         raise MemidxError(f"{path}: is over {_LARGEST >> 20} MB. Split it into smaller files.")
     decoded, reader = decode(path.read_bytes()), _Reader()
     bad = []
-    for number, line in enumerate(split_lines(decoded.text), 1):
+    is_one_list = decoded.text.lstrip().partition("\n")[0].strip() == "["
+    for number, line in enumerate([decoded.text] if is_one_list else split_lines(decoded.text), 1):
         try:
             record = json.loads(line) if line.strip() else {}
         except (ValueError, RecursionError):
@@ -140,7 +148,13 @@ def read_turns(path: Path, warn: Callable[[str], None]) -> list[PastTurn]:
     elif bad:
         warn(f"{path}:{bad[0]}: is not JSON; {len(bad)} such line(s) were skipped. Mend them and replay it again.")
     if reader.undated:
-        warn(f"{path}: {reader.undated} time(s) are not ISO 8601 and count as now. Write them as 2026-03-08T09:00Z.")
+        raise MemidxError(
+            f"{path}: has times that are not ISO 8601, so nothing was counted. Write them as 2026-03-08T09:00Z."
+        )
+    if reader.odd_roles:
+        warn(
+            f'{path}: lines with the role {sorted(reader.odd_roles)[0][:30]!r} were skipped. Write "user" or "assistant".'
+        )
     if decoded.doubt:
         warn(f"{path}: {decoded.doubt}. Save it as UTF-8 if the result looks wrong.")
     return reader.turns

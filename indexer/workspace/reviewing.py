@@ -56,7 +56,9 @@ def pin(core: Core, name: str | None, remove: bool) -> list[str]:
         topic = name if name in pinned else bench.view.topic_named(name or "")
         if name is not None and topic is None:
             raise MemidxError(f"No topic is called {name!r}.{suggestion(bench.view, name)} Try `memidx search`.")
-        if topic is not None and (topic in pinned) == remove:
+        if topic is not None and not remove and topic not in bench.topics:
+            core.warn(f"{topic}: has no index line to keep, as it is in MEMORY.md itself or in a git-ignored note.")
+        elif topic is not None and (topic in pinned) == remove:
             with site.history.operation("pin"):
                 applying.record(site, [(Decision(clock.stamp(), UNPIN if remove else PIN, topic), "")])
                 core.sync(site, "none")
