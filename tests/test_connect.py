@@ -211,3 +211,10 @@ def test_a_hook_that_shares_its_group_is_not_doubled(ws, root):
     assert connect(root, "claude-code", None, False, False).changed == []
     assert "by hand" in disconnect(root, "claude-code", False).warnings[0]
     assert "echo mine" in read(root, ".claude/settings.local.json")
+
+
+def test_eject_says_that_a_host_is_still_connected(ws, root):
+    connect(root, "codex", None, False, False)
+    assert "memidx disconnect codex" in memidx(root, "eject").stderr
+    memidx(root, "disconnect", "codex")
+    assert not (root / ".codex").exists()

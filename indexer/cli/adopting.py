@@ -161,8 +161,12 @@ def eject(as_json: bool) -> None:
     Example:
       memidx eject
     """
+    from indexer.hosts.connecting import Connections
+
     with opened() as workspace:
         report = workspace.eject()
+        for host in Connections(workspace.path).record:
+            warn(f"{host} is still connected, though its hook now does nothing. Run `memidx disconnect {host}`.")
     if as_json:
         print_json(report)
         return

@@ -152,9 +152,7 @@ def read_turns(path: Path, warn: Callable[[str], None]) -> list[PastTurn]:
             f"{path}: has times that are not ISO 8601, so nothing was counted. Write them as 2026-03-08T09:00Z."
         )
     if reader.odd_roles:
-        warn(
-            f'{path}: lines with the role {sorted(reader.odd_roles)[0][:30]!r} were skipped. Write "user" or "assistant".'
-        )
+        warn(f"{path}: lines with the role {sorted(reader.odd_roles)[0][:30]!r} were skipped. Use user or assistant.")
     if decoded.doubt:
         warn(f"{path}: {decoded.doubt}. Save it as UTF-8 if the result looks wrong.")
     return reader.turns
