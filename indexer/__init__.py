@@ -3,11 +3,12 @@
 The names in `__all__` are the public API. Every submodule is internal.
 """
 
-__all__ = ["BusyError", "Hit", "MemidxError", "Recall", "RecalledBlock", "Workspace", "__version__"]
+__all__ = ["BusyError", "Entry", "Hit", "MemidxError", "Recall", "RecalledBlock", "Workspace", "__version__"]
 
 # Spelled out because importing `typing` would add to the start-up of every command.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from indexer.entries.model import Entry
     from indexer.errors import BusyError, MemidxError
     from indexer.recall.results import Recall, RecalledBlock
     from indexer.search.hits import Hit
@@ -18,6 +19,7 @@ _HOMES = {
     "__version__": "version",
     "BusyError": "errors",
     "MemidxError": "errors",
+    "Entry": "entries.model",
     "Hit": "search.hits",
     "Recall": "recall.results",
     "RecalledBlock": "recall.results",

@@ -36,3 +36,8 @@ def readable_errors() -> Iterator[None]:
         yield
     except OSError as error:
         raise MemidxError(describe(error)) from error
+
+
+def require_positive(name: str, value: int) -> None:
+    if isinstance(value, bool) or not isinstance(value, int) or value < 1:
+        raise MemidxError(f"{name} must be a whole number of 1 or more, not {value!r}.")

@@ -6,7 +6,7 @@ import sys
 
 import click
 
-from indexer.cli import adopting, hosting, reading, reviewing, turns, watching
+from indexer.cli import adopting, entries, entry_changes, hosting, reading, reviewing, turns, watching
 from indexer.cli.output import warn
 from indexer.errors import BusyError, MemidxError, describe
 from indexer.version import __version__
@@ -16,6 +16,11 @@ EXIT_INTERRUPTED = 130
 
 _SECTIONS = {
     "Every day": [reading.search, reading.show, reading.status, turns.topic],
+    "Remembering": [
+        *(entry_changes.add, entries.get, entries.list_entries, entry_changes.correct, entry_changes.forget),
+        *(entry_changes.update, entry_changes.supersede, entry_changes.touch, entry_changes.success),
+        *(entries.conflicts, entries.similar, entry_changes.extract, entry_changes.import_entries, entries.export),
+    ],
     "Once a week": [reviewing.review, reviewing.pin, reviewing.replay],
     "Agent hosts": [hosting.connect, hosting.disconnect, hosting.doctor, hosting.mcp],
     "For agents": [turns.bootstrap, turns.recall, turns.observe],

@@ -15,7 +15,10 @@ def _print_hits(hits: "list[Hit]") -> None:
     for number, hit in enumerate(hits):
         label = " › ".join(filter(None, (hit.topic, hit.subheadings)))
         date = f" ({hit.date})" if hit.date and hit.date not in label else ""
-        say("\n" * bool(number) + f"{hit.path}:{hit.start_line}-{hit.end_line}  {label}{date}  [{hit.id}]")
+        say(
+            "\n" * bool(number)
+            + f"{hit.path}:{hit.start_line}-{hit.end_line}  {label}{date}  [{hit.id}]  {hit.label}".rstrip()
+        )
         say("\n".join(f"  {line}".rstrip() for line in hit.text.split("\n")))
 
 

@@ -23,11 +23,13 @@ def _print_proposal(proposal: "Proposal") -> None:
 
 def _print_review(review: "Review", html: str | None) -> None:
     from indexer.config.templates import review_phrases
-    from indexer.review.checklist import summary_line
+    from indexer.review.checklist import opens_entries, summary_line
 
     words = review_phrases("en")
     say(summary_line(review, words))
     for proposal in review.proposals:
+        if opens_entries(review, proposal):
+            say(f"\n{words['entries_title']}")
         _print_proposal(proposal)
     if review.not_found:
         say(f"\n{words['not_found']}: {', '.join(f'{word} ({times})' for word, times in review.not_found.items())}")

@@ -40,10 +40,11 @@ class Settings:
     hide_conversations: int = 3
     review_size: int = 10
     review_days: int = 7
+    remember: str = "review"
     review: tuple[Decision, ...] = ()
 
 
-_CHOICES = {"layout": ("standard", "flat", "hermes"), "language": LANGUAGES}
+_CHOICES = {"layout": ("standard", "flat", "hermes"), "language": LANGUAGES, "remember": ("review", "all", "off")}
 _RANGES = {
     "version": (1, VERSION),
     "index_chars": (1000, 1_000_000),

@@ -19,29 +19,35 @@ def answer_alone(
     """`verdict` is what came of asking the watcher."""
     gc.disable()
     # First, so that an index too large to build before the deadline is built all the same.
-    if verdict == "outdated" or (
-        verdict == "absent" and not is_locked(Path(places.state_of(root), places.WATCHER_LOCK))
-    ):
-        _start_watcher(root)
+    is_watched = is_locked(Path(places.state_of(root), places.WATCHER_LOCK))
+    if verdict == "outdated" or (verdict == "absent" and not is_watched):
+        is_watched = _start_watcher(root)
     from indexer.hosts.answering import answer, cause_of
-    from indexer.workspace import Workspace
+    from indexer.workspace import Workspace, inbox
     from indexer.workspace.hosted import Hosted
 
     try:
         result = answer(Hosted(Workspace(root)), host, branch, payload)
         emit(result.output)
         result.printed()
+        if not is_watched and inbox.waiting(Path(root)):
+            _detach("indexer.hosts.listener", root)
     except Exception as error:
         log(root, host, cause_of(error))
 
 
-def _start_watcher(root: str) -> None:
+def _start_watcher(root: str) -> bool:
     if os.environ.get("MEMIDX_AUTOSTART") == "0" or not os.path.exists(os.path.join(root, places.MARKS[0])):
-        return
+        return False
+    _detach("indexer", "-w", root, "watch", "--idle", str(IDLE_SECONDS))
+    return True
+
+
+def _detach(module: str, *arguments: str) -> None:
     import subprocess
 
     # -P, because the host's working folder may hold a package of our name.
-    command = [sys.executable, "-P", "-m", "indexer", "-w", root, "watch", "--idle", str(IDLE_SECONDS)]
+    command = [sys.executable, "-P", "-m", module, *arguments]
     # The host waits for every holder of the hook's output to close it.
     nothing = subprocess.DEVNULL
     subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=nothing, cwd=os.sep, start_new_session=True)

@@ -11,6 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from indexer import clock
+from indexer.entries.model import Entry
 from indexer.errors import MemidxError
 from indexer.hosts.contracts import HOSTS
 from indexer.search.hits import Hit
@@ -45,6 +46,12 @@ def _within_size(hits: list[Hit]) -> dict[str, Any]:
         if (size := size + len(hit.text)) <= _SHOWN_CHARACTERS or not shown:
             shown.append(asdict(hit))
     return {"hits": shown, "left_out": len(hits) - len(shown)}
+
+
+def _brief(entry: Entry) -> dict[str, Any]:
+    """Without empty fields, each of which would cost the model tokens."""
+    nested = {"conflicts": list(map(_brief, getattr(entry, "conflicts", ())))}
+    return {name: value for name, value in {**asdict(entry), **nested}.items() if value}
 
 
 def build_server(workspace: Workspace) -> MCPServer:
@@ -85,6 +92,42 @@ def build_server(workspace: Workspace) -> MCPServer:
         """Get the conversation's current topic. Set it with `name`, or clear it, only when the user says so."""
         with _explained():
             return asdict(workspace.set_topic(None if clear else name, summary) if name or clear else workspace.topic())
+
+    @server.tool(annotations=_KEEPS_STATE)
+    def add(
+        content: str, type: str = "fact", tags: list[str] | None = None, source: str = "user", topic: str | None = None
+    ) -> dict[str, Any]:
+        """Remember one lasting thing, as a sentence that stands alone. Not one-off requests, and never a secret.
+
+        `type` is fact, preference, procedure or event. `source` is user if they said it, else inferred. If the result
+        has `conflicts`, ask the user which holds, and then call `supersede`.
+        """
+        with _explained():
+            return _brief(workspace.add(type, content, source, tags or (), topic=topic))
+
+    @server.tool(annotations=_KEEPS_STATE)
+    def get(query: str, limit: int = 12) -> dict[str, Any]:
+        """Find stored facts, preferences and procedures by words or tags. `search` covers hand-written notes too."""
+        with _explained():
+            return {"entries": list(map(_brief, workspace.get(query, min(limit, _MOST_HITS))))}
+
+    @server.tool(annotations=_KEEPS_STATE)
+    def correct(id: str, right: str, reason: str = "") -> dict[str, Any]:
+        """Replace a memory that the user says is wrong. `id` is an entry's or a search hit's."""
+        with _explained():
+            return _brief(workspace.correct(id, right, reason))
+
+    @server.tool(annotations=_KEEPS_STATE)
+    def supersede(old_id: str, new_id: str, reason: str = "") -> dict[str, Any]:
+        """Strike out a memory in favour of an entry that is already stored."""
+        with _explained():
+            return _brief(workspace.supersede(old_id, new_id, reason))
+
+    @server.tool(annotations=ToolAnnotations(destructive_hint=True, open_world_hint=False))
+    def forget(id: str) -> dict[str, Any]:
+        """Erase a memory for good, only when the user asks for that. Tell them that git history may still have it."""
+        with _explained():
+            return asdict(workspace.forget(id))
 
     @server.tool(annotations=_READS)
     def status() -> dict[str, Any]:

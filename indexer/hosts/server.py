@@ -15,6 +15,7 @@ from indexer.errors import BusyError, MemidxError
 from indexer.hook import framed, log, receive, request
 from indexer.hosts.answering import answer, cause_of
 from indexer.hosts.contracts import HOSTS
+from indexer.hosts.listener import listen
 from indexer.storage.locks import is_locked
 from indexer.version import __version__
 from indexer.workspace import Workspace
@@ -39,10 +40,12 @@ class Server:
         self._listener: socket.socket | None = None
         self._last_request = time.monotonic()
         self._marking = threading.Semaphore()
+        self._asked = threading.Event()
 
     def start(self) -> str:
         """Returns a warning if hooks cannot be served."""
         (self._folder / _PID_FILE).write_text(str(os.getpid()))
+        threading.Thread(target=listen, args=(self._hosted.root, self._asked, self._stop), daemon=True).start()
         threading.Thread(target=self._leave_when_idle, daemon=True).start()
         try:
             listener = socket.socket(socket.AF_UNIX)
@@ -88,6 +91,7 @@ class Server:
             elif not select.select([connection], [], [], 0)[0]:  # Readable now means that the hook gave up on us.
                 self._last_request = time.monotonic()
                 self._answer(connection, host, branch, payload)
+                self._asked.set()
 
     def _answer(self, connection: socket.socket, host: str, branch: str, payload: bytes) -> None:
         # The hook exits before its text is marked as sent, and the next prompt must not overtake that.

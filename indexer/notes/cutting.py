@@ -9,7 +9,9 @@ from zlib import crc32
 
 from indexer.notes import machine
 from indexer.notes.links import pointer_target
-from indexer.notes.model import MACHINE, POINTER, PROMOTED, WRITTEN
+from indexer.notes.model import MACHINE, POINTER, PROMOTED, RETIRED, WRITTEN
+from indexer.notes.outline import find_verbatim
+from indexer.notes.record import HINT, LIVE, Record, find_records, masked
 from indexer.notes.units import CODE, ITEM, PARAGRAPH, ROW, RULE, Unit, units
 from indexer.text.secrets import mask
 from indexer.text.size import width
@@ -24,9 +26,32 @@ class Passage(NamedTuple):
     end: int
     kind: str
     target: str = ""
+    record: Record | None = None
 
 
 def cut(body: str, limit: int, with_pointers: bool) -> list[Passage]:
+    """Each entry is a passage of its own, whatever its size."""
+    if HINT not in body:
+        return _cut_prose(body, limit, with_pointers)
+    lines = body.split("\n")
+    passages: list[Passage] = []
+    position = 0
+
+    def prose_up_to(end: int) -> None:
+        if position < end:
+            found = _cut_prose("\n".join(lines[position:end]), limit, with_pointers)
+            passages.extend(p._replace(start=p.start + position, end=p.end + position) for p in found)
+
+    for written, start, end, _ in find_records(lines, find_verbatim(lines).lines):
+        prose_up_to(start)
+        record, position = masked(written), end
+        kind = WRITTEN if record.status == LIVE and record.content else RETIRED
+        passages.append(Passage(f"- {' '.join(record.content.split())}", start, end - 1, kind, "", record))
+    prose_up_to(len(lines))
+    return passages
+
+
+def _cut_prose(body: str, limit: int, with_pointers: bool) -> list[Passage]:
     text = mask(body)
     if with_pointers or width(text) > limit or _DIVIDER.search(text) or any(hint in text for hint in machine.HINTS):
         return list(_Cutter(text, limit, with_pointers).passages())

@@ -1,9 +1,12 @@
 """What a note is made of."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import NamedTuple
+
+from indexer.notes.record import Record, outranked
 
 # Kinds of block. Plain strings, since the search catalog stores them.
 WRITTEN = "written"
@@ -11,6 +14,7 @@ PROMOTED = "promoted"  # A fragment that a host copied into MEMORY.md.
 MACHINE = "machine"  # Heartbeats, dream reports and transcripts.
 POINTER = "pointer"  # A hand-written index line.
 LABEL = "label"  # A heading with nothing under it, or front matter.
+RETIRED = "retired"  # An entry that no longer holds. Only its id finds it.
 
 CONTENT_KINDS = (WRITTEN, PROMOTED)  # Only these make a topic worth listing and counting.
 
@@ -33,10 +37,11 @@ class Block(NamedTuple):
     kind: str
     date: str
     target: str  # What a pointer points to.
+    record: Record | None = None  # Of an entry.
 
     @property
     def id(self) -> str:
-        return short_hash(f"{self.topic}\0{self.text}")
+        return self.record.id if self.record else short_hash(f"{self.topic}\0{self.text}")
 
 
 @dataclass
@@ -55,8 +60,14 @@ def short_hash(text: str) -> str:
 
 
 def may_recall(kind: str) -> bool:
-    """The one test of what may be put into a prompt. Search finds the rest as well."""
-    return kind != LABEL
+    """The one test of what may be put into a prompt. Search finds labels as well."""
+    return kind not in (LABEL, RETIRED)
+
+
+def outranked_blocks(notes: Iterable[Note]) -> set[tuple[str, int]]:
+    """The path and first line of each entry that loses to another version of itself."""
+    found = [(note.path, b.start_line, b.record) for note in notes for b in note.blocks if b.record]
+    return {found[place][:2] for place in outranked([record for _, _, record in found])}
 
 
 def is_bare_date(topic: str) -> bool:

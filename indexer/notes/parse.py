@@ -87,9 +87,10 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> No
         subheadings = " › ".join(spot.subheadings)
         date = find_date(f"{subheadings} {spot.topic}") or path_date or written_date
         for passage in [*_heading_passages(lines, placed, number, bool(passages)), *passages]:
-            kind = _kind(passage.kind, spot, is_report)
+            kind = passage.kind if passage.record else _kind(passage.kind, spot, is_report)
             start, end = section.body + passage.start + 1, section.body + passage.end + 1
-            note.blocks.append(Block(topic, subheadings, context, passage.text, start, end, kind, date, passage.target))
+            where = (topic, subheadings, context, passage.text, start, end)
+            note.blocks.append(Block(*where, kind, date, passage.target, passage.record))
     if header.length:
         kind = LABEL if any(block.kind != LABEL for block in note.blocks) else WRITTEN
         inner = "\n".join(bare_lines(text)[1 : header.length - 1])

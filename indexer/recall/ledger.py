@@ -10,7 +10,7 @@ from indexer.recall import windows
 from indexer.recall.results import CurrentTopic
 from indexer.recall.state import Turn
 from indexer.recall.store import Store
-from indexer.recall.summary import summary_of
+from indexer.recall.summary import still_stands, summary_of
 from indexer.recall.topic_file import LONGEST_NAME, one_line
 from indexer.search.view import View
 
@@ -99,7 +99,7 @@ class Ledger:
 
     def _has_lost_its_source(self, summary: str) -> bool:
         source = self.shared.summary_sources.get(short_hash(summary)) if summary else None
-        lost = source is not None and source not in self.view.by_id
+        lost = source is not None and not still_stands(self.view, source)
         self.names_what_is_gone |= lost
         return lost
 

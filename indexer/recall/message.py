@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from indexer.recall import small_talk
-from indexer.recall.focus import said_and_pasted
+from indexer.text.focus import said_and_pasted
 from indexer.text.frames import without_echo
 from indexer.text.secrets import MASK, mask
 from indexer.text.size import well_formed

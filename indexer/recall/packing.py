@@ -1,6 +1,7 @@
 """Fills the token budget, best first."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from indexer.notes.machine import prose
@@ -22,7 +23,8 @@ _PIECE = re.compile(r"[^\n。！？]*?(?:[.!?] +|[。！？]|\n|$)")
 def _quote(hit: Hit) -> str:
     label = " › ".join(filter(None, (hit.topic, hit.subheadings)))[:160]
     dated = f"{label} ({hit.date})" if hit.date and hit.date not in label else label
-    return frames.quote(hit.path, hit.start_line, hit.end_line, dated, hit.text)
+    described = f"{dated} ({hit.label}; id {hit.id[:8]})" if hit.label else dated
+    return frames.quote(hit.path, hit.start_line, hit.end_line, described, hit.text)
 
 
 def _cost(hit: Hit) -> int:
@@ -30,10 +32,15 @@ def _cost(hit: Hit) -> int:
 
 
 def pack(
-    view: View, candidates: list[Candidate], budget: int, terms: dict[str, float], dominant: tuple[str, float] | None
+    view: View,
+    candidates: list[Candidate],
+    budget: int,
+    terms: dict[str, float],
+    dominant: tuple[str, float] | None,
+    labelled: Callable[[Hit], Hit] | None = None,
 ) -> list[RecalledBlock]:
     """Each candidate that is left out gets the reason."""
-    packer = _Packer(view, budget, terms)
+    packer = _Packer(view, budget, terms, labelled)
     waiting = [candidate for candidate in candidates if not candidate.left_out]
     if dominant:
         # Its share of the room is kept for the dominant topic, as far as it has blocks. A clear match gets in anyway.
@@ -58,8 +65,8 @@ def as_text(blocks: list[RecalledBlock]) -> str:
 
 
 class _Packer:
-    def __init__(self, view: View, budget: int, terms: dict[str, float]) -> None:
-        self.view, self.terms = view, terms
+    def __init__(self, view: View, budget: int, terms: dict[str, float], labelled: Callable[[Hit], Hit] | None) -> None:
+        self.view, self.terms, self.labelled = view, terms, labelled
         self.room = budget - estimate_tokens(frames.frame([""]))
         self.most = max(_MOST_BLOCKS, budget // _TOKENS_PER_BLOCK)
         self.chosen: dict[int, Hit] = {}
@@ -83,7 +90,8 @@ class _Packer:
         if len(self.chosen) >= self.most or (self.guess(candidate) > room and not may_be_cut):
             return 0
         hit = self.view.hit(candidate.number, candidate.score)
-        shown: Hit | None = replace(hit, text=frames.printable(prose(hit.text)))
+        hit = self.labelled(hit) if row.record and self.labelled else hit
+        shown: Hit | None = replace(hit, text=frames.printable(hit.text if row.record else prose(hit.text)))
         if is_cut := shown is not None and _cost(shown) > room:
             shown = _excerpt(hit, self.terms, room) if may_be_cut else None
         if shown is None or not shown.text.strip():
@@ -100,7 +108,7 @@ def _excerpt(hit: Hit, terms: dict[str, float], room: int) -> Hit | None:
     pieces = list(filter(None, _PIECE.findall(hit.text)))
     worth = [sum(terms.get(term, 0) for term in count_terms(piece)[0]) for piece in pieces]
     # A piece of a table starts with header lines that stand elsewhere in the file.
-    header_lines = hit.text.count("\n") - (hit.end_line - hit.start_line)
+    header_lines = max(0, hit.text.count("\n") - (hit.end_line - hit.start_line))
 
     def between(first: int, last: int) -> Hit:
         text = "".join(pieces[first:last]).rstrip()

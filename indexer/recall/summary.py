@@ -12,15 +12,22 @@ _NARROWEST, _WIDEST = 16, 200
 _SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|[。！？]|$)")
 
 
+def still_stands(view: View, source: str) -> bool:
+    block, _, key = source.partition(" ")
+    return block in view.by_id and key in ("", view.live[view.by_id[block]].key)
+
+
 def summary_of(view: View, topic: str) -> tuple[str, str]:
     """The topic's first real sentence, and the id of its block. What is in MEMORY.md is known already."""
     numbers = sorted(view.by_topic.get(topic, ()), key=lambda n: (view.live[n].path == INDEX_FILE, view.tie_break(n)))
     sentences = []
-    for hit in (view.hit(number, 0) for number in numbers[:3]):
+    for number in numbers[:3]:
+        hit, row = view.hit(number, 0), view.live[number]
+        source = f"{row.id} {row.key}" if row.record else row.id  # An entry keeps its id through edits.
         text = re.sub(r"```.*?```|~~.*?~~|<!--.*?-->", "\n\n", prose(hit.text), flags=re.DOTALL)
         for paragraph in re.split(r"\n\s*\n|\n(?=\s*(?:[-*+|>]|\d+[.)]) )", text):
             words = re.sub(r"^[-*+>\s]*(?:\[.\] |\d+[.)] )?|\*\*", "", " ".join(paragraph.replace("|", " ").split()))
-            sentences += [(sentence.strip(), hit.id) for sentence in _SENTENCE.findall(words)]
+            sentences += [(sentence.strip(), source) for sentence in _SENTENCE.findall(words)]
     chosen, source = min(sentences, key=lambda pair: width(pair[0]) < _NARROWEST, default=("", ""))
     while width(chosen) > _WIDEST:
         chosen = chosen[: min(len(chosen) - 2, _WIDEST)].rstrip() + "…"

@@ -1,9 +1,9 @@
 """Runs a turn: recall for the message, then the reply and what the agent read."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from indexer.errors import MemidxError, describe
 from indexer.notes.model import short_hash
@@ -16,6 +16,7 @@ from indexer.recall.ranking import Candidate, Context, Ranking, rank, read_reply
 from indexer.recall.results import Observation, Recall, RecalledBlock, Verdict
 from indexer.recall.small_talk import SMALL_TALK
 from indexer.recall.store import Store, session_key
+from indexer.search.hits import Hit
 from indexer.search.view import View
 from indexer.text.secrets import MASK
 from indexer.text.size import estimate_tokens
@@ -35,8 +36,15 @@ class Delivery(NamedTuple):
     fits: Callable[[str], bool] = lambda text: True
 
 
+class Entries(Protocol):
+    def labelled(self, hit: Hit) -> Hit: ...
+
+    def access(self, ids: Iterable[str]) -> None: ...
+
+
 def sent_key(block: RecalledBlock) -> str:
-    return short_hash(block.text) if block.excerpt else block.id
+    """An entry keeps its id when it changes, and must then be sent again."""
+    return short_hash(block.text + block.label) if block.excerpt or block.label else block.id
 
 
 def _deliverable(blocks: list[RecalledBlock], delivery: Delivery) -> list[RecalledBlock]:
@@ -49,9 +57,16 @@ def _deliverable(blocks: list[RecalledBlock], delivery: Delivery) -> list[Recall
 
 
 class Conversation:
-    def __init__(self, store: Store, view: View, session: str | None, topic_changed: Callable[[], None]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        view: View,
+        session: str | None,
+        topic_changed: Callable[[], None],
+        entries: Entries | None = None,
+    ) -> None:
         """A session of None is the one that spoke last."""
-        self.store, self.view, self.topic_changed = store, view, topic_changed
+        self.store, self.view, self.topic_changed, self.entries = store, view, topic_changed, entries
         self.key = None if session is None else session_key(session)
 
     @contextmanager
@@ -109,7 +124,19 @@ class Conversation:
                 match = Match(self.view, terms_of(self.view, message.said, message.pasted))
                 ranking = rank(self.view, match, context, message)
             counts = not (automated or message.kind or ranking.silence == SMALL_TALK)
-            blocks = pack(self.view, ranking.candidates, budget, ranking.terms, context.dominant)
+            blocks = pack(
+                self.view,
+                ranking.candidates,
+                budget,
+                ranking.terms,
+                context.dominant,
+                self.entries.labelled if self.entries else None,
+            )
+            if self.entries and counts and not dry_run:
+                try:
+                    self.entries.access(block.id for block in blocks)
+                except (OSError, MemidxError) as error:
+                    self._not_recorded(error)
             blocks = _deliverable(blocks, delivery) if delivery else blocks
             recalled = as_text(blocks)
             silence = None if blocks else ranking.silence or "nothing fits the budget"

@@ -6,12 +6,14 @@ from dataclasses import replace
 from indexer.config import settings
 from indexer.config.decisions import DISMISS, Decision
 from indexer.config.templates import phrases, template
+from indexer.entries.book import Book
+from indexer.entries.draft import Draft
 from indexer.errors import MemidxError
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, load_layout
 from indexer.review import checklist, offering
 from indexer.review.bench import Bench
 from indexer.review.checklist import ACCEPT, Mark
-from indexer.review.model import FIX, Applied, Proposal
+from indexer.review.model import ABOUT_ENTRIES, FIX, Applied, Proposal
 from indexer.review.proposing import PRUNES, change_of, fingerprint_of, is_spared
 from indexer.review.usage import read_last_hits, write_last_hits
 from indexer.storage.files import common_mode
@@ -22,6 +24,8 @@ from indexer.sync.site import Site
 from indexer.text.encoding import Decoded, decode
 from indexer.text.frames import printable
 from indexer.text.size import line_end, split_lines, terminated
+
+Change = Callable[[Callable[[Book, Draft], object]], object]
 
 
 def _rewritable(path: str, data: bytes | None) -> Decoded:
@@ -52,9 +56,14 @@ def record(site: Site, decisions: list[tuple[Decision, str]]) -> None:
 
 
 def apply(
-    bench: Bench, accept: list[str] | None, dismiss: list[str], commit: bool, sync: Callable[[], object]
+    bench: Bench,
+    accept: list[str] | None,
+    dismiss: list[str],
+    commit: bool,
+    sync: Callable[[], object],
+    change: Change,
 ) -> Applied:
-    """`accept` of None takes the marks in REVIEW.md. `sync` refreshes the index."""
+    """`accept` of None takes the marks in REVIEW.md. `sync` refreshes the index, and `change` writes entries."""
     site = bench.site
     if commit:
         site.git.require_ready([*site.memory_files, settings.FILE_NAME])
@@ -73,12 +82,18 @@ def apply(
             (result.applied if mark.choice == ACCEPT else result.dismissed).append(offered[name])
     unsaved = site.git.modified([*site.memory_files, settings.FILE_NAME]) if commit else []
     with site.history.operation("review") as operation:
+        for proposal in [proposal for proposal in result.applied if proposal.action in ABOUT_ENTRIES]:
+            try:
+                change(bench.matters[proposal.id].settle)
+            except MemidxError as error:  # An earlier one may have struck out what this one needs.
+                result.applied.remove(proposal)
+                result.refused[proposal.id] = str(error)
         _carry_out(bench, result, {name: mark.note for name, mark in choices.items()})
         site.writer.edit(site.layout.last_hits_file, lambda data: _last_hits(bench, data))
         sync()
         result.changed = list(dict.fromkeys(change.path for change in operation.changes))
     done = {proposal.id for proposal in (*result.applied, *result.dismissed)}
-    offering.publish(bench, replace(review, proposals=[p for p in review.proposals if p.id not in done]))
+    offering.publish(site, replace(review, proposals=[p for p in review.proposals if p.id not in done]))
     # An earlier apply without --commit may have left the last hits out of git.
     ours = (
         sorted({*result.changed, *site.git.modified([site.layout.last_hits_file], or_untracked=True)}) if commit else []
@@ -94,6 +109,11 @@ def _refusal(bench: Bench, proposal: Proposal | None, mark: Mark) -> str:
         return "is not in the open review. Run `memidx review` to see the ids."
     if mark.choice not in (ACCEPT, checklist.DISMISS):
         return f"is marked [{mark.choice}]. Write [x] to accept it or [-] to dismiss it."
+    if proposal.action in ABOUT_ENTRIES:
+        matter = bench.matters.get(proposal.id)
+        is_as_offered = matter and matter.proposal.fingerprint == proposal.fingerprint
+        stands = is_as_offered and mark.fingerprint in ("", proposal.fingerprint)
+        return "" if stands else "its entries have changed since this was proposed. Run `memidx review` again."
     now = fingerprint_of(bench, proposal.action, proposal.topic, proposal.detail)
     if (
         now != proposal.fingerprint
@@ -110,7 +130,7 @@ def _carry_out(bench: Bench, result: Applied, notes: dict[str, str]) -> None:
     site = bench.site
     decisions: list[tuple[Decision, str]] = []
     retired: list[str] = []
-    for proposal in result.applied:
+    for proposal in (proposal for proposal in result.applied if proposal.action not in ABOUT_ENTRIES):
         made, lines = change_of(bench, proposal.action, proposal.topic, proposal.detail)
         decisions += [(decision, notes[proposal.id]) for decision in made]
         retired += lines
@@ -161,7 +181,8 @@ def _commit_message(result: Applied) -> str:
         f"{verb} {len(group)}" for verb, group in (("apply", result.applied), ("dismiss", result.dismissed)) if group
     ]
     lines = [
-        f"- {p.action} {p.topic}" + f" ({p.detail})" * (bool(p.detail) and p.action != FIX) for p in result.applied
+        f"- {p.action} {p.topic}" + f" ({p.detail})" * (bool(p.detail) and p.action not in (FIX, *ABOUT_ENTRIES))
+        for p in result.applied
     ]
     lines += [f"- keep {p.topic} as it is (not: {p.action})" for p in result.dismissed]
     return printable(f"Review memory: {', '.join(counts) or 'record last hits'}\n\n" + "\n".join(lines))

@@ -8,11 +8,13 @@ from functools import cached_property
 from indexer.config.decisions import Decision, decided
 from indexer.config.settings import FILE_NAME
 from indexer.config.templates import review_phrases
+from indexer.entries.book import Book
 from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.model import POINTER, short_hash
 from indexer.notes.scan import scan
 from indexer.recall.ledger import Ledger
+from indexer.review.entry_matters import Matter, matters
 from indexer.review.usage import Usage
 from indexer.sync.listing import listed_topics
 from indexer.sync.overflow import KEPT, Overflow
@@ -32,7 +34,8 @@ def without_links(line: str) -> str:
 
 
 class Bench:
-    def __init__(self, site: Site, ledger: Ledger) -> None:
+    def __init__(self, site: Site, ledger: Ledger, book: Book) -> None:
+        self.book = book
         self.site, self.view, self.settings = site, ledger.view, site.layout.settings
         self.current = {ledger.current.topic, ledger.shared.current_topic}
         self.usage = Usage(ledger)
@@ -50,6 +53,12 @@ class Bench:
         self._named_notes = set(unlisted)
         self.topics = {topic.name: topic for topic in listed_topics(site.layout, unlisted)}
         self.listing, self.tokens = self.render([], [])
+
+    @cached_property
+    def matters(self) -> dict[str, Matter]:
+        """The open questions about entries, by the id of their proposal."""
+        found = matters(self.book, self.words)
+        return {matter.proposal.id: matter for matter in found if matter.proposal.basis not in self.decided.dismissed}
 
     @cached_property
     def by_hand(self) -> dict[str | None, list[str]]:

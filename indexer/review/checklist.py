@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from indexer.review.model import FIX, Proposal, Review
+from indexer.review.model import ABOUT_ENTRIES, FIX, Proposal, Review
 from indexer.text.encoding import decode
 from indexer.text.frames import printable
 from indexer.text.secrets import mask
@@ -48,6 +48,8 @@ def read_marks(data: bytes | None) -> dict[str, Mark]:
 
 
 def evidence_lines(proposal: Proposal, words: dict[str, str]) -> list[str]:
+    if proposal.action in ABOUT_ENTRIES:
+        return []
     evidence = proposal.evidence
     values = {
         **vars(evidence),
@@ -59,6 +61,10 @@ def evidence_lines(proposal: Proposal, words: dict[str, str]) -> list[str]:
     )
     keys += ["replay"] * bool(evidence.replayed) + ["no_cost"] * (proposal.action != FIX and not evidence.used)
     return [words[key].format(**values) for key in keys + ["thin_one"] * evidence.thin]
+
+
+def opens_entries(review: Review, proposal: Proposal) -> bool:
+    return proposal is next((p for p in review.proposals if p.action in ABOUT_ENTRIES), None)
 
 
 def summary_line(review: Review, words: dict[str, str]) -> str:
@@ -73,6 +79,7 @@ def _plain(text: str) -> str:
 def render(review: Review, marks: dict[str, Mark], words: dict[str, str]) -> str:
     lines = [_OURS, f"# {words['title']}", "", words["how"], "", summary_line(review, words), ""]
     for proposal in review.proposals:
+        lines += [f"## {words['entries_title']}", ""] * opens_entries(review, proposal)
         mark = marks.get(proposal.id, Mark(""))
         # A tick was for the topic as it then read.
         choice = mark.choice if mark.fingerprint in ("", proposal.fingerprint) else ""

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 FIX = "fix"
+REMEMBER, CONFLICT, PATTERN, RECONCILE = ABOUT_ENTRIES = ("remember", "conflict", "pattern", "reconcile")
 
 
 @dataclass

@@ -1,9 +1,11 @@
 """Makes a review, and remembers what was offered so that an approval means exactly that."""
 
-from dataclasses import asdict
+from collections.abc import Callable
+from dataclasses import asdict, replace
 from typing import Any
 
 from indexer import clock
+from indexer.config.templates import review_phrases
 from indexer.errors import MemidxError
 from indexer.review import checklist
 from indexer.review.asking import not_found
@@ -36,29 +38,43 @@ def offer(bench: Bench) -> Review:
         raise MemidxError(f"{site.layout.review_file}: is a note of yours, and the review needs that name. Rename it.")
     marks = checklist.read_marks(on_file)
     found, unmeasured = propose(bench)
-    # What the user has marked keeps its place.
-    marked = [
-        proposal
-        for proposal in found
-        if proposal.id in marks and (marks[proposal.id].choice or marks[proposal.id].note)
-    ]
-    kept = {p.id for p in [*marked, *(p for p in found if p not in marked)][: bench.settings.review_size]}
-    proposals = [proposal for proposal in found if proposal.id in kept]
+    about_entries = [matter.proposal for matter in bench.matters.values()]
+    proposals = [p for part in (found, about_entries) for p in _first(part, marks, bench.settings.review_size)]
     counts = len(usage.turns), usage.days, is_thin(bench)
     review = Review(
-        proposals, len(found) - len(proposals) + unmeasured, not_found(bench), *counts, site.layout.review_file
+        proposals,
+        len(found) + len(about_entries) - len(proposals) + unmeasured,
+        not_found(bench),
+        *counts,
+        site.layout.review_file,
     )
-    publish(bench, review)
+    publish(site, review)
     return review
 
 
-def publish(bench: Bench, review: Review) -> None:
-    site = bench.site
+def _first(found: list[Proposal], marks: dict[str, checklist.Mark], count: int) -> list[Proposal]:
+    """What the user has marked keeps its place."""
+    marked = [p for p in found if p.id in marks and (marks[p.id].choice or marks[p.id].note)]
+    kept = {p.id for p in [*marked, *(p for p in found if p not in marked)][:count]}
+    return [proposal for proposal in found if proposal.id in kept]
+
+
+def withdraw(site: Site, tells: Callable[[str], bool]) -> None:
+    """Take out of the open review whatever gives a forgotten text away."""
+    if review := last_offered(site):
+        kept = [p for p in review.proposals if not any(map(tells, (p.why, *p.evidence.examples)))]
+        if kept != review.proposals:
+            publish(site, replace(review, proposals=kept))
+
+
+def publish(site: Site, review: Review) -> None:
     files.save_record(site.history.folder / RECORD, {"time": clock.stamp(), "review": asdict(review)})
 
     def rendered(data: bytes | None) -> bytes | None:
         if not checklist.is_ours(data):
             return data
-        return checklist.render(review, checklist.read_marks(data), bench.words).encode()
+        return checklist.render(
+            review, checklist.read_marks(data), review_phrases(site.layout.settings.language)
+        ).encode()
 
     site.writer.edit(site.layout.review_file, rendered, mode=0o600)  # It quotes messages.

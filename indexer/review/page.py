@@ -9,7 +9,7 @@ from indexer import clock
 from indexer.config import templates
 from indexer.notes.model import LABEL
 from indexer.review.bench import Bench
-from indexer.review.checklist import evidence_lines, summary_line
+from indexer.review.checklist import evidence_lines, opens_entries, summary_line
 from indexer.review.model import Review
 from indexer.review.usage import LoggedTurn
 from indexer.text.frames import printable
@@ -95,7 +95,9 @@ def _map(bench: Bench, review: Review, days: Days) -> str:
 
 def _proposals(review: Review, words: dict[str, str]) -> str:
     cards = [
-        f"<article><h3><em>{proposal.action}</em> {_text(proposal.topic)} <code>{proposal.id}</code></h3>"
+        f"<h2>{words['entries_title']}</h2>"
+        * opens_entries(review, proposal)
+        + f"<article><h3><em>{proposal.action}</em> {_text(proposal.topic)} <code>{proposal.id}</code></h3>"
         f"<p>{_text(proposal.why)}</p><p><small>{_text(' '.join(evidence_lines(proposal, words)))}</small></p>"
         + "".join(f"<blockquote>{_text(example)}</blockquote>" for example in proposal.evidence.examples)
         + "</article>"

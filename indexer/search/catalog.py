@@ -18,7 +18,7 @@ from indexer.version import __version__
 
 FILE_NAME = "catalog"
 # Raise the number when the tokenizer, the cutter or the secret screen changes what is indexed.
-_FORMAT = f"1 {__version__} {sys.version_info[:2]}"
+_FORMAT = f"2 {__version__} {sys.version_info[:2]}"
 
 
 class Row(NamedTuple):
@@ -32,6 +32,7 @@ class Row(NamedTuple):
     kind: str
     date: str
     target: str
+    record: tuple[str, dict[str, str], bool] | None  # An entry's `Record`, as the plain tuple that marshal takes.
     body_length: int = 0
     heading_length: int = 0
 
@@ -50,28 +51,35 @@ class Catalog:
     notes: dict[str, FileRecord] = field(default_factory=dict)
     renames: dict[str, str] = field(default_factory=dict)
     whoosh_files: dict[str, tuple[int, int]] = field(default_factory=dict)
+    checksum: bytes = b""  # Of the file that it was read from or saved to.
 
     def save(self, folder: Path) -> None:
-        rows = [row and tuple(row) for row in self.rows]
+        rows = [row and row[:] for row in self.rows]  # A slice is a plain tuple.
         notes = {path: tuple(record) for path, record in self.notes.items()}
         data = marshal.dumps((_FORMAT, self.block_chars, self.generation, rows, notes, self.renames, self.whoosh_files))
-        files.replace(folder / FILE_NAME, zlib.crc32(data).to_bytes(4) + data)
+        self.checksum = zlib.crc32(data).to_bytes(4)
+        files.replace(folder / FILE_NAME, self.checksum + data)
 
 
-def load_catalog(folder: Path, block_chars: int) -> Catalog | None:
-    """None if it is missing, damaged, made otherwise, or at odds with the Whoosh files."""
+def load_catalog(folder: Path, block_chars: int, known: Catalog | None = None) -> Catalog | None:
+    """None if it is missing, damaged, made otherwise, or at odds with the Whoosh files. `known` may spare parsing."""
     try:
         data = (folder / FILE_NAME).read_bytes()
         if zlib.crc32(data[4:]).to_bytes(4) != data[:4]:
             return None
+        if known and (known.checksum, known.block_chars) == (data[:4], block_chars):
+            return known if _is_intact(folder, known.whoosh_files) else None
         made_by, limit, generation, rows, notes, renames, whoosh_files = marshal.loads(data[4:])
-        if (made_by, limit) != (_FORMAT, block_chars):
+        if (made_by, limit) != (_FORMAT, block_chars) or not _is_intact(folder, whoosh_files):
             return None
-        for name, expected in whoosh_files.items():
-            status = os.stat(folder / name)
-            if (status.st_size, status.st_mtime_ns) != expected:
-                return None
     except (OSError, ValueError, EOFError, TypeError):
         return None
     records = {path: FileRecord(*record) for path, record in notes.items()}
-    return Catalog(limit, generation, [row and tuple.__new__(Row, row) for row in rows], records, renames, whoosh_files)
+    return Catalog(
+        limit, generation, [row and tuple.__new__(Row, row) for row in rows], records, renames, whoosh_files, data[:4]
+    )
+
+
+def _is_intact(folder: Path, whoosh_files: dict[str, tuple[int, int]]) -> bool:
+    found = {name: os.stat(folder / name) for name in whoosh_files}
+    return whoosh_files == {name: (status.st_size, status.st_mtime_ns) for name, status in found.items()}

@@ -16,3 +16,4 @@ class Hit:
     score: float
     subheadings: str
     date: str | None
+    label: str = ""  # For an entry: its type, its confidence and any caveat.

@@ -44,6 +44,10 @@ class SearchIndex:
                 self._view = None
         raise MemidxError(f"{self._home}: the search index cannot be read even after a rebuild. Check that disk.")
 
+    def rebuild(self, layout: Layout) -> None:
+        """A deleted document lingers in its segment, and a forgotten one must not."""
+        self._fresh(layout, rebuild=True)
+
     def discard(self) -> None:
         import shutil
 
@@ -85,7 +89,7 @@ class SearchIndex:
         with locked(self._home / "index.lock", _WAIT_FOR_INDEXING, "building the search index"):
             folder, library, limit = make_private(self._folder), self._library(), layout.settings.block_chars
             found = scan(layout)  # Again, as time may have passed waiting for the lock.
-            old = None if rebuild else load_catalog(folder, limit)
+            old = None if rebuild else load_catalog(folder, limit, self._view.catalog if self._view else None)
             changed = {
                 path: library.load(layout, path, signature)
                 for path, signature in found.files.items()

@@ -50,6 +50,8 @@ def show(view: View, name: str) -> list[Hit]:
     name = name.strip()
     if name in view.by_id:
         return [view.hit(view.by_id[name], 0)]
+    if retired := [number for number, record in view.records.items() if record.id == name]:
+        raise MemidxError(f"{name} is {view.records[retired[0]].status}. `memidx list --all` shows such entries.")
     path, _, anchor = unquote(name).removeprefix("./").partition("#")
     if path in view.catalog.notes:  # A link from the index.
         from indexer.notes.links import slug

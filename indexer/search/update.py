@@ -11,7 +11,7 @@ from pathlib import Path
 
 from indexer.notes.library import Loaded
 from indexer.notes.machine import prose
-from indexer.notes.model import CONTENT_KINDS, Block, short_hash
+from indexer.notes.model import CONTENT_KINDS, RETIRED, Block, short_hash
 from indexer.search import segments as whoosh
 from indexer.search.catalog import FILE_NAME, Catalog, FileRecord, Row
 from indexer.search.segments import Document, Segments
@@ -73,16 +73,25 @@ def _reuse(
     for path in sorted(edited):
         for block in edited[path]:
             heading = f"{block.topic}\n{block.subheadings}\n{block.context}"
-            key = short_hash(f"{heading}\0{block.text}")
-            place = (path, block.start_line, block.end_line, block.kind, block.date, block.target)
+            record = block.record and (block.record.content, block.record.fields, block.record.struck)
+            body = _searched(block)
+            key = short_hash(f"{heading}\0{block.text}" + (f"\0{block.id}\0{body}" if record else ""))
+            place = (path, block.start_line, block.end_line, block.kind, block.date, block.target, record)
             if free.get(key):
                 number, was = free[key].pop()
-                rows[number] = Row(key, was.id, was.twin, was.topic, *place, was.body_length, was.heading_length)
+                rows[number] = was if was[4:-2] == place else tuple.__new__(Row, (*was[:4], *place, *was[-2:]))
             else:
-                body = prose(block.text)
-                row = Row(key, block.id, _twin(block, body), block.topic, *place)
-                pending.append((row, Document(block.text, block.subheadings, body, heading)))
+                said = block.text if record else prose(block.text)
+                row = Row(key, block.id, _twin(block, said), block.topic, *place)
+                pending.append((row, Document(block.text, block.subheadings, body if record else said, heading)))
     return rows, pending
+
+
+def _searched(block: Block) -> str:
+    """An entry is found by its tags and context too."""
+    if block.record is None or block.kind == RETIRED:
+        return ""
+    return f"{block.text}\n{block.record.fields.get('tags', '')}\n{block.record.fields.get('context', '')}"
 
 
 def _twin(block: Block, body: str) -> str:

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
 
 from indexer.config.decisions import Decision, decided
-from indexer.notes.model import CONTENT_KINDS, LABEL, MACHINE, POINTER, PROMOTED, WRITTEN
+from indexer.notes.model import CONTENT_KINDS, LABEL, MACHINE, POINTER, PROMOTED, RETIRED, WRITTEN
+from indexer.notes.record import Record, outranked
 from indexer.search.catalog import Catalog, Row
 from indexer.search.hits import Hit
 from indexer.search.query import Term
@@ -42,8 +43,17 @@ class View:
         self.catalog = catalog
         self.warnings: list[str] = []
         self._segments = segments
-        self._rows = catalog.rows
-        self.live = {number: row for number, row in enumerate(catalog.rows) if row}
+        # Every version of every entry, in file order. Those that do not hold are left out of all that follows.
+        found = sorted(
+            (row.path, row.start_line, n, row.record) for n, row in enumerate(catalog.rows) if row and row.record
+        )
+        self.records = {number: tuple.__new__(Record, record) for _, _, number, record in found}
+        self.outranked = {found[place][2] for place in outranked(list(self.records.values()))}
+        self._rows = [
+            row if row and row.kind != RETIRED and number not in self.outranked else None
+            for number, row in enumerate(catalog.rows)
+        ]
+        self.live = {number: row for number, row in enumerate(self._rows) if row}
         self._postings: dict[str, Postings] = {}
         self._cached = 0
         self._decisions: tuple[Decision, ...] = ()

@@ -78,6 +78,11 @@ class Writer:
             for suffix in (".old", ".read", ".json"):
                 record.with_suffix(suffix).unlink(missing_ok=True)
 
+    def drop_displaced(self) -> None:
+        """They may hold what must be forgotten. Call it just after a sync, which has saved any late write."""
+        for path in self._displaced.glob("*"):
+            path.unlink(missing_ok=True)
+
     def _expect(self, path: str, target: Path, before: bytes | None) -> None:
         if files.read_optional(target) != before:
             raise ChangedMeanwhile(path)

@@ -10,7 +10,7 @@ from threading import Event
 from typing import TYPE_CHECKING, Self
 
 from indexer.config import settings
-from indexer.errors import MemidxError, readable_errors
+from indexer.errors import MemidxError, readable_errors, require_positive
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, find_root
 from indexer.recall.ledger import Ledger
 from indexer.recall.results import CurrentTopic, Observation, Recall
@@ -22,6 +22,7 @@ from indexer.search.view import View
 from indexer.storage.standing import LEFT, standing
 from indexer.text.size import well_formed
 from indexer.workspace.core import Core
+from indexer.workspace.entry_calls import EntryCalls
 
 if TYPE_CHECKING:
     from indexer.review.model import Applied, Review
@@ -39,7 +40,7 @@ Progress = Callable[[int, int], None]
 DEFAULT_SESSION = "default"
 
 
-class Workspace:
+class Workspace(EntryCalls):
     """A folder with a MEMORY.md. Every call sees the files as they are now; threads and processes may share one.
 
     `progress` is called with the blocks done and the blocks in all while many are being indexed.
@@ -109,14 +110,18 @@ class Workspace:
 
     def search(self, query: str, limit: int = 5) -> list[Hit]:
         """The passages that match some keywords or a question, best first. Records nothing."""
-        _require_positive("limit", limit)
+        require_positive("limit", limit)
         with self._core.call() as layout:
-            return self._core.read(layout, lambda view: lookup.search(view, well_formed(query), limit))
+            return self._core.read(
+                layout, lambda view: self._core.labelled(layout, view, lookup.search(view, well_formed(query), limit))
+            )
 
     def show(self, id_or_topic: str, *, hit: bool = False, session: str | None = None) -> list[Hit]:
         """One block, or all of a topic. With `hit`, the agent's reading counts for the session's latest turn."""
         with self._core.call() as layout:
-            blocks = self._core.read(layout, lambda view: lookup.show(view, well_formed(id_or_topic)))
+            blocks = self._core.read(
+                layout, lambda view: self._core.labelled(layout, view, lookup.show(view, well_formed(id_or_topic)))
+            )
             if hit:
                 topics = list(dict.fromkeys(block.topic for block in blocks))
                 self._core.converse(layout, session, lambda conversation: conversation.note_read(topics))
@@ -136,7 +141,7 @@ class Workspace:
         with self._core.call() as layout:
             tokens = layout.settings.budget if budget is None else budget
             if tokens != 0:
-                _require_positive("budget", tokens)
+                require_positive("budget", tokens)
             return self._core.converse(
                 layout, session, lambda conversation: conversation.recall(message, tokens, automated, dry_run, explain)
             )
@@ -219,9 +224,13 @@ class Workspace:
     def undo(self, step: int | None = None) -> "Step":
         """Reverse the last command or move, or the one with this id. Later edits are kept, or it refuses."""
         from indexer.sync.undo import undo
+        from indexer.workspace import desk
 
         with self._core.call() as layout, self._core.writing(layout) as site:
-            return undo(site, step)
+            undone = undo(site, step)
+            if undone.command in desk.COMMANDS:
+                desk.Desk(self._core, site, undone.files).sync()
+            return undone
 
     def undo_history(self) -> "list[Step]":
         from indexer.sync.undo import steps
@@ -260,8 +269,3 @@ class Workspace:
             self._core.index.discard()
             self._core.warn(*report.warnings)
             return report
-
-
-def _require_positive(name: str, value: int) -> None:
-    if isinstance(value, bool) or not isinstance(value, int) or value < 1:
-        raise MemidxError(f"{name} must be a whole number of 1 or more, not {value!r}.")

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from indexer.config.folders import state_folder
 from indexer.config.settings import FILE_NAME, Settings
 from indexer.errors import BusyError, MemidxError, readable_errors
 from indexer.notes.layout import Layout, load_layout
@@ -15,12 +16,14 @@ from indexer.recall.results import CurrentTopic
 from indexer.recall.store import Store
 from indexer.recall.topic_file import summary_lines
 from indexer.recall.turn import Conversation
+from indexer.search.hits import Hit
 from indexer.search.index import SearchIndex
 from indexer.search.view import View
 from indexer.storage.locks import patience
 from indexer.storage.standing import ADOPTED, standing
 
 if TYPE_CHECKING:
+    from indexer.entries.book import Book
     from indexer.notes.library import Library
     from indexer.sync.plan import Moves, Plan
     from indexer.sync.run import SyncReport
@@ -73,7 +76,24 @@ class Core:
 
     def converse(self, layout: Layout, session: str | None, use: Callable[[Conversation], T]) -> T:
         store = Store(layout, self.warn)
-        return self.read(layout, lambda view: use(Conversation(store, view, session, lambda: self.show_topic(layout))))
+
+        def in_conversation(view: View) -> T:
+            book = self.book_of(layout, view) if view.records else None
+            return use(Conversation(store, view, session, lambda: self.show_topic(layout), book))
+
+        return self.read(layout, in_conversation)
+
+    def book_of(self, layout: Layout, view: View) -> "Book":
+        from indexer.entries.book import Book
+        from indexer.entries.uses import Uses
+
+        return Book(layout, view, Uses(state_folder(self.root), self.warn))
+
+    def book(self, layout: Layout, use: "Callable[[Book], T]") -> T:
+        return self.read(layout, lambda view: use(self.book_of(layout, view)))
+
+    def labelled(self, layout: Layout, view: View, hits: list[Hit]) -> list[Hit]:
+        return list(map(self.book_of(layout, view).labelled, hits)) if view.records else hits
 
     def ledger(self, layout: Layout, use: Callable[[Ledger], T]) -> T:
         """With the state of the session that spoke last."""

@@ -17,7 +17,7 @@ from indexer.search.lookup import topics_read
 from indexer.storage.files import read_optional
 from indexer.storage.locks import impatient
 from indexer.text.encoding import decode
-from indexer.workspace import Workspace
+from indexer.workspace import Workspace, inbox
 
 Fits = Callable[[str], bool]
 _INDEX_SENT = "index"
@@ -80,6 +80,9 @@ class Hosted:
         result = self._core.converse(
             self._layout, session, lambda talk: talk.recall(text, budget, automated, False, False, delivery)
         )
+        if result.counted and self._layout.settings.remember != "off":
+            with suppress(OSError):
+                inbox.drop(self.root, text, f"{session}\0{turn_id or clock.now()}")
         return Told(result.text, list(map(sent_key, result.blocks)))
 
     def reply(self, session: str, text: str) -> None:

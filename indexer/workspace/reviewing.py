@@ -1,6 +1,7 @@
 """The review's steps, each under the workspace lock."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -16,7 +17,9 @@ from indexer.search.lookup import suggestion
 from indexer.storage import files
 from indexer.storage.standing import LEFT, standing
 from indexer.transcripts.turns import read_turns
+from indexer.workspace import inbox
 from indexer.workspace.core import Core
+from indexer.workspace.desk import Desk
 
 T = TypeVar("T")
 
@@ -27,7 +30,7 @@ def _on_bench(core: Core, use: Callable[[Bench], T]) -> T:
             raise MemidxError(f"{core.root}: has not been adopted. Run `memidx init` first.")
         core.refresh(layout)  # Before the lock: a first index can take long.
         with core.writing(layout) as site:
-            return core.ledger(layout, lambda ledger: use(Bench(site, ledger)))
+            return core.ledger(layout, lambda ledger: use(Bench(site, ledger, core.book_of(layout, ledger.view))))
 
 
 def review(core: Core, html: Path | None) -> Review:
@@ -39,13 +42,17 @@ def review(core: Core, html: Path | None) -> Review:
             files.replace(html, page.render(bench, result).encode())
         return result
 
+    if inbox.waiting(core.root):
+        inbox.read_all(core)
     return _on_bench(core, offer)
 
 
 def apply(core: Core, accept: list[str] | None, dismiss: list[str], commit: bool) -> Applied:
-    result = _on_bench(
-        core, lambda bench: applying.apply(bench, accept, dismiss, commit, lambda: core.sync(bench.site, "none"))
-    )
+    def applied(bench: Bench) -> Applied:
+        change = partial(Desk(core, bench.site).change, "review")
+        return applying.apply(bench, accept, dismiss, commit, lambda: core.sync(bench.site, "none"), change)
+
+    result = _on_bench(core, applied)
     core.warn(*(f"{path}: had uncommitted edits, which are in the commit too." for path in result.also_committed))
     return result
 

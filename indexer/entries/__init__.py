@@ -1,0 +1,1 @@
+"""Typed memories: their rules, and the one gate that every write of one passes."""

@@ -1,0 +1,169 @@
+"""The entries of a workspace, for reading. It is a view of the search index, so it is as fresh and as quick."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import NamedTuple
+
+from indexer import clock
+from indexer.entries.model import CLASSES, HAND_WRITTEN, Entry
+from indexer.entries.statements import statements
+from indexer.entries.uses import Use, Uses, fading, lowered, stated_confidence
+from indexer.errors import MemidxError
+from indexer.notes.layout import Layout
+from indexer.notes.model import CONTENT_KINDS, POINTER
+from indexer.notes.record import FORGOTTEN, Record, precedence
+from indexer.search.catalog import Row
+from indexer.search.hits import Hit
+from indexer.search.view import View
+
+_IDS_NAMED = 8
+
+
+class Held(NamedTuple):
+    """An entry, or one hand-written statement as if it were one."""
+
+    record: Record
+    row: Row
+    number: int  # Its block's, in the view.
+    statement: int | None = None  # Which of the block's statements, if it is hand-written.
+
+    @property
+    def id(self) -> str:
+        return self.record.id
+
+
+class Book:
+    def __init__(self, layout: Layout, view: View, uses: Uses) -> None:
+        self.layout, self.view, self.uses = layout, view, uses
+
+    def held(self, number: int) -> Held:
+        row = self.view.catalog.rows[number]
+        assert row is not None
+        return Held(self.view.records[number], row, number)
+
+    @cached_property
+    def versions(self) -> dict[str, list[int]]:
+        """Each id's blocks, the one that holds first. There are several only after a git merge or a paste."""
+        found = defaultdict(list)
+        for number, record in self.view.records.items():
+            found[record.id].append(number)
+        for numbers in (numbers for numbers in found.values() if len(numbers) > 1):
+            numbers.sort(key=lambda n: (n not in self.view.outranked, precedence(self.view.records[n])), reverse=True)
+        return dict(found)
+
+    def find(self, name: str) -> Held | None:
+        return self.held(self.versions[name][0]) if name in self.versions else None
+
+    def all(self) -> list[Held]:
+        """Oldest first, the retired too."""
+        return sorted(
+            (self.held(numbers[0]) for numbers in self.versions.values()), key=lambda held: held.record.get("at")
+        )
+
+    def live(self) -> list[Held]:
+        return [held for held in self.all() if held.number in self.view.live]
+
+    def within(self, number: int) -> list[Held]:
+        """A block's entry, or its hand-written statements. Those are named by its id, a dot and their place."""
+        row = self.view.live[number]
+        if row.record:
+            return [self.held(number)]
+        found = statements(self.view.hit(number, 0).text) if row.kind in (*CONTENT_KINDS, POINTER) else []
+        ids = [row.id] if len(found) == 1 else [f"{row.id}.{place + 1}" for place in range(len(found))]
+        return [
+            Held(Record(statement.text, {"id": name, "type": HAND_WRITTEN}), row, number, place)
+            for place, (name, statement) in enumerate(zip(ids, found, strict=True))
+        ]
+
+    def resolve(self, name: str) -> Held:
+        """An entry, by its id or the start of it."""
+        found = self.resolve_any(name)[0]
+        if found.statement is not None:
+            raise MemidxError(
+                f"{name} is hand-written text, not an entry. Edit {found.row.path}, or use `memidx correct`."
+            )
+        return found
+
+    def resolve_any(self, name: str) -> list[Held]:
+        """An entry; or a search hit's statements, all of them or the one after the dot."""
+        wanted = name.strip().strip("[]").lower()
+        start, _, place = (wanted, "", "") if wanted in self.versions else wanted.partition(".")
+        ids = (
+            [start]
+            if start in self.versions
+            else sorted(known for known in self.versions if start and known.startswith(start))
+        )
+        # A few letters that name one entry must not be spoiled by the many blocks.
+        if not ids or len(start) > 3:
+            ids += sorted(
+                known
+                for known in self.view.by_id.keys() - self.versions.keys()
+                if len(start) > 3 and known.startswith(start)
+            )
+        if len(ids) > 1 and start not in ids:
+            raise MemidxError(f"{start!r} is the start of several ids: {', '.join(ids[:_IDS_NAMED])}. Give more of it.")
+        found = [] if not ids else [held] if (held := self.find(ids[0])) else self.within(self.view.by_id[ids[0]])
+        if place:
+            found = [held for held in found if held.statement is not None and str(held.statement + 1) == place]
+        if not found:
+            shown = f" {wanted!r}" if wanted.replace("-", "").replace(".", "").isalnum() and len(wanted) < 40 else ""
+            raise MemidxError(
+                f"Entry not found: no id starts with{shown or ' that'}. `memidx list` and `memidx search` show ids."
+            )
+        return found
+
+    def successors(self, record: Record) -> Iterator[str]:
+        """What superseded it, what superseded that, and so on."""
+        seen = set()
+        while (name := record.get("superseded_by")) and name not in seen:
+            seen.add(name)
+            yield name
+            record = held.record if (held := self.find(name)) else Record("", {})
+
+    def entries(self, found: Iterable[Held]) -> list[Entry]:
+        found = list(found)
+        uses = self.uses.of([held.id for held in found])
+        return [self._entry(held, uses.get(held.id, Use())) for held in found]
+
+    def entry(self, held: Held) -> Entry:
+        return self.entries([held])[0]
+
+    def _entry(self, held: Held, use: Use) -> Entry:
+        record = held.record
+        return Entry(
+            id=record.id,
+            type=record.type,
+            content="" if record.status == FORGOTTEN else record.content,
+            tags=record.items("tags"),
+            context=record.get("context") or None,
+            source=record.get("source") or "user",
+            source_url=record.get("url") or None,
+            confidence=lowered(stated_confidence(record), fading(record, use)),
+            status=record.status,
+            superseded_by=record.get("superseded_by") or None,
+            corrects=record.get("corrects") or None,
+            reason=record.get("reason") or None,
+            created=record.get("at") or None,
+            topic=held.row.topic,
+            path=held.row.path,
+            line=held.row.start_line,
+            memory_class=record.get("class") or CLASSES.get(record.type, "semantic"),
+            access_count=use.accesses,
+            success_count=use.successes,
+            last_accessed=clock.stamp(use.last) if use.last else None,
+        )
+
+    def labelled(self, hit: Hit) -> Hit:
+        """With what a reader must know to weigh an entry."""
+        number = self.view.by_id.get(hit.id)
+        if number not in self.view.records:
+            return hit
+        entry = self.entry(self.held(number))
+        context = entry.context and f"context: {' '.join(entry.context.split())[:120]}"
+        return replace(hit, label=", ".join(filter(None, (entry.type, entry.confidence, context))))
+
+    def access(self, ids: Iterable[str]) -> None:
+        numbers = (self.view.by_id.get(name) for name in ids)
+        self.uses.access([self.view.records[number] for number in numbers if number in self.view.records])

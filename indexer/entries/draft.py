@@ -1,0 +1,205 @@
+"""Changes to entries, collected first and then spliced into the files as they are at that moment."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from indexer import clock
+from indexer.config.templates import template
+from indexer.entries import gate
+from indexer.entries.book import Held
+from indexer.entries.statements import Statement, statements
+from indexer.errors import MemidxError
+from indexer.notes.front_matter import read_front_matter
+from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, Layout
+from indexer.notes.outline import find_verbatim, name_of, place, sections
+from indexer.notes.record import Located, Record, find_records, masked
+from indexer.notes.scan import is_excluded
+from indexer.storage.files import common_mode
+from indexer.storage.writer import Writer
+from indexer.text.encoding import decode
+from indexer.text.secrets import mask
+from indexer.text.size import line_end, split_lines, terminated
+
+Change = Callable[[Record], Record | None]  # None takes the line out.
+
+
+class Rewrite(NamedTuple):
+    held: Held
+    change: Change
+
+
+@dataclass
+class Draft:
+    added: list[tuple[Record, str]] = field(default_factory=list)  # Each with its topic.
+    rewrites: list[Rewrite] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)  # Filled on writing: the text that rewrites replaced.
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.rewrites)
+
+    def add(self, record: Record, topic: str) -> None:
+        gate.admit(record)
+        self.added.append((record, topic))
+
+    def rewrite(self, held: Held, change: Change) -> Record | None:
+        """The function is applied again to what the file holds, as `held` has its secrets masked."""
+        if (result := change(held.record)) is not None:
+            gate.admit(result, held.record)
+        self.rewrites.append(Rewrite(held, change))
+        return result
+
+    def set(self, held: Held, **fields: str) -> Record:
+        fields = {**fields, "edited": later_than(held.record.changed_at)}
+        return self.rewrite(held, lambda record: record.changed(**fields)) or held.record
+
+    def write(self, layout: Layout, writer: Writer) -> list[str]:
+        """The content file first, so that a new entry exists before an old one elsewhere points to it."""
+        by_path: dict[str, list[Rewrite]] = {layout.content_file: []} if self.added else {}
+        for rewrite in self.rewrites:
+            by_path.setdefault(rewrite.held.row.path, []).append(rewrite)
+        for path, rewrites in by_path.items():  # A refusal comes before the first write.
+            writer.require_writable(path)
+            if len(by_path) > 1:
+                self._edited(layout, path, rewrites, writer.read(path))
+        mode = common_mode(layout.resolve(INDEX_FILE))
+        return [
+            path for path, own in by_path.items() if writer.edit(path, partial(self._edited, layout, path, own), mode)
+        ]
+
+    def _edited(self, layout: Layout, path: str, rewrites: list[Rewrite], data: bytes | None) -> bytes:
+        decoded = decode(template(layout.settings.language, CONTENT_NAME).encode() if data is None else data)
+        if decoded.doubt:
+            raise MemidxError(f"{path}: {decoded.doubt}, so it is not rewritten. Save it as UTF-8 and try again.")
+        if layout.kind == "hermes" and path == INDEX_FILE:
+            raise MemidxError(f"{path}: belongs to Hermes, so memidx never writes it. Edit it by hand.")
+        page = _File(path, decoded.text)
+        self.removed += page.rewrite(rewrites)
+        if self.added and path == layout.content_file:
+            if is_excluded(layout, path) or read_front_matter(page.lines).private:
+                raise MemidxError(
+                    f"{path}: is excluded or private, so an entry there would never be found. Include it."
+                )
+            page.append(self.added)
+        return decoded.encode("".join(page.lines))
+
+
+def later_than(stamp: str) -> str:
+    """Now, or just after a stamp from this same instant or from a clock that runs a little fast."""
+    earlier = clock.seconds(stamp)
+    return clock.fine_stamp(earlier + 0.001 if clock.now() - 0.001 <= earlier < clock.now() + 86400 else None)
+
+
+def topic_heading(typed: str) -> str:
+    """A name that reads back from its heading as it is."""
+    name = " ".join(gate.clean(typed).split()).strip("# ")
+    if mask(name) != name:
+        raise gate.Refused("Refused: the topic looks like it holds a secret. Nothing was stored.")
+    if not (name := name_of(re.sub("<!--|-->", "", name))):
+        raise MemidxError("The topic has no words. Give it a name, or leave it out.")
+    return name
+
+
+class _File:
+    def __init__(self, path: str, text: str) -> None:
+        self.path, self.newline, self.lines = path, line_end(text), split_lines(text)
+
+    def _bare(self) -> list[str]:
+        return [line.rstrip("\r\n") for line in self.lines]
+
+    def _put(self, start: int, end: int, lines: list[str]) -> None:
+        if start and lines:
+            self.lines[start - 1] = terminated(self.lines[start - 1], self.newline)
+        self.lines[start:end] = [line + self.newline for line in lines]
+
+    def _changed_meanwhile(self) -> MemidxError:
+        return MemidxError(f"{self.path}: that text has just been changed, so nothing was written. Look it up again.")
+
+    def rewrite(self, rewrites: list[Rewrite]) -> list[str]:
+        removed = []
+        by_hand = [rewrite for rewrite in rewrites if rewrite.held.statement is not None]
+        for held, change in sorted(
+            by_hand, key=lambda rewrite: (rewrite.held.row.start_line, rewrite.held.statement), reverse=True
+        ):
+            removed.append(self._convert(held, change))
+        if len(by_hand) == len(rewrites):
+            return removed
+        bare, found = self._bare(), defaultdict[str, list[Located]](list)
+        for located in find_records(bare, find_verbatim(bare).lines):
+            found[located.record.id].append(located)
+        results: dict[int, tuple[Located, Record | None]] = {}
+        for held, change in (rewrite for rewrite in rewrites if rewrite.held.statement is None):
+            same = [located for located in found[held.id] if masked(located.record) == held.record]
+            if not same:
+                raise self._changed_meanwhile()
+            located = min(same, key=lambda located: abs(located.start + 1 - held.row.start_line))
+            current = results[located.start][1] if located.start in results else located.record
+            results[located.start] = located, current and change(current)
+            removed.append(located.record.content)
+        for _, (located, record) in sorted(results.items(), reverse=True):
+            self._put(located.start, located.end, [record.line(located.bullet or "- ")] if record else [])
+        return removed
+
+    def _convert(self, held: Held, change: Change) -> str:
+        """Make an entry of a hand-written statement. One that shares its bullet or paragraph is taken out of it."""
+        bare, first, last = self._bare(), held.row.start_line - 1, held.row.end_line
+        text = "\n".join(bare[first:last])
+        statement = self._locate(held, statements(text))
+        record = change(Record(statement.text, held.record.fields))
+        assert record is not None
+        before, after = text[: statement.unit_start], text[statement.unit_end :]
+        if statement.is_whole and statement.bullet:
+            comments = re.findall(r"<!--.*?-->", text[statement.start : statement.end]) * bool(record.content)
+            changed = f"{before}{' '.join([record.line(statement.bullet), *comments])}{after}"
+        else:
+            head, tail = text[statement.unit_start : statement.start], text[statement.end : statement.unit_end]
+            rest = head + (tail.lstrip() if head.strip() == statement.bullet.strip() else tail)
+            if statement.bullet:
+                changed = f"{before}{record.line(statement.bullet)}\n{rest}{after}"
+            else:  # After the paragraph or table, which may run on past this block.
+                following = next((n for n in range(last, len(bare)) if not bare[n].lstrip().startswith("|")), len(bare))
+                text, last = "\n".join([text, *bare[last:following]]), following
+                run_on, gap, remainder = re.split(r"(\n(?!\s*\|)|\Z)", text[statement.unit_end :], maxsplit=1)
+                kept = f"{before}{rest}{run_on}" if rest.strip() else f"{before}{run_on[1:]}".rstrip("\n")
+                parted = "\n" * (
+                    bool(remainder.partition("\n")[0].strip())
+                    or (not gap and bool("".join(bare[last : last + 1]).strip()))
+                )
+                changed = f"{kept}{(2 * chr(10)) * bool(kept)}{record.line()}{parted}{gap}{remainder}"
+        self._put(first, last, changed.split("\n"))
+        return statement.text
+
+    def _locate(self, held: Held, found: list[Statement]) -> Statement:
+        wanted = gate.gist(held.record.content)
+        same = [(place, one) for place, one in enumerate(found) if gate.gist(mask(one.text)) == wanted]
+        if not same:
+            raise self._changed_meanwhile()
+        return min(same, key=lambda pair: abs(pair[0] - (held.statement or 0)))[1]
+
+    def append(self, added: list[tuple[Record, str]]) -> None:
+        """Each at the end of its topic's own text, before any subsection."""
+        header, bare = read_front_matter(self.lines[:2000]).length, self._bare()
+        placed = place(sections([""] * header + bare[header:]), by_heading=True)[1]
+        ends = {spot.topic: spot.section.end for spot in reversed(placed) if spot.opens_topic}
+        # An H2 after a later H1 would be a part of that topic.
+        last = next((spot.section.start for spot in placed if spot.opens_topic and spot.section.level == 1), len(bare))
+        by_topic = defaultdict(list)
+        for record, topic in added:
+            by_topic[topic].append(record.line())
+        additions = [(ends[topic], 0, lines) for topic, lines in by_topic.items() if topic in ends]
+        new = [
+            line for topic, lines in by_topic.items() if topic not in ends for line in ("", _heading(topic), "", *lines)
+        ]
+        for end, _, lines in sorted([*additions, *([(last, 1, new[1:])] if new else [])], reverse=True):
+            while end and not bare[end - 1].strip():
+                end -= 1
+            continues = lines[0].startswith("- ") and end and bare[end - 1].startswith("- ")
+            runs_on = end < len(self.lines) and self.lines[end].strip()
+            self._put(end, end, [""] * bool(end and not continues) + lines + [""] * bool(runs_on))
+
+
+def _heading(topic: str) -> str:
+    return f"## {topic}" if name_of(topic) == topic else "## " + re.sub(r"[\\*`\[_~]", r"\\\g<0>", topic)

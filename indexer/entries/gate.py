@@ -1,0 +1,92 @@
+"""The one gate: every record that is written passes here, whoever wrote it."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from indexer.entries.model import CLASSES, CONFIDENCES, SOURCES, STARTING_CONFIDENCE
+from indexer.errors import MemidxError
+from indexer.notes.record import LONGEST, Record, masked
+from indexer.text.chinese import simplify
+from indexer.text.frames import printable
+from indexer.text.size import well_formed
+
+_LONGEST_FIELD = 4000
+_UNSPOKEN = re.compile(r"[\s*`\"'“”‘’「」、。，；！]+|[.,;:!](?!\w)|(?<!\d),")
+
+Tags = str | Iterable[str]
+
+
+class Refused(MemidxError):
+    """The gate would not store this."""
+
+
+def clean(text: str) -> str:
+    return printable(well_formed(text).replace("\r\n", "\n").replace("\r", "\n")).strip()
+
+
+def one_of(name: str, value: str, choices: Iterable[str]) -> str:
+    known = list(choices)
+    if (wanted := value.strip().lower()) in known:
+        return wanted
+    # The value is not echoed: with the arguments in the wrong order, it is the user's text.
+    close = get_close_matches(wanted, known, n=1)
+    raise MemidxError(
+        f"That {name} is not known. "
+        + (f"Did you mean {close[0]!r}?" if close else f"Give one of: {', '.join(known)}.")
+    )
+
+
+def joined_tags(tags: Tags) -> str:
+    pieces = re.split("[,，、]", clean(tags if isinstance(tags, str) else ",".join(tags)))
+    return ",".join(dict.fromkeys(filter(None, (" ".join(piece.split()) for piece in pieces))))
+
+
+def new_id() -> str:
+    return os.urandom(6).hex()
+
+
+def new_record(kind: str, content: str, source: str, tags: Tags = (), confidence: str = "", **fields: str) -> Record:
+    source = one_of("source", source or SOURCES[0], SOURCES)
+    confidence = one_of("confidence", confidence, CONFIDENCES) if confidence else ""
+    return Record(clean(content), {"id": new_id(), "type": one_of("type", kind, CLASSES)}).changed(
+        tags=joined_tags(tags),
+        source=source * (source != SOURCES[0]),
+        confidence=confidence * (confidence != STARTING_CONFIDENCE[source]),
+        **{name: clean(value) for name, value in fields.items()},
+    )
+
+
+def admit(record: Record, before: Record | None = None) -> None:
+    """What is unchanged since `before` passes: a secret that was typed into the file must not block its removal."""
+    shown = masked(record)
+    old = {"content": before.content, **before.fields} if before else {}
+    for name, value in {"content": record.content, **record.fields}.items():
+        limit = LONGEST if name == "content" else _LONGEST_FIELD
+        if old.get(name) == value:
+            continue
+        if len(value) > limit:
+            raise Refused(f"Not stored: the {name} is over {limit:,} characters. Shorten it, or write a note instead.")
+        if value != (shown.content if name == "content" else shown.fields[name]):
+            raise Refused(
+                f"Refused: the {name} looks like it holds a password, key, token, or card or ID number. "
+                "Nothing was stored. Say where the secret is kept instead."
+            )
+    if (
+        not any(map(str.isalnum, record.content))
+        and old.get("content") != record.content
+        and "forgotten" not in record.fields
+    ):
+        raise Refused("Not stored: the content has no words. Say what to remember.")
+
+
+def gist(content: str) -> str:
+    """Equal for two texts that differ only in case, spacing, punctuation or Chinese script."""
+    text = content if content.isascii() else simplify(unicodedata.normalize("NFKC", content))
+    return _UNSPOKEN.sub(lambda gap: " " * _is_between_digits(gap), text.casefold())
+
+
+def _is_between_digits(gap: re.Match[str]) -> bool:
+    return gap.string[gap.start() - 1 : gap.start()].isdigit() and gap.string[gap.end() : gap.end() + 1].isdigit()

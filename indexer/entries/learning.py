@@ -1,0 +1,104 @@
+"""What becomes of the things that a message gives away: stored at once, or left for the review."""
+
+import json
+from typing import NamedTuple
+
+from indexer.config.templates import phrases
+from indexer.entries import changes, finding, gate
+from indexer.entries.book import Book
+from indexer.entries.changes import Outcome
+from indexer.entries.draft import Draft
+from indexer.entries.model import CLASSES, INFERRED, STARTING_CONFIDENCE, SURE, USER, Added
+from indexer.entries.uses import Uses
+from indexer.language.cues import PREFERENCE
+from indexer.language.extraction import CORRECTION, REQUEST, Finding, choices
+from indexer.notes.layout import INDEX_FILE
+from indexer.notes.model import short_hash
+from indexer.notes.record import Record
+from indexer.text.chinese import simplify
+
+_CHOICES_THAT_ARE_A_PREFERENCE = 3
+
+
+class Waiting(NamedTuple):
+    key: str
+    finding: Finding
+
+
+def as_record(found: Finding) -> Record:
+    return gate.new_record(found.type, found.content, USER if found.explicit else INFERRED, found.tags)
+
+
+def repeated_choices(uses: Uses, message: str, attempt: str) -> list[Finding]:
+    """A retried turn has the same `attempt`, and counts once."""
+    language = "en" if message.isascii() else "zh-Hans" if simplify(message) == message else "zh-Hant"
+    return [
+        Finding(phrases(language)["prefers"].format(name=typed), PREFERENCE, (member.tag, "style"), explicit=False)
+        for typed, member in choices(message)
+        if uses.choose(short_hash(f"{attempt}\0{message}"), member.group, member.name) == _CHOICES_THAT_ARE_A_PREFERENCE
+    ]
+
+
+def preview(book: Book, found: Finding) -> Added:
+    record = as_record(found)
+    twin = finding.duplicate(book, record)
+    source, against = (
+        record.get("source") or USER,
+        finding.as_conflicts(book, record.content, finding.conflicts(book, record)),
+    )
+    return Added(
+        twin.id if twin else "",
+        found.type,
+        found.content,
+        list(found.tags),
+        source=source,
+        confidence=STARTING_CONFIDENCE[source],
+        memory_class=CLASSES[found.type],
+        duplicate=twin is not None,
+        conflicts=against,
+    )
+
+
+def store(book: Book, draft: Draft, found: Finding, approved: bool = False) -> Outcome:
+    """A correction strikes out what it contradicts, if that is one thing. A person's approval is confirmation."""
+    record = as_record(found).changed(confidence=SURE * (approved and not found.explicit))
+    wrong = finding.conflicts(book, record) if found.intent == CORRECTION else []
+    if len(wrong) != 1 or not _may_be_struck_unasked(book, wrong[0][0].row.path, wrong[0][0].statement):
+        return changes.add(book, draft, record, None)
+    old = wrong[0][0]
+    reason = phrases(book.layout.settings.language)["corrected"]
+    return changes.correct(book, draft, old.id, record.content, reason, old.record.get("tags") or found.tags)
+
+
+def _may_be_struck_unasked(book: Book, path: str, statement: int | None) -> bool:
+    """A daily note says what held on its day."""
+    return statement is None or (path in (INDEX_FILE, book.layout.content_file) and book.layout.kind != "hermes")
+
+
+def is_urgent(book: Book, found: Finding) -> bool:
+    """A request to remember, a correction that leaves no doubt about what was wrong, or a confirmation."""
+    if found.intent != CORRECTION:
+        return found.intent == REQUEST or _confirms(book, found)
+    wrong = finding.conflicts(book, as_record(found))
+    return len(wrong) == 1 or (not wrong and found.names_the_mistake)
+
+
+def _confirms(book: Book, found: Finding) -> bool:
+    twin = finding.duplicate(book, as_record(found))
+    return twin is not None and twin.statement is None
+
+
+def put_waiting(book: Book, found: Finding) -> None:
+    if finding.duplicate(book, as_record(found)) is None:
+        book.uses.put_waiting(short_hash(gate.gist(found.content)), json.dumps(found, ensure_ascii=False))
+
+
+def waiting(book: Book) -> list[Waiting]:
+    """Newest first, without what has been stored since, even if it was then struck out."""
+    stored = {gate.gist(record.content) for record in book.view.records.values() if record.struck}
+    found = [Waiting(key, Finding(*json.loads(saved))) for key, saved in book.uses.waiting().items()]
+    return [
+        one
+        for one in found
+        if gate.gist(one.finding.content) not in stored and not finding.duplicate(book, as_record(one.finding))
+    ]

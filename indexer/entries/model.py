@@ -1,0 +1,73 @@
+"""What the entry commands take and return."""
+
+from dataclasses import dataclass, field
+
+SURE, LIKELY, UNCERTAIN = CONFIDENCES = ("sure", "likely", "uncertain")
+USER, INFERRED, INGESTED = SOURCES = ("user", "inferred", "ingested")
+STARTING_CONFIDENCE = {USER: SURE, INGESTED: LIKELY, INFERRED: UNCERTAIN}
+HAND_WRITTEN = "note"  # The type shown for text that is no entry.
+
+# Each type, with the class that Agent Brain's output and its --stores give it.
+CLASSES = {
+    "fact": "semantic",
+    "preference": "preference",
+    "procedure": "procedural",
+    "pattern": "procedural",
+    "anti-pattern": "procedural",
+    "correction": "episodic",
+    "event": "episodic",
+    "policy": "policy",
+    "ingested": "semantic",
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One typed memory. `confidence` is what it is now, after any disuse."""
+
+    id: str
+    type: str
+    content: str
+    tags: list[str] = field(default_factory=list)
+    context: str | None = None
+    source: str = USER
+    source_url: str | None = None
+    confidence: str = SURE
+    status: str = "live"
+    superseded_by: str | None = None
+    corrects: str | None = None
+    reason: str | None = None  # Why it was superseded.
+    created: str | None = None
+    topic: str = ""
+    path: str = ""
+    line: int = 0
+    memory_class: str = "semantic"
+    access_count: int = 0
+    success_count: int = 0
+    last_accessed: str | None = None
+    score: float | None = None  # From `get`, `similar` and `conflicts`.
+    why: str | None = None  # What the score is made of, or what kind of conflict it is.
+
+
+@dataclass(frozen=True)
+class Added(Entry):
+    duplicate: bool = False  # It was there already.
+    conflicts: list[Entry] = field(default_factory=list)
+    pattern: str | None = None  # A pattern that it completes, or a tag that keeps being corrected.
+    replaced: Entry | None = None  # What a correction struck out.
+
+
+@dataclass(frozen=True)
+class Forgotten:
+    id: str
+    changed: list[str]
+    in_git: bool  # The history of a git repository may still hold the text.
+    also_in: list[str]  # Other places, as PATH:LINE, that say the same. They are the user's to remove.
+
+
+@dataclass(frozen=True)
+class Imported:
+    added: int = 0
+    known: int = 0  # There already, by id or by text.
+    retired: int = 0  # Live here, and superseded in the import.
+    skipped: list[str] = field(default_factory=list)  # Ids that the gate refused.

@@ -1,0 +1,36 @@
+"""Reads the messages that hooks have left, off the prompt's path: in a thread of the watcher, or in its own process."""
+
+import sys
+import threading
+from pathlib import Path
+
+from indexer.errors import MemidxError
+from indexer.hook import log
+from indexer.workspace import Workspace, inbox
+
+_RETRY = 5.0
+_LET_THE_PROMPT_GO = 0.2  # Seconds. The hook that left the message is still being answered.
+
+
+def read_inbox(workspace: Workspace) -> None:
+    try:
+        inbox.read_all(workspace._core)
+    except Exception as error:  # Another exception's message could quote the prompt.
+        cause = (
+            str(error) if isinstance(error, MemidxError) else f"Unexpected {type(error).__name__}. Please report it."
+        )
+        log(str(workspace.path), "-", f"{cause} A message has not yet been read for things to remember.")
+
+
+def listen(root: Path, arrived: threading.Event, stop: threading.Event) -> None:
+    # A workspace of its own, since hooks wait for the lock of the watcher's.
+    workspace = None
+    while not stop.is_set():
+        arrived.wait(_RETRY)
+        arrived.clear()
+        if not stop.wait(_LET_THE_PROMPT_GO) and inbox.waiting(root):
+            read_inbox(workspace := workspace or Workspace(root))
+
+
+if __name__ == "__main__":
+    read_inbox(Workspace(sys.argv[1]))

@@ -1,0 +1,1 @@
+"""What a sentence says, as far as rules can tell: claims, contradictions, and what is worth remembering."""

@@ -1,0 +1,230 @@
+"""Reads a statement as claims: about whom, in what setting, and which values it asserts or denies."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from indexer.language.lexicon import lexicon
+from indexer.language.quantities import NUMBER
+from indexer.language.words import EMPTY, NAME, PLAIN, VALUE, Word, normalised, words_of
+
+PAST, PRESENT, FUTURE = "past", "present", "future"
+LIKES, SEVERAL = "likes", "several"
+_VERBS = ("links", "uses", "prefers", LIKES, "dislikes", SEVERAL)
+_LONGEST_READ = 600  # Characters of one statement.
+
+# Ways of saying that an attribute has a value.
+_REWRITES = [
+    (re.compile(pattern, re.IGNORECASE), replacement)
+    for pattern, replacement in (
+        (r"[,;]? ?\(?\b(?:because|since|so that|due to|which)\b[^.;]*|,? ?(?:因为|以免|以便)[^。;]*", ""),
+        (r"^(?:no|actually|note|update|remember|correction)[,:] |^(?:不对|不|注意|记住)[,:]", ""),
+        (r"\b(?:not stand|not a fan of)\b", "dislikes"),
+        (r"\b(?:is|are|am) optional\b", "is not required"),
+        (r"可选的?|选填", "不必须"),
+        (r"\bvegetarian\b|\bvegan\b", "not eat meat"),
+        (r"吃全?素|是?素食(?:主义)?者", "不吃肉"),
+        (
+            r"\b(?:(?:has|have) )?(?:moved|switched|migrated|changed|upgraded) from (.{1,40}?) to ([^,;]{1,40})",
+            r"uses \2 instead of \1",
+        ),
+        (r"从(.{1,20}?)(?:迁移|迁|切换|换|改|升级)(?:到了?|成了?|为|用)([^,;。]{1,30})", r"用\2而不是\1"),
+        (
+            r"\b(?:(?:has|have) )?(?:switched|migrated|changed|upgraded|raised|lowered|increased|reduced"
+            r"|postponed) to\b",
+            "is",
+        ),
+        (r"(?:改|换|调整?|提高|降低?|升级|延后?|推迟)(?:到了?|成了?|为|在|至)", "是"),
+        (r"改用了?", "用"),
+        (
+            r"\b(?:(?:is |are )?(?:lives?|living|resides?|based|located|stored|kept|saved) (?:in|at|under)"
+            r"|(?:moved|relocated) to)\b(?! \d)",
+            "location is",
+        ),
+        (r"(?:任职|就职|服务)于", "雇主是"),
+        (r"从(.{2,16}?)(?:离职|辞职)", r"雇主不是\1"),
+        (r"\b(?:has )?(?:left|quit|resigned from) (?=(?-i:[A-Z]))", "employer is not "),
+        (r"\b(?:home|house|flat|apartment|office) is in\b", "location is"),
+        (r"\bno (?:\w+ )?allergies\b", "not allergic"),
+        (r"居?住在?(?!院|宿|房|处|址)|现居|位于|搬到了?|搬去了?|定居在?|存?放在|存在|储存在|保存在|存储在", "地点是"),
+        (r"\b(?:works?|working|employed) (?:at|for|by)\b|\bjoined\b(?= (?-i:[A-Z]))", "employer is"),
+        (r"\b(engineer|developer|manager|designer|scientist|analyst|lead) at\b", r"\1; employer is"),
+        (r"在([^,;。在家]{2,16}?)(?:工作|上班|任职)", r"雇主是\1"),
+        (r"(?<=branch )is (?:called|named)\b", "is"),
+        (r"\b(?:is (?:called|named)|goes by|(?:prefers|wants) to be called)\b", "name is"),
+        (r"(?:的?名字)?(?<!呼)叫做?", "名字是"),
+        (r"\breports? to\b", "manager is"),
+        (r"\b(?:is )?(?:owned|maintained|led) by\b", "owner is"),
+        (r"^(\w+) (?:owns|leads|maintains|is in charge of) (.+?)\.?$", r"\2 owner is \1"),
+        (r"由(.{1,12}?)(?:负责|维护)", r"负责人是\1"),
+        (r"^((?-i:[A-Z])[\w.]*(?: (?-i:[A-Z])\w*)?) is (?:now )?((?:the|our|my) .+?)\.?$", r"\2 is \1"),
+        (r"(?<=[a-z]): ", " is "),
+        (r"(?<=\bis) on\b(?= in | for |\.?$)", " enabled"),
+        (r"先(.{1,20}?),?(?:再|然后|之后才|后)(.+)", r"\1先于\2"),
+        (r"^(\D{2,20}?)(?:之|以)?后,?(?:才|再)(.+)", r"\1先于\2"),
+        (r"^(\D{2,12}?)之?前,?(?:要|必须|先|需要|务必|都要)+(.+)", r"\2先于\1"),
+    )
+]
+_CLAUSE_END = re.compile(
+    r"(?<![A-Z])[.!?](?: |$)|[;。]|,? but\b|, and\b|\band "
+    r"(?=(?:now )?(?:is|has|uses|prefers|location|employer|never|does)\b)| [-–—] "
+    r"|(?<=[^\x00-\x7f时前后话里中上]),(?! ?(?:而|不是|不用|不要用|非))|,(?=[^\x00-\x7f而不非])(?<![时前后话里中上],)"
+)
+_CONTRAST = re.compile(
+    r"\b(?:instead of|rather than|over(?! \d)|in place of)\b|[,(] ?(?:not|never|no)\b|,? ?(?:而不是|而非|胜过|取代)"
+    r"|, ?(?:不是|不要?用)",
+    re.IGNORECASE,
+)
+_PAST = re.compile(
+    r"\b(?:used to|previously|formerly|originally|last (?:year|month|week)|ago|was(?! born)|were|until \d{4}|grew up"
+    r"|worked|lived|as a (?:child|kid)|at university|in college|back in)\b"
+    r"|^before\b.*\bused\b|\b(?:we|team|user|i|project) used\b|以前|曾|去年|原本|原来|过去|上个月|小时候|当年|大学时"
+    r"|^之前|(?:我们?|团队|用户|使用者)之前",
+    re.IGNORECASE,
+)
+_FUTURE = re.compile(
+    r"\b(?:plans? to|planning|consider\w*|evaluating|might|maybe|would|wants to|next year)\b|打算|考虑|评估|可能|想要?"
+    r"|明年|计划",
+    re.I,
+)
+_ADDS = re.compile(
+    r"\b(?:also|too|as well|sometimes|another|additionally|can)\b(?!'t)|也|还|另外|有时|偶尔", re.IGNORECASE
+)
+_HAS_EXCEPTION = re.compile(r"\b(?:unless|except|until|if|only)\b|除非|除了|如果|只有", re.IGNORECASE)
+_HAPPENED = re.compile(
+    r"(?<!is )(?<!are )(?<!be )\b(?:\w{2,}[^e\W]ed|went|met|had|bought|took|ran|saw|paid|sent)\b|[了过]"
+)
+_OPENS_A_SETTING = frozenset("for in on when during while at from within if inside with of 在 对 给".split())
+_CLOSES_A_SETTING = frozenset("时 时候 里 中 上 的".split())
+_NUMBERED_THINGS = frozenset(
+    "valve room server worker floor phase step ticket issue task bug pr table chapter figure sprint tier gate".split()
+)
+_TAKE_A_NUMBER = frozenset(("port", "version", "limit", "timeout", "minimum"))
+
+
+@dataclass
+class Claim:
+    who: str = ""  # "user", "team", or nothing where the sentence does not say.
+    verb: str = ""
+    negated: bool = False
+    tense: str = PRESENT
+    frame: set[str] = field(default_factory=set)  # The words that say what it is about.
+    narrowing: set[str] = field(default_factory=set)  # Those of them that name the subject or a setting.
+    subject: set[str] = field(default_factory=set)
+    names: set[str] = field(default_factory=set)  # Those of them that are names, products or labels.
+    values: dict[str, set[str]] = field(default_factory=lambda: defaultdict(set))  # By group.
+    complement: list[Word] | None = None  # What follows "is".
+    denied: set[str] = field(default_factory=set)  # "X, not Y".
+    is_all: bool = False  # "only"
+    adds: bool = False  # "also"
+    has_exception: bool = False
+    happened: bool = False
+    order: list[str] = field(default_factory=list)  # All its keys, as they came.
+
+    @property
+    def keys(self) -> set[str]:
+        return self.frame.union(*self.values.values())
+
+
+@lru_cache(maxsize=4096)
+def claims_of(statement: str) -> list[Claim]:
+    text = normalised(statement[:_LONGEST_READ])
+    tense = (
+        PAST
+        if _PAST.search(text) and not re.search(r"\bnow\b|现在", text)
+        else FUTURE
+        if _FUTURE.search(text)
+        else PRESENT
+    )
+    for pattern, replacement in _REWRITES:
+        text = pattern.sub(replacement, text)
+    claims: list[Claim] = []
+    for clause in filter(None, map(str.strip, _CLAUSE_END.split(text))):
+        claim = _claim(clause)
+        claim.tense = PAST if tense == PRESENT and _PAST.search(clause) else tense
+        if claims and not claim.who and not claim.subject - lexicon().attributes:  # It goes on about the same thing.
+            inherited = claims[0].subject - lexicon().attributes
+            claim.who = claims[0].who
+            claim.names |= inherited & claims[0].names
+            for words in (claim.frame, claim.narrowing, claim.subject):
+                words.update(inherited)
+        claims.append(claim)
+    return claims
+
+
+def _claim(clause: str) -> Claim:
+    asserted, *denied = _CONTRAST.split(clause, maxsplit=1)
+    claim = Claim(adds=bool(_ADDS.search(clause)), has_exception=bool(_HAS_EXCEPTION.search(clause)))
+    claim.is_all = bool(
+        re.search(r"\b(?:only|exclusively)\b|(?<![\d一二两三四五几])[只仅](?![要有])", clause, re.IGNORECASE)
+    )
+    claim.happened = bool(_HAPPENED.search(clause))
+    words = words_of(asserted)
+    if denied:
+        rest = words_of(denied[0])
+        end = next((n for n, word in enumerate(rest) if n and word.text in _OPENS_A_SETTING), len(rest))
+        claim.denied = {word.key for word in rest[:end] if word.role in (VALUE, NAME, PLAIN)}
+        words += rest[end:]
+    verb_at = next((n for n, word in enumerate(words) if word.role in _VERBS), -1)
+    in_setting = False
+    for place, word in enumerate(words):
+        in_setting = (in_setting or word.text in _OPENS_A_SETTING) and word.role not in _VERBS
+        if word.role in ("negations", "dislikes"):
+            claim.negated = not claim.negated
+        if word.role in ("user", "team") and not claim.who and place <= max(verb_at, 1):
+            claim.who = word.role
+        if word.role in _VERBS and claim.verb in ("", "links", "uses"):
+            claim.verb = LIKES if word.role == "dislikes" else word.role
+        if word.role in (VALUE, NAME, PLAIN):
+            is_subject = place < verb_at or (verb_at < 0 and place < len(words) - 1 and not claim.keys)
+            narrows = in_setting or any(later.text in _CLOSES_A_SETTING for later in words[place + 1 : place + 3])
+            _place(claim, words, place, is_subject, narrows)
+    if verb_at > 0 and words[verb_at].role == "links":
+        rest = words[verb_at + 1 :]
+        claim.complement = [word for word in rest if word.role in (VALUE, NAME, PLAIN)] or [
+            word._replace(role=NAME) for word in rest if not word.text.isascii()
+        ]
+        is_a_job = claim.complement and claim.complement[-1].text.endswith(lexicon().occupations)
+        if is_a_job and not claim.subject & lexicon().attributes:
+            claim.subject.add("role")
+    claim.denied -= claim.keys
+    claim.order = [word.key for word in words if word.role in (VALUE, NAME, PLAIN)]
+    return claim
+
+
+def _place(claim: Claim, words: list[Word], place: int, is_subject: bool, narrows: bool) -> None:
+    """Decide whether a word is a value, or says what the claim is about."""
+    word, group = words[place], words[place].group or NAME * (words[place].role == NAME)
+    before = next((w for w in reversed(words[:place]) if w.key != "version" and w.role not in ("links", EMPTY)), None)
+    if (
+        group == NUMBER
+        and before
+        and (before.tag or (before.role == NAME and before.text not in _NUMBERED_THINGS))
+        and _follows(words, place, before)
+    ):
+        group = f"version of {before.key}"
+    elif (group == NUMBER and _is_a_label(words, place, is_subject)) or (
+        is_subject and (group == NAME or (word.tag and not word.tag.startswith(("style", "workflow"))))
+    ):
+        group = ""
+    if group:
+        claim.values[group].add(word.key)
+        return
+    claim.frame.add(word.key)
+    claim.subject.update([word.key] * is_subject)
+    claim.names.update([word.key] * (word.role != PLAIN))
+    claim.narrowing.update([word.key] * (is_subject or narrows or word.key in lexicon().qualifiers))
+
+
+def _follows(words: list[Word], place: int, product: Word) -> bool:
+    return words[place - 1] is product or any(word.key == "version" for word in words[max(0, place - 2) : place])
+
+
+def _is_a_label(words: list[Word], place: int, is_subject: bool) -> bool:
+    """As in "valve 3" and "3 号"."""
+    if place + 1 == len(words):
+        return False
+    if (place and words[place - 1].text in _NUMBERED_THINGS) or (is_subject and words[place + 1].text[0] in "号楼"):
+        return True
+    return is_subject and place > 0 and words[place - 1].role == PLAIN and words[place - 1].key not in _TAKE_A_NUMBER

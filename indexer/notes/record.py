@@ -1,0 +1,191 @@
+"""An entry as it stands in a file: one bullet, with its fields in a trailing comment.
+
+    - Team uses Vitest <!-- memidx id=3fa2c1d4e5b6 type=fact tags=code.testing,tools at=2026-12-25T09:00:00.000Z -->
+
+Fields are plain strings, and those that this release does not know are carried along unchanged.
+"""
+
+import json
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from functools import lru_cache
+from hashlib import blake2b
+from typing import NamedTuple
+
+from indexer import clock
+from indexer.text.secrets import mask
+
+LIVE, SUPERSEDED, FORGOTTEN = "live", "superseded", "forgotten"
+LONGEST = 20_000  # Characters of content.
+VERSION = "1"  # A record without a `v` field is of this version.
+
+HINT = "memidx "
+_PRECEDENCE = {FORGOTTEN: 2, SUPERSEDED: 1}
+_COMMENT = re.compile(r"<!--\s*memidx (?=\s*\w+\s*=)((?:(?!<!--|-->).)*+)-->")
+_FIELD = re.compile(r'(\w++)\s*=\s*+(?!\w+=)(?:("(?:[^"\\]|\\.)*+")|[“\']([^”\']*+)[”\']|((?:[^\s,]|, *+(?!\w+=))++))')
+_BARE_VALUE = re.compile(r"[\w.:/+@#-]++(?:,[\w.:/+@#-]++)*+")
+_BULLET = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|$)")
+_LOWER_CASE_FIELDS = ("id", "type", "source", "confidence", "superseded_by", "corrects")
+_TIME_FIELDS = ("at", "edited")
+# What would end the comment, strike the text out, open a fence, or pass for a frame or a line break of ours.
+_MARKUP = re.compile(r"&(?=#\d+;)|<(?=!--|br>|/?recalled-notes)|(?<=--)>|~(?=~)|(?<=~)~|^(?:`(?=``)|\[)|^\s|\s$", re.I)
+_ESCAPE = re.compile(r"&#(\d{1,5});|<br>")
+
+
+class Record(NamedTuple):
+    content: str
+    fields: dict[str, str]
+    struck: bool = False
+
+    def get(self, name: str) -> str:
+        return self.fields.get(name, "")
+
+    def items(self, name: str) -> list[str]:
+        """A field that holds a list."""
+        return [item for item in map(str.strip, self.get(name).split(",")) if item]
+
+    @property
+    def id(self) -> str:
+        return self.fields["id"]
+
+    @property
+    def type(self) -> str:
+        return self.get("type") or "fact"
+
+    @property
+    def status(self) -> str:
+        if "forgotten" in self.fields:
+            return FORGOTTEN
+        return SUPERSEDED if self.struck or "superseded_by" in self.fields else LIVE
+
+    @property
+    def changed_at(self) -> str:
+        return max(self.get("at"), self.get("edited"))
+
+    def changed(self, **fields: str) -> "Record":
+        """An empty value removes its field."""
+        return self._replace(fields={name: value for name, value in {**self.fields, **fields}.items() if value})
+
+    def line(self, bullet: str = "- ") -> str:
+        text = _MARKUP.sub(lambda found: f"&#{ord(found[0])};", self.content).replace("\n", "<br>")
+        if self.status == SUPERSEDED:
+            text = f"~~{text}~~"
+        fields = " ".join(f"{name}={_written(value)}" for name, value in self.fields.items())
+        return f"{bullet}{text}{' ' * bool(text)}<!-- memidx {fields} -->"
+
+
+class Located(NamedTuple):
+    record: Record
+    start: int
+    end: int  # Lines count from 0, and the end is exclusive.
+    bullet: str
+
+
+def _written(value: str) -> str:
+    if _BARE_VALUE.fullmatch(value) and "--" not in value:
+        return value
+    return json.dumps(value, ensure_ascii=False).replace("<", "\\u003c").replace(">", "\\u003e")
+
+
+def _unescaped(found: re.Match[str]) -> str:
+    if not found[1]:
+        return "\n"
+    character = chr(int(found[1]))
+    return character if character in "&<>~`[" or character.isspace() else found[0]
+
+
+def _fields(comment: str) -> dict[str, str]:
+    fields = {}
+    for name, quoted, typed, bare in _FIELD.findall(comment):
+        try:
+            fields[name.lower()] = json.loads(quoted, strict=False) if quoted else typed or bare
+        except ValueError:  # A backslash that was typed by hand.
+            fields[name.lower()] = quoted[1:-1]
+    for name in fields.keys() & _LOWER_CASE_FIELDS:
+        fields[name] = fields[name].lower()
+    for name in fields.keys() & _TIME_FIELDS:
+        fields[name] = clock.read_time(fields[name]) or fields[name]
+    return {name: value for name, value in fields.items() if value}
+
+
+@lru_cache(maxsize=1 << 16)
+def _read(text: str) -> tuple[Record, str] | None:
+    """The record of an entry's lines, joined, and its bullet."""
+    comment = _COMMENT.search(text)
+    if comment is None or len(text) > 8 * LONGEST:
+        return None
+    marker = _BULLET.match(text)
+    bullet = marker[0] if marker else ""
+    written = f"{text[len(bullet) : comment.start()].strip()} {text[comment.end() :].strip()}".strip()
+    struck = len(written) > 4 and written.startswith("~~") and written.endswith("~~") and "~~" not in written[2:-2]
+    content = _ESCAPE.sub(_unescaped, written[2:-2] if struck else written)
+    fields = _fields(comment[1])
+    if "id" not in fields:  # Typed by hand. It gets this id for good when it is next written.
+        fields = {"id": blake2b(content.encode("utf-8", "replace"), digest_size=6).hexdigest(), **fields}
+    return (Record(content, fields, struck), bullet) if len(content) <= LONGEST else None
+
+
+def find_records(lines: Sequence[str], verbatim: Collection[int]) -> Iterator[Located]:
+    """Lines are given without their ends. A formatter may have wrapped an entry over several."""
+    previous_end = 0
+    for number, line in enumerate(lines):
+        if HINT not in line or number in verbatim or not _COMMENT.search(line) or _is_example(line):
+            continue
+        start = number
+        while start > previous_end and not _BULLET.match(lines[start]) and _is_prose(lines[start - 1]):
+            start -= 1
+        if start == number or not _BULLET.match(lines[start]):
+            start, text = number, line
+        else:
+            text = " ".join([lines[start].rstrip(), *map(str.strip, lines[start + 1 : number + 1])])
+        if found := _read(text):
+            previous_end = number + 1
+            yield Located(found[0], start, number + 1, found[1])
+
+
+def _is_prose(line: str) -> bool:
+    return line.lstrip()[:1] not in ("", "#")
+
+
+def _is_example(line: str) -> bool:
+    """The comment stands in a code span, a quotation, a heading or a table."""
+    return line.lstrip()[0] in "#>|" or (not line.rstrip().endswith("-->") and "`" in line.rpartition("-->")[2])
+
+
+@lru_cache(maxsize=1 << 16)
+def _masked(text: str) -> str:
+    return mask(text)
+
+
+def masked(record: Record) -> Record:
+    """The gate keeps secrets out, but a person can type one in."""
+    fields = {name: value if _is_ours(name) else _masked(value) for name, value in record.fields.items()}
+    return Record(_masked(record.content), fields, record.struck)
+
+
+def _is_ours(name: str) -> bool:
+    return name in ("id", "superseded_by", "corrects") or name in _TIME_FIELDS
+
+
+def precedence(record: Record) -> tuple[int, str]:
+    return _PRECEDENCE.get(record.status, 0), record.changed_at
+
+
+def outranked(records: Sequence[Record]) -> set[int]:
+    """The places of those that lose to another version of their id, as a git merge leaves them.
+
+    Forgotten beats superseded beats live, and then the later edit wins. Versions that tie all stand.
+    """
+    if len({record.fields["id"] for record in records}) == len(records):
+        return set()
+    places = defaultdict(list)
+    for place, record in enumerate(records):
+        places[record.id].append(place)
+    losers = set()
+    for versions in (versions for versions in places.values() if len(versions) > 1):
+        best = max(precedence(records[place]) for place in versions)
+        for seen, place in enumerate(versions):
+            if precedence(records[place]) < best or any(records[p] == records[place] for p in versions[:seen]):
+                losers.add(place)
+    return losers

@@ -1,0 +1,127 @@
+"""The review's second part: what to remember, open conflicts, patterns, and entries that a merge left twice."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from indexer.entries import changes, finding, gate, learning
+from indexer.entries.book import Book, Held
+from indexer.entries.draft import Draft
+from indexer.entries.filing import default_topic, topic_for
+from indexer.entries.model import INFERRED
+from indexer.entries.patterns import pattern
+from indexer.notes.model import short_hash
+from indexer.review.model import CONFLICT, PATTERN, RECONCILE, REMEMBER, Evidence, Proposal
+
+_LATEST_CHECKED = 200  # Entries. Older ones have been through earlier reviews.
+
+
+class Matter(NamedTuple):
+    proposal: Proposal
+    settle: Callable[[Book, Draft], object]
+
+
+def _matter(
+    action: str, topic: str, why: str, about: list[str], examples: list[str], settle: Callable[[Book, Draft], object]
+) -> Matter:
+    """`about` identifies it. The topic goes into tracked files and the text does not, so the two are kept apart."""
+    name, fingerprint = short_hash("\0".join([action, *about]))[:6], short_hash("\0".join([*about, *examples]))[:8]
+    basis = f"{name}-{fingerprint[:6]}" if action in (CONFLICT, RECONCILE) else name
+    evidence = Evidence(examples=[" ".join(example.split())[:300] for example in examples])
+    return Matter(Proposal(name, action, topic, why, " ".join(about), fingerprint, basis, evidence), settle)
+
+
+def matters(book: Book, words: dict[str, str]) -> list[Matter]:
+    latest = sorted(book.live(), key=lambda held: held.record.changed_at)[: -_LATEST_CHECKED - 1 : -1]
+    kinds = (
+        _versions(book, words),
+        _conflicts(book, latest, words),
+        _remembering(book, words),
+        _patterns(book, latest, words),
+    )
+    return list({matter.proposal.id: matter for kind in kinds for matter in kind}.values())
+
+
+def _topic(book: Book, held: Held) -> str:
+    """Never one of a note, which git may ignore."""
+    return held.row.topic if held.row.path == book.layout.content_file else default_topic(book, held.record)
+
+
+def _shown(held: Held) -> str:
+    return f"{held.record.content} ({held.id}, {held.row.path}:{held.row.start_line})"
+
+
+def _versions(book: Book, words: dict[str, str]) -> Iterator[Matter]:
+    for name, numbers in book.versions.items():
+        if len(numbers) > 1:
+            versions = list(map(book.held, numbers))
+            is_forgotten = not versions[0].record.content
+            examples = [] if is_forgotten else [held.record.line("") for held in versions]
+            why = words["why_purge" if is_forgotten else "why_reconcile"].format(id=name, count=len(numbers))
+            yield _matter(
+                RECONCILE, _topic(book, versions[0]), why, [name], examples, partial(changes.reconcile, name=name)
+            )
+
+
+def _conflicts(book: Book, latest: list[Held], words: dict[str, str]) -> Iterator[Matter]:
+    seen = set()
+    for new in latest:
+        seen.add(new.id)
+        for old, _ in finding.conflicts(book, new.record):
+            if old.id not in seen and not old.row.date:  # A daily note says what held on its day.
+                yield _conflict(book, new, old, words)
+
+
+def _conflict(book: Book, new: Held, old: Held, words: dict[str, str]) -> Matter:
+    def settle(book: Book, draft: Draft) -> object:
+        # A hand-written statement's id changes with its neighbours, and one of them may just have been struck out.
+        now = [
+            held.id
+            for held in finding.related(book, old.record.content)
+            if (held.record.content, held.row.path) == (old.record.content, old.row.path)
+        ]
+        return changes.supersede(
+            book, draft, old.id if old.statement is None or not now else now[0], new.id, words["chosen_in_review"]
+        )
+
+    about = [new.id, old.id if old.statement is None else short_hash(old.record.content)]
+    matter = _matter(
+        CONFLICT, _topic(book, new), words["why_conflict"], about, [new.record.content, old.record.content], settle
+    )
+    matter.proposal.evidence.examples = [_shown(new), _shown(old)]
+    return matter
+
+
+def _remembering(book: Book, words: dict[str, str]) -> Iterator[Matter]:
+    for key, found in learning.waiting(book):
+        record = learning.as_record(found)
+        against = [held.record.content for held, _ in finding.conflicts(book, record)]
+        why = words["why_remember" if found.explicit else "why_infer"].format(type=found.type, text=found.content)
+        examples = [words["contradicts"].format(text=text) for text in against[:3]]
+        yield _matter(
+            REMEMBER,
+            topic_for(book, record, None),
+            why,
+            [key],
+            examples,
+            partial(learning.store, found=found, approved=True),
+        )
+
+
+def _patterns(book: Book, latest: list[Held], words: dict[str, str]) -> Iterator[Matter]:
+    covered: set[str] = set()
+    for held in latest:
+        if held.id not in covered and (found := pattern(book, held.record)):
+            covered.update(member.id for member in found.members)
+            record = gate.new_record("pattern", found.content(book.layout.settings.language), INFERRED, found.tags)
+            if finding.duplicate(book, record) is None:
+                why = words["why_pattern"].format(count=len(found.members), text=record.content)
+                topic = _topic(book, held)
+                yield _matter(
+                    PATTERN,
+                    topic,
+                    why,
+                    [short_hash(record.content)],
+                    [m.content for m in found.members[-3:]],
+                    partial(changes.add, record=record, topic=topic),
+                )

@@ -1,0 +1,124 @@
+"""Takes a forgotten text out of every copy that memidx has made. The workspace's own files are rewritten elsewhere."""
+
+import json
+import re
+import zlib
+from contextlib import suppress
+from pathlib import Path
+
+from indexer.notes import region
+from indexer.notes.parse import bare_lines
+from indexer.notes.record import Record, find_records
+from indexer.storage import files
+from indexer.storage.history import History
+from indexer.text.chinese import simplify
+from indexer.text.encoding import decode
+from indexer.text.frequency import zipf
+from indexer.text.secrets import mask
+from indexer.text.size import line_end, split_lines
+from indexer.text.terms import count_terms, fold
+
+_ENOUGH_TO_TELL = 0.6  # Of a text's words, weighed by rarity.
+_EVERYDAY_ZIPF = 6.0
+_OUR_OWN_WORDS = frozenset(("user", "team", "project", "prefer", "用户", "使用", "用者", "团队", "项目", "偏好"))
+
+
+class Purge:
+    def __init__(self, name: str, texts: list[str]) -> None:
+        self.name = name
+        self.texts = {form for text in texts if text.strip() for form in (text, mask(text))}
+
+    def tells(self, said: str) -> bool:
+        """Whether a message gives the text away. An extracted entry is not worded as its message was."""
+        held = count_terms(said)[0]
+        for text in self.texts:
+            if len(said) > 8 and said.rstrip("…") in text:
+                return True
+            terms = (
+                term
+                for term in count_terms(text)[0]
+                if (term.isascii() or len(term) > 1) and term not in _OUR_OWN_WORDS
+            )
+            worth = {term: max(0.1, _EVERYDAY_ZIPF - zipf(term)) for term in terms}
+            if worth and sum(worth[term] for term in worth.keys() & held.keys()) >= _ENOUGH_TO_TELL * sum(
+                worth.values()
+            ):
+                return True
+        return False
+
+    def copies(self, history: History) -> None:
+        """Saved copies keep all else, so `undo` and `restore` go on working."""
+        copies = {}
+        for path in (history.folder / "copies").glob("*"):
+            try:
+                copies[path] = zlib.decompress(path.read_bytes())
+            except zlib.error:  # Cut short by a crash. It is of no use, and a part of it could still be read.
+                path.unlink()
+        for data in copies.values():  # Earlier wordings of the entry.
+            lines = [line for line in bare_lines(decode(data).text) if self.name in line]
+            self.texts.update(
+                found.record.content
+                for found in find_records(lines, ())
+                if found.record.id == self.name and found.record.content
+            )
+        renamed = {
+            path.name: history.keep(clean) for path, data in copies.items() if (clean := self._cleaned(data)) != data
+        }
+        for snapshot in history.journal.snapshots:
+            snapshot.copy = renamed.get(snapshot.copy) or snapshot.copy
+        for change in (change for operation in history.journal.operations for change in operation.changes):
+            change.before, change.after = (renamed.get(name or "", name) for name in (change.before, change.after))
+        history.save()
+        for name in renamed:
+            (history.folder / "copies" / name).unlink()
+
+    def _cleaned(self, data: bytes) -> bytes:
+        decoded = decode(data)
+        lines, bare, newline = split_lines(decoded.text), bare_lines(decoded.text), line_end(decoded.text)
+        generated = [found for found in region.find_regions(bare) if found.intact]
+        for found in generated:
+            inside = [
+                self._without_keywords(line)
+                for line in bare[found.start + 1 : found.end - 1]
+                if found.name == region.INDEX or not self.tells(line)
+            ]
+            if inside != bare[found.start + 1 : found.end - 1]:
+                lines[found.start : found.end] = [
+                    newline.join([*region.wrap(found.name, inside), ""]),
+                    *[""] * (found.end - found.start - 1),
+                ]
+        for located in find_records([line if self.name in line or "<!--" not in line else "" for line in bare], ()):
+            if located.record.id == self.name and located.record.content:
+                stone = Record("", {"id": self.name, "forgotten": "yes"}).line(located.bullet)
+                lines[located.start : located.end] = [stone + newline, *[""] * (located.end - located.start - 1)]
+        text = "".join(lines)
+        for said in self.texts:
+            # A table's row was read with colons for its bars. An entry of another id that says the same is not a copy.
+            spelled = r"[\s|:]+".join(map(re.escape, re.split(r"[\s:]+", said.strip())))
+            text = re.sub(rf"(?<![A-Za-z0-9]){spelled}(?![A-Za-z0-9])(?!(?:~~)? <!-- memidx )", "", text)
+        return data if text == decoded.text else text.encode() if decoded.doubt else decoded.encode(text)
+
+    def _without_keywords(self, line: str) -> str:
+        link, dash, listed = line.partition(") — ")
+        said = simplify(fold(" ".join(self.texts)))
+        kept = [word for word in listed.split(", ") if simplify(fold(word)) not in said]
+        return f"{link}{dash}{', '.join(kept)}" if kept else link + dash[:1]
+
+    def conversations(self, state: Path) -> None:
+        """The turn still counts; only its words go."""
+
+        def cleaned(line: bytes) -> bytes:
+            try:
+                event = json.loads(line)
+            except ValueError:
+                return b""
+            return json.dumps({**event, "text": ""}).encode() + b"\n" if self.tells(event.get("text", "")) else line
+
+        for path in state.glob("turns/*.jsonl"):
+            data = path.read_bytes()
+            if (clean := b"".join(map(cleaned, data.splitlines(keepends=True)))) != data:
+                files.replace(path, clean)
+        for path in state.glob("sessions/*.json"):
+            with suppress(ValueError, AttributeError):
+                if self.tells((session := json.loads(path.read_bytes())).get("summary", "")):
+                    files.save_record(path, {**session, "summary": ""})

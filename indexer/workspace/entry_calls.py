@@ -1,0 +1,207 @@
+"""The part of `Workspace` that deals with entries."""
+
+import os
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from indexer.errors import MemidxError, require_positive
+from indexer.workspace.core import Core
+
+if TYPE_CHECKING:
+    from indexer.entries.book import Book
+    from indexer.entries.changes import Outcome
+    from indexer.entries.draft import Draft
+    from indexer.entries.model import Added, Entry, Forgotten, Imported
+
+T = TypeVar("T")
+Tags = str | Iterable[str]
+_SIMILAR_SHOWN = 10
+
+
+def _added(book: "Book", outcome: "Outcome") -> "Added":
+    from indexer.entries.finding import as_conflicts
+    from indexer.entries.model import Added
+
+    held, old = book.find(outcome.id), book.find(outcome.replaced or "")
+    if held is None:
+        raise MemidxError(
+            f"{outcome.id} was written but cannot be read back. Look for an open code fence or comment above it."
+        )
+    return Added(
+        **vars(book.entry(held)),
+        duplicate=outcome.duplicate,
+        conflicts=as_conflicts(book, held.record.content, list(outcome.conflicts)),
+        pattern=outcome.pattern,
+        replaced=old and book.entry(old),
+    )
+
+
+class EntryCalls:
+    _core: Core
+
+    def _read(self, use: "Callable[[Book], T]") -> T:
+        with self._core.call() as layout:
+            return self._core.book(layout, use)
+
+    def _change(self, command: str, plan: "Callable[[Book, Draft], Outcome]", confirms: bool = False) -> "Added":
+        from indexer.workspace import desk
+
+        with self._core.call() as layout, desk.opened(self._core, layout) as at:
+            outcome = at.change(command, plan)
+            if confirms and (command == "update" or outcome.duplicate):
+                at.read(lambda book: book.uses.confirm(outcome.id))
+            return at.read(lambda book: _added(book, outcome))
+
+    def add(
+        self,
+        type: str,
+        content: str,
+        source: str = "user",
+        tags: Tags = (),
+        source_url: str | None = None,
+        context: str | None = None,
+        *,
+        topic: str | None = None,
+        confidence: str | None = None,
+    ) -> "Added":
+        """Store an entry. A duplicate gives the one that is there. What it contradicts is in `conflicts`."""
+        from indexer.entries import changes, gate
+
+        record = gate.new_record(
+            type, content, source, tags, confidence or "", url=source_url or "", context=context or ""
+        )
+        return self._change(
+            "add", lambda book, draft: changes.add(book, draft, record, topic), not record.get("source")
+        )
+
+    def get(self, query: str, limit: int = 12, *, classes: Iterable[str] = ()) -> "list[Entry]":
+        """The entries that match some words or tags, best first. They count as accessed."""
+        from indexer.entries import finding, gate
+        from indexer.entries.model import CLASSES
+
+        require_positive("limit", limit)
+        wanted = [gate.one_of("class", name, dict.fromkeys(CLASSES.values())) for name in classes]
+
+        def found(book: "Book") -> "list[Entry]":
+            entries = finding.get(book, gate.clean(query), limit, wanted)
+            try:
+                book.access(entry.id for entry in entries)
+            except (OSError, MemidxError) as error:
+                self._core.warn(f"{error} The access was not counted.")
+            return entries
+
+        return self._read(found)
+
+    def list_entries(self, type: str | None = None, *, tag: str | None = None, retired: bool = False) -> "list[Entry]":
+        """Oldest first. With `retired`, also those that no longer hold."""
+        from indexer.entries.finding import listed
+
+        return self._read(lambda book: book.entries(listed(book, type, tag, retired)))
+
+    def update(self, id: str, field: str, value: str) -> "Added":
+        from indexer.entries import changes
+
+        is_confirmation = field.lower() in ("confidence", "content")
+        return self._change(
+            "update", lambda book, draft: changes.update(book, draft, id, field, value), is_confirmation
+        )
+
+    def touch(self, id: str) -> "Entry":
+        """Count an access."""
+        from indexer.entries.changes import require_live
+
+        def touched(book: "Book") -> "Entry":
+            held = require_live(book.resolve(id))
+            book.uses.access([held.record])
+            return book.entry(held)
+
+        return self._read(touched)
+
+    def success(self, id: str) -> "Added":
+        """Note that an entry was applied with success. The third time makes it sure, and `replaced` is how it was."""
+        from indexer.entries import changes
+        from indexer.workspace import desk
+
+        with self._core.call() as layout, desk.opened(self._core, layout) as at:
+            before = at.read(lambda book: book.entry(book.resolve(id)))
+            held = at.change("success", lambda book, draft: changes.succeed(book, draft, id))
+            at.read(lambda book: book.uses.access([held.record], success=True))
+            after = at.read(lambda book: _added(book, changes.Outcome(held.id)))
+            return replace(after, replaced=before) if after.confidence != before.confidence else after
+
+    def supersede(self, old_id: str, new_id: str, reason: str = "") -> "Added":
+        """Strike out an entry or a hand-written statement in favour of an entry. Returns that one."""
+        from indexer.entries import changes
+
+        return self._change("supersede", lambda book, draft: changes.supersede(book, draft, old_id, new_id, reason))
+
+    def correct(self, wrong_id: str, right: str, reason: str = "", tags: Tags | None = None) -> "Added":
+        """Store what is right, with the type and tags of what was wrong, and strike that out."""
+        from indexer.entries import changes
+
+        return self._change("correct", lambda book, draft: changes.correct(book, draft, wrong_id, right, reason, tags))
+
+    def forget(self, id: str) -> "Forgotten":
+        """Leave only the id, and purge every copy that memidx made. This cannot be undone."""
+        from indexer.workspace import desk
+
+        with self._core.call() as layout, desk.opened(self._core, layout) as at:
+            return at.forget(id)
+
+    def conflicts(self, content: str) -> "list[Entry]":
+        """The entries and hand-written statements that this would contradict."""
+        from indexer.entries import finding, gate
+        from indexer.notes.record import Record
+
+        record = Record(gate.clean(content), {"id": ""})
+        return self._read(lambda book: finding.as_conflicts(book, record.content, finding.conflicts(book, record)))
+
+    def similar(self, content: str, threshold: float = 0.1) -> "list[Entry]":
+        from indexer.entries import finding, gate
+
+        def alike(book: "Book") -> "list[Entry]":
+            found = finding.similar(book, gate.clean(content), threshold)[:_SIMILAR_SHOWN]
+            return [replace(book.entry(held), score=score) for held, score in found]
+
+        return self._read(alike)
+
+    def extract(self, message: str, *, store: bool = False) -> "list[Added]":
+        """What a message says that is worth remembering. Unless they are stored, the entries have no id."""
+        from indexer.entries.learning import preview
+        from indexer.language.extraction import findings
+        from indexer.text.size import well_formed
+        from indexer.workspace.noticing import store_all
+
+        found = findings(well_formed(message))
+        with self._core.call() as layout:
+            if not store:
+                return self._core.book(layout, lambda book: [preview(book, one) for one in found])
+            outcomes = store_all(self._core, layout, found)
+            return self._core.book(layout, lambda book: [_added(book, outcome) for outcome in outcomes])
+
+    def export(self) -> dict[str, Any]:
+        """Every entry, the retired too, as data for `json.dump` and `import_entries`."""
+        from indexer.entries.exchange import export
+
+        return self._read(export)
+
+    def import_entries(self, path: str | os.PathLike[str], *, skip_refused: bool = False) -> "Imported":
+        """From an export, or Agent Brain's memory.db or memory.json. All or nothing, and twice equals once."""
+        from indexer.entries import exchange
+        from indexer.workspace import desk
+
+        with self._core.call() as layout:
+            incoming, is_ours = exchange.read_store(Path(path))
+            with desk.opened(self._core, layout) as at:
+                result = at.change(
+                    "import",
+                    lambda book, draft: exchange.take_in(book, draft, incoming, is_ours, skip_refused, self._core.warn),
+                )
+                at.read(
+                    lambda book: book.uses.adopt(
+                        {one.record.id: one.use for one in incoming if one.record.id in book.versions and any(one.use)}
+                    )
+                )
+                return result

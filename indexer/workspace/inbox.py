@@ -1,0 +1,67 @@
+"""Messages that wait to be read for things to remember. A hook only drops one here, so no prompt waits for that."""
+
+import json
+import re
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from indexer.config.folders import make_private, state_folder
+from indexer.notes.model import short_hash
+from indexer.storage import files
+from indexer.text.secrets import mask
+
+if TYPE_CHECKING:
+    from indexer.workspace.core import Core
+
+_LONGEST = 20_000
+_MOST_WAITING = 200
+_WAIT_FOR_OTHER_READER = 30.0
+
+
+def _folder(root: Path) -> Path:
+    return state_folder(root) / "inbox"
+
+
+def waiting(root: Path) -> list[Path]:
+    return sorted(_folder(root).glob("*.json"))
+
+
+def _is_bare_question(message: str) -> bool:
+    """Most messages are one, and reading it could cost a process."""
+    is_one_question = re.fullmatch(r"[^.!?。！？,，\n]{0,300}[?？]\s*", message)
+    return bool(is_one_question) and not re.search(
+        r"(?i)\b(?:you|our|my|us(?:e|ing)|with)\b|[我你用]|回[答复覆]", message
+    )
+
+
+def drop(root: Path, message: str, attempt: str) -> None:
+    if not _is_bare_question(message) and len(waiting(root)) < _MOST_WAITING:
+        # With room to spare, so that the cut goes through no secret before it is masked.
+        text = mask(message[: 2 * _LONGEST])[:_LONGEST]
+        files.save_record(
+            make_private(_folder(root)) / f"{time.time_ns()}.json", {"text": text, "attempt": short_hash(attempt)}
+        )
+
+
+def purge(root: Path, tells: Callable[[str], bool]) -> None:
+    for path in waiting(root):
+        with suppress(FileNotFoundError, ValueError):
+            if tells(json.loads(path.read_bytes())["text"]):
+                path.unlink()
+
+
+def read_all(core: "Core") -> None:
+    """In the order in which they came. One that cannot be dealt with now stays, unless it never can be."""
+    from indexer.entries.gate import Refused
+    from indexer.storage.locks import locked
+    from indexer.workspace.noticing import notice
+
+    with locked(state_folder(core.root) / "inbox.lock", _WAIT_FOR_OTHER_READER, "reading messages"):
+        for path in waiting(core.root):
+            with suppress(FileNotFoundError, Refused, json.JSONDecodeError), core.call() as layout:
+                saved = json.loads(path.read_bytes())
+                notice(core, layout, saved["text"], saved["attempt"])
+            path.unlink(missing_ok=True)
