@@ -31,6 +31,7 @@ from indexer import MemidxError, Workspace
 from indexer.entries.gate import clean
 from indexer.notes.parse import parse_note
 from indexer.notes.record import Record, find_records
+from indexer.places import own_name
 from indexer.workspace import noticing
 
 KEY = "sk-" + "Ab3" * 8
@@ -205,7 +206,19 @@ def test_forget_reaches_a_secret_that_was_typed_by_hand(ws, root, private_home):
 
 
 @pytest.mark.parametrize(
-    "secret", [KEY, "password: hunter22x", "4111 1111 1111 1111", "身分證 A123456789", "密码是 abc12345"]
+    "secret",
+    [
+        KEY,
+        "password: hunter22x",
+        "my password is swordfish",
+        "卡號 ４１１１１１１１１１１１１１１１",
+        "2221.0000.0000.0009",
+        "SSN is 123 45 6789",
+        "log in with admin / Hunter2xyz9",
+        "4111 1111 1111 1111",
+        "身分證 A123456789",
+        "密码是 abc12345",
+    ],
 )
 def test_the_gate_refuses_secrets_on_every_path_without_echo(ws, root, tmp_path, secret):
     name = ws.add("fact", "The van takes diesel").id
@@ -273,7 +286,7 @@ def test_an_entry_that_is_edited_wrapped_or_moved_by_hand_keeps_its_id(ws, root)
     assert ws.update(name, "topic", "Backups").path == FULL and "petrol" not in read(root, "memory/van.md")
 
 
-def test_a_merge_keeps_the_strongest_version_and_the_review_settles_the_rest(ws, root, tmp_path):
+def test_a_merge_keeps_the_strongest_version_and_the_review_settles_the_rest(ws, root, tmp_path, private_home):
     gone, old, edited = (
         ws.add("fact", text, topic="Van").id for text in ("Code is zebra", "It is blue", "It seats two")
     )
@@ -286,14 +299,15 @@ def test_a_merge_keeps_the_strongest_version_and_the_review_settles_the_rest(ws,
     commit(root), commit(other.path)
     git(root, "pull", "-q", "--no-rebase", str(other.path), check=False)
     ws.sync()
-    assert read(root, FULL).count(f"id={gone}") == 2
+    assert read(root, FULL).count(f"id={gone}") == 2 and f"memidx forget {gone}" in ws.warnings[0]
     assert (
-        contents(ws.list_entries()) == ["It seats two", "It is green"]
+        contents(ws.list_entries()) == ["It seats three", "It is green"]
         and not ws.search("zebra blue")
         and "zebra" not in read(root)
     )
     assert len(ws.apply_review([proposal.id for proposal in offered(ws, "reconcile")]).applied) == 3
-    assert "zebra" not in read(root, FULL) and "~~It seats three~~" in read(root, FULL) and not offered(ws, "reconcile")
+    assert b"zebra" not in everything_under(private_home / ".cache/memidx" / own_name(str(root)))
+    assert "zebra" not in read(root, FULL) and "~~It seats two~~" in read(root, FULL) and not offered(ws, "reconcile")
 
 
 def test_two_processes_adding_fifty_each_leave_a_hundred(ws, root):
@@ -461,3 +475,76 @@ def test_instructions_for_memory_sh_work_through_the_wrapper(ws, root):
     assert run("conflicts", "Likes tea") + run("get", "tea") == "NO_CONFLICTS\nNo matching entries found.\n"
     assert len(json.loads(run("export"))["entries"]) == 2 and run("touch", "ffff", code=1) == ""
     assert "git history still has it" in run("forget", name)
+
+
+def test_forget_takes_only_whole_statements_out_of_snapshots(ws, root, private_home):
+    longer = "- Use Docker only for billing\n"
+    append(
+        root,
+        FULL,
+        f"\n## Long\n\n{longer}\n## Short\n\n- Use Docker\n\n## Bob\n\n- Bob sees a psychiatrist ~~weekly~~ now\n",
+    )
+    ws.sync()
+    ws.forget(ws.show("Short")[0].id), ws.forget(hit(ws, "psychiatrist"))
+    assert b"psychiatrist" not in everything_under(private_home)
+    write(root, {FULL: ""})
+    ws.restore()
+    assert longer in read(root, FULL)
+
+
+@pytest.mark.parametrize(
+    "old, new",
+    [
+        (" -->\n", " --> see `move.md`\n"),
+        (" type=", "\n  type="),
+        ("<!-- ", "<!--\n  "),
+        (" ", "\xa0"),
+        ("~~ <", "~~ (old) <"),
+    ],
+)
+def test_a_struck_entry_stays_struck_through_hand_edits(ws, root, old, new):
+    name = ws.add("fact", "Office is in Berlin").id
+    ws.correct(name, "Office is in Paris")
+    line = next(line for line in read(root, FULL).splitlines(keepends=True) if "Berlin" in line)
+    edit(root, FULL, line, line.replace(old, new))
+    assert not ws.search("Berlin") and ws.list_entries(retired=True)[0].id == name
+    write(root, {FULL: read(root, FULL).replace("~~", "")})
+    assert hit(ws, "Berlin") == name
+
+
+def test_a_copied_line_is_an_entry_too_and_the_review_gives_it_an_id(ws, root):
+    ws.add("fact", "The van takes diesel")
+    append(root, FULL, read(root, FULL).splitlines()[-1].replace("van takes diesel", "shed is locked") + "\n")
+    assert len(ws.list_entries()) == 2
+    ws.apply_review([offered(ws, "reconcile")[0].id])
+    assert len({entry.id for entry in ws.list_entries()}) == 2
+
+
+def test_what_is_a_duplicate(ws):
+    for first, second in (
+        ("Use a != b", "Use a = b"),
+        ("Delete *.log", "Delete .log"),
+        ("Run branch -d", "Run branch -D"),
+    ):
+        assert ws.add("fact", first).id != ws.add("fact", second).id
+    for first, second in (("I live in Berlin", "User lives in Berlin."), ("我喜欢猫", "使用者喜歡貓")):
+        assert ws.add("fact", first).id == ws.add("fact", second).id
+
+
+def test_a_silent_correction_leaves_text_that_says_more(ws, root):
+    append(root, FULL, "\n## Tests\n\n- Team uses Jest for tests; ask Priya before touching the snapshots\n")
+    notice(ws, "No, we use Vitest for tests, not Jest.")
+    assert "~~" not in read(root, FULL) and len(offered(ws, "conflict")) == 1
+
+
+@pytest.mark.parametrize(
+    "stored, asked",
+    [
+        ("我们的数据库用 MySQL", "我们用什么数据库？"),
+        ("我的生日是八月十二號", "我的生日是什麼時候？"),
+        ("Team uses Jest for tests", "add tests for the login form"),
+    ],
+)
+def test_a_short_entry_answers_a_plain_question(ws, stored, asked):
+    ws.add("fact", stored), ws.add("fact", "User's manager is Dana", topic="People")
+    assert stored in ws.recall(asked).text and not ws.recall("what does the user table look like?", "other").text

@@ -1,9 +1,11 @@
 """The rules that find contradictions and things to remember."""
 
 import pytest
+from helpers import PROJECT
 
 from indexer.language.contradiction import contradiction
 from indexer.language.extraction import choices, findings
+from indexer.text.chinese import simplify
 
 CONFLICTS = """
 Team uses Vitest | Team uses Jest for tests
@@ -22,6 +24,7 @@ User has no pets | User has a cat
 Prefers tabs over spaces | Prefers spaces over tabs
 Prefers concise answers | Prefers detailed answers
 User lives in Berlin | User is based in Munich
+User lives in Berlin | User moved to Munich last month
 用户住在杭州 | 用户搬到了成都
 Alex works at Northwind | Alex now works at Contoso
 User is a senior engineer | User is a staff engineer
@@ -170,3 +173,22 @@ def test_what_is_not_worth_remembering(message):
 def test_choices_are_products_picked_for_a_task():
     assert [name for name, _ in choices("Style the header with Tailwind")] == ["Tailwind"]
     assert choices("Don't do it with Tailwind") == choices("I have to go in a minute") == []
+
+
+@pytest.mark.parametrize(
+    "message, kept",
+    [
+        ("Remember that my dentist is Dr. Wu.", "User's dentist is Dr. Wu"),
+        ("The shed key hangs by the door. Remember that.", "The shed key hangs by the door"),
+        ("Remember that my wife and I use Signal", "User said: my wife and I use Signal"),
+        ("Remember, this only has to compile for now", None),
+    ],
+)
+def test_a_request_is_stored_unharmed_or_not_at_all(message, kept):
+    assert [found.content for found in findings(message)] == [kept] * bool(kept)
+
+
+def test_the_rules_are_written_in_the_characters_that_text_is_folded_to():
+    sources = [*(PROJECT / "indexer/language").glob("*.toml"), PROJECT / "indexer/text/function_words.py"]
+    assert [c for path in sources for c in set(path.read_text("utf-8")) if simplify(c) != c] == []
+    assert simplify("什麼 什么") == "什么 什么"

@@ -70,6 +70,8 @@ def main() -> None:
     try:
         memidx(prog_name="memidx", standalone_mode=False)
     except click.ClickException as error:
+        if error.message.startswith("Got unexpected extra"):  # It would echo them, and they may hold a secret.
+            error = click.UsageError("There are too many arguments. Put each text in quotes.")
         misplaced = isinstance(error, click.NoSuchOption) and error.option_name in ("--json", "-w", "--workspace")
         (click.UsageError("The order is: memidx -w DIR COMMAND --json") if misplaced else error).show()
         sys.exit(error.exit_code)

@@ -8,15 +8,16 @@ from typing import NamedTuple
 
 from indexer import clock
 from indexer.entries.model import CLASSES, HAND_WRITTEN, Entry
-from indexer.entries.statements import statements
 from indexer.entries.uses import Use, Uses, fading, lowered, stated_confidence
 from indexer.errors import MemidxError
 from indexer.notes.layout import Layout
 from indexer.notes.model import CONTENT_KINDS, POINTER
 from indexer.notes.record import FORGOTTEN, Record, precedence
+from indexer.notes.statements import statements
 from indexer.search.catalog import Row
 from indexer.search.hits import Hit
 from indexer.search.view import View
+from indexer.text.secrets import mask
 
 _IDS_NAMED = 8
 
@@ -58,9 +59,8 @@ class Book:
 
     def all(self) -> list[Held]:
         """Oldest first, the retired too."""
-        return sorted(
-            (self.held(numbers[0]) for numbers in self.versions.values()), key=lambda held: held.record.get("at")
-        )
+        standing = (self.held(number) for number in self.view.records if number not in self.view.outranked)
+        return sorted(standing, key=lambda held: held.record.get("at"))
 
     def live(self) -> list[Held]:
         return [held for held in self.all() if held.number in self.view.live]
@@ -108,7 +108,7 @@ class Book:
         if place:
             found = [held for held in found if held.statement is not None and str(held.statement + 1) == place]
         if not found:
-            shown = f" {wanted!r}" if wanted.replace("-", "").replace(".", "").isalnum() and len(wanted) < 40 else ""
+            shown = f" {wanted!r}" if len(wanted) < 16 and mask(name) == name else ""
             raise MemidxError(
                 f"Entry not found: no id starts with{shown or ' that'}. `memidx list` and `memidx search` show ids."
             )
@@ -117,7 +117,7 @@ class Book:
     def successors(self, record: Record) -> Iterator[str]:
         """What superseded it, what superseded that, and so on."""
         seen = set()
-        while (name := record.get("superseded_by")) and name not in seen:
+        while record.struck and (name := record.get("superseded_by")) and name not in seen:
             seen.add(name)
             yield name
             record = held.record if (held := self.find(name)) else Record("", {})
@@ -142,7 +142,7 @@ class Book:
             source_url=record.get("url") or None,
             confidence=lowered(stated_confidence(record), fading(record, use)),
             status=record.status,
-            superseded_by=record.get("superseded_by") or None,
+            superseded_by=record.get("superseded_by") * record.struck or None,
             corrects=record.get("corrects") or None,
             reason=record.get("reason") or None,
             created=record.get("at") or None,

@@ -76,7 +76,8 @@ def require_live(held: Held) -> Held:
 
 def update(book: Book, draft: Draft, name: str, field: str, value: str) -> Outcome:
     held, field = require_live(book.resolve(name)), gate.one_of("field", field, FIELDS)
-    choices = {"type": CLASSES, "confidence": CONFIDENCES, "memory_class": dict.fromkeys(CLASSES.values())}
+    value = gate.type_named(value) if field == "type" else value
+    choices = {"confidence": CONFIDENCES, "memory_class": dict.fromkeys(CLASSES.values())}
     value = gate.one_of(field, value, choices[field]) if field in choices else gate.clean(value)
     edited = later_than(held.record.changed_at)
     if field == "content":
@@ -84,7 +85,7 @@ def update(book: Book, draft: Draft, name: str, field: str, value: str) -> Outco
         gate.admit(record, held.record)
         if (twin := finding.duplicate(book, record)) and twin.statement is None and twin.id != held.id:
             raise MemidxError(f"{twin.id} already says that. Run `memidx supersede {held.id} {twin.id}` instead.")
-        draft.rewrite(held, lambda written: written._replace(content=value).changed(edited=edited))
+        draft.rewrite(held, lambda written: written._replace(content=value).changed(edited=edited, reworded=edited))
         return Outcome(held.id, conflicts=tuple(finding.conflicts(book, record)))
     if field == "topic":
         if MASK in held.record.line():
@@ -154,7 +155,7 @@ def supersede(book: Book, draft: Draft, old_name: str, new_name: str, reason: st
         raise MemidxError(
             f"{old.id} cannot be superseded by {new.id}: that would make a cycle. Add a new entry instead."
         )
-    if old.record.get("superseded_by") == new.id:
+    if old.record.struck and old.record.get("superseded_by") == new.id:
         return Outcome(new.id, replaced=old.id)
     require_live(old)
     require_live(new)
@@ -199,10 +200,14 @@ def forget(book: Book, draft: Draft, name: str) -> Outcome:
 
 
 def reconcile(book: Book, draft: Draft, name: str) -> None:
-    """Leave one line with this id. A rival with other words gets a new id, struck out, so that no text is lost."""
+    """Leave one line with this id. One with other words gets a new id, and is struck out if it had lost."""
     best, *others = map(book.held, book.versions[name])
+    seen = {best.record.content}
     for held in others:
-        if best.record.status == FORGOTTEN or held.record.content == best.record.content:
+        if best.record.status == FORGOTTEN or held.record.content in seen:
             draft.rewrite(held, lambda _: None)
-        else:
+        elif held.number in book.view.outranked:
             draft.rewrite(held, partial(_struck, fields={"id": gate.new_id(), "superseded_by": name}))
+        else:
+            draft.set(held, id=gate.new_id())
+        seen.add(held.record.content)

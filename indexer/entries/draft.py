@@ -5,19 +5,20 @@ from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
 
 from indexer import clock
 from indexer.config.templates import template
 from indexer.entries import gate
 from indexer.entries.book import Held
-from indexer.entries.statements import Statement, statements
 from indexer.errors import MemidxError
 from indexer.notes.front_matter import read_front_matter
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, Layout
 from indexer.notes.outline import find_verbatim, name_of, place, sections
 from indexer.notes.record import Located, Record, find_records, masked
 from indexer.notes.scan import is_excluded
+from indexer.notes.statements import Statement, statements
 from indexer.storage.files import common_mode
 from indexer.storage.writer import Writer
 from indexer.text.encoding import decode
@@ -146,30 +147,23 @@ class _File:
     def _convert(self, held: Held, change: Change) -> str:
         """Make an entry of a hand-written statement. One that shares its bullet or paragraph is taken out of it."""
         bare, first, last = self._bare(), held.row.start_line - 1, held.row.end_line
+        while last < len(bare) and bare[last].lstrip().startswith("|"):  # A table may run on past this block.
+            last += 1
         text = "\n".join(bare[first:last])
         statement = self._locate(held, statements(text))
-        record = change(Record(statement.text, held.record.fields))
+        record = change(Record(statement.verbatim, held.record.fields))
         assert record is not None
-        before, after = text[: statement.unit_start], text[statement.unit_end :]
-        if statement.is_whole and statement.bullet:
-            comments = re.findall(r"<!--.*?-->", text[statement.start : statement.end]) * bool(record.content)
-            changed = f"{before}{' '.join([record.line(statement.bullet), *comments])}{after}"
-        else:
-            head, tail = text[statement.unit_start : statement.start], text[statement.end : statement.unit_end]
-            rest = head + (tail.lstrip() if head.strip() == statement.bullet.strip() else tail)
-            if statement.bullet:
-                changed = f"{before}{record.line(statement.bullet)}\n{rest}{after}"
-            else:  # After the paragraph or table, which may run on past this block.
-                following = next((n for n in range(last, len(bare)) if not bare[n].lstrip().startswith("|")), len(bare))
-                text, last = "\n".join([text, *bare[last:following]]), following
-                run_on, gap, remainder = re.split(r"(\n(?!\s*\|)|\Z)", text[statement.unit_end :], maxsplit=1)
-                kept = f"{before}{rest}{run_on}" if rest.strip() else f"{before}{run_on[1:]}".rstrip("\n")
-                parted = "\n" * (
-                    bool(remainder.partition("\n")[0].strip())
-                    or (not gap and bool("".join(bare[last : last + 1]).strip()))
-                )
-                changed = f"{kept}{(2 * chr(10)) * bool(kept)}{record.line()}{parted}{gap}{remainder}"
-        self._put(first, last, changed.split("\n"))
+        head, tail = text[statement.unit_start : statement.start], text[statement.end : statement.unit_end]
+        is_first = not head.strip("> ") or head == statement.bullet
+        rest = [] if statement.is_whole else (head + (tail.lstrip() if is_first else tail)).split("\n")
+        above, below = text[: statement.unit_start].split("\n")[:-1], text[statement.unit_end :].split("\n")[1:]
+        if statement.bullet:
+            self._put(first, last, [*above, record.line(statement.bullet), *rest, *below])
+            return statement.text
+        rows = list(takewhile(lambda line: line.lstrip().startswith("|"), below))
+        above, below = [*above, *rest, *rows], below[len(rows) :]
+        gaps = ([""] * bool("".join(side).strip()) for side in (above[-1:], [*below, *bare[last:]][:1]))
+        self._put(first, last, [*above, *next(gaps), record.line(), *next(gaps), *below])
         return statement.text
 
     def _locate(self, held: Held, found: list[Statement]) -> Statement:

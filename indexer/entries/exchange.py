@@ -14,15 +14,18 @@ from indexer.entries.book import Book
 from indexer.entries.changes import strike
 from indexer.entries.draft import Draft, topic_heading
 from indexer.entries.filing import default_topic
+from indexer.entries.finding import conflicts
 from indexer.entries.model import CLASSES, CONFIDENCES, UNCERTAIN, Imported
 from indexer.entries.uses import Use, stated_confidence
 from indexer.errors import MemidxError
 from indexer.notes.model import short_hash
 from indexer.notes.record import FORGOTTEN, LIVE, SUPERSEDED, Record
 from indexer.text.encoding import decode
+from indexer.text.secrets import mask
 
 FORMAT, VERSION = "memidx", 1
 _AGENT_BRAIN_VERSION = 4
+_CHECKED_FOR_CONFLICTS = 200
 _LARGEST = 256 << 20
 # Agent Brain's name for each field that it has too.
 _SHARED = {
@@ -97,6 +100,10 @@ def read_store(path: Path) -> tuple[list[Incoming], bool]:
                 f"{path}: entry {number} has no content, or a field of the wrong kind. Nothing was imported. Mend that "
                 "entry."
             ) from None
+    wordings: dict[str, str] = {}
+    for place, one in enumerate(found):  # A line that was copied by hand, to write another entry, has the same id.
+        if wordings.setdefault(one.record.id, one.record.content) != one.record.content:
+            found[place] = one._replace(record=one.record.changed(id=short_hash(one.record.id + one.record.content)))
     if not is_ours:
         reasons = {record.get("corrects"): record.get("reason") for record, _, _ in found if record.get("corrects")}
         found = [one._replace(record=one.record.changed(reason=reasons.get(one.record.id, ""))) for one in found]
@@ -135,7 +142,7 @@ def _of_database(path: Path) -> list[Any]:
 
 def _id(written: object) -> str:
     name = str(written).lower()
-    return name if _ID.fullmatch(name) else short_hash(name)
+    return name if _ID.fullmatch(name) and mask(str(written)) == str(written) else short_hash(name)
 
 
 def _incoming(item: dict[str, Any], is_ours: bool) -> Incoming:
@@ -160,7 +167,7 @@ def _incoming(item: dict[str, Any], is_ours: bool) -> Incoming:
             reason=gate.clean(meta.get("reason") or ""),
         )
     name = _id(item.get("id") or short_hash(content))
-    record = Record(content, {"id": name}, item.get("status") == SUPERSEDED)
+    record = Record(content, {"id": name}, item.get("status", SUPERSEDED * bool(fields["superseded_by"])) == SUPERSEDED)
     record = record.changed(**{**more, **fields, "id": name, "tags": gate.joined_tags(item.get("tags") or "")})
     if record.status == FORGOTTEN:
         record = Record("", {"id": name, **more}).changed(at=fields["at"])
@@ -204,7 +211,7 @@ def take_in(
             new[record.id] = one
             if not is_ours and record.status == LIVE:
                 known[_sameness(record)] = record.id
-    links = {held.id: held.record.get("superseded_by") for held in book.all()}
+    links = {held.id: held.record.get("superseded_by") * held.record.struck for held in book.all()}
 
     def successor(record: Record) -> str:
         """Without a link that leads nowhere or closes a cycle. The entry stays struck out."""
@@ -220,10 +227,20 @@ def take_in(
         return links[record.id]
 
     for record, topic, _ in new.values():
-        linked = record._replace(struck=record.status == SUPERSEDED).changed(superseded_by=successor(record))
+        linked = record.changed(superseded_by=successor(record)) if record.struck else record
         draft.add(linked, topic_heading(topic) if topic else default_topic(book, record))
     for own, record in retiring:
         strike(book, draft, own, own.id, successor(record), record.get("reason"))
+    live = [one.record for one in new.values() if one.record.status == LIVE and book.view.live][
+        -_CHECKED_FOR_CONFLICTS:
+    ]
+    struck = {own.id for own, _ in retiring}
+    for record in live:
+        for held in (held for held, _ in conflicts(book, record) if held.id not in struck):
+            warn(
+                f"{record.id}: contradicts {held.id}, at {held.row.path}:{held.row.start_line}. `memidx review` offers "
+                "the choice."
+            )
     return Imported(len(new), len(incoming) - len(new) - len(retiring) - len(refused), len(retiring), list(refused))
 
 

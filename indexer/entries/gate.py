@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from difflib import get_close_matches
 
-from indexer.entries.model import CLASSES, CONFIDENCES, SOURCES, STARTING_CONFIDENCE
+from indexer.entries.model import CLASSES, CONFIDENCES, LIKELY, SOURCES, STARTING_CONFIDENCE
 from indexer.errors import MemidxError
 from indexer.notes.record import LONGEST, Record, masked
 from indexer.text.chinese import simplify
@@ -14,7 +14,13 @@ from indexer.text.frames import printable
 from indexer.text.size import well_formed
 
 _LONGEST_FIELD = 4000
-_UNSPOKEN = re.compile(r"[\s*`\"'“”‘’「」、。，；！]+|[.,;:!](?!\w)|(?<!\d),")
+_UNSPOKEN = re.compile(r"(?:[\s`\"'“”‘’「」、。]|\*\*)+|[.,;:!](?![\w=])|(?<!\d),")
+_FLAG = re.compile(r"(?<![\w-])-[A-Z]\b")
+# "I live in Rome" and "User lives in Rome".
+_PERSON = re.compile(
+    r"(?:the )?(?:(my|user's|我的|用户的|使用者的)|(?:i|user) (\w+?)(?:e?s|e)?\b|(我们|团队|our)"
+    r"|(?:we|team) (\w+?)(?:e?s|e)?\b|我|用户|使用者)"
+)
 
 Tags = str | Iterable[str]
 
@@ -39,6 +45,17 @@ def one_of(name: str, value: str, choices: Iterable[str]) -> str:
     )
 
 
+def _word(name: str, value: str, usual: Iterable[str]) -> str:
+    """Any one word will do, unless it looks like a slip for a usual one."""
+    wanted, known = value.strip().lower(), list(usual)
+    is_word = re.fullmatch(r"[^\W\d][\w-]{0,29}", wanted) and not get_close_matches(wanted, known, n=1, cutoff=0.8)
+    return wanted if is_word else one_of(name, value, known)
+
+
+def type_named(value: str) -> str:
+    return _word("type", value, CLASSES)
+
+
 def joined_tags(tags: Tags) -> str:
     pieces = re.split("[,，、]", clean(tags if isinstance(tags, str) else ",".join(tags)))
     return ",".join(dict.fromkeys(filter(None, (" ".join(piece.split()) for piece in pieces))))
@@ -49,12 +66,12 @@ def new_id() -> str:
 
 
 def new_record(kind: str, content: str, source: str, tags: Tags = (), confidence: str = "", **fields: str) -> Record:
-    source = one_of("source", source or SOURCES[0], SOURCES)
+    source = _word("source", source or SOURCES[0], SOURCES)
     confidence = one_of("confidence", confidence, CONFIDENCES) if confidence else ""
-    return Record(clean(content), {"id": new_id(), "type": one_of("type", kind, CLASSES)}).changed(
+    return Record(clean(content), {"id": new_id(), "type": type_named(kind)}).changed(
         tags=joined_tags(tags),
         source=source * (source != SOURCES[0]),
-        confidence=confidence * (confidence != STARTING_CONFIDENCE[source]),
+        confidence=confidence * (confidence != STARTING_CONFIDENCE.get(source, LIKELY)),
         **{name: clean(value) for name, value in fields.items()},
     )
 
@@ -83,9 +100,13 @@ def admit(record: Record, before: Record | None = None) -> None:
 
 
 def gist(content: str) -> str:
-    """Equal for two texts that differ only in case, spacing, punctuation or Chinese script."""
+    """Equal for two texts that differ only in case, spacing, punctuation, person or Chinese script."""
     text = content if content.isascii() else simplify(unicodedata.normalize("NFKC", content))
-    return _UNSPOKEN.sub(lambda gap: " " * _is_between_digits(gap), text.casefold())
+    text = _FLAG.sub(lambda flag: f"{flag[0]}^", text).casefold()
+    if person := _PERSON.match(text):
+        who = "user’s" if person[1] else "team" if person[3] or person[4] else "user"
+        text = f"{who}{person[2] or person[4] or ''}{text[person.end() :]}"
+    return _UNSPOKEN.sub(lambda gap: " " * _is_between_digits(gap), text)
 
 
 def _is_between_digits(gap: re.Match[str]) -> bool:

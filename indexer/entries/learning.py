@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from indexer.config.templates import phrases
 from indexer.entries import changes, finding, gate
-from indexer.entries.book import Book
+from indexer.entries.book import Book, Held
 from indexer.entries.changes import Outcome
 from indexer.entries.draft import Draft
 from indexer.entries.model import CLASSES, INFERRED, STARTING_CONFIDENCE, SURE, USER, Added
 from indexer.entries.uses import Uses
+from indexer.language.claims import claims_of
 from indexer.language.cues import PREFERENCE
 from indexer.language.extraction import CORRECTION, REQUEST, Finding, choices
 from indexer.notes.layout import INDEX_FILE
@@ -18,6 +19,7 @@ from indexer.notes.record import Record
 from indexer.text.chinese import simplify
 
 _CHOICES_THAT_ARE_A_PREFERENCE = 3
+_WORDS_LOST_AT_MOST = 2
 
 
 class Waiting(NamedTuple):
@@ -63,16 +65,20 @@ def store(book: Book, draft: Draft, found: Finding, approved: bool = False) -> O
     """A correction strikes out what it contradicts, if that is one thing. A person's approval is confirmation."""
     record = as_record(found).changed(confidence=SURE * (approved and not found.explicit))
     wrong = finding.conflicts(book, record) if found.intent == CORRECTION else []
-    if len(wrong) != 1 or not _may_be_struck_unasked(book, wrong[0][0].row.path, wrong[0][0].statement):
+    if len(wrong) != 1 or not _may_be_struck(book, wrong[0][0], record):
         return changes.add(book, draft, record, None)
     old = wrong[0][0]
     reason = phrases(book.layout.settings.language)["corrected"]
     return changes.correct(book, draft, old.id, record.content, reason, old.record.get("tags") or found.tags)
 
 
-def _may_be_struck_unasked(book: Book, path: str, statement: int | None) -> bool:
-    """A daily note says what held on its day."""
-    return statement is None or (path in (INDEX_FILE, book.layout.content_file) and book.layout.kind != "hermes")
+def _may_be_struck(book: Book, old: Held, new: Record) -> bool:
+    """Not if it says more than what was corrected, nor in a daily note, which says what held on its day."""
+    claims, said = claims_of(old.record.content), set().union(*(c.keys | c.denied for c in claims_of(new.content)))
+    if len(claims) > 1 or len(claims[0].keys - said) > _WORDS_LOST_AT_MOST:
+        return False
+    is_memory_file = old.row.path in (INDEX_FILE, book.layout.content_file) and book.layout.kind != "hermes"
+    return old.statement is None or is_memory_file
 
 
 def is_urgent(book: Book, found: Finding) -> bool:

@@ -8,7 +8,7 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from indexer import clock
-from indexer.entries.model import CONFIDENCES, STARTING_CONFIDENCE, UNCERTAIN, USER
+from indexer.entries.model import CONFIDENCES, LIKELY, STARTING_CONFIDENCE, UNCERTAIN, USER
 from indexer.errors import MemidxError
 from indexer.notes.record import Record
 from indexer.storage.database import transaction
@@ -32,7 +32,7 @@ class Use(NamedTuple):
 
 
 def stated_confidence(record: Record) -> str:
-    written = record.get("confidence") or STARTING_CONFIDENCE.get(record.get("source") or USER, UNCERTAIN)
+    written = record.get("confidence") or STARTING_CONFIDENCE.get(record.get("source") or USER, LIKELY)
     return written if written in CONFIDENCES else UNCERTAIN
 
 

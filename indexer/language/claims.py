@@ -23,6 +23,7 @@ _REWRITES = [
         (r"\b(?:not stand|not a fan of)\b", "dislikes"),
         (r"\b(?:is|are|am) optional\b", "is not required"),
         (r"可选的?|选填", "不必须"),
+        (r" last (?:week|month|year)\b|^user said: ", ""),
         (r"\bvegetarian\b|\bvegan\b", "not eat meat"),
         (r"吃全?素|是?素食(?:主义)?者", "不吃肉"),
         (
@@ -132,7 +133,7 @@ def claims_of(statement: str) -> list[Claim]:
     text = normalised(statement[:_LONGEST_READ])
     tense = (
         PAST
-        if _PAST.search(text) and not re.search(r"\bnow\b|现在", text)
+        if _PAST.search(text) and not re.search(r"\b(?:now|moved|switched|joined)\b|现在|搬到|改[用成为]", text)
         else FUTURE
         if _FUTURE.search(text)
         else PRESENT
@@ -140,9 +141,10 @@ def claims_of(statement: str) -> list[Claim]:
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     claims: list[Claim] = []
-    for clause in filter(None, map(str.strip, _CLAUSE_END.split(text))):
+    clauses = list(filter(None, map(str.strip, _CLAUSE_END.split(text))))
+    for clause in clauses:
         claim = _claim(clause)
-        claim.tense = PAST if tense == PRESENT and _PAST.search(clause) else tense
+        claim.tense = PAST if len(clauses) > 1 and _PAST.search(clause) else tense
         if claims and not claim.who and not claim.subject - lexicon().attributes:  # It goes on about the same thing.
             inherited = claims[0].subject - lexicon().attributes
             claim.who = claims[0].who

@@ -33,7 +33,10 @@ _MISHAP = (
     r"|understood|\w+ed)\b)"
 )
 _MANNER = r"(?:concise|brief|terse|direct|shorter|detailed|verbose|formal|casual|wordy)"
-_UNCHANGED = frozenset("can can't cannot could must should will won't would may had was did got went took made".split())
+_UNCHANGED = frozenset(
+    """can can't cannot could must should will won't would may
+    had was did got went took made said told bought left met lost sold kept""".split()
+)
 _IRREGULAR = {
     "am": "is",
     "are": "is",
@@ -69,6 +72,8 @@ def _third_person(text: str, _traditional: bool) -> str:
         verb = f"{_CONTRACTED[found[2].lower()]}" if found[2] else f"{found[3]}{_conjugated(found[4].lower())}"
         return f"{who} {verb}"
 
+    if re.search(r"(?i)\band (?:I|me)\b|^(?:I|we|my)\b.+\b(?:I|me)\b", text):  # No rule can be trusted to reword this.
+        return f"User said: {text}"
     text = re.sub(rf"^(I|we)(?:'?(m|re|ve)\b|(?!') ({_HOW})([a-z']+))", subject, text, flags=re.IGNORECASE)
     text = re.sub(r"^(I|we)'(d|ll)\b", subject, text, flags=re.IGNORECASE)
     text = re.sub(r"^my\b", "User's", text, flags=re.IGNORECASE)
@@ -106,6 +111,7 @@ ENGLISH = Cues(
         r"|make a note|note(?: for later| to self| this| down|(?= that))|for (?:future reference|the record|next time)"
         r"|(?:save|store) this(?: to memory| for \w+(?: \w+)?)?(?=:)|add to (?:your )?memory)(?: that\b|[:,]| -)? "
         r"(?P<what>\S+ \S+ .+)"
+        r"|^(?P<earlier>(?:please )?remember (?:that|this))\W*$"
         r"|^(?P<before>\S+ \S+ .+?)[,;-] ?(?:so |please )*(?:remember (?:that|this)|keep that in mind"
         r"|don'?t forget(?: that)?)\W*$"
     ),
@@ -141,7 +147,7 @@ ENGLISH = Cues(
         r"|have you)\b"
     ),
     passing=pattern(
-        r"\b(?:right now|today|tonight|tomorrow|yesterday|this "
+        r"\b(?:right now|in this (?:example|snippet|test|branch)|today|tonight|tomorrow|yesterday|this "
         r"(?:time|once|one|morning|afternoon|week|file|function|case|task|pr|script|part|bit|answer|reply)"
         r"|for (?:now|this|a (?:sec|moment|bit|minute))|at the moment|yet|temporar\w+|here(?! at)|just now|again"
         r"|suddenly|all day|atm"
@@ -150,7 +156,10 @@ ENGLISH = Cues(
         r"|not working|returning|giving|complaining|keeps?(?= \w+ing)|line \d+|wrong|weird|mess)\b"
     ),
     choice=pattern(r"\b(?:use|using|with|in|go with|pick|choose|take) $"),
-    relative_time=pattern(r"\b(?:next|this|end of(?: the)?) (?:week|month|quarter|year)\b|\bin \w+ (?:weeks|months)\b"),
+    relative_time=pattern(
+        r"\b(?:next|this|end of(?: the)?) (?:week|month|quarter|year)\b|\bin \w+ (?:days|weeks|months)\b"
+        r"|\b(?:today|tonight|tomorrow|yesterday)\b"
+    ),
     of_sentences=[
         cue(
             r"^(?:(?:can|could|would) you |please )*(?:be|(?:make|keep) (?:your |the )?(?:answers|replies|responses))"

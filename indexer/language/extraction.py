@@ -22,8 +22,12 @@ _DISLIKE = re.compile(r"\b(?:hates?|dislikes?|can't stand)\b|讨厌|不喜欢|�
 _NAMES_THE_MISTAKE = re.compile(r"[,，] ?(?:not|而?不是)|\binstead of\b|而不是", re.IGNORECASE)
 _STATES_A_VALUE = re.compile(
     r"^(?!it\b|that|this|there|you|i\b|[这那你我])[^,，]{2,40}?"
-    r"(?: (?:is|are|uses?|[a-z]+s(?= (?:on|in|at|to|after)\b)|runs?) |是|为|用|在)",
+    r"(?: (?:is|are|uses?|[a-z]+s(?= (?:on|in|at|to|after)\b)|runs?) |是|为|用|在|改)",
     re.I,
+)
+# "Remember" is also how people stress a point about the task at hand.
+_FOR_NOW = re.compile(
+    r"(?i)\bfor now\b|\bthis (?:time|once|function|file|method|test|line|task|pr)\b|这次|暂时|这个(?:函数|文件)"
 )
 _TOPICS_OF_WORK = {
     "workflow.testing": r"\btest|\btdd\b|测试",
@@ -110,6 +114,7 @@ def choices(message: str) -> list[tuple[str, Member]]:
 class _Reader:
     def __init__(self, traditional: bool) -> None:
         self._traditional = traditional
+        self._earlier = ""
         self._correcting = False  # "That's wrong." can be a sentence of its own.
 
     def read(self, sentence: str) -> Iterator[Finding]:
@@ -117,9 +122,16 @@ class _Reader:
         intent, self._correcting = CORRECTION * self._correcting, False
         while (shorter := _without(cues.correction, sentence)) != sentence:
             sentence, intent, self._correcting = shorter, CORRECTION, not shorter
+        earlier, self._earlier = self._earlier, sentence
         if asked := cues.remember.search(simplify(sentence)):
-            what = _without(cues.padding, sentence[slice(*asked.span("what" if asked["what"] else "before"))])
-            if QUOTED not in what and (not what.endswith(("?", "？")) or sentence.lower().startswith(("can", "could"))):
+            said = earlier if asked["earlier"] else sentence[slice(*asked.span("what" if asked["what"] else "before"))]
+            what = _without(cues.padding, said)
+            if (
+                what
+                and not _FOR_NOW.search(simplify(what))
+                and QUOTED not in what
+                and (not what.endswith(("?", "？")) or sentence.lower().startswith(("can", "could")))
+            ):
                 yield self._requested(cues, what.rstrip("?"))
         elif not is_unreal(sentence):
             yield from self._volunteered(cues, _without(cues.padding, sentence), intent)

@@ -16,7 +16,9 @@ _SET_APART = re.compile(r"(```|~~~).*?(?:\1|\Z)|<([a-z][\w-]{1,30})\b[^<>\n]{0,2
 _QUOTATION = re.compile(
     r"\"[^\"]{1,2000}\"|“[^“”]{1,2000}”|「[^「」]{1,2000}」|『[^『』]{1,2000}』|`[^`\n]{1,500}`|(?<!\w)'[^\n]{1,300}?'(?!\w)"
 )
-_SENTENCE = re.compile(r"(?:[^.!?。！？\n]|[.!?](?![\s.!?]|$)|(?<=\b[A-Z])\.|(?<=e\.g)\.|(?<=\bvs)\.)++[.!?。！？]*")
+_SENTENCE = re.compile(
+    r"(?:[^.!?。！？\n]|[.!?](?![\s.!?]|$)|(?<=\b[A-Z])\.|(?<=e\.g)\.|(?<=\b[DM]r)\.|(?<=\bMrs)\.|(?<=\bMs)\.|(?<=\bSt)\.|(?<=\bProf)\.|(?<=\bvs)\.)++[.!?。！？]*"
+)
 # From here to the end of the message, the words are somebody else's or made up.
 _MATERIAL_FOLLOWS = re.compile(
     r"\b(?:pretend|role-?play|imagine|suppose|let's say|assum(?:e|ing)|hypothetical\w*|act as|fictional"

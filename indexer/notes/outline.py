@@ -68,7 +68,7 @@ def find_verbatim(lines: list[str]) -> Verbatim:
     for number, line in enumerate(lines):
         if line.startswith("<!--") and number not in inside:
             opened = None if "-->" in line else number
-        elif opened is not None and "-->" in line and "<!-- memidx " not in line:  # An entry closes only its own.
+        elif opened is not None and "-->" in line and "<!-- memidx" not in line:  # An entry closes only its own.
             comments.update(range(opened, number + 1))
             opened = None
     return Verbatim(inside | comments, comments, unclosed)

@@ -13,6 +13,7 @@ from indexer.notes.layout import INDEX_FILE, is_content_file
 from indexer.notes.links import slug
 from indexer.notes.model import LABEL, MACHINE, PROMOTED, WRITTEN, Block, Note, find_date
 from indexer.notes.outline import Placed, conflicts, name_of, place, sections
+from indexer.notes.record import FORGOTTEN
 from indexer.text import frames
 from indexer.text.secrets import mask, mask_private_keys
 from indexer.text.size import split_lines, width
@@ -91,6 +92,7 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> No
             start, end = section.body + passage.start + 1, section.body + passage.end + 1
             where = (topic, subheadings, context, passage.text, start, end)
             note.blocks.append(Block(*where, kind, date, passage.target, passage.record))
+    note.warnings += _revived(note)
     if header.length:
         kind = LABEL if any(block.kind != LABEL for block in note.blocks) else WRITTEN
         inner = "\n".join(bare_lines(text)[1 : header.length - 1])
@@ -102,6 +104,15 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> No
         cuts.clear()
         cuts.update(fresh)
     return note
+
+
+def _revived(note: Note) -> list[str]:
+    gone = {block.record.id for block in note.blocks if block.record and block.record.status == FORGOTTEN}
+    return [
+        f"{note.path}:{block.start_line}: was forgotten, and a merge brought it back. Run `memidx forget {block.id}`."
+        for block in (note.blocks if gone else ())
+        if block.record and block.record.id in gone and block.record.content
+    ]
 
 
 def _heading_passages(lines: list[str], placed: list[Placed], number: int, has_body: bool) -> list[Passage]:

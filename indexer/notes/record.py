@@ -20,16 +20,21 @@ LIVE, SUPERSEDED, FORGOTTEN = "live", "superseded", "forgotten"
 LONGEST = 20_000  # Characters of content.
 VERSION = "1"  # A record without a `v` field is of this version.
 
-HINT = "memidx "
+HINT = "memidx"
 _PRECEDENCE = {FORGOTTEN: 2, SUPERSEDED: 1}
-_COMMENT = re.compile(r"<!--\s*memidx (?=\s*\w+\s*=)((?:(?!<!--|-->).)*+)-->")
+_COMMENT = re.compile(r"<!--\s*memidx\s(?=\s*\w+\s*=)((?:(?!<!--|-->).)*+)-->")
 _FIELD = re.compile(r'(\w++)\s*=\s*+(?!\w+=)(?:("(?:[^"\\]|\\.)*+")|[“\']([^”\']*+)[”\']|((?:[^\s,]|, *+(?!\w+=))++))')
 _BARE_VALUE = re.compile(r"[\w.:/+@#-]++(?:,[\w.:/+@#-]++)*+")
-_BULLET = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|$)")
+_BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])(?:\s+|$)")
 _LOWER_CASE_FIELDS = ("id", "type", "source", "confidence", "superseded_by", "corrects")
-_TIME_FIELDS = ("at", "edited")
+_TIME_FIELDS = ("at", "edited", "reworded")
 # What would end the comment, strike the text out, open a fence, or pass for a frame or a line break of ours.
-_MARKUP = re.compile(r"&(?=#\d+;)|<(?=!--|br>|/?recalled-notes)|(?<=--)>|~(?=~)|(?<=~)~|^(?:`(?=``)|\[)|^\s|\s$", re.I)
+_MARKUP = re.compile(
+    r"&(?=#\d+;)|<(?=!--|br>|/?recalled-notes)|(?<=--)>|~(?=~)|(?<=~)~|^(?:`(?=``)|\[(?=untrusted))|^\s|\s$", re.I
+)
+_STRUCK = re.compile(r"~~(.+?)~~(.*)")
+_OPENING = re.compile(r"<!--\s*memidx(?:\s+\w+\s*=|\s*$)")
+_LINES_OF_A_COMMENT = 20
 _ESCAPE = re.compile(r"&#(\d{1,5});|<br>")
 
 
@@ -57,7 +62,7 @@ class Record(NamedTuple):
     def status(self) -> str:
         if "forgotten" in self.fields:
             return FORGOTTEN
-        return SUPERSEDED if self.struck or "superseded_by" in self.fields else LIVE
+        return SUPERSEDED if self.struck else LIVE
 
     @property
     def changed_at(self) -> str:
@@ -118,39 +123,59 @@ def _read(text: str) -> tuple[Record, str] | None:
     marker = _BULLET.match(text)
     bullet = marker[0] if marker else ""
     written = f"{text[len(bullet) : comment.start()].strip()} {text[comment.end() :].strip()}".strip()
-    struck = len(written) > 4 and written.startswith("~~") and written.endswith("~~") and "~~" not in written[2:-2]
-    content = _ESCAPE.sub(_unescaped, written[2:-2] if struck else written)
     fields = _fields(comment[1])
+    crossed = _STRUCK.fullmatch(written)
+    # What is seen decides. A remark may follow the struck text, but one struck word is an edit.
+    struck = bool(
+        crossed
+        and (
+            "superseded_by" in fields
+            or not crossed[2]
+            or crossed[2].lstrip()[0] in "(（"
+            or len(crossed[1]) > len(crossed[2])
+        )
+    )
+    content = _ESCAPE.sub(_unescaped, crossed[1] + crossed[2] if crossed and struck else written)
     if "id" not in fields:  # Typed by hand. It gets this id for good when it is next written.
         fields = {"id": blake2b(content.encode("utf-8", "replace"), digest_size=6).hexdigest(), **fields}
     return (Record(content, fields, struck), bullet) if len(content) <= LONGEST else None
 
 
 def find_records(lines: Sequence[str], verbatim: Collection[int]) -> Iterator[Located]:
-    """Lines are given without their ends. A formatter may have wrapped an entry over several."""
+    """Lines are given without their ends. A formatter may have wrapped an entry anywhere, even inside its comment."""
     previous_end = 0
     for number, line in enumerate(lines):
-        if HINT not in line or number in verbatim or not _COMMENT.search(line) or _is_example(line):
+        if HINT not in line or number in verbatim or number < previous_end:
             continue
-        start = number
+        opening = _OPENING.search(line if "<!--" in line else f"{lines[number - 1][-4:]} {line}")
+        if not opening or _is_example(line, opening.start()):
+            continue
+        start, end = number, number + 1
         while start > previous_end and not _BULLET.match(lines[start]) and _is_prose(lines[start - 1]):
             start -= 1
-        if start == number or not _BULLET.match(lines[start]):
-            start, text = number, line
-        else:
-            text = " ".join([lines[start].rstrip(), *map(str.strip, lines[start + 1 : number + 1])])
+        start = start if _BULLET.match(lines[start]) else number
+        is_open = "-->" not in line[opening.start() :]
+        while end < min(len(lines), number + _LINES_OF_A_COMMENT) and _goes_on(lines[end], is_open):
+            is_open, end = is_open and "-->" not in lines[end], end + 1
+        text = line if end - start == 1 else " ".join([lines[start].rstrip(), *map(str.strip, lines[start + 1 : end])])
         if found := _read(text):
-            previous_end = number + 1
-            yield Located(found[0], start, number + 1, found[1])
+            previous_end = end
+            yield Located(found[0], start, end, found[1])
+
+
+def _goes_on(line: str, in_comment: bool) -> bool:
+    if not _is_prose(line) or _BULLET.match(line) or "<!--" in line:
+        return False
+    return in_comment or (line[0].isspace() and line.lstrip()[0] not in "`~>|")
 
 
 def _is_prose(line: str) -> bool:
     return line.lstrip()[:1] not in ("", "#")
 
 
-def _is_example(line: str) -> bool:
+def _is_example(line: str, opening: int) -> bool:
     """The comment stands in a code span, a quotation, a heading or a table."""
-    return line.lstrip()[0] in "#>|" or (not line.rstrip().endswith("-->") and "`" in line.rpartition("-->")[2])
+    return line.lstrip()[0] in "#>|" or (line.count("`", 0, opening) % 2 == 1 and "`" in line.rpartition("-->")[2])
 
 
 @lru_cache(maxsize=1 << 16)
@@ -165,17 +190,17 @@ def masked(record: Record) -> Record:
 
 
 def _is_ours(name: str) -> bool:
-    return name in ("id", "superseded_by", "corrects") or name in _TIME_FIELDS
+    return name == "id"
 
 
-def precedence(record: Record) -> tuple[int, str]:
-    return _PRECEDENCE.get(record.status, 0), record.changed_at
+def precedence(record: Record) -> tuple[int, str, str]:
+    return _PRECEDENCE.get(record.status, 0), record.get("reworded"), record.changed_at
 
 
 def outranked(records: Sequence[Record]) -> set[int]:
     """The places of those that lose to another version of their id, as a git merge leaves them.
 
-    Forgotten beats superseded beats live, and then the later edit wins. Versions that tie all stand.
+    Forgotten beats superseded beats live, and then the later rewording wins. Other wordings that tie all stand.
     """
     if len({record.fields["id"] for record in records}) == len(records):
         return set()
@@ -184,8 +209,10 @@ def outranked(records: Sequence[Record]) -> set[int]:
         places[record.id].append(place)
     losers = set()
     for versions in (versions for versions in places.values() if len(versions) > 1):
-        best = max(precedence(records[place]) for place in versions)
-        for seen, place in enumerate(versions):
-            if precedence(records[place]) < best or any(records[p] == records[place] for p in versions[:seen]):
+        versions.sort(key=lambda place: precedence(records[place]), reverse=True)
+        best, standing = precedence(records[versions[0]])[:2], set()
+        for place in versions:
+            if precedence(records[place])[:2] < best or records[place].content in standing:
                 losers.add(place)
+            standing.add(records[place].content)
     return losers

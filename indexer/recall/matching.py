@@ -7,6 +7,7 @@ from indexer.notes.model import may_recall
 from indexer.recall.weights import WEIGHTS
 from indexer.search.query import Term, query_terms
 from indexer.search.view import View
+from indexer.search.weights import MATCHING
 
 _BEST = 30
 _MOST_TERMS = 150
@@ -59,8 +60,10 @@ class Match:
         """
         decades = math.log10(max(1, len(self.view.live)))
         cost = WEIGHTS.unmatched_cost + WEIGHTS.unmatched_cost_per_decade * decades
+        weighed = ((*self.evidence(number), number in self.view.records) for number in numbers)
         net = (
-            matched - cost * math.pow(rest, WEIGHTS.unmatched_power) for matched, rest in map(self.evidence, numbers)
+            matched + WEIGHTS.entry_credit * is_entry * (matched > 1) - cost * math.pow(rest, WEIGHTS.unmatched_power)
+            for matched, rest, is_entry in weighed
         )
         return max(net, default=0) - WEIGHTS.cost_per_decade * decades - WEIGHTS.base_cost
 
@@ -73,6 +76,8 @@ class Match:
 def terms_of(view: View, said: str, pasted: str = "") -> dict[str, Term]:
     """Of pasted text, only the few rarest words that the workspace knows take part, and at a lower weight."""
     terms = _rarest(query_terms(said, or_function_words=False), _MOST_TERMS)
+    # Another region's word for something is no part of the message, unless a note has it.
+    terms = {text: t for text, t in terms.items() if t.weight != MATCHING.regional_variant or view.postings(text)[0]}
     if len(pasted) > _PASTED_CHARACTERS:
         pasted = f"{pasted[: _PASTED_CHARACTERS // 2]}\n{pasted[-_PASTED_CHARACTERS // 2 :]}"
     found = _rarest(query_terms(pasted, or_function_words=False), _MOST_TERMS)

@@ -39,6 +39,7 @@ class Weights:
     unmatched_power: float = 0.7  # People wrap a question in many words, so each further one costs less.
     cost_per_decade: float = 0.3
     base_cost: float = 0.3
+    entry_credit: float = 0.5  # An entry was stored on purpose, has few words to match, and costs few tokens.
 
     # Silence and the length of the list.
     foreign_subject: float = 3.0  # Unmatched evidence from which a message has left the conversation.

@@ -6,10 +6,12 @@ from indexer.config.decisions import DROP_KEYWORD
 from indexer.review.bench import Bench
 from indexer.review.usage import LoggedTurn
 from indexer.search.query import query_terms
+from indexer.text.chinese import simplify
 from indexer.text.keywords import keywords
 from indexer.text.terms import count_terms
 
 _WORDS_PER_MESSAGE = 6
+_ABOUT_MEMORY = ("remember", "forget", "记住", "记得", "忘记")
 _REPEATED = 2
 _HITS_BEFORE_JUDGING_KEYWORDS = 5
 _NOT_FOUND_LISTED = 10
@@ -54,6 +56,8 @@ def not_found(bench: Bench) -> dict[str, int]:
     absent = [
         (word, count)
         for word, count in counts.most_common(20 * _NOT_FOUND_LISTED)
-        if count >= _REPEATED and not all(bench.view.postings(term)[0] for term in _main_terms(word))
+        if count >= _REPEATED
+        and simplify(word) not in _ABOUT_MEMORY
+        and not all(bench.view.postings(term)[0] for term in _main_terms(word))
     ]
     return dict([pair for pair in absent if pair[0] not in bench.withheld_text][:_NOT_FOUND_LISTED])

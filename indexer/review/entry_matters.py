@@ -53,7 +53,7 @@ def _shown(held: Held) -> str:
 
 def _versions(book: Book, words: dict[str, str]) -> Iterator[Matter]:
     for name, numbers in book.versions.items():
-        if len(numbers) > 1:
+        if any(book.view.records[number] != book.view.records[numbers[0]] for number in numbers):
             versions = list(map(book.held, numbers))
             is_forgotten = not versions[0].record.content
             examples = [] if is_forgotten else [held.record.line("") for held in versions]

@@ -1,6 +1,7 @@
 """Brings the index up to date with changed notes, indexing only the blocks that it does not hold."""
 
 import os
+import re
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -25,6 +26,9 @@ _ALWAYS_MERGED = 8
 _LARGEST_MERGE = 256  # Bounds the time that one edit can take.
 _SELF_CONTAINED = 40  # A shorter passage, such as "Status: done", means something else under each topic.
 _RENAMES_KEPT = 200
+_STOCK_SUBJECT = re.compile(
+    r"^- (?:(?:The )?(?:[Uu]ser|Team)(?:'s)? |用[户戶]|使用者|团队|團隊)"
+)  # Most entries start so.
 
 
 def update(
@@ -91,7 +95,7 @@ def _searched(block: Block) -> str:
     """An entry is found by its tags and context too."""
     if block.record is None or block.kind == RETIRED:
         return ""
-    return f"{block.text}\n{block.record.fields.get('tags', '')}\n{block.record.fields.get('context', '')}"
+    return "\n".join((_STOCK_SUBJECT.sub("", block.text), block.record.get("tags"), block.record.get("context")))
 
 
 def _twin(block: Block, body: str) -> str:

@@ -1,7 +1,6 @@
 """Takes a forgotten text out of every copy that memidx has made. The workspace's own files are rewritten elsewhere."""
 
 import json
-import re
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -9,6 +8,7 @@ from pathlib import Path
 from indexer.notes import region
 from indexer.notes.parse import bare_lines
 from indexer.notes.record import Record, find_records
+from indexer.notes.statements import statements
 from indexer.storage import files
 from indexer.storage.history import History
 from indexer.text.chinese import simplify
@@ -55,7 +55,8 @@ class Purge:
             except zlib.error:  # Cut short by a crash. It is of no use, and a part of it could still be read.
                 path.unlink()
         for data in copies.values():  # Earlier wordings of the entry.
-            lines = [line for line in bare_lines(decode(data).text) if self.name in line]
+            text = decode(data).text
+            lines = bare_lines(text) if self.name in text else []
             self.texts.update(
                 found.record.content
                 for found in find_records(lines, ())
@@ -75,28 +76,38 @@ class Purge:
     def _cleaned(self, data: bytes) -> bytes:
         decoded = decode(data)
         lines, bare, newline = split_lines(decoded.text), bare_lines(decoded.text), line_end(decoded.text)
-        generated = [found for found in region.find_regions(bare) if found.intact]
-        for found in generated:
-            inside = [
-                self._without_keywords(line)
-                for line in bare[found.start + 1 : found.end - 1]
-                if found.name == region.INDEX or not self.tells(line)
+
+        def put(start: int, end: int, new: list[str]) -> None:
+            lines[start:end] = ["".join(line + newline for line in new), *[""] * (end - start - 1)]
+
+        for found in (found for found in region.find_regions(bare) if found.intact):
+            inside = bare[found.start + 1 : found.end - 1]
+            kept = [
+                self._without_keywords(line) for line in inside if found.name == region.INDEX or not self.tells(line)
             ]
-            if inside != bare[found.start + 1 : found.end - 1]:
-                lines[found.start : found.end] = [
-                    newline.join([*region.wrap(found.name, inside), ""]),
-                    *[""] * (found.end - found.start - 1),
-                ]
-        for located in find_records([line if self.name in line or "<!--" not in line else "" for line in bare], ()):
+            if kept != inside:
+                put(found.start, found.end, region.wrap(found.name, kept))
+        for located in find_records(bare, ()) if self.name in decoded.text else ():
             if located.record.id == self.name and located.record.content:
-                stone = Record("", {"id": self.name, "forgotten": "yes"}).line(located.bullet)
-                lines[located.start : located.end] = [stone + newline, *[""] * (located.end - located.start - 1)]
-        text = "".join(lines)
-        for said in self.texts:
-            # A table's row was read with colons for its bars. An entry of another id that says the same is not a copy.
-            spelled = r"[\s|:]+".join(map(re.escape, re.split(r"[\s:]+", said.strip())))
-            text = re.sub(rf"(?<![A-Za-z0-9]){spelled}(?![A-Za-z0-9])(?!(?:~~)? <!-- memidx )", "", text)
+                put(
+                    located.start, located.end, [Record("", {"id": self.name, "forgotten": "yes"}).line(located.bullet)]
+                )
+        text = self._without_statements("".join(lines))
         return data if text == decoded.text else text.encode() if decoded.doubt else decoded.encode(text)
+
+    def _without_statements(self, text: str) -> str:
+        """Only where it is a whole statement: "Use Docker" is no copy inside "Use Docker for the tests"."""
+        if not any(max(said.split(), key=len).strip(":") in text for said in self.texts):
+            return text
+        joined = "\n".join(bare_lines(text))
+        copies = [
+            one
+            for one in statements(joined)
+            if self.texts & {one.text, one.verbatim} and "<!-- memidx " not in joined[one.unit_start : one.unit_end]
+        ]
+        for one in reversed(copies):
+            joined = joined[: one.start] + joined[one.end :]
+        return (joined + "\n").replace("\n", line_end(text)) if copies else text
 
     def _without_keywords(self, line: str) -> str:
         link, dash, listed = line.partition(") — ")
@@ -112,7 +123,10 @@ class Purge:
                 event = json.loads(line)
             except ValueError:
                 return b""
-            return json.dumps({**event, "text": ""}).encode() + b"\n" if self.tells(event.get("text", "")) else line
+            was_about_it = self.tells(event.get("text", "")) or any(
+                block == self.name for block, _ in event.get("injected", ())
+            )
+            return json.dumps({**event, "text": ""}).encode() + b"\n" if was_about_it else line
 
         for path in state.glob("turns/*.jsonl"):
             data = path.read_bytes()

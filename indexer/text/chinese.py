@@ -16,8 +16,10 @@ def _dictionary(name: str) -> Iterator[tuple[str, str]]:
 @cache
 def _simplified() -> dict[int, str]:
     table = {source: targets[0] for source, targets in _dictionary("TSCharacters.txt")}
+    # Taiwan's variant of one character can be the Simplified form of another, as 么 is. That must stay as it is.
+    in_use = {target for source, target in table.items() if source != target}
     for standard, taiwanese in _dictionary("TWVariants.txt"):
-        if table.get(taiwanese[0], taiwanese[0]) == taiwanese[0]:
+        if table.get(taiwanese[0], taiwanese[0]) == taiwanese[0] and taiwanese[0] not in in_use:
             table[taiwanese[0]] = table.get(standard, standard)
     return {ord(source): table.get(target, target) for source, target in table.items()}
 

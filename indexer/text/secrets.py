@@ -23,7 +23,7 @@ _RANDOM_LOOKING = re.compile(r"[A-Za-z0-9+]{24,}={0,2}")
 _URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,100}:)[^\s/@]{1,200}(?=@)")
 _WEBHOOK = re.compile(r"((?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/)[\w/-]{16,}")
 _LABEL_HINTS = (
-    *("pass", "pw", "secret", "token", "key", "bearer", "basic", "pin", "login", "credential", " code", "cvv"),
+    *("pass", "pw", "secret", "token", "key", "bearer", "basic", "pin", "log", "credential", " code", "cvv"),
     *("mysql", "curl", "密", "口令", "令牌", "金鑰", "權杖", "帳號", "账号"),
 )
 _PASSWORD = (
@@ -39,6 +39,7 @@ _LABELLED = re.compile(
     r"(?P<value>\"[^\"\n]{3,200}\"|'[^'\n]{3,200}'|`[^`\n]{3,200}`|[!-~]{3,})"
     r"|(?:(?:bearer|authorization: basic) (?=[\w.~+/=-]{16})"
     r"|(?:login|credentials?|帳號|账号|帳密|账密)\**[:：]\**\s{0,2}[\w.@-]{2,40} ?/ ?(?=\S*[\d!@#$%^&*])"
+    r"|log(?:s|ged)? ?in\b[^\n]{0,40}? (?:with|as|using) [\w.@-]{2,40} ?/ ?(?=\S*[\d!@#$%^&*])"
     r"|mysql\w* [^\n]{0,80}?-p(?=[^\s-])|sshpass -p ?|curl [^\n]{0,120}?(?:-u|--user) ['\"]?[\w.@-]{1,40}:)"
     r"(?P<credential>[!-~]{4,})",
     re.IGNORECASE,
@@ -49,10 +50,19 @@ _MENTION = re.compile(rf"{_PASSWORD}|\b(?:log ?in|credentials?)\W{{0,3}}[:：]|�
 _NOT_A_VALUE = re.compile(
     r"$|\$[{(]|\$[A-Z_]+$|(?i:required|optional|none|true|false|yes|unknown|same|see)$|[<{\[(/]|[.~]/|https?:|os\.|process\.|[A-Z]+(?:_[A-Z]+)+$|1[Pp]assword$"
 )
-_DIGITS = re.compile(r"\d[\d -]{7,}")
+_FULL_WIDTH = re.compile("[０-９Ａ-Ｚａ-ｚ]")  # As a Chinese input method may type them.
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF10, 0xFF5B) if chr(code).isalnum()}
+# What people say of a password, where a lone word would otherwise be the password.
+_A_STATE = re.compile(
+    r"\w+(?:ed|ing|ly|ble)|wrong|weak|strong|long|short|old|new|set|unset|empty|blank|secret|private|safe|lost|fine|here"
+    r"|there|correct|incorrect|valid|invalid|random|unique|different|mandatory|hidden|forgotten|written|kept|simple",
+    re.IGNORECASE,
+)
+_DIGITS = re.compile(r"\d[\d .-]{7,}")
 _NUMBER = re.compile(
     r"(?<![A-Za-z0-9./_-])(?:(?P<resident>\d{6}(?:19|20)\d{9}[\dXx])|(?P<taiwan>[A-Z][12]\d{8})|\d{3}-\d\d-\d{4}"
-    r"|(?P<card>[3-6]\d{14,18}|[3-6]\d{3}(?:[ -]\d{4}){3}|3\d{3}[ -]\d{6}[ -]\d{5}))(?![A-Za-z0-9_-])"
+    r"|(?i:(?<=ssn )|(?<=ssn is )|(?<=ssn: ))\d{3} ?\d\d ?\d{4}"
+    r"|(?P<card>(?:[3-6]\d|2[2-7])(?:\d{13,17}|\d\d(?:[ .-]\d{4}){3})|3\d{3}[ -]\d{6}[ -]\d{5}))(?![A-Za-z0-9_-])"
 )
 
 
@@ -65,6 +75,9 @@ def mask_private_keys(text: str) -> str:
 
 def mask(text: str) -> str:
     """Replace keys, tokens, passwords, and card and national ID numbers."""
+    if not text.isascii() and _FULL_WIDTH.search(text):
+        narrow = text.translate(_NARROW)
+        return masked if (masked := mask(narrow)) != narrow else text
     text = _LONG_TOKEN.sub(_mask_token, mask_private_keys(text))
     if "://" in text:
         text = _WEBHOOK.sub(rf"\1{MASK}", _URL_PASSWORD.sub(rf"\1{MASK}", text))
@@ -118,6 +131,9 @@ def _mask_labelled(found: re.Match[str]) -> str:
         is_secret = True
     elif found["strong"]:
         stands_alone = bool(found["sign"]) and not re.match(r" [a-z]", found.string[found.end() : found.end() + 2])
+        ends_sentence = re.match(r"$|[\n。，]", found.string[found.end() : found.end() + 1]) or written != found[group]
+        is_stated = re.search(r"(?:is|was|是|為|为)\W*$", found.string[found.start() : found.start(group)])
+        stands_alone |= bool(ends_sentence and is_stated and len(value) > 3 and not _A_STATE.fullmatch(value))
         is_secret = (
             has_digit or stands_alone or written[0] in "\"'`" or bool(re.search(r"[!@#%^&*]\w|\w-\w+-\w", value))
         )

@@ -52,6 +52,8 @@ class Desk:
         if self.changed and (self.core.root / settings.FILE_NAME).exists() and not self.site.git.unfinished():
             try:
                 self.changed += self.core.sync(self.site, "none")[0].changed
+                if self.removed:  # The topic's summary may have been that text.
+                    self.core.refresh(self.site.layout)
             except MemidxError as error:
                 self.core.warn(f"{error} The entry is written, and the next sync will list it.")
 

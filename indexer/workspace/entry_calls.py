@@ -145,9 +145,9 @@ class EntryCalls:
 
     def forget(self, id: str) -> "Forgotten":
         """Leave only the id, and purge every copy that memidx made. This cannot be undone."""
-        from indexer.workspace import desk
+        from indexer.workspace import desk, inbox
 
-        with self._core.call() as layout, desk.opened(self._core, layout) as at:
+        with inbox.paused(self._core.root), self._core.call() as layout, desk.opened(self._core, layout) as at:
             return at.forget(id)
 
     def conflicts(self, content: str) -> "list[Entry]":

@@ -4,13 +4,14 @@ import json
 import re
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from indexer.config.folders import make_private, state_folder
 from indexer.notes.model import short_hash
 from indexer.storage import files
+from indexer.storage.locks import locked
 from indexer.text.secrets import mask
 
 if TYPE_CHECKING:
@@ -53,13 +54,17 @@ def purge(root: Path, tells: Callable[[str], bool]) -> None:
                 path.unlink()
 
 
+def paused(root: Path) -> AbstractContextManager[None]:
+    """Inside, nobody else reads the inbox. Take it before the workspace lock."""
+    return locked(state_folder(root) / "inbox.lock", _WAIT_FOR_OTHER_READER, "reading messages")
+
+
 def read_all(core: "Core") -> None:
     """In the order in which they came. One that cannot be dealt with now stays, unless it never can be."""
     from indexer.entries.gate import Refused
-    from indexer.storage.locks import locked
     from indexer.workspace.noticing import notice
 
-    with locked(state_folder(core.root) / "inbox.lock", _WAIT_FOR_OTHER_READER, "reading messages"):
+    with paused(core.root):
         for path in waiting(core.root):
             with suppress(FileNotFoundError, Refused, json.JSONDecodeError), core.call() as layout:
                 saved = json.loads(path.read_bytes())

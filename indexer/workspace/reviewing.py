@@ -9,10 +9,11 @@ from indexer import clock
 from indexer.config import settings
 from indexer.config.decisions import PIN, UNPIN, Decision, decided
 from indexer.errors import MemidxError
+from indexer.notes.record import FORGOTTEN
 from indexer.recall.store import Store
 from indexer.review import applying, offering, page, replaying
 from indexer.review.bench import Bench
-from indexer.review.model import Applied, Review
+from indexer.review.model import RECONCILE, Applied, Review
 from indexer.search.lookup import suggestion
 from indexer.storage import files
 from indexer.storage.standing import LEFT, standing
@@ -50,9 +51,14 @@ def review(core: Core, html: Path | None) -> Review:
 def apply(core: Core, accept: list[str] | None, dismiss: list[str], commit: bool) -> Applied:
     def applied(bench: Bench) -> Applied:
         change = partial(Desk(core, bench.site).change, "review")
-        return applying.apply(bench, accept, dismiss, commit, lambda: core.sync(bench.site, "none"), change)
+        result = applying.apply(bench, accept, dismiss, commit, lambda: core.sync(bench.site, "none"), change)
+        for name in (proposal.detail for proposal in result.applied if proposal.action == RECONCILE):
+            if (held := bench.book.find(name)) and held.record.status == FORGOTTEN:
+                Desk(core, bench.site).forget(name)
+        return result
 
-    result = _on_bench(core, applied)
+    with inbox.paused(core.root):
+        result = _on_bench(core, applied)
     core.warn(*(f"{path}: had uncommitted edits, which are in the commit too." for path in result.also_committed))
     return result
 

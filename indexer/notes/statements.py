@@ -22,6 +22,7 @@ class Statement(NamedTuple):
     unit_end: int
     bullet: str  # Empty unless the unit is a bullet.
     is_whole: bool
+    verbatim: str  # With what is struck out or commented, and only its line breaks gone.
 
 
 def statements(text: str) -> list[Statement]:
@@ -30,14 +31,18 @@ def statements(text: str) -> list[Statement]:
         unit = text[start:end]
         opener = _OPENER.match(unit)
         bullet = opener[0] if opener else ""
+        lead = len(bullet or unit[: len(unit) - len(unit.lstrip("> "))])
         is_row = unit.lstrip().startswith("|")
-        ends = [] if is_row else [stop.end() for stop in _SENTENCE_END.finditer(unit, len(bullet))]
-        spans = [(a, b) for a, b in zip([len(bullet), *ends], [*ends, len(unit)], strict=True) if unit[a:b].strip()]
+        ends = [] if is_row else [stop.end() for stop in _SENTENCE_END.finditer(unit, lead)]
+        spans = [(a, b) for a, b in zip([lead, *ends], [*ends, len(unit)], strict=True) if unit[a:b].strip()]
         for first, last in spans:
             said = " ".join(_STRUCK.sub("", unit[first:last]).split())
             said = ": ".join(filter(None, map(str.strip, said.split("|")))) if is_row else said
             if any(map(str.isalnum, said)):
-                found.append(Statement(said, start + first, start + last, start, end, bullet, len(spans) == 1))
+                verbatim = said if is_row else re.sub(r"\s*\n[\s>]*", " ", unit[first:last].strip())
+                found.append(
+                    Statement(said, start + first, start + last, start, end, bullet, len(spans) == 1, verbatim)
+                )
     return found
 
 
