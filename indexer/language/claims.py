@@ -24,6 +24,11 @@ _REWRITES = [
         (r"\b(?:is|are|am) optional\b", "is not required"),
         (r"可选的?|选填", "不必须"),
         (r" last (?:week|month|year)\b|^user said: ", ""),
+        (r"\b(?:has|have) to\b", "must"),
+        (r"只有", "只用"),
+        (r"(?<=[\d一二两三四五六七八九十]) ?个人", " 人"),
+        (r" with no\b", "; no"),
+        (r"^home is\b", "location is"),
         (r"\bvegetarian\b|\bvegan\b", "not eat meat"),
         (r"吃全?素|是?素食(?:主义)?者", "不吃肉"),
         (
@@ -68,9 +73,10 @@ _REWRITES = [
     )
 ]
 _CLAUSE_END = re.compile(
-    r"(?<![A-Z])[.!?](?: |$)|[;。]|,? but\b|, and\b|\band "
+    r"(?<![A-Z])[.!?](?: |$)|[;。]|,? but\b|, and\b|, (?=(?:keeps|uses|has|prefers|likes)\b)|\band "
     r"(?=(?:now )?(?:is|has|uses|prefers|location|employer|never|does)\b)| [-–—] "
-    r"|(?<=[^\x00-\x7f时前后话里中上]),(?! ?(?:而|不是|不用|不要用|非))|,(?=[^\x00-\x7f而不非])(?<![时前后话里中上],)"
+    r"|(?<=[^\x00-\x7f时前后话里中上]),(?! ?(?:而|不是|不用|不要用|非))"
+    r"|,(?=[^\x00-\x7f而非])(?!不是|不要?用)(?<![时前后话里中上],)"
 )
 _CONTRAST = re.compile(
     r"\b(?:instead of|rather than|over(?! \d)|in place of)\b|[,(] ?(?:not|never|no)\b|,? ?(?:而不是|而非|胜过|取代)"
@@ -174,6 +180,8 @@ def _claim(clause: str) -> Claim:
         in_setting = (in_setting or word.text in _OPENS_A_SETTING) and word.role not in _VERBS
         if word.role in ("negations", "dislikes"):
             claim.negated = not claim.negated
+        if word.role == "team" and place and words[place - 1].role in (PLAIN, NAME) and place < verb_at:
+            claim.names.add(words[place - 1].key)  # The platform team is not the growth team.
         if word.role in ("user", "team") and not claim.who and place <= max(verb_at, 1):
             claim.who = word.role
         if word.role in _VERBS and claim.verb in ("", "links", "uses"):
@@ -212,6 +220,9 @@ def _place(claim: Claim, words: list[Word], place: int, is_subject: bool, narrow
         group = ""
     if group:
         claim.values[group].add(word.key)
+        claim.narrowing.update([word.key] * narrows)
+        if group == "distribution":
+            claim.values["system"].add("linux")
         return
     claim.frame.add(word.key)
     claim.subject.update([word.key] * is_subject)

@@ -62,8 +62,14 @@ def _denies(negative: Claim, positive: Claim) -> bool:
         is_another_subject = (more & positive.subject and not denied & positive.subject) or more & positive.names
         return len(more) <= 2 + len(denied) and not is_another_subject
     # The denial says more. That matters only if it narrows what is denied.
-    is_detail = len(unmatched) == 1 and unmatched <= negative.frame - negative.narrowing - set(negative.order[-1:])
-    return is_detail and more <= positive.frame - positive.narrowing and len(denied & said) >= 2 + len(more)
+    shared, known = len(denied - unmatched), lexicon()
+    objects = set(negative.order[-1:]) if more & set(positive.order[-1:]) else set()
+    telling = _telling(negative, unmatched, said) | (
+        unmatched & (objects | negative.names | (negative.keys - negative.frame))
+    )
+    if telling or more & (positive.names | known.others):
+        return False
+    return shared >= 2 and len(unmatched) <= 1 + (shared > 2) and len(more) < shared
 
 
 def _rejects(a: Claim, b: Claim) -> bool:
@@ -95,12 +101,22 @@ def _same_setting(a: Claim, b: Claim, mine: set[str], theirs: set[str], given: i
     shared = len(mine - _unshared(mine, theirs)) + given
     only_mine, only_theirs = _unshared(mine, theirs) - known.general, _unshared(theirs, mine) - known.general
     more = only_mine | only_theirs
-    if more & (known.qualifiers | a.names | b.names) or not shared:
+    are_qualified = only_mine & known.qualifiers and only_theirs & known.qualifiers
+    if are_qualified or more & (known.others | a.names | b.names) or not shared:
         return False
-    narrowed = only_mine & a.narrowing, only_theirs & b.narrowing
+    narrowed = _telling(a, only_mine, theirs), _telling(b, only_theirs, mine)
+    if only_mine & a.subject and only_theirs & b.subject and not given:
+        return False
     if only_mine and only_theirs:
-        return not all(narrowed) and shared >= 2 and len(more) <= shared + 1 - any(narrowed)
+        return not all(narrowed) and shared >= 2 and len(more) <= shared + 2 - any(narrowed)
     return len(more) <= 2 * shared + 1 and len(narrowed[0] | narrowed[1]) <= shared - given
+
+
+def _telling(claim: Claim, unshared: set[str], others: set[str]) -> set[str]:
+    """In a subject, what comes before the shared word tells things apart ("access token"), and what follows seldom."""
+    head = next((place for place, key in enumerate(claim.order) if key in claim.subject & others), None)
+    trailing = set() if head is None else set(claim.order[head:]) & claim.subject - lexicon().attributes
+    return unshared & claim.narrowing - trailing
 
 
 def _is_reversed(a: Claim, b: Claim) -> bool:
@@ -183,8 +199,12 @@ def _setting(claim: Claim, group: str, other: Claim) -> set[str]:
     """The frame, with the values that help to say what it is about. A time or amount that only one gives is detail."""
     setting = set(claim.frame)
     for name, values in claim.values.items():
-        if name != group and (name in lexicon().implied or name == NAME):
-            setting |= values & other.keys if name in ("daytime", "timezone", "order") else values
+        if (
+            name != group
+            and (name in lexicon().implied or name == NAME)
+            and (name, group) != ("distribution", "system")
+        ):
+            setting |= values & other.keys if name in ("daytime", "timezone", "order", "system") else values
     return setting
 
 

@@ -151,7 +151,8 @@ ENGLISH = Cues(
         r"(?:time|once|one|morning|afternoon|week|file|function|case|task|pr|script|part|bit|answer|reply)"
         r"|for (?:now|this|a (?:sec|moment|bit|minute))|at the moment|yet|temporar\w+|here(?! at)|just now|again"
         r"|suddenly|all day|atm"
-        r"|fail\w*|broke\w*|crash\w*|down|errors?(?! handling| messages)|slow|stuck|flaky|hang\w*|throw\w*|acting up"
+        r"|fail\w*|broke\w*|crash\w*|down|errors?(?! handling| messages)|slow|stuck|flaky|hang(?:s|ing)(?! off)"
+        r"|throw\w*|acting up"
         r"|timing out|leak\w*|red|debugging"
         r"|not working|returning|giving|complaining|keeps?(?= \w+ing)|line \d+|wrong|weird|mess)\b"
     ),
@@ -229,6 +230,31 @@ ENGLISH = Cues(
     ],
     of_clauses=[
         cue(
+            rf"^(?!PRODUCT|Right|Same|Over|In|Look|Nothing|Problem|Bug)({_NAME}) here$",
+            FACT,
+            "identity,personal",
+            "User's name is {1}",
+        ),
+        cue(
+            r"^keep (?:all )?your (?:answers|replies|responses) \w+|\bdrives? me (?:nuts|crazy|mad)$|\bis my default$"
+            r"|^use (?:british|american) (?:spelling|english)|^(?:I've )?been an? PRODUCT user",
+            PREFERENCE,
+            "style",
+        ),
+        cue(
+            r"^(?:all )?(?:our|my) \w+(?: \w+)? (?:is|are) always "
+            r"(?:named|written|reviewed|stored|signed|squashed|prefixed)\b",
+            PROCEDURE,
+            "workflow,process",
+        ),
+        cue(
+            r"^(?:we|our (?:company|startup)) (?:makes?|sells?|builds?) (?!sure|it\b|this|that)[\w -]+ for \w+"
+            r"|^(?:our|the) (?:app|system|product|platform) is "
+            r"(?:multi-tenant|event-driven|offline-first|self-hosted|open-source)",
+            FACT,
+            "project,context",
+        ),
+        cue(
             rf"^(?:my name(?: is|'s)|name's|(?:you can |just |everyone )?calls? me|I go by) ({_NAME}"
             r"|(?!when|back|if|later|at|crazy|old)[a-z]+$)",
             FACT,
@@ -299,7 +325,7 @@ ENGLISH = Cues(
             "style",
         ),
         cue(
-            rf"^(?:I|we) {_HOW}(?:like|love|hate|dislike|despise|can'?t stand"
+            rf"^(?:(?:in|for|with) [\w\ue000\ue001]+,? )?(?:I|we) {_HOW}(?:like|love|hate|dislike|despise|can'?t stand"
             rf"|(?:don'?t|do not) {_HOW}(?:like|eat|drink)|avoid) {_NOT_AN_OBJECT}"
             r"(?!mondays|when|my (?:life|job)|being|to say)|^(?:I'?m )?(?:not )?a "
             rf"(?:big |huge )?fan of {_NOT_AN_OBJECT}",
@@ -370,7 +396,8 @@ ENGLISH = Cues(
         ),
         cue(
             rf"^(?:we|{_OWN} (?:\w+ )?{_PART}|all (?:\w+ )?data) (?:(?:ha(?:ve|s)|needs?) to|must|can(?:'t|not)) "
-            r"(?:be \w+[ -]compliant|comply|support|work (?:offline|on|without)|run (?:on|offline|under)|stay|remain"
+            r"(?:be \w+[ -]compliant|comply|support|work (?:offline|on|without)|run (?:on|offline|under|air-gapped)"
+            r"|stay|remain"
             r"|meet|exceed|leave|use (?:any|third))|^we(?:'re| are| need to be) \w+[ -]compliant",
             FACT,
             "project,constraints",
@@ -386,7 +413,7 @@ ENGLISH = Cues(
         ),
         cue(
             rf"^(?:we|I|{_OWN} (?:team|company|lab))(?:'re| are|'?m| am| is|'ve| have)? {_HOW}"
-            r"(?:uses?|using|(?:don'?t|do not|no longer) use|standardi[sz]ed on"
+            r"(?:uses?|using|(?:don'?t|do not|no longer) use|standardi[sz]ed on|settled on|went with"
             r"|(?:switched|moved|migrated|upgraded) (?:from \S+ )?to"
             r"|(?:run|deploy|host|store|build|write|code|manage|track|train|keep)s? (?:\w+ ){0,3}?(?:on|to|in|with)"
             rf"|run|running) (?:an? |the |only )?{_THING}|^(?:we(?:'re| are)|I'?m) {_HOW}"

@@ -71,7 +71,7 @@ def _products(text: str) -> list[Product]:
     simple, found, position = simplify(text), [], 0
     for word in words_of(normalised(text)):
         if word.tag and (place := _spelled(word.text).search(simple, position)):
-            found.append(Product(lexicon().members[word.text.replace("_", " ")], *place.span()))
+            found.append(Product(Member(word.key, word.group, word.tag), *place.span()))
             position = place.end()
     return found
 
@@ -155,7 +155,7 @@ class _Reader:
         ):
             said = sentence[rule.end() :] if len(sentence) - rule.end() > 3 else sentence[: rule.start()]
             if len(said := _without(cues.padding, said)) > 3 and not re.match(
-                r"(?:I|we)(?:'ll| will| might| want to)", said
+                r"(?:I|we)(?:'ll| will| might| want to)|\w+ (?:them|it|that|those)\b", said
             ):
                 is_steps = re.search(r"\b(?:before|after)\b|先.+再|之前", simplify(said))
                 yield self._finding(
@@ -177,6 +177,8 @@ class _Reader:
         if cues.question.search(simple) or cues.passing.search(simple):  # It may still give something away.
             return self._first(cues, [cue for cue in cues.of_clauses if not cue.explicit], clause, "")
         found = self._first(cues, cues.of_clauses, clause, intent)
+        if found is None and _names_its_purpose(clause):
+            return self._finding(cues, clause, FACT, "project", True, intent)
         if found is None and intent and _STATES_A_VALUE.match(simple):
             has_value = any(word.role in ("value", "name") for word in words_of(normalised(clause))[1:])
             return self._finding(cues, clause, FACT, "project", True, intent) if has_value else None
@@ -196,6 +198,17 @@ class _Reader:
         if cues.relative_time.search(simplify(content)):
             content += f" ({clock.stamp()[:10]})"  # "Next month" needs the day on which it was said.
         return Finding(content, kind, _tags(content, kind, tags), explicit, intent)
+
+
+def _names_its_purpose(clause: str) -> bool:
+    """ "Monitoring is Datadog": a purpose, a linking verb and a product for that purpose, with nothing else."""
+    words = [word for word in words_of(normalised(clause)) if word.role not in ("empty", "fillers", "team")]
+    if not 3 <= len(words) <= 5 or not words[-1].tag or words[-2].role not in ("links", "uses"):
+        return False
+    return (
+        all(word.key in lexicon().implied[words[-1].group] or word.role in ("links", "uses") for word in words[:-2])
+        and words[0].role == "plain"
+    )
 
 
 def _tags(content: str, kind: str, given: str) -> tuple[str, ...]:

@@ -20,6 +20,7 @@ class Lexicon(NamedTuple):
     synonyms: dict[str, str]
     roles: dict[str, str]  # A word, and the list in vocabulary.toml that holds it.
     qualifiers: frozenset[str]
+    others: frozenset[str]
     general: frozenset[str]
     attributes: frozenset[str]
     kinds: dict[str, str]  # A word, and the wider one that covers it.
@@ -63,6 +64,7 @@ def lexicon() -> Lexicon:
         for wider in keys(same[0])
         for word in keys(" ".join(same[1:]))
     }
+    others = keys(words.pop("others"))
     narrowing, general, attributes, jobs = map(words.pop, ("qualifiers", "general", "attributes", "occupations"))
     roles = {same[0]: role for role, written in reversed(words.items()) for same in _spellings(written)}
     implied = {name: keys(group.get("implied", "")) for name, group in groups.items()}
@@ -73,6 +75,7 @@ def lexicon() -> Lexicon:
         synonyms,
         roles,
         keys(narrowing),
+        others,
         keys(general),
         keys(attributes),
         kinds,

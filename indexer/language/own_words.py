@@ -27,7 +27,7 @@ _MATERIAL_FOLLOWS = re.compile(
     r"|says?|said|wrote|reads|here(?:'s| is| are)|following|below|pasted?|e-?mail|message|review|quote|template|prompt"
     r"|from \w+)\b"
     r"[^.:\n]{0,80}:(?!//|\d)"
-    r"|假[设装如]|扮演|想象|虚构|比方说|(?:翻译|翻成|润色|改写|校对|总结|摘要|写|说|如下|以下|下面|例句|范例|邮件|信件|原文|留言|这段|这句)[^。:：\n]{0,20}[:：]",
+    r"|假[设装如]|扮演|第一人称|想象|虚构|比方说|(?:翻译|翻成|润色|改写|校对|总结|摘要|写|说|如下|以下|下面|例句|范例|邮件|信件|原文|留言|这段|这句)[^。:：\n]{0,20}[:：]",
     re.IGNORECASE,
 )
 _UNREAL = re.compile(

@@ -20,6 +20,7 @@ _TOKEN = re.compile(
     rf"[{HAN}]++|n't|[./~#@]{{0,2}}[^\W{HAN}]+?(?:[-./:@]{{1,3}}[^\W{HAN}]++)*+(?:\+\+|#)?(?=n't|[\W{HAN}]|$)"
 )
 _IS_HAN = re.compile(f"[{HAN}]").match
+_VARIANT = re.compile(r"(?::[\w.-]+|-\d[\d.]*|-(?:style|based))$")  # debian:12, agpl-3.0
 _LONGEST_PHRASE = 3
 _EVERYDAY = 3.7  # Zipf frequency from which a product's name is an ordinary word too: go, rust, slack.
 _BEFORE_A_PRODUCT = frozenset("use uses using prefer prefers over in with not is on than and or like likes".split())
@@ -67,7 +68,7 @@ def _words(clause: str, lower: str, start: int, end: int) -> Iterator[Word]:
         text = lower[token.start() : tokens[place + count - 1].end()]
         written = clause[token.start() : token.end()]
         stands_out = written[1:] != written[1:].lower() or (written != token[0] and token.start() > 0)
-        member = known.members.get(text.replace("_", " "))
+        member = known.members.get(text.replace("_", " ")) or known.members.get(_VARIANT.sub("", text))
         if member and (
             stands_out or not clause.isascii() or _is_meant(member, text, tokens[place - 1][0] * bool(place))
         ):
@@ -121,7 +122,7 @@ def _long_phrases() -> list[str]:
     found = (
         phrase
         for phrase in lexicon().phrases
-        if _IS_HAN(phrase) and (len(phrase) > 2 or re.match("周[一二三四五六日]", phrase))
+        if _IS_HAN(phrase) and (len(phrase) > 2 or re.match("周[一二三四五六日]|线上|地铁|走道", phrase))
     )
     return sorted(found, key=lambda phrase: (-len(phrase), phrase))
 
