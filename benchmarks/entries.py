@@ -1,4 +1,4 @@
-"""The cost of `add` at 1,000 and at 10,000 entries, in one process and as a command.
+"""The cost of `add` and of `timeline check` at 1,000 and at 10,000 entries, in one process and as a command.
 
 entries.py
 """
@@ -41,6 +41,8 @@ def filled(folder, count, chance):
         }
         for n in range(count)
     ]
+    for earlier, entry in zip([{"id": "origin"}, *entries], entries, strict=False):
+        entry["fields"] = {"after": earlier["id"]}
     source = folder.with_suffix(".json")
     source.write_text(json.dumps({"format": "memidx", "version": 1, "entries": entries}))
     workspace = Workspace.init(folder)
@@ -58,7 +60,11 @@ def add_as_a_command(workspace, text):
     )
 
 
-MEASURES = [add_in_process, add_as_a_command]
+def check_the_timeline(workspace, _):
+    assert workspace.check_timeline() == []
+
+
+MEASURES = [add_in_process, add_as_a_command, check_the_timeline]
 
 
 def main():

@@ -13,6 +13,10 @@ class BusyError(MemidxError):
     """Another process is using the workspace. Trying again later may work."""
 
 
+class UnknownBranch(MemidxError):
+    """No fork has made it."""
+
+
 _FIXES = {
     errno.ENOSPC: "Free some disk space and try again.",
     errno.EROFS: "Work on a writable copy.",

@@ -216,8 +216,7 @@ def test_two_clones_merge_and_spare_what_the_other_uses(ws, root, tmp_path):
         commit(own.path)
         talk(own, *[used] * 4)
         own.apply_review([by_action(own.review())["demote", pruned].id], commit=True)
-    git(root, "pull", "--no-rebase", str(laptop.path), check=False)
-    assert git(root, "diff", "--name-only", "--diff-filter=U") == "MEMORY.md\n"
+    git(root, "pull", "--no-rebase", str(laptop.path))
     ws.sync()
     commit(root)
     assert (

@@ -80,6 +80,7 @@ def test_an_edited_region_in_a_clone_is_sorted_out_from_git(ws, root, tmp_path):
 @pytest.mark.parametrize("style", ["merge", "diff3"])
 def test_two_clones_merge(ws, root, tmp_path, style):
     commit(root)
+    write(root, {".git/info/attributes": "MEMORY.md merge=text\n"})  # As where git is not told to keep both sides.
     git(tmp_path, "clone", "-q", str(root), "clone")
     clone = tmp_path / "clone"
     for place, topic in ((root, "Kiln"), (clone, "Loom")):
@@ -93,6 +94,18 @@ def test_two_clones_merge(ws, root, tmp_path, style):
     text = read(root)
     assert not any(marker in text for marker in ("<<<<<<<", "=======", "|||||||")) and text.count("memidx:end") == 1
     assert all(text.count(part) == 1 for part in ("[Kiln]", "[Loom]", "Kiln remark", "Loom remark", "[Backups]"))
+
+
+def test_a_third_clone_tidies_what_a_clean_merge_left(ws, root, tmp_path):
+    commit(root)
+    git(tmp_path, "clone", "-q", str(root), "clone")
+    for place, word in ((root, "Kopia"), (tmp_path / "clone", "Borg")):
+        edit(place, FULL, "Restic", word)
+        Workspace(place).sync()
+        commit(place)
+    git(root, "pull", "--no-rebase", str(tmp_path / "clone"))
+    git(tmp_path, "clone", "-q", str(root), "third")
+    assert Workspace(tmp_path / "third").sync().rescued == 0 and read(tmp_path / "third").count("[Backups]") == 1
 
 
 def test_a_clone_with_crlf_is_in_sync(adopt, root, tmp_path):

@@ -93,6 +93,7 @@ def test_it_waits_out_a_broken_settings_file(watcher, root):
 
 
 def test_checkouts_stay_clean_and_a_merge_is_left_alone(watcher, root):
+    write(root, {".git/info/attributes": "MEMORY.md merge=text\n"})
     for branch, word in (("left", "Kopia"), ("right", "Borg")):
         git(root, "checkout", "-q", "-b", branch, "main")
         edit(root, FULL, "Restic", word)

@@ -6,8 +6,8 @@ import sys
 
 import click
 
-from indexer.cli import adopting, entries, entry_changes, hosting, reading, reviewing, turns, watching
-from indexer.cli.output import warn
+from indexer.cli import adopting, entries, entry_changes, hosting, reading, reviewing, timelines, turns, watching
+from indexer.cli.output import scope_options, warn
 from indexer.errors import BusyError, MemidxError, describe
 from indexer.version import __version__
 
@@ -22,6 +22,7 @@ _SECTIONS = {
         *(entries.conflicts, entries.similar, entry_changes.extract, entry_changes.import_entries, entries.export),
     ],
     "Once a week": [reviewing.review, reviewing.pin, reviewing.replay],
+    "Several agents": [timelines.timeline, timelines.audit],
     "Agent hosts": [hosting.connect, hosting.disconnect, hosting.doctor, hosting.mcp],
     "For agents": [turns.bootstrap, turns.recall, turns.observe],
     "Keeping the index": [adopting.init, adopting.sync, watching.watch],
@@ -59,6 +60,11 @@ def memidx(context: click.Context, workspace: str | None) -> None:
       memidx -w ~/agent search ollama timeout
     """
     context.obj = workspace
+
+
+memidx.params += scope_options(hidden=False)
+for _command in (*memidx.commands.values(), *timelines.timeline.commands.values()):
+    _command.params += scope_options(hidden=True)
 
 
 def main() -> None:

@@ -33,6 +33,7 @@ def _added_lines(entry: "Added") -> list[str]:
     return [
         f"Added: {entry.id} ({entry.type})",
         *["  Duplicate: it was already stored."] * entry.duplicate,
+        *["UNTRUSTED: it is not recalled until you trust it in `memidx review`."] * bool(entry.contradicts),
         *[f"PATTERN_PROPOSED: {entry.pattern}"] * bool(entry.pattern),
     ]
 
@@ -48,6 +49,9 @@ def _added_lines(entry: "Added") -> list[str]:
 @click.option("--tags", "named_tags", metavar="A,B", help="The same as TAGS.")
 @click.option("--context", "named_context", metavar="TEXT", help="The same as CONTEXT: when it applies.")
 @click.option("--confidence", metavar="LEVEL", help="sure, likely or uncertain. Default: by its source.")
+@click.option("--imported-from", metavar="SOURCE", help="Who told you. It is checked against your own memories.")
+@click.option("--happened", metavar="DATE", help="When it was so, if that is not now.")
+@click.option("--claim", nargs=3, metavar="SUBJECT ATTRIBUTE VALUE", help="What it says, for an exact conflict check.")
 @json_option
 def add(
     kind: str,
@@ -60,6 +64,9 @@ def add(
     named_tags: str | None,
     named_context: str | None,
     confidence: str | None,
+    imported_from: str | None,
+    happened: str | None,
+    claim: tuple[str, str, str] | None,
     as_json: bool,
 ) -> None:
     """Store a fact, preference or procedure.
@@ -81,6 +88,9 @@ def add(
             named_context or context,
             topic=topic,
             confidence=confidence,
+            imported_from=imported_from,
+            happened=happened,
+            claim=claim or (),
         )
     _report(entry, as_json, *_added_lines(entry))
 
@@ -93,7 +103,7 @@ def add(
 def update(name: str, field: str, value: str, as_json: bool) -> None:
     """Change one field of an entry.
 
-    FIELD is content, type, tags, context, confidence, source_url, memory_class or topic.
+    FIELD is content, type, tags, context, confidence, source_url, memory_class, topic or happened.
 
     \b
     Example:
@@ -227,9 +237,12 @@ def extract(message: tuple[str, ...], store: bool, as_json: bool) -> None:
 
 @click.command("import")
 @click.argument("path", metavar="FILE")
+@click.option(
+    "--from", "source", metavar="NAME", help="They are somebody else's. FILE may then be Markdown or a folder."
+)
 @click.option("--skip-refused", is_flag=True, help="Leave out entries that hold a secret, and import the rest.")
 @json_option
-def import_entries(path: str, skip_refused: bool, as_json: bool) -> None:
+def import_entries(path: str, source: str | None, skip_refused: bool, as_json: bool) -> None:
     """Take in an export, or Agent Brain's store.
 
     It is all or nothing, and twice equals once.
@@ -239,10 +252,12 @@ def import_entries(path: str, skip_refused: bool, as_json: bool) -> None:
       memidx import ~/agent-brain/memory/memory.db
     """
     with opened() as workspace:
-        result = workspace.import_entries(path, skip_refused=skip_refused)
+        result = workspace.import_entries(path, source=source, skip_refused=skip_refused)
     if as_json:
         print_json(result)
         return
     say(f"Imported: {result.added:,} new, {result.known:,} already there, {result.retired:,} newly superseded.")
+    if result.untrusted:
+        say(f"UNTRUSTED: {result.untrusted:,} contradict your own memories. Decide in `memidx review`.")
     if result.skipped:
         say(f"Left out {count(len(result.skipped), 'refused item')}: {', '.join(result.skipped)}")

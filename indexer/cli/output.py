@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 _BLOCKS_WORTH_A_BAR = 1000
 
+SCOPE = ("branch", "also", "agent")
+
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
@@ -27,6 +29,21 @@ class FreeTextCommand(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         is_text = re.compile(r"-(?!$|-$|-[a-z][\w-]*(?:=|$)|[a-z]\d*$)").match
         return super().parse_args(ctx, [f" {arg}" if is_text(arg) else arg for arg in args])
+
+
+def scope_options(hidden: bool) -> list[click.Option]:
+    """They may stand before a command's name or after it."""
+
+    def keep(context: click.Context, option: click.Parameter, value: object) -> None:
+        if value:
+            context.meta[option.name or ""] = value
+
+    shared: dict[str, Any] = {"expose_value": False, "callback": keep, "hidden": hidden, "metavar": "NAME"}
+    return [
+        click.Option(["--branch"], help="The branch of memory. Default: $MEMIDX_BRANCH, else main.", **shared),
+        click.Option(["--also-branch", "also"], multiple=True, help="See this branch too, as second-hand.", **shared),
+        click.Option(["--agent"], help="Who is writing. Default: $MEMIDX_AGENT, else the branch's name.", **shared),
+    ]
 
 
 def say(text: str = "") -> None:
@@ -89,7 +106,10 @@ def opened(print_warnings: bool = True) -> Iterator["Workspace"]:
 
     named = named_workspace()
     with progress_bar() as progress:
-        workspace = Workspace(named, progress=progress) if named else Workspace.find(progress=progress)
+        scope = {name: value for name in SCOPE if (value := click.get_current_context().meta.get(name))}
+        workspace = (
+            Workspace(named, progress=progress, **scope) if named else Workspace.find(progress=progress, **scope)
+        )
         yield workspace
     if print_warnings:
         for warning in workspace.warnings:

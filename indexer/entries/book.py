@@ -7,12 +7,13 @@ from functools import cached_property
 from typing import NamedTuple
 
 from indexer import clock
-from indexer.entries.model import CLASSES, HAND_WRITTEN, Entry
+from indexer.entries.model import CLAIM, CLASSES, HAND_WRITTEN, Entry
 from indexer.entries.uses import Use, Uses, fading, lowered, stated_confidence
 from indexer.errors import MemidxError
+from indexer.notes.branches import Scope
 from indexer.notes.layout import Layout
 from indexer.notes.model import CONTENT_KINDS, POINTER
-from indexer.notes.record import FORGOTTEN, Record, precedence
+from indexer.notes.record import FORGOTTEN, NODES, Record, precedence
 from indexer.notes.statements import statements
 from indexer.search.catalog import Row
 from indexer.search.hits import Hit
@@ -28,6 +29,7 @@ class Held(NamedTuple):
     record: Record
     row: Row
     number: int  # Its block's, in the view.
+    written: Record  # As it stands in the file. `record` is as the branch in use sees it.
     statement: int | None = None  # Which of the block's statements, if it is hand-written.
 
     @property
@@ -36,13 +38,22 @@ class Held(NamedTuple):
 
 
 class Book:
-    def __init__(self, layout: Layout, view: View, uses: Uses) -> None:
-        self.layout, self.view, self.uses = layout, view, uses
+    def __init__(self, layout: Layout, view: View, uses: Uses, scope: Scope) -> None:
+        self.layout, self.view, self.uses, self.scope = layout, view, uses, scope
 
     def held(self, number: int) -> Held:
         row = self.view.catalog.rows[number]
         assert row is not None
-        return Held(self.view.records[number], row, number)
+        written = self.view.records[number]
+        return Held(self.view.seen.get(number, written), row, number, written)
+
+    def as_written(self, number: int) -> Held:
+        held = self.held(number)
+        return held._replace(record=held.written)
+
+    def on(self, branch: str) -> "Book":
+        scope = Scope(branch, agent=self.scope.agent)
+        return Book(self.layout, self.view.on(scope), self.uses, scope)
 
     @cached_property
     def versions(self) -> dict[str, list[int]]:
@@ -57,10 +68,10 @@ class Book:
     def find(self, name: str) -> Held | None:
         return self.held(self.versions[name][0]) if name in self.versions else None
 
-    def all(self) -> list[Held]:
-        """Oldest first, the retired too."""
-        standing = (self.held(number) for number in self.view.records if number not in self.view.outranked)
-        return sorted(standing, key=lambda held: held.record.get("at"))
+    def all(self, nodes: bool = False) -> list[Held]:
+        """What the branch in use sees, oldest first and the retired too."""
+        seen = (self.held(n) for n, record in self.view.seen.items() if nodes or record.type not in NODES)
+        return sorted(seen, key=lambda held: held.record.get("at"))
 
     def live(self) -> list[Held]:
         return [held for held in self.all() if held.number in self.view.live]
@@ -72,10 +83,9 @@ class Book:
             return [self.held(number)]
         found = statements(self.view.hit(number, 0).text) if row.kind in (*CONTENT_KINDS, POINTER) else []
         ids = [row.id] if len(found) == 1 else [f"{row.id}.{place + 1}" for place in range(len(found))]
-        return [
-            Held(Record(statement.text, {"id": name, "type": HAND_WRITTEN}), row, number, place)
-            for place, (name, statement) in enumerate(zip(ids, found, strict=True))
-        ]
+        fields = {"type": HAND_WRITTEN, "from": self.view.told_notes.get(row.path, ""), "happened": row.date}
+        records = [Record(one.text, {"id": name}).changed(**fields) for name, one in zip(ids, found, strict=True)]
+        return [Held(record, row, number, record, place) for place, record in enumerate(records)]
 
     def resolve(self, name: str) -> Held:
         """An entry, by its id or the start of it."""
@@ -152,6 +162,14 @@ class Book:
             memory_class=record.get("class") or CLASSES.get(record.type, "semantic"),
             access_count=use.accesses,
             success_count=use.successes,
+            origin="imported" if record.get("from") else "self",
+            imported_from=record.get("from") or None,
+            agent=record.get("agent") or record.branch,
+            branch=record.branch,
+            happened=record.get("happened") or None,
+            claim={name: record.get(name) for name in CLAIM} if record.get("subject") else None,
+            relates=record.items("relates"),
+            contradicts=record.items("untrusted"),
             last_accessed=clock.stamp(use.last) if use.last else None,
         )
 
@@ -159,10 +177,13 @@ class Book:
         """With what a reader must know to weigh an entry."""
         number = self.view.by_id.get(hit.id)
         if number not in self.view.records:
-            return hit
+            source = self.view.told_notes.get(hit.path)
+            return replace(hit, label=f"second-hand, from {source}") if source else hit
         entry = self.entry(self.held(number))
+        told = entry.imported_from and f"second-hand, from {' '.join(entry.imported_from.split())[:120]}"
+        happened = entry.happened and f"as of {entry.happened[:10]}"
         context = entry.context and f"context: {' '.join(entry.context.split())[:120]}"
-        return replace(hit, label=", ".join(filter(None, (entry.type, entry.confidence, context))))
+        return replace(hit, label=", ".join(filter(None, (entry.type, entry.confidence, told, happened, context))))
 
     def access(self, ids: Iterable[str]) -> None:
         numbers = (self.view.by_id.get(name) for name in ids)

@@ -5,7 +5,8 @@ from functools import partial
 from typing import NamedTuple
 
 from indexer import clock
-from indexer.entries import finding, gate
+from indexer.entries import finding, gate, trust
+from indexer.entries.audit import Event
 from indexer.entries.book import Book, Held
 from indexer.entries.draft import Draft, later_than
 from indexer.entries.filing import topic_for
@@ -13,10 +14,10 @@ from indexer.entries.model import CLASSES, CONFIDENCES, HAND_WRITTEN, SURE, USER
 from indexer.entries.patterns import pattern
 from indexer.entries.uses import stated_confidence
 from indexer.errors import MemidxError
-from indexer.notes.record import FORGOTTEN, SUPERSEDED, Record
+from indexer.notes.record import FORGOTTEN, MARK, NODES, SUPERSEDED, UNTRUSTED, Record
 from indexer.text.secrets import MASK
 
-FIELDS = ("content", "type", "tags", "context", "confidence", "memory_class", "source_url", "topic")
+FIELDS = ("content", "type", "tags", "context", "confidence", "memory_class", "source_url", "topic", "happened")
 _SUCCESSES_TO_BE_SURE = 3
 _CORRECTIONS_THAT_ARE_A_PATTERN = 3
 _CLEARLY_MORE_ALIKE = 0.25
@@ -33,16 +34,22 @@ class Outcome(NamedTuple):
 
 def add(book: Book, draft: Draft, record: Record, topic: str | None, ignoring: str = "") -> Outcome:
     gate.admit(record)
-    record = record.changed(at=later_than(max((other.get("at") for other in book.view.records.values()), default="")))
+    record, is_told = draft.stamped(record), bool(record.get("from"))
     twin = finding.duplicate(book, record)
     if twin and twin.statement is None and twin.id != ignoring:
-        # To be told again what we had only inferred is confirmation.
-        if CONFIDENCES.index(stated_confidence(record)) < CONFIDENCES.index(stated_confidence(twin.record)):
+        # To be told again by the user what we had only inferred is confirmation.
+        if not is_told and CONFIDENCES.index(stated_confidence(record)) < CONFIDENCES.index(
+            stated_confidence(twin.record)
+        ):
             draft.set(twin, confidence=stated_confidence(record))
         return Outcome(twin.id, duplicate=True)
     conflicts = tuple(pair for pair in finding.conflicts(book, record) if pair[0].id != ignoring)
+    if is_told:
+        draft.add(trust.checked(book, record), topic_for(book, record, topic))
+        return Outcome(record.id, False, conflicts)
     if (
         twin
+        and not book.view.branches.makers  # Or a bullet that all branches share would become one branch's.
         and twin.statement is not None
         and twin.row.path == book.layout.content_file
         and twin.id != ignoring
@@ -62,7 +69,17 @@ def _is_a_bullet(book: Book, held: Held) -> bool:
     )
 
 
-def require_live(held: Held) -> Held:
+def require_live(book: Book, held: Held) -> Held:
+    if require_standing(book, held).record.status == UNTRUSTED:
+        raise MemidxError(f"{held.id} is an untrusted import. Trust or drop it in `memidx review`.")
+    return held
+
+
+def require_standing(book: Book, held: Held) -> Held:
+    if held.record.type in NODES:
+        raise MemidxError(f"{held.id} is a {held.record.type} in the timeline, not a memory.")
+    if held.statement is None and held.number not in book.view.seen:
+        raise MemidxError(f"{held.id} is not on this branch. Use `--branch {held.written.branch}`.")
     if held.record.status == FORGOTTEN:
         raise MemidxError(f"{held.id} has been forgotten. Add a new entry instead.")
     if held.record.status == SUPERSEDED:
@@ -75,11 +92,15 @@ def require_live(held: Held) -> Held:
 
 
 def update(book: Book, draft: Draft, name: str, field: str, value: str) -> Outcome:
-    held, field = require_live(book.resolve(name)), gate.one_of("field", field, FIELDS)
+    held, field = require_live(book, book.resolve(name)), gate.one_of("field", field, FIELDS)
     value = gate.type_named(value) if field == "type" else value
     choices = {"confidence": CONFIDENCES, "memory_class": dict.fromkeys(CLASSES.values())}
     value = gate.one_of(field, value, choices[field]) if field in choices else gate.clean(value)
     edited = later_than(held.record.changed_at)
+    if field in ("content", "topic") and draft.is_foreign(held):
+        draft.mark(held, {field: value})  # Which refuses.
+    if field == "happened":
+        value = gate.time_of(value)
     if field == "content":
         record = held.record._replace(content=value)
         gate.admit(record, held.record)
@@ -90,8 +111,9 @@ def update(book: Book, draft: Draft, name: str, field: str, value: str) -> Outco
     if field == "topic":
         if MASK in held.record.line():
             raise MemidxError(f"{held.id} holds a secret, so it is not copied. Move its line by hand.")
-        draft.add(held.record.changed(edited=edited), topic_for(book, held.record, value or "#"))
+        draft.add(held.written.changed(edited=edited), topic_for(book, held.record, value or "#"))
         draft.rewrite(held, lambda _: None)
+        draft.events = [Event("update", held.id, "topic")]
     elif field == "type":
         draft.set(held, **{"type": value, "class": ""})
     else:
@@ -101,7 +123,7 @@ def update(book: Book, draft: Draft, name: str, field: str, value: str) -> Outco
 
 
 def succeed(book: Book, draft: Draft, name: str) -> Held:
-    held = require_live(book.resolve(name))
+    held = require_live(book, book.resolve(name))
     if book.entry(held).success_count + 1 >= _SUCCESSES_TO_BE_SURE and stated_confidence(held.record) != SURE:
         draft.set(held, confidence=SURE)
     return held
@@ -136,14 +158,20 @@ def _struck(record: Record, fields: dict[str, str]) -> Record:
 
 def strike(book: Book, draft: Draft, old: Held, name: str, successor: str, reason: str) -> None:
     """Every version of it, so that no copy from a merge stays readable as true."""
+    if draft.is_foreign(old):
+        draft.mark(old, {"superseded_by": successor, "reason": gate.clean(reason)})
+        return
+    if old.statement is not None and book.view.branches.makers:
+        draft.warnings.append(f"{old.row.path}: is shared, so that text is struck out for every branch.")
     fields = {
         "id": name,
         "superseded_by": successor,
         "reason": gate.clean(reason),
         "edited": later_than(old.record.changed_at),
+        "untrusted": "",
     }
     if old.statement is not None:
-        fields["type"] = "fact"
+        fields.update(type="fact", happened="")
     for held in [old] if old.statement is not None else map(book.held, book.versions[old.id]):
         draft.rewrite(held, partial(_struck, fields=fields))
 
@@ -157,14 +185,14 @@ def supersede(book: Book, draft: Draft, old_name: str, new_name: str, reason: st
         )
     if old.record.struck and old.record.get("superseded_by") == new.id:
         return Outcome(new.id, replaced=old.id)
-    require_live(old)
-    require_live(new)
+    require_standing(book, old)
+    require_live(book, new)
     strike(book, draft, old, name := own_id(old), new.id, reason)
     return Outcome(new.id, replaced=name)
 
 
 def correct(book: Book, draft: Draft, name: str, right: str, reason: str, tags: gate.Tags | None) -> Outcome:
-    old = require_live(pick(book, name, Record(right, {})))
+    old = require_standing(book, pick(book, name, Record(right, {})))
     kind = old.record.type if old.record.type != HAND_WRITTEN else "fact"
     old_id = own_id(old)
     record = gate.new_record(
@@ -192,11 +220,25 @@ def _often_corrected(book: Book, record: Record) -> str | None:
 def forget(book: Book, draft: Draft, name: str) -> Outcome:
     held = pick(book, name, None)
     kept = own_id(held)
-    stone = Record("", {"id": kept, "forgotten": held.record.get("forgotten") or clock.stamp()})
+    if held.record.type == MARK:
+        raise MemidxError(f"{held.id} is a mark in the timeline, not a memory. Delete its line to take it back.")
+    # Its place in the timeline stays, or the chain would break there.
+    place_fields = ("branch", "at", "after", *("type", "into", "of") * (held.record.type in NODES))
+    stone = Record("", {"id": kept}).changed(
+        forgotten=held.written.get("forgotten") or clock.stamp(),
+        **{name: held.written.get(name) for name in place_fields},
+    )
+    for mark in (mark for mark in book.view.branches.marks if mark.get("of") == kept):
+        draft.rewrite(book.resolve(mark.id), lambda _: None)
+    draft.events.clear()
     versions = [held] if held.statement is not None else list(map(book.held, book.versions[held.id]))
     for place, version in enumerate(versions):
         draft.rewrite(version, (lambda _: None) if place else (lambda _: stone))
     return Outcome(kept)
+
+
+def _renamed(record: Record, name: str) -> Record:
+    return record.changed(id=name, after="")
 
 
 def reconcile(book: Book, draft: Draft, name: str) -> None:
@@ -207,7 +249,7 @@ def reconcile(book: Book, draft: Draft, name: str) -> None:
         if best.record.status == FORGOTTEN or held.record.content in seen:
             draft.rewrite(held, lambda _: None)
         elif held.number in book.view.outranked:
-            draft.rewrite(held, partial(_struck, fields={"id": gate.new_id(), "superseded_by": name}))
+            draft.rewrite(held, partial(_struck, fields={"id": gate.new_id(), "superseded_by": name, "after": ""}))
         else:
-            draft.set(held, id=gate.new_id())
+            draft.rewrite(held, partial(_renamed, name=gate.new_id()))
         seen.add(held.record.content)

@@ -9,14 +9,15 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from indexer import clock
-from indexer.config.templates import template
-from indexer.entries import gate
-from indexer.entries.book import Held
+from indexer.config.templates import phrases, template
+from indexer.entries import audit, gate
+from indexer.entries.book import Book, Held
 from indexer.errors import MemidxError
+from indexer.notes.branches import UNSET, VERDICTS
 from indexer.notes.front_matter import read_front_matter
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, Layout
 from indexer.notes.outline import find_verbatim, name_of, place, sections
-from indexer.notes.record import Located, Record, find_records, masked
+from indexer.notes.record import MAIN, MARK, ORIGIN, Located, Record, find_records, masked
 from indexer.notes.scan import is_excluded
 from indexer.notes.statements import Statement, statements
 from indexer.storage.files import common_mode
@@ -35,8 +36,13 @@ class Rewrite(NamedTuple):
 
 @dataclass
 class Draft:
+    book: Book
     added: list[tuple[Record, str]] = field(default_factory=list)  # Each with its topic.
     rewrites: list[Rewrite] = field(default_factory=list)
+    events: list[audit.Event] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    _heads: dict[str, str] = field(default_factory=dict)
+    _latest: str = ""
     removed: list[str] = field(default_factory=list)  # Filled on writing: the text that rewrites replaced.
 
     def __bool__(self) -> bool:
@@ -45,17 +51,69 @@ class Draft:
     def add(self, record: Record, topic: str) -> None:
         gate.admit(record)
         self.added.append((record, topic))
+        self.events += audit.added(record)
+        if record.get("after"):
+            self._heads[record.branch] = record.id
+
+    def head(self, branch: str) -> str:
+        """The entry that a new one on this branch comes after."""
+        if branch not in self._heads:
+            view = self.book.view
+            chain = [r for r in view.records.values() if "after" in r.fields and r.fields.get("branch", MAIN) == branch]
+            followed = {record.fields["after"] for record in chain}
+            ends = (record for record in chain if record.id not in followed)
+            last = max(ends, key=lambda record: (record.get("at"), record.id), default=view.branches.makers.get(branch))
+            self._heads[branch] = last.id if last else ORIGIN
+        return self._heads[branch]
+
+    def stamped(self, record: Record) -> Record:
+        """With who records it, on which branch and when, and its place in the chain if it was lived.
+
+        Times only ever rise, since they say what came before a fork.
+        """
+        scope, records = self.book.scope, self.book.view.records.values()
+        self._latest = later_than(self._latest or max((other.fields.get("at", "") for other in records), default=""))
+        is_lived = not record.get("from") and record.type != MARK
+        return record.changed(
+            agent=record.get("agent") or scope.agent,
+            branch=scope.branch * (scope.branch != MAIN),
+            at=self._latest,
+            after=self.head(scope.branch) if is_lived else "",
+        )
+
+    def is_foreign(self, held: Held) -> bool:
+        """Another branch's entry is never changed from this one."""
+        return held.statement is None and held.written.branch != self.book.scope.branch
+
+    def mark(self, held: Held, fields: dict[str, str]) -> None:
+        if not fields.keys() <= {*VERDICTS}:
+            raise MemidxError(
+                f"{held.id} belongs to the branch {held.written.branch}. Change it there, or use `memidx correct`."
+            )
+        said = ", ".join(
+            f"{name.replace('_', ' ')} {value or UNSET}" for name, value in fields.items() if name != "reason"
+        )
+        verdict = {name: value or UNSET for name, value in fields.items() if value or name != "reason"}
+        record = Record(
+            f"{held.id} on {self.book.scope.branch}: {said}",
+            {"id": gate.new_id(), "type": MARK, "of": held.id, **verdict},
+        )
+        self.add(self.stamped(record), phrases(self.book.layout.settings.language)["topic_timeline"])
 
     def rewrite(self, held: Held, change: Change) -> Record | None:
         """The function is applied again to what the file holds, as `held` has its secrets masked."""
-        if (result := change(held.record)) is not None:
-            gate.admit(result, held.record)
+        if (result := change(held.written)) is not None:
+            gate.admit(result, held.written)
+        self.events.append(audit.changed(held.written, result))
         self.rewrites.append(Rewrite(held, change))
         return result
 
-    def set(self, held: Held, **fields: str) -> Record:
-        fields = {**fields, "edited": later_than(held.record.changed_at)}
-        return self.rewrite(held, lambda record: record.changed(**fields)) or held.record
+    def set(self, held: Held, **fields: str) -> None:
+        if self.is_foreign(held):
+            self.mark(held, fields)
+        else:
+            edited = later_than(held.written.changed_at)
+            self.rewrite(held, lambda record: record.changed(**fields, edited=edited))
 
     def write(self, layout: Layout, writer: Writer) -> list[str]:
         """The content file first, so that a new entry exists before an old one elsewhere points to it."""
@@ -133,7 +191,7 @@ class _File:
             found[located.record.id].append(located)
         results: dict[int, tuple[Located, Record | None]] = {}
         for held, change in (rewrite for rewrite in rewrites if rewrite.held.statement is None):
-            same = [located for located in found[held.id] if masked(located.record) == held.record]
+            same = [located for located in found[held.id] if masked(located.record) == held.written]
             if not same:
                 raise self._changed_meanwhile()
             located = min(same, key=lambda located: abs(located.start + 1 - held.row.start_line))

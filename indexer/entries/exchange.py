@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from indexer import clock
-from indexer.entries import gate
+from indexer.entries import gate, trust
+from indexer.entries.audit import bridged
 from indexer.entries.book import Book
 from indexer.entries.changes import strike
 from indexer.entries.draft import Draft, topic_heading
@@ -18,8 +19,9 @@ from indexer.entries.finding import conflicts
 from indexer.entries.model import CLASSES, CONFIDENCES, UNCERTAIN, Imported
 from indexer.entries.uses import Use, stated_confidence
 from indexer.errors import MemidxError
+from indexer.notes.layout import NOTE_SUFFIXES
 from indexer.notes.model import short_hash
-from indexer.notes.record import FORGOTTEN, LIVE, SUPERSEDED, Record
+from indexer.notes.record import FORGOTTEN, LIVE, MAIN, NODES, ORIGIN, SUPERSEDED, Record
 from indexer.text.encoding import decode
 from indexer.text.secrets import mask
 
@@ -46,9 +48,14 @@ class Incoming(NamedTuple):
     use: Use
 
 
-def export(book: Book) -> dict[str, Any]:
-    """In the shape of Agent Brain's export. What that has no place for is under `fields`."""
-    held = book.all()
+def export(book: Book, before: dict[str, list[str]]) -> dict[str, Any]:
+    """In the shape of Agent Brain's export. What that has no place for is under `fields`.
+
+    It has every branch. `before` is the chain, which leads past entries that were deleted by hand.
+    """
+    standing = (book.as_written(number) for number in book.view.records if number not in book.view.outranked)
+    held = [one._replace(record=one.record.changed(after=",".join(before.get(one.id, ())))) for one in standing]
+    held.sort(key=lambda one: (one.record.get("at"), one.id))
     uses = book.uses.of([one.id for one in held])
     return {
         "format": FORMAT,
@@ -80,6 +87,8 @@ def _exported(record: Record, topic: str, use: Use) -> dict[str, Any]:
 
 def read_store(path: Path) -> tuple[list[Incoming], bool]:
     """Also says whether it is our own export. Of a folder, its memory.db or else its memory.json."""
+    if path.suffix.lower() in NOTE_SUFFIXES:
+        raise MemidxError(f"{path}: is a note. Say whose it is with --from NAME, or copy your own into the workspace.")
     if path.is_dir():
         names = [name for name in ("memory.db", "memory.json") if (path / name).exists()]
         if not names:
@@ -170,7 +179,9 @@ def _incoming(item: dict[str, Any], is_ours: bool) -> Incoming:
     record = Record(content, {"id": name}, item.get("status", SUPERSEDED * bool(fields["superseded_by"])) == SUPERSEDED)
     record = record.changed(**{**more, **fields, "id": name, "tags": gate.joined_tags(item.get("tags") or "")})
     if record.status == FORGOTTEN:
-        record = Record("", {"id": name, **more}).changed(at=fields["at"])
+        record = Record("", {"id": name, **more}).changed(
+            type=fields["type"] * (fields["type"] in NODES), at=fields["at"]
+        )
     if record.get("source") == "user":
         record = record.changed(source="")
     if stated_confidence(record) == stated_confidence(plain := record.changed(confidence="")):
@@ -181,16 +192,36 @@ def _incoming(item: dict[str, Any], is_ours: bool) -> Incoming:
     return Incoming(record, str(item.get("topic") or "") * is_ours, Use(accesses, successes, last, faded))
 
 
-def take_in(
-    book: Book, draft: Draft, incoming: list[Incoming], is_ours: bool, skip_refused: bool, warn: Callable[[str], None]
-) -> Imported:
-    refused = {one.record.id: why for one in incoming if one.record.id not in book.versions and (why := _refusal(one))}
+def refusals(incoming: list[Incoming], skip_refused: bool) -> dict[str, str]:
+    refused = {one.record.id: why for one in incoming if (why := _refusal(one))}
     if refused and not skip_refused:
         name, why = next(iter(refused.items()))
         raise gate.Refused(
             f"Nothing was imported, as {len(refused)} of the entries cannot be stored: {', '.join(list(refused)[:8])}. "
             f"Of {name}: {why} Mend them, or leave them out with --skip-refused."
         )
+    return refused
+
+
+def _chained(records: list[Record]) -> dict[str, Record]:
+    """Agent Brain's entries, in a chain of their own by the time at which each was made."""
+    placed, last = {}, ORIGIN
+    for record in sorted(
+        (record.changed(at=record.get("at") or clock.fine_stamp()) for record in records),
+        key=lambda record: record.get("at"),
+    ):
+        record = gate.with_origin(record, "", "", ())
+        placed[record.id] = record if record.get("from") else record.changed(after=last)
+        last = last if record.get("from") else record.id
+    return placed
+
+
+def take_in(
+    book: Book, draft: Draft, incoming: list[Incoming], is_ours: bool, skip_refused: bool, warn: Callable[[str], None]
+) -> Imported:
+    if book.scope.branch != MAIN:
+        raise MemidxError(f"A store of your own goes into {MAIN}. Leave out the branch, or import it with --from NAME.")
+    refused = refusals([one for one in incoming if one.record.id not in book.versions], skip_refused)
     known = {_sameness(held.record): held.id for held in book.all()}
     new: dict[str, Incoming] = {}
     renamed: dict[str, str] = {}
@@ -226,12 +257,24 @@ def take_in(
         links[record.id] = name * (not step)
         return links[record.id]
 
+    placed = {} if is_ours else _chained([one.record for one in new.values()])
+    earlier = {one.record.id: one.record.get("after") for one in incoming}
     for record, topic, _ in new.values():
+        record = placed.get(record.id, record)
+        after = bridged(record.items("after"), lambda name: name in new or name in book.versions, earlier)
+        record = record.changed(after=",".join(after))
+        if (
+            record.get("from")
+            and record.holds
+            and record.branch == MAIN
+            and (rivals := trust.checked(book, record)).get("untrusted")
+        ):
+            record = rivals
         linked = record.changed(superseded_by=successor(record)) if record.struck else record
         draft.add(linked, topic_heading(topic) if topic else default_topic(book, record))
     for own, record in retiring:
         strike(book, draft, own, own.id, successor(record), record.get("reason"))
-    live = [one.record for one in new.values() if one.record.status == LIVE and book.view.live][
+    live = [one.record for one in new.values() if one.record.holds and one.record.branch == MAIN and book.view.live][
         -_CHECKED_FOR_CONFLICTS:
     ]
     struck = {own.id for own, _ in retiring}
@@ -244,8 +287,8 @@ def take_in(
     return Imported(len(new), len(incoming) - len(new) - len(retiring) - len(refused), len(retiring), list(refused))
 
 
-def _sameness(record: Record) -> tuple[str, str]:
-    return gate.gist(record.content), gate.gist(record.get("context"))
+def _sameness(record: Record) -> tuple[object, ...]:
+    return *gate.sameness(record), record.branch, bool(record.get("from")), record.id * (record.type in NODES)
 
 
 def _refusal(one: Incoming) -> str:

@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from indexer import clock
 from indexer.entries.book import Book, Held
-from indexer.entries.gate import gist, one_of
-from indexer.entries.model import CLASSES, LIKELY, SURE, UNCERTAIN, Entry
+from indexer.entries.gate import gist, one_of, sameness
+from indexer.entries.model import CLAIM, CLASSES, LIKELY, SURE, UNCERTAIN, Entry
 from indexer.notes.model import CONTENT_KINDS
-from indexer.notes.record import Record
+from indexer.notes.record import UNTRUSTED, Record
 from indexer.search.query import query_terms
 from indexer.search.view import View
 from indexer.text.chinese import simplify
@@ -102,18 +102,24 @@ def overlap(first: str, second: str) -> float:
     return round(len(mine & theirs) / max(1, min(len(mine), len(theirs))), 4)
 
 
-def related(book: Book, content: str) -> Iterator[Held]:
+def related(book: Book, record: Record) -> Iterator[Held]:
     """The entries and hand-written statements that may be about the same thing, likeliest first."""
     from indexer.language.contradiction import rival_words
 
-    view = book.view
+    view, content = book.view, record.content
     own, rivals = (view.weigh(query_terms(text)) for text in (content, " ".join(rival_words(content))))
     weights = {**{term: 0.5 * weight for term, weight in rivals.items()}, **own}
     blocks = view.best(view.scores(weights), _COMPARED)
     found = [held for number in blocks if view.live[number].kind in CONTENT_KINDS for held in book.within(number)]
     if len(found) > _STATEMENTS_COMPARED:
         found.sort(key=lambda held: -sum(weights.get(term, 0) for term in count_terms(held.record.content)[0]))
-    return iter(found[:_STATEMENTS_COMPARED])
+    subject = gist(record.get("subject"))
+    claimed = [
+        book.held(n)
+        for n, other in view.seen.items()
+        if subject and "subject" in other.fields and n in view.live and gist(other.get("subject")) == subject
+    ]
+    return iter({held.id: held for held in (*claimed, *found[:_STATEMENTS_COMPARED])}.values())
 
 
 def contradicts(first: Record, second: Record) -> str:
@@ -121,11 +127,22 @@ def contradicts(first: Record, second: Record) -> str:
 
     if first.get("context") and second.get("context") and gist(first.get("context")) != gist(second.get("context")):
         return ""
-    return contradiction(first.content, second.content)
+    days = {one.get("happened")[:10] for one in (first, second)}
+    if len(days) == 2 and all(days):
+        return ""  # It changed.
+    if first.get("subject") and second.get("subject"):
+        differing = [name for name in CLAIM if gist(first.get(name)) != gist(second.get(name))]
+        return f"another {first.get('attribute')}" * (differing == ["value"])
+    return next(filter(None, (contradiction(a, b) for a in _wordings(first) for b in _wordings(second))), "")
+
+
+def _wordings(record: Record) -> list[str]:
+    claim = "{} {} is {}".format(*map(record.get, CLAIM))
+    return [record.content, claim] if record.get("subject") else [record.content]
 
 
 def conflicts(book: Book, record: Record) -> list[tuple[Held, str]]:
-    pairs = ((held, contradicts(record, held.record)) for held in related(book, record.content) if held.id != record.id)
+    pairs = ((held, contradicts(record, held.record)) for held in related(book, record) if held.id != record.id)
     return [(held, why) for held, why in pairs if why]
 
 
@@ -139,17 +156,22 @@ def as_conflicts(book: Book, content: str, found: list[tuple[Held, str]]) -> lis
 
 def duplicate(book: Book, record: Record) -> Held | None:
     """The same words in the same context: an entry if there is one, else a hand-written statement."""
-    view, wanted = book.view, (gist(record.content), gist(record.get("context")))
+    view, wanted = book.view, sameness(record)
     scores = view.scores(view.weigh(query_terms(record.content)))
     found = [held for number in view.best(scores, _COMPARED) for held in book.within(number)]
     # Among many near copies it need not rank first, but it is about as long.
     length = len(record.content)
     found += [
         book.held(n)
-        for n, other in view.records.items()
+        for n, other in view.seen.items()
         if abs(len(other.content) - length) < 2
         and other.content.casefold().rstrip(".") == record.content.casefold().rstrip(".")
-        and n in view.live
+        and (n in view.live or other.status == UNTRUSTED)
     ]
-    same = [held for held in found if (gist(held.record.content), gist(held.record.get("context"))) == wanted]
+    # To live through what one had only been told is a new memory.
+    same = [
+        held
+        for held in found
+        if sameness(held.record) == wanted and (record.get("from") or not held.record.get("from"))
+    ]
     return min(same, key=lambda held: held.statement is not None, default=None)

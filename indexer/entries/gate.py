@@ -3,12 +3,13 @@
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
-from indexer.entries.model import CLASSES, CONFIDENCES, LIKELY, SOURCES, STARTING_CONFIDENCE
+from indexer import clock
+from indexer.entries.model import CLAIM, CLASSES, CONFIDENCES, INGESTED, LIKELY, SOURCES, STARTING_CONFIDENCE
 from indexer.errors import MemidxError
-from indexer.notes.record import LONGEST, Record, masked
+from indexer.notes.record import LONGEST, NODES, Record, masked
 from indexer.text.chinese import simplify
 from indexer.text.frames import printable
 from indexer.text.size import well_formed
@@ -53,7 +54,33 @@ def _word(name: str, value: str, usual: Iterable[str]) -> str:
 
 
 def type_named(value: str) -> str:
+    if value.strip().lower() in NODES:
+        raise MemidxError(f"The types {', '.join(NODES)} are the timeline's own. Choose another.")
     return _word("type", value, CLASSES)
+
+
+def time_of(typed: str) -> str:
+    if typed.strip() and not clock.read_time(typed):
+        raise MemidxError("That is no date. Write it year first, like 2026-12-25 or 2026-12-25T09:00Z.")
+    return clock.read_time(typed)
+
+
+def with_origin(record: Record, imported_from: str, happened: str, claim: Sequence[str]) -> Record:
+    """What was ingested was not lived either."""
+    parts = list(map(clean, claim))
+    if parts and (isinstance(claim, str) or len(parts) != len(CLAIM) or not all(parts)):
+        raise MemidxError("A claim has a subject, an attribute and a value. Give all three, or none.")
+    is_ingested = INGESTED in (record.type, record.get("source"))
+    source = clean(imported_from) or (record.get("url") or INGESTED) * is_ingested
+    hearsay = LIKELY if source and not (record.get("source") or record.get("confidence")) else record.get("confidence")
+    return record.changed(
+        **{"from": source}, confidence=hearsay, happened=time_of(happened), **dict(zip(CLAIM, parts, strict=False))
+    )
+
+
+def sameness(record: Record) -> tuple[str, ...]:
+    """Equal for duplicates."""
+    return gist(record.content), gist(record.get("context")), record.get("happened")[:10], gist(record.get("value"))
 
 
 def joined_tags(tags: Tags) -> str:

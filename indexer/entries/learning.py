@@ -74,6 +74,8 @@ def store(book: Book, draft: Draft, found: Finding, approved: bool = False) -> O
 
 def _may_be_struck(book: Book, old: Held, new: Record) -> bool:
     """Not if it says more than what was corrected, nor in a daily note, which says what held on its day."""
+    if old.record.get("from"):
+        return False  # The check of imports deals with it.
     claims, said = claims_of(old.record.content), set().union(*(c.keys | c.denied for c in claims_of(new.content)))
     if len(claims) > 1 or len(claims[0].keys - said) > _WORDS_LOST_AT_MOST:
         return False
@@ -96,13 +98,19 @@ def _confirms(book: Book, found: Finding) -> bool:
 
 def put_waiting(book: Book, found: Finding) -> None:
     if finding.duplicate(book, as_record(found)) is None:
-        book.uses.put_waiting(short_hash(gate.gist(found.content)), json.dumps(found, ensure_ascii=False))
+        book.uses.put_waiting(
+            f"{book.scope.branch}/{short_hash(gate.gist(found.content))}", json.dumps(found, ensure_ascii=False)
+        )
 
 
 def waiting(book: Book) -> list[Waiting]:
     """Newest first, without what has been stored since, even if it was then struck out."""
     stored = {gate.gist(record.content) for record in book.view.records.values() if record.struck}
-    found = [Waiting(key, Finding(*json.loads(saved))) for key, saved in book.uses.waiting().items()]
+    found = [
+        Waiting(key, Finding(*json.loads(saved)))
+        for key, saved in book.uses.waiting().items()
+        if key.startswith(f"{book.scope.branch}/")
+    ]
     return [
         one
         for one in found

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 SURE, LIKELY, UNCERTAIN = CONFIDENCES = ("sure", "likely", "uncertain")
 USER, INFERRED, INGESTED = SOURCES = ("user", "inferred", "ingested")
 STARTING_CONFIDENCE = {USER: SURE, INGESTED: LIKELY, INFERRED: UNCERTAIN}
+CLAIM = ("subject", "attribute", "value")
 HAND_WRITTEN = "note"  # The type shown for text that is no entry.
 
 # Each type, with the class that Agent Brain's output and its --stores give it.
@@ -45,6 +46,14 @@ class Entry:
     access_count: int = 0
     success_count: int = 0
     last_accessed: str | None = None
+    origin: str = "self"  # Or "imported", for the branch in use.
+    imported_from: str | None = None
+    agent: str = "main"
+    branch: str = "main"
+    happened: str | None = None
+    claim: dict[str, str] | None = None
+    relates: list[str] = field(default_factory=list)
+    contradicts: list[str] = field(default_factory=list)  # Why an import is untrusted.
     score: float | None = None  # From `get`, `similar` and `conflicts`.
     why: str | None = None  # What the score is made of, or what kind of conflict it is.
 
@@ -71,3 +80,4 @@ class Imported:
     known: int = 0  # There already, by id or by text.
     retired: int = 0  # Live here, and superseded in the import.
     skipped: list[str] = field(default_factory=list)  # Ids that the gate refused.
+    untrusted: int = 0  # Of those added.

@@ -26,7 +26,7 @@ def answer(hosted: Hosted, host: str, branch: str, payload: bytes) -> Answer:
     # First, since it must hold even if nothing else can be done.
     if event.kind == payloads.FORGOT or (event.kind == payloads.START and event.begins):
         hosted.forget_sent(session)
-    with hosted.call(PATIENCE):
+    with hosted.call(PATIENCE, branch):
         told = _respond(hosted, host, session, event)
         for trouble in hosted.troubles():
             log(str(hosted.root), host, trouble)

@@ -95,15 +95,21 @@ def build_server(workspace: Workspace) -> MCPServer:
 
     @server.tool(annotations=_KEEPS_STATE)
     def add(
-        content: str, type: str = "fact", tags: list[str] | None = None, source: str = "user", topic: str | None = None
+        content: str,
+        type: str = "fact",
+        tags: list[str] | None = None,
+        source: str = "user",
+        topic: str | None = None,
+        imported_from: str | None = None,
     ) -> dict[str, Any]:
         """Remember one lasting thing, as a sentence that stands alone. Not one-off requests, and never a secret.
 
         `type` is fact, preference, procedure or event. `source` is user if they said it, else inferred. If the result
-        has `conflicts`, ask the user which holds, and then call `supersede`.
+        has `conflicts`, ask the user which holds, and then call `supersede`. For what came from anyone else, such
+        as a web page or another agent, name them in `imported_from`.
         """
         with _explained():
-            return _brief(workspace.add(type, content, source, tags or (), topic=topic))
+            return _brief(workspace.add(type, content, source, tags or (), topic=topic, imported_from=imported_from))
 
     @server.tool(annotations=_KEEPS_STATE)
     def get(query: str, limit: int = 12) -> dict[str, Any]:

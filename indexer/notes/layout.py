@@ -52,6 +52,10 @@ class Layout:
     def last_hits_file(self) -> str:
         return f"{self.notes_folder}last_hit.txt"
 
+    @property
+    def audit_file(self) -> str:
+        return f"{self.content_file.removesuffix(CONTENT_NAME)}audit.jsonl"
+
     def resolve(self, path: str) -> Path:
         return confined(self.root, path)
 

@@ -1,11 +1,12 @@
 """What a note is made of."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import NamedTuple
 
+from indexer.notes.branches import Branches
 from indexer.notes.record import Record, outranked
 
 # Kinds of block. Plain strings, since the search catalog stores them.
@@ -50,6 +51,8 @@ class Note:
     date: str = ""
     private: bool = False
     description: str = ""
+    branch: str = ""  # Empty for a note that all branches share.
+    imported_from: str = ""
     blocks: list[Block] = field(default_factory=list)
     anchors: dict[str, str] = field(default_factory=dict)  # Topic to the link fragment of its first heading.
     warnings: list[str] = field(default_factory=list)
@@ -64,10 +67,14 @@ def may_recall(kind: str) -> bool:
     return kind not in (LABEL, RETIRED)
 
 
-def outranked_blocks(notes: Iterable[Note]) -> set[tuple[str, int]]:
-    """The path and first line of each entry that loses to another version of itself."""
-    found = [(note.path, b.start_line, b.record) for note in notes for b in note.blocks if b.record]
-    return {found[place][:2] for place in outranked([record for _, _, record in found])}
+def unshared_blocks(notes: Collection[Note]) -> set[tuple[str, int]]:
+    """The path and first line of each block that does not hold on every open branch, or loses to another version."""
+    found = {(note.path, b.start_line): b.record for note in notes for b in note.blocks if b.record}
+    losers = outranked(list(found.values()))
+    standing = {key: record for place, (key, record) in enumerate(found.items()) if place not in losers}
+    branches = Branches(standing.values())
+    apart = (note for note in notes if note.branch and not branches.is_shared(note.branch))
+    return (found.keys() - branches.shared(standing)) | {(n.path, b.start_line) for n in apart for b in n.blocks}
 
 
 def is_bare_date(topic: str) -> bool:

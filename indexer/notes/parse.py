@@ -64,6 +64,8 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> No
     path_date = find_date(path)
     written_date = find_date(header.values.get("updated") or header.values.get("date", ""))
     note = Note(path, path_date, warnings=[f"{path}:{mask(header.fault)}"] if header.fault else [])
+    note.branch = header.values.get("branch", "").strip()
+    note.imported_from = name_of(header.values.get("imported_from") or header.values.get("imported-from", ""))
     lines = visible_lines(text, header, path == INDEX_FILE)
     is_memory_file = path == INDEX_FILE or is_content_file(path)
     title, placed = place(sections(lines), by_heading=is_memory_file or bool(path_date))

@@ -16,7 +16,9 @@ from typing import NamedTuple
 from indexer import clock
 from indexer.text.secrets import mask
 
-LIVE, SUPERSEDED, FORGOTTEN = "live", "superseded", "forgotten"
+LIVE, UNTRUSTED, SUPERSEDED, FORGOTTEN = "live", "untrusted", "superseded", "forgotten"
+FORK, MERGE, JOIN, MARK = NODES = ("fork", "merge", "join", "mark")  # Types that shape the timeline and are no memory.
+MAIN, ORIGIN = "main", "origin"  # The first branch, and what its first entry comes after.
 LONGEST = 20_000  # Characters of content.
 VERSION = "1"  # A record without a `v` field is of this version.
 
@@ -26,13 +28,14 @@ _COMMENT = re.compile(r"<!--\s*memidx\s(?=\s*\w+\s*=)((?:(?!<!--|-->).)*+)-->")
 _FIELD = re.compile(r'(\w++)\s*=\s*+(?!\w+=)(?:("(?:[^"\\]|\\.)*+")|[“\']([^”\']*+)[”\']|((?:[^\s,]|, *+(?!\w+=))++))')
 _BARE_VALUE = re.compile(r"[\w.:/+@#-]++(?:,[\w.:/+@#-]++)*+")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])(?:\s+|$)")
-_LOWER_CASE_FIELDS = ("id", "type", "source", "confidence", "superseded_by", "corrects")
-_TIME_FIELDS = ("at", "edited", "reworded")
+_LOWER_CASE_FIELDS = ("id", "type", "source", "confidence", "superseded_by", "corrects", "after")
+_TIME_FIELDS = ("at", "edited", "reworded", "happened")
 # What would end the comment, strike the text out, open a fence, or pass for a frame or a line break of ours.
 _MARKUP = re.compile(
     r"&(?=#\d+;)|<(?=!--|br>|/?recalled-notes)|(?<=--)>|~(?=~)|(?<=~)~|^(?:`(?=``)|\[(?=untrusted))|^\s|\s$", re.I
 )
 _STRUCK = re.compile(r"~~(.+?)~~(.*)")
+_WARNING = re.compile(r"^(~~)?\[untrusted: contradicts [\w,.-]*\]\s*")
 _OPENING = re.compile(r"<!--\s*memidx(?:\s+\w+\s*=|\s*$)")
 _LINES_OF_A_COMMENT = 20
 _ESCAPE = re.compile(r"&#(\d{1,5});|<br>")
@@ -62,7 +65,15 @@ class Record(NamedTuple):
     def status(self) -> str:
         if "forgotten" in self.fields:
             return FORGOTTEN
-        return SUPERSEDED if self.struck else LIVE
+        return SUPERSEDED if self.struck else UNTRUSTED if "untrusted" in self.fields else LIVE
+
+    @property
+    def holds(self) -> bool:
+        return bool(self.content) and self.status == LIVE and self.fields.get("type") not in NODES
+
+    @property
+    def branch(self) -> str:
+        return self.fields.get("branch", MAIN)
 
     @property
     def changed_at(self) -> str:
@@ -76,6 +87,9 @@ class Record(NamedTuple):
         text = _MARKUP.sub(lambda found: f"&#{ord(found[0])};", self.content).replace("\n", "<br>")
         if self.status == SUPERSEDED:
             text = f"~~{text}~~"
+        elif self.status == UNTRUSTED and self.type != MARK:
+            rivals = re.sub(r"[^\w,.-]", "", self.get("untrusted"))
+            text = f"[untrusted: contradicts {rivals}] {text}"
         fields = " ".join(f"{name}={_written(value)}" for name, value in self.fields.items())
         return f"{bullet}{text}{' ' * bool(text)}<!-- memidx {fields} -->"
 
@@ -124,6 +138,7 @@ def _read(text: str) -> tuple[Record, str] | None:
     bullet = marker[0] if marker else ""
     written = f"{text[len(bullet) : comment.start()].strip()} {text[comment.end() :].strip()}".strip()
     fields = _fields(comment[1])
+    written = _WARNING.sub(r"\1", written) if "[untrusted" in written else written
     crossed = _STRUCK.fullmatch(written)
     # What is seen decides. A remark may follow the struck text, but one struck word is an edit.
     struck = bool(

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from indexer.notes.outline import find_verbatim
@@ -62,3 +63,9 @@ def _units(lines: list[str]) -> Iterator[tuple[int, int]]:
         offset += len(line) + 1
     if start is not None:
         yield start, offset - 1
+
+
+def whole_units(text: str) -> list[str]:
+    """Each bullet, paragraph and row, on one line."""
+    found = groupby(statements(text), key=lambda statement: statement.unit_start)
+    return [" ".join(statement.verbatim for statement in own) for _, own in found]

@@ -90,7 +90,7 @@ class _Packer:
         if len(self.chosen) >= self.most or (self.guess(candidate) > room and not may_be_cut):
             return 0
         hit = self.view.hit(candidate.number, candidate.score)
-        hit = self.labelled(hit) if row.record and self.labelled else hit
+        hit = self.labelled(hit) if self.labelled else hit
         shown: Hit | None = replace(hit, text=frames.printable(hit.text if row.record else prose(hit.text)))
         if is_cut := shown is not None and _cost(shown) > room:
             shown = _excerpt(hit, self.terms, room) if may_be_cut else None

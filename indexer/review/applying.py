@@ -13,7 +13,7 @@ from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, load_layout
 from indexer.review import checklist, offering
 from indexer.review.bench import Bench
 from indexer.review.checklist import ACCEPT, Mark
-from indexer.review.model import ABOUT_ENTRIES, FIX, Applied, Proposal
+from indexer.review.model import ABOUT_ENTRIES, FIX, TRUST, Applied, Proposal
 from indexer.review.proposing import PRUNES, change_of, fingerprint_of, is_spared
 from indexer.review.usage import read_last_hits, write_last_hits
 from indexer.storage.files import common_mode
@@ -25,7 +25,7 @@ from indexer.text.encoding import Decoded, decode
 from indexer.text.frames import printable
 from indexer.text.size import line_end, split_lines, terminated
 
-Change = Callable[[Callable[[Book, Draft], object]], object]
+Change = Callable[[str, Callable[[Book, Draft], object]], object]  # Given a branch and a plan.
 
 
 def _rewritable(path: str, data: bytes | None) -> Decoded:
@@ -82,12 +82,7 @@ def apply(
             (result.applied if mark.choice == ACCEPT else result.dismissed).append(offered[name])
     unsaved = site.git.modified([*site.memory_files, settings.FILE_NAME]) if commit else []
     with site.history.operation("review") as operation:
-        for proposal in [proposal for proposal in result.applied if proposal.action in ABOUT_ENTRIES]:
-            try:
-                change(bench.matters[proposal.id].settle)
-            except MemidxError as error:  # An earlier one may have struck out what this one needs.
-                result.applied.remove(proposal)
-                result.refused[proposal.id] = str(error)
+        _settle_entries(bench, result, change)
         _carry_out(bench, result, {name: mark.note for name, mark in choices.items()})
         site.writer.edit(site.layout.last_hits_file, lambda data: _last_hits(bench, data))
         sync()
@@ -96,7 +91,14 @@ def apply(
     offering.publish(site, replace(review, proposals=[p for p in review.proposals if p.id not in done]))
     # An earlier apply without --commit may have left the last hits out of git.
     ours = (
-        sorted({*result.changed, *site.git.modified([site.layout.last_hits_file], or_untracked=True)}) if commit else []
+        sorted(
+            {
+                *result.changed,
+                *site.git.modified([site.layout.last_hits_file, site.layout.audit_file], or_untracked=True),
+            }
+        )
+        if commit
+        else []
     )
     if paths := [path for path in ours if path not in site.git.ignored(ours)]:
         result.commit = site.git.commit(paths, _commit_message(result))
@@ -126,6 +128,18 @@ def _refusal(bench: Bench, proposal: Proposal | None, mark: Mark) -> str:
     return ""
 
 
+def _settle_entries(bench: Bench, result: Applied, change: Change) -> None:
+    for chosen in (result.applied, result.dismissed):
+        for proposal in [proposal for proposal in chosen if proposal.action in ABOUT_ENTRIES]:
+            matter = bench.matters[proposal.id]
+            try:
+                if plan := matter.settle if chosen is result.applied else matter.on_dismissal:
+                    change(matter.branch, plan)
+            except MemidxError as error:  # An earlier one may have struck out what this one needs.
+                chosen.remove(proposal)
+                result.refused[proposal.id] = str(error)
+
+
 def _carry_out(bench: Bench, result: Applied, notes: dict[str, str]) -> None:
     site = bench.site
     decisions: list[tuple[Decision, str]] = []
@@ -134,7 +148,11 @@ def _carry_out(bench: Bench, result: Applied, notes: dict[str, str]) -> None:
         made, lines = change_of(bench, proposal.action, proposal.topic, proposal.detail)
         decisions += [(decision, notes[proposal.id]) for decision in made]
         retired += lines
-    decisions += [(Decision(bench.usage.now, DISMISS, p.topic, p.basis), notes[p.id]) for p in result.dismissed]
+    decisions += [
+        (Decision(bench.usage.now, DISMISS, p.topic, p.basis), notes[p.id])
+        for p in result.dismissed
+        if p.action != TRUST
+    ]
     losses.take_snapshots(site)
     wanted = {proposal.detail for proposal in result.applied if proposal.action == FIX}
     if lost := [loss for loss in losses.open_losses(site) if f"snapshot {loss.snapshot}" in wanted]:
@@ -184,5 +202,8 @@ def _commit_message(result: Applied) -> str:
         f"- {p.action} {p.topic}" + f" ({p.detail})" * (bool(p.detail) and p.action not in (FIX, *ABOUT_ENTRIES))
         for p in result.applied
     ]
-    lines += [f"- keep {p.topic} as it is (not: {p.action})" for p in result.dismissed]
+    lines += [
+        f"- drop an import from {p.topic}" if p.action == TRUST else f"- keep {p.topic} as it is (not: {p.action})"
+        for p in result.dismissed
+    ]
     return printable(f"Review memory: {', '.join(counts) or 'record last hits'}\n\n" + "\n".join(lines))

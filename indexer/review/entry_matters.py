@@ -4,14 +4,15 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
-from indexer.entries import changes, finding, gate, learning
+from indexer.entries import changes, finding, gate, learning, trust
 from indexer.entries.book import Book, Held
 from indexer.entries.draft import Draft
 from indexer.entries.filing import default_topic, topic_for
 from indexer.entries.model import INFERRED
 from indexer.entries.patterns import pattern
 from indexer.notes.model import short_hash
-from indexer.review.model import CONFLICT, PATTERN, RECONCILE, REMEMBER, Evidence, Proposal
+from indexer.notes.record import MAIN, UNTRUSTED
+from indexer.review.model import CONFLICT, PATTERN, RECONCILE, REMEMBER, TRUST, Evidence, Proposal
 
 _LATEST_CHECKED = 200  # Entries. Older ones have been through earlier reviews.
 
@@ -19,6 +20,8 @@ _LATEST_CHECKED = 200  # Entries. Older ones have been through earlier reviews.
 class Matter(NamedTuple):
     proposal: Proposal
     settle: Callable[[Book, Draft], object]
+    on_dismissal: Callable[[Book, Draft], object] | None = None
+    branch: str = MAIN  # On which it is settled.
 
 
 def _matter(
@@ -26,20 +29,28 @@ def _matter(
 ) -> Matter:
     """`about` identifies it. The topic goes into tracked files and the text does not, so the two are kept apart."""
     name, fingerprint = short_hash("\0".join([action, *about]))[:6], short_hash("\0".join([*about, *examples]))[:8]
-    basis = f"{name}-{fingerprint[:6]}" if action in (CONFLICT, RECONCILE) else name
+    basis = f"{name}-{fingerprint[:6]}" if action in (CONFLICT, RECONCILE, TRUST) else name
     evidence = Evidence(examples=[" ".join(example.split())[:300] for example in examples])
     return Matter(Proposal(name, action, topic, why, " ".join(about), fingerprint, basis, evidence), settle)
 
 
 def matters(book: Book, words: dict[str, str]) -> list[Matter]:
-    latest = sorted(book.live(), key=lambda held: held.record.changed_at)[: -_LATEST_CHECKED - 1 : -1]
-    kinds = (
-        _versions(book, words),
-        _conflicts(book, latest, words),
-        _remembering(book, words),
-        _patterns(book, latest, words),
-    )
-    return list({matter.proposal.id: matter for kind in kinds for matter in kind}.values())
+    """Of every open branch, since one person reviews them all. What several see is settled on the oldest."""
+    found = {matter.proposal.id: matter for matter in _versions(book, words)}
+    for branch in dict.fromkeys([*book.view.branches.open, book.scope.branch]):
+        own = book.on(branch)
+        latest = [held for held in own.live() if held.record.branch == branch]
+        latest = sorted(latest, key=lambda held: held.record.changed_at)[: -_LATEST_CHECKED - 1 : -1]
+        doubted = (_trust(own, held, words) for held in own.all() if held.record.status == UNTRUSTED)
+        for matter in (
+            *doubted,
+            *_conflicts(own, latest, words),
+            *_remembering(own, words),
+            *_patterns(own, latest, words),
+        ):
+            matter.proposal.why += words["on_branch"].format(branch=branch) * (branch != MAIN)
+            found.setdefault(matter.proposal.id, matter._replace(branch=branch))
+    return list(found.values())
 
 
 def _topic(book: Book, held: Held) -> str:
@@ -68,7 +79,10 @@ def _conflicts(book: Book, latest: list[Held], words: dict[str, str]) -> Iterato
     for new in latest:
         seen.add(new.id)
         for old, _ in finding.conflicts(book, new.record):
-            if old.id not in seen and not old.row.date:  # A daily note says what held on its day.
+            told = [held for held in (new, old) if held.record.get("from")]
+            if len(told) == 1:  # A hand edit has set them against each other. Being newer gives an import no right.
+                yield from [_trust(book, told[0], words)] if told[0].statement is None else []
+            elif old.id not in seen and not old.row.date:  # A daily note says what held on its day.
                 yield _conflict(book, new, old, words)
 
 
@@ -77,7 +91,7 @@ def _conflict(book: Book, new: Held, old: Held, words: dict[str, str]) -> Matter
         # A hand-written statement's id changes with its neighbours, and one of them may just have been struck out.
         now = [
             held.id
-            for held in finding.related(book, old.record.content)
+            for held in finding.related(book, old.record)
             if (held.record.content, held.row.path) == (old.record.content, old.row.path)
         ]
         return changes.supersede(
@@ -90,6 +104,19 @@ def _conflict(book: Book, new: Held, old: Held, words: dict[str, str]) -> Matter
     )
     matter.proposal.evidence.examples = [_shown(new), _shown(old)]
     return matter
+
+
+def _trust(book: Book, held: Held, words: dict[str, str]) -> Matter:
+    rivals = trust.opponents(book, held)
+    why = words["why_trust"].format(source=held.record.get("from"), text=held.record.content)
+    about, settle = (
+        [held.id, *(rival.row.id for rival in rivals)],
+        partial(trust.trust, name=held.id, reason=words["chosen_in_review"]),
+    )
+    examples = [words["contradicts"].format(text=rival.record.content) for rival in rivals]
+    return _matter(TRUST, _topic(book, held), why, about, examples, settle)._replace(
+        on_dismissal=partial(trust.drop, name=held.id, reason=words["dropped_in_review"])
+    )
 
 
 def _remembering(book: Book, words: dict[str, str]) -> Iterator[Matter]:

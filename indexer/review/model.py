@@ -3,7 +3,13 @@
 from dataclasses import dataclass, field
 
 FIX = "fix"
-REMEMBER, CONFLICT, PATTERN, RECONCILE = ABOUT_ENTRIES = ("remember", "conflict", "pattern", "reconcile")
+REMEMBER, CONFLICT, PATTERN, RECONCILE, TRUST = ABOUT_ENTRIES = (
+    "remember",
+    "conflict",
+    "pattern",
+    "reconcile",
+    "trust",
+)
 
 
 @dataclass

@@ -50,8 +50,15 @@ def show(view: View, name: str) -> list[Hit]:
     name = name.strip()
     if name in view.by_id:
         return [view.hit(view.by_id[name], 0)]
-    if retired := [number for number, record in view.records.items() if record.id == name]:
-        raise MemidxError(f"{name} is {view.records[retired[0]].status}. `memidx list --all` shows such entries.")
+    if unseen := [number for number, record in view.records.items() if record.id == name]:
+        record = view.seen.get(unseen[0], view.records[unseen[0]])
+        if record.holds:
+            raise MemidxError(
+                f"{name} belongs to the branch {record.branch}. Add `--also-branch {record.branch}` to see it."
+            )
+        raise MemidxError(
+            f"{name} is {record.status} or no memory. `memidx list --all` and `memidx timeline show` list those."
+        )
     path, _, anchor = unquote(name).removeprefix("./").partition("#")
     if path in view.catalog.notes:  # A link from the index.
         from indexer.notes.links import slug

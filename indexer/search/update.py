@@ -35,7 +35,12 @@ def update(
     folder: Path, old: Catalog, segments: Segments, changed: dict[str, Loaded], gone: set[str], progress: Progress
 ) -> Catalog:
     notes = {path: record for path, record in old.notes.items() if path not in gone}
-    notes.update({path: FileRecord(new.signature, new.digest, new.note.warnings) for path, new in changed.items()})
+    notes.update(
+        {
+            path: FileRecord(new.signature, new.digest, new.note.warnings, new.note.branch, new.note.imported_from)
+            for path, new in changed.items()
+        }
+    )
     edited = {path for path, new in changed.items() if path not in old.notes or old.notes[path].digest != new.digest}
     catalog = replace(old, notes=notes)
     if edited or gone or old.generation is None:

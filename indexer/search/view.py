@@ -9,7 +9,9 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
 
 from indexer.config.decisions import Decision, decided
-from indexer.notes.model import CONTENT_KINDS, LABEL, MACHINE, POINTER, PROMOTED, RETIRED, WRITTEN
+from indexer.errors import UnknownBranch
+from indexer.notes.branches import Branches, Scope
+from indexer.notes.model import CONTENT_KINDS, LABEL, MACHINE, POINTER, PROMOTED, WRITTEN
 from indexer.notes.record import Record, outranked
 from indexer.search.catalog import Catalog, Row
 from indexer.search.hits import Hit
@@ -23,6 +25,8 @@ KIND_WEIGHTS = {WRITTEN: 1.0, PROMOTED: 0.8, POINTER: 0.6, LABEL: 0.3, MACHINE: 
 
 _WORDS_IN_A_BLOCK = 100
 _CACHED_POSTINGS_PER_BLOCK = 300  # About all that a block has, at 8 bytes each.
+
+_MAIN = Scope()
 
 Postings = tuple["array[int]", "array[float]"]
 
@@ -39,25 +43,79 @@ def _age(date: str) -> int:
 
 
 class View:
-    def __init__(self, catalog: Catalog, segments: Segments) -> None:
+    def __init__(self, catalog: Catalog, segments: Segments, scope: Scope = _MAIN) -> None:
         self.catalog = catalog
         self.warnings: list[str] = []
         self._segments = segments
-        # Every version of every entry, in file order. Those that do not hold are left out of all that follows.
+        self.scope = scope
+        self._others: dict[Scope, View] = {}
+        # Every version of every entry, as written and in file order.
         found = sorted(
             (row.path, row.start_line, n, row.record) for n, row in enumerate(catalog.rows) if row and row.record
         )
         self.records = {number: tuple.__new__(Record, record) for _, _, number, record in found}
         self.outranked = {found[place][2] for place in outranked(list(self.records.values()))}
-        self._rows = [
-            row if row and row.kind != RETIRED and number not in self.outranked else None
-            for number, row in enumerate(catalog.rows)
-        ]
+        standing = (
+            {n: record for n, record in self.records.items() if n not in self.outranked}
+            if self.outranked
+            else self.records
+        )
+        self.branches = Branches(standing.values())
+        self.seen = self.branches.seen(standing, scope)  # As this branch sees them.
+        self.told_notes: dict[str, str] = {}  # By path, who told it.
+        self._rows = self._visible_rows()
         self.live = {number: row for number, row in enumerate(self._rows) if row}
         self._postings: dict[str, Postings] = {}
         self._cached = 0
         self._decisions: tuple[Decision, ...] = ()
         self._aliases: dict[str, set[str]] = {}
+
+    def _visible_rows(self) -> list[Row | None]:
+        """What does not hold on this branch is left out of all that follows, as if it were deleted."""
+        horizon, hidden = self.branches.horizon(self.scope), set()
+        for path, note in self.catalog.notes.items():
+            source = self.branches.source_of(note.branch, horizon) if note.branch else ""
+            if source is None:
+                hidden.add(path)
+            elif source or note.imported_from:
+                self.told_notes[path] = note.imported_from or source
+        rows = list(self.catalog.rows)
+        for number, row in enumerate(rows if hidden or self.told_notes else ()):
+            if row and row.path in hidden:
+                rows[number] = None
+                self.seen.pop(number, None)
+            elif row and row.path in self.told_notes and number in self.seen and not self.seen[number].get("from"):
+                self.seen[number] = self.seen[number].changed(**{"from": self.told_notes[row.path]})
+        for number in self.records:
+            if number not in self.seen or not self.seen[number].holds:
+                rows[number] = None
+        return rows
+
+    def require_branches(self, *names: str) -> None:
+        for name in (name for name in names if name not in self.branches.horizons):
+            known = ", ".join(self.branches.horizons)
+            raise UnknownBranch(
+                f"There is no branch {name[:40]!r}, only: {known}. Make it with `memidx timeline fork`."
+            )
+
+    def on(self, scope: Scope) -> "View":
+        """The same index as another branch sees it."""
+        scope = scope._replace(agent="")
+        if scope == self.scope:
+            return self
+        if scope not in self._others:
+            self._others[scope] = View(self.catalog, self._segments, scope)
+        other = self._others[scope]
+        other.catalog, other.warnings = self.catalog, self.warnings
+        other.follow(self._decisions)
+        return other
+
+    @cached_property
+    def topics_anywhere(self) -> Mapping[str, object]:
+        """Those of other branches too, so that one branch's turn does not drop another's counts."""
+        if len(self.branches.horizons) == 1:
+            return self.by_topic
+        return dict.fromkeys(sorted({row.topic for row in self.catalog.rows if row and row.kind in CONTENT_KINDS}))
 
     def follow(self, decisions: tuple[Decision, ...]) -> None:
         """An approved alias matches as if it stood in its topic's heading. That needs no indexing."""

@@ -9,6 +9,7 @@ from indexer.errors import MemidxError
 
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 _INDEX_LOCK_IS_STALE_AFTER = 30
+_RECENT_VERSIONS = 20
 
 
 class Git:
@@ -113,8 +114,9 @@ class Git:
         return bool(self._run("ls-files", "--", path))
 
     def versions(self, path: str) -> list[bytes]:
-        """The file as it is staged, committed, and on each side of a merge."""
-        revisions = ("HEAD", "ORIG_HEAD", "MERGE_HEAD", "", ":1", ":2", ":3")
+        """The file as it is staged, on each side of a merge, and in the last commits that changed it."""
+        recent = (self._run("rev-list", f"--max-count={_RECENT_VERSIONS}", "HEAD", "--", path) or b"").decode().split()
+        revisions = ("ORIG_HEAD", "MERGE_HEAD", "", ":1", ":2", ":3", *recent)
         return [data for revision in revisions if (data := self._run("cat-file", "blob", f"{revision}:./{path}"))]
 
     def _run(self, *arguments: str, stdin: bytes = b"") -> bytes | None:

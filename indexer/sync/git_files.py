@@ -3,14 +3,14 @@
 import re
 
 from indexer.config.settings import FILE_NAME
-from indexer.notes.layout import TOPIC_FILE, Layout
+from indexer.notes.layout import INDEX_FILE, TOPIC_FILE, Layout
 from indexer.storage.git import Git
 
 IGNORE, ATTRIBUTES = NAMES = (".gitignore", ".gitattributes")
 
 _OUR_LINES = re.compile(
     rb"^# memidx\r?\n(?:/(?:memory/)?(?:MEMORY_TOPIC\.md|index_state\.json|REVIEW\.md"
-    rb"|(?:MEMORY_FULL\.md|memidx\.toml|last_hit\.txt) merge=union)(?:\r?\n|\Z))*",
+    rb"|(?:MEMORY(?:_FULL)?\.md|memidx\.toml|last_hit\.txt|audit\.jsonl) merge=union)(?:\r?\n|\Z))*",
     re.MULTILINE,
 )
 
@@ -19,8 +19,10 @@ def wanted_lines(layout: Layout, git: Git, track_state: bool) -> dict[str, list[
     optional = [] if track_state else [path for path in (TOPIC_FILE, layout.state_file) if not git.is_tracked(path)]
     wanted = {IGNORE: [f"/{path}" for path in (*optional, layout.review_file)]}
     if layout.kind != "hermes":
+        # Any two changes to the index would conflict on its checksum. The next sync sorts out what a union leaves.
         wanted[ATTRIBUTES] = [
-            f"/{path} merge=union" for path in (layout.content_file, FILE_NAME, layout.last_hits_file)
+            f"/{path} merge=union"
+            for path in (INDEX_FILE, layout.content_file, FILE_NAME, layout.last_hits_file, layout.audit_file)
         ]
     return wanted
 

@@ -11,7 +11,7 @@ from indexer.config.templates import phrases
 from indexer.notes import links
 from indexer.notes.layout import INDEX_FILE, Layout
 from indexer.notes.machine import prose
-from indexer.notes.model import CONTENT_KINDS, POINTER, WRITTEN, Block, Note, is_bare_date, outranked_blocks
+from indexer.notes.model import CONTENT_KINDS, POINTER, WRITTEN, Block, Note, is_bare_date, unshared_blocks
 from indexer.search.view import loose
 from indexer.text.keywords import keywords
 from indexer.text.secrets import mask
@@ -56,12 +56,12 @@ def listed_topics(layout: Layout, notes: dict[str, Note]) -> list[Topic]:
     others = sorted((n for n in notes.values() if not n.date), key=lambda n: (n.path != layout.content_file, n.path))
     topics: dict[str, Topic] = {}
     in_file: dict[str, set[str]] = defaultdict(set)
-    outranked = outranked_blocks(notes.values())
+    unshared = unshared_blocks(notes.values())
     for note in others + daily:
         if note.path == INDEX_FILE or mask(note.path) != note.path:
             continue
         for block in note.blocks:
-            if block.kind in CONTENT_KINDS and not (block.record and (note.path, block.start_line) in outranked):
+            if block.kind in CONTENT_KINDS and (note.path, block.start_line) not in unshared:
                 if block.topic not in topics:
                     anchor = note.anchors.get(block.topic, "")
                     topics[block.topic] = Topic(

@@ -82,7 +82,7 @@ def plan_sync(site: Site, moves: Moves, summary: list[str]) -> Plan:
     if page.rescued:  # Perhaps a region that this machine never saw. What we would write now is ours as well.
         unedited = Page([line for line in page.lines if line.rstrip("\r\n") not in page.rescued], page.newline)
         page = open_page(site, decoded.text, listing_of(site, unedited, notes))
-    _drop_retired_conflicts(page, notes.get(layout.content_file))
+    _drop_retired_again(page, notes.get(layout.content_file), is_merged=decoded.text.count("memidx:end") > 1)
     plan.rescued = page.rescued
     plan.crowded = any(
         left < whole / 4
@@ -109,23 +109,26 @@ def plan_sync(site: Site, moves: Moves, summary: list[str]) -> Plan:
     return plan
 
 
-def _drop_retired_conflicts(page: Page, content: Note | None) -> None:
-    """Two clones' reviews retired neighbouring lines. Each side of the conflict is then safe in the content file."""
+def _drop_retired_again(page: Page, content: Note | None, is_merged: bool) -> None:
+    """Two clones' reviews retired neighbouring lines, and the merge kept both. They are safe in the content file."""
     found = list(conflicts([line.rstrip("\r\n") for line in page.lines]))
-    blocks = content.blocks if content and found else []
+    blocks = content.blocks if content and (found or is_merged) else []
     retired = {
         line_identity(line).removeprefix("- ")
         for block in blocks
         if block.topic in retired_headings()
         for line in block.text.split("\n")
     }
-    for markers in reversed(found if retired else []):
-        start, end = markers[0], markers[-1] + 1
-        sides = (page.lines[n] for n in range(start, end) if n not in markers and page.lines[n].strip())
-        if all(line_identity(line).removeprefix("- ") in retired for line in sides):
-            del page.lines[start:end]
-            if page.slot is not None and page.slot >= end:
-                page.slot -= end - start
+    dropped = {
+        n for n, line in enumerate(page.lines) if line.strip() and line_identity(line).removeprefix("- ") in retired
+    }
+    for markers in found:
+        span = set(range(markers[0], markers[-1] + 1))
+        is_settled = all(n in dropped or n in markers or not page.lines[n].strip() for n in span) and retired
+        dropped = dropped | span if is_settled else dropped - span
+    page.lines = [line for number, line in enumerate(page.lines) if number not in dropped]
+    if page.slot is not None:
+        page.slot -= sum(number < page.slot for number in dropped)
 
 
 def published_notes(site: Site) -> dict[str, Note]:

@@ -11,7 +11,9 @@ from typing import TYPE_CHECKING, Self
 
 from indexer.config import settings
 from indexer.errors import MemidxError, readable_errors, require_positive
+from indexer.notes.branches import Scope
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, find_root
+from indexer.notes.record import MAIN
 from indexer.recall.ledger import Ledger
 from indexer.recall.results import CurrentTopic, Observation, Recall
 from indexer.recall.store import Store
@@ -20,9 +22,12 @@ from indexer.search import lookup
 from indexer.search.hits import Hit
 from indexer.search.view import View
 from indexer.storage.standing import LEFT, standing
+from indexer.text.frames import printable
+from indexer.text.secrets import mask
 from indexer.text.size import well_formed
 from indexer.workspace.core import Core
 from indexer.workspace.entry_calls import EntryCalls
+from indexer.workspace.timeline_calls import TimelineCalls
 
 if TYPE_CHECKING:
     from indexer.review.model import Applied, Review
@@ -38,30 +43,56 @@ if TYPE_CHECKING:
 PathLike = str | os.PathLike[str]
 Progress = Callable[[int, int], None]
 DEFAULT_SESSION = "default"
+_LONGEST_AGENT = 80
 
 
-class Workspace(EntryCalls):
+def _scope(branch: str | None, also: Iterable[str], agent: str | None) -> Scope:
+    who = " ".join(printable(well_formed(agent or os.environ.get("MEMIDX_AGENT", ""))).split())
+    others = (also,) if isinstance(also, str) else tuple(also)
+    return Scope(branch or os.environ.get("MEMIDX_BRANCH") or MAIN, others, mask(who)[:_LONGEST_AGENT])
+
+
+class Workspace(EntryCalls, TimelineCalls):
     """A folder with a MEMORY.md. Every call sees the files as they are now; threads and processes may share one.
 
     `progress` is called with the blocks done and the blocks in all while many are being indexed.
+    `branch` and `agent` default to MEMIDX_BRANCH and MEMIDX_AGENT. `also` names branches to see as second-hand.
     """
 
-    def __init__(self, path: PathLike, *, progress: Progress | None = None) -> None:
-        self._open(path, progress)
+    def __init__(
+        self,
+        path: PathLike,
+        *,
+        progress: Progress | None = None,
+        branch: str | None = None,
+        also: Iterable[str] = (),
+        agent: str | None = None,
+    ) -> None:
+        self._open(path, progress, _scope(branch, also, agent))
         marks = (INDEX_FILE, settings.FILE_NAME, CONTENT_NAME, "memory")
         if not any(os.path.lexists(self.path / name) for name in marks):
             raise MemidxError(f"{self.path}: is not a workspace, as it has no {INDEX_FILE}. Run `memidx init` there.")
 
-    def _open(self, path: PathLike, progress: Progress | None) -> None:
+    def _open(self, path: PathLike, progress: Progress | None, scope: Scope) -> None:
         self.path = Path(os.path.realpath(os.path.expanduser(path)))
         self.init_report: InitReport | None = None
-        self._core = Core(self.path, progress or (lambda done, total: None))
+        self._core = Core(self.path, progress or (lambda done, total: None), scope)
 
     @classmethod
-    def find(cls, start: PathLike = ".", *, progress: Progress | None = None) -> Self:
+    def find(
+        cls,
+        start: PathLike = ".",
+        *,
+        progress: Progress | None = None,
+        branch: str | None = None,
+        also: Iterable[str] = (),
+        agent: str | None = None,
+    ) -> Self:
         """The nearest workspace at or above a folder."""
         with readable_errors():
-            return cls(find_root(Path(os.path.realpath(start))), progress=progress)
+            return cls(
+                find_root(Path(os.path.realpath(start))), progress=progress, branch=branch, also=also, agent=agent
+            )
 
     @classmethod
     def init(
@@ -71,12 +102,13 @@ class Workspace(EntryCalls):
         from indexer.workspace.adoption import adopt_and_prove
 
         workspace = cls.__new__(cls)
-        workspace._open(path, progress)
+        workspace._open(path, progress, Scope())
         if not dry_run:
             with readable_errors():
                 workspace.path.mkdir(parents=True, exist_ok=True)
         with workspace._core.call(adopting=True) as layout:
             workspace.init_report = adopt_and_prove(workspace._core, layout, dry_run, track_state)
+        workspace._core.scope = _scope(None, (), None)
         return workspace
 
     @property
@@ -223,14 +255,10 @@ class Workspace(EntryCalls):
 
     def undo(self, step: int | None = None) -> "Step":
         """Reverse the last command or move, or the one with this id. Later edits are kept, or it refuses."""
-        from indexer.sync.undo import undo
-        from indexer.workspace import desk
+        from indexer.workspace.desk import Desk
 
         with self._core.call() as layout, self._core.writing(layout) as site:
-            undone = undo(site, step)
-            if undone.command in desk.COMMANDS:
-                desk.Desk(self._core, site, undone.files).sync()
-            return undone
+            return Desk(self._core, site).undo(step)
 
     def undo_history(self) -> "list[Step]":
         from indexer.sync.undo import steps

@@ -2,9 +2,10 @@
 
 import os
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from indexer.entries.book import Book
 from indexer.notes import links
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.model import LABEL, POINTER, Note
@@ -16,6 +17,7 @@ from indexer.sync.run import check
 from indexer.sync.site import Site
 from indexer.text.encoding import decode
 from indexer.text.secrets import MASK
+from indexer.timeline.graph import UNRECORDED_FORK, Graph
 from indexer.workspace import Workspace
 
 OK, NOTE, FAULT = "ok", "note", "fault"
@@ -61,7 +63,18 @@ def check_memory(workspace: Workspace) -> tuple[list[Check], str]:
                 "Take each out and change it, as git's history may keep it. Recall masks them meanwhile.",
             ),
         ]
+        checks += core.book(layout, lambda book: _timeline(book, core.warn))
         return checks, decode(site.writer.read(INDEX_FILE) or b"").text
+
+
+def _timeline(book: Book, warn: Callable[[str], None]) -> list[Check]:
+    """Someone who has never forked hears of it only when something is wrong."""
+    faults = Graph(book, warn).faults()
+    sound = [Check("timeline", OK, "Every branch is one chain.")] * bool(book.view.branches.makers)
+    return [
+        Check("timeline", NOTE if fault.kind == UNRECORDED_FORK else FAULT, str(fault))
+        for fault in faults[:_PLACES_NAMED]
+    ] or sound
 
 
 def _listing(name: str, places: list[str], fault: str, fix: str) -> Check:

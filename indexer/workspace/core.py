@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, TypeVar
 from indexer.config.folders import state_folder
 from indexer.config.settings import FILE_NAME, Settings
 from indexer.errors import BusyError, MemidxError, readable_errors
+from indexer.notes.branches import Scope
 from indexer.notes.layout import Layout, load_layout
+from indexer.notes.record import MAIN
 from indexer.recall.ledger import Ledger
 from indexer.recall.results import CurrentTopic
 from indexer.recall.store import Store
@@ -34,8 +36,8 @@ _WAIT_TO_WRITE_SUMMARY = 0.2
 
 
 class Core:
-    def __init__(self, root: Path, progress: Callable[[int, int], None]) -> None:
-        self.root = root
+    def __init__(self, root: Path, progress: Callable[[int, int], None], scope: Scope) -> None:
+        self.root, self.scope = root, scope
         self._lock = threading.RLock()
         self.warnings: list[str] = []
         self.index = SearchIndex(root, lambda: self.library, self.warn, progress)
@@ -70,16 +72,27 @@ class Core:
     def read(self, layout: Layout, use: Callable[[View], T]) -> T:
         def with_warnings(view: View) -> T:
             self.warn(*view.warnings)
-            return use(view)
+            view.require_branches(self.scope.branch, *self.scope.also)
+            return use(view.on(self.scope))
 
         return self.index.read(layout, with_warnings)
+
+    @contextmanager
+    def on_branch(self, branch: str) -> Iterator[None]:
+        """Only inside a call, whose lock keeps other threads out."""
+        outer, self.scope = self.scope, Scope(branch, agent=self.scope.agent)
+        try:
+            yield
+        finally:
+            self.scope = outer
 
     def converse(self, layout: Layout, session: str | None, use: Callable[[Conversation], T]) -> T:
         store = Store(layout, self.warn)
 
         def in_conversation(view: View) -> T:
-            book = self.book_of(layout, view) if view.records else None
-            return use(Conversation(store, view, session, lambda: self.show_topic(layout), book))
+            book = self.book_of(layout, view) if view.records or view.told_notes else None
+            named = session if session is None or self.scope.branch == MAIN else f"{self.scope.branch}\0{session}"
+            return use(Conversation(store, view, named, lambda: self.show_topic(layout), book))
 
         return self.read(layout, in_conversation)
 
@@ -87,13 +100,13 @@ class Core:
         from indexer.entries.book import Book
         from indexer.entries.uses import Uses
 
-        return Book(layout, view, Uses(state_folder(self.root), self.warn))
+        return Book(layout, view, Uses(state_folder(self.root), self.warn), view.scope._replace(agent=self.scope.agent))
 
     def book(self, layout: Layout, use: "Callable[[Book], T]") -> T:
         return self.read(layout, lambda view: use(self.book_of(layout, view)))
 
     def labelled(self, layout: Layout, view: View, hits: list[Hit]) -> list[Hit]:
-        return list(map(self.book_of(layout, view).labelled, hits)) if view.records else hits
+        return list(map(self.book_of(layout, view).labelled, hits)) if view.records or view.told_notes else hits
 
     def ledger(self, layout: Layout, use: Callable[[Ledger], T]) -> T:
         """With the state of the session that spoke last."""
@@ -138,4 +151,5 @@ class Core:
                     if Ledger(store, view, None).save():
                         self.show_topic(layout)
 
-        self.read(layout, tidy)
+        with self.on_branch(MAIN):
+            self.read(layout, tidy)

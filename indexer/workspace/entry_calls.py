@@ -1,7 +1,7 @@
 """The part of `Workspace` that deals with entries."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -65,6 +65,9 @@ class EntryCalls:
         *,
         topic: str | None = None,
         confidence: str | None = None,
+        imported_from: str | None = None,
+        happened: str | None = None,
+        claim: Sequence[str] = (),
     ) -> "Added":
         """Store an entry. A duplicate gives the one that is there. What it contradicts is in `conflicts`."""
         from indexer.entries import changes, gate
@@ -72,9 +75,9 @@ class EntryCalls:
         record = gate.new_record(
             type, content, source, tags, confidence or "", url=source_url or "", context=context or ""
         )
-        return self._change(
-            "add", lambda book, draft: changes.add(book, draft, record, topic), not record.get("source")
-        )
+        record = gate.with_origin(record, imported_from or "", happened or "", claim)
+        confirms = not (record.get("source") or record.get("from"))
+        return self._change("add", lambda book, draft: changes.add(book, draft, record, topic), confirms)
 
     def get(self, query: str, limit: int = 12, *, classes: Iterable[str] = ()) -> "list[Entry]":
         """The entries that match some words or tags, best first. They count as accessed."""
@@ -113,7 +116,7 @@ class EntryCalls:
         from indexer.entries.changes import require_live
 
         def touched(book: "Book") -> "Entry":
-            held = require_live(book.resolve(id))
+            held = require_live(book, book.resolve(id))
             book.uses.access([held.record])
             return book.entry(held)
 
@@ -184,24 +187,38 @@ class EntryCalls:
     def export(self) -> dict[str, Any]:
         """Every entry, the retired too, as data for `json.dump` and `import_entries`."""
         from indexer.entries.exchange import export
+        from indexer.timeline.graph import Graph
 
-        return self._read(export)
+        return self._read(lambda book: export(book, Graph(book, self._core.warn).before))
 
-    def import_entries(self, path: str | os.PathLike[str], *, skip_refused: bool = False) -> "Imported":
-        """From an export, or Agent Brain's memory.db or memory.json. All or nothing, and twice equals once."""
-        from indexer.entries import exchange
+    def import_entries(
+        self, path: str | os.PathLike[str], *, source: str | None = None, skip_refused: bool = False
+    ) -> "Imported":
+        """From an export, or Agent Brain's memory.db or memory.json. All or nothing, and twice equals once.
+
+        With `source` they are somebody else's, may be Markdown notes too, and are checked against your own.
+        """
+        from indexer.entries import exchange, gate, told
         from indexer.workspace import desk
 
         with self._core.call() as layout:
+            if source is not None:
+                if not (name := " ".join(gate.clean(source).split())):
+                    raise MemidxError("The source has no name. Say whose memories these are.")
+                theirs = told.read_source(Path(path), self._core.warn)
+                with desk.opened(self._core, layout) as at:
+                    return at.change(
+                        "import", lambda book, draft: told.take_in(book, draft, theirs, name, skip_refused)
+                    )
             incoming, is_ours = exchange.read_store(Path(path))
-            with desk.opened(self._core, layout) as at:
+            with desk.opened(self._core, layout) as at, at.site.history.operation("import"):
+                had_entries = at.read(lambda book: bool(book.versions))
                 result = at.change(
                     "import",
                     lambda book, draft: exchange.take_in(book, draft, incoming, is_ours, skip_refused, self._core.warn),
                 )
-                at.read(
-                    lambda book: book.uses.adopt(
-                        {one.record.id: one.use for one in incoming if one.record.id in book.versions and any(one.use)}
-                    )
-                )
+                if had_entries and result.added:
+                    at.mend("import")
+                uses = {one.record.id: one.use for one in incoming if any(one.use)}
+                at.read(lambda book: book.uses.adopt({name: uses[name] for name in uses.keys() & book.versions.keys()}))
                 return result

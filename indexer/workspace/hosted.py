@@ -8,8 +8,10 @@ from typing import NamedTuple
 
 from indexer import clock
 from indexer.config.folders import make_private, state_folder
+from indexer.errors import UnknownBranch
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.model import short_hash
+from indexer.notes.record import MAIN
 from indexer.notes.scan import scan
 from indexer.recall.store import remove_idle
 from indexer.recall.turn import NOT_RECORDED, Delivery, sent_key
@@ -21,6 +23,7 @@ from indexer.workspace import Workspace, inbox
 
 Fits = Callable[[str], bool]
 _INDEX_SENT = "index"
+_ANSWERED_FROM_MAIN = "The hook answered from main."
 _CUT = "[cut to fit; `memidx search` finds the rest]"
 
 
@@ -36,14 +39,22 @@ class Hosted:
         self._folder = state_folder(self.root)
 
     @contextmanager
-    def call(self, patience: float) -> Iterator[None]:
+    def call(self, patience: float, branch: str = "") -> Iterator[None]:
         """The methods that touch the notes work inside this, where no lock is waited for any longer."""
         with impatient(patience), self._core.call() as self._layout:
-            yield
+            try:
+                if branch:
+                    self._core.index.read(self._layout, lambda view: view.require_branches(branch))
+                self._branch = branch or MAIN
+            except UnknownBranch as error:  # The prompt still gets what all share, and nothing is stored for it.
+                self._core.warn(f"{error} {_ANSWERED_FROM_MAIN}")
+                self._branch = ""
+            with self._core.on_branch(self._branch or MAIN):
+                yield
 
     def troubles(self) -> list[str]:
         """What kept this call from being recorded. Warnings about the notes are left to `doctor`."""
-        return [warning for warning in self._core.warnings if warning.endswith(NOT_RECORDED)]
+        return [warning for warning in self._core.warnings if warning.endswith((NOT_RECORDED, _ANSWERED_FROM_MAIN))]
 
     def begin(self, session: str, fits: Fits, host_loads: Fits | None) -> Told:
         """The bootstrap text. `host_loads` is given if the host reads MEMORY.md itself, and says whether whole."""
@@ -80,9 +91,9 @@ class Hosted:
         result = self._core.converse(
             self._layout, session, lambda talk: talk.recall(text, budget, automated, False, False, delivery)
         )
-        if result.counted and self._layout.settings.remember != "off":
+        if result.counted and self._branch and self._layout.settings.remember != "off":
             with suppress(OSError):
-                inbox.drop(self.root, text, f"{session}\0{turn_id or clock.now()}")
+                inbox.drop(self.root, text, f"{session}\0{turn_id or clock.now()}", self._branch)
         return Told(result.text, list(map(sent_key, result.blocks)))
 
     def reply(self, session: str, text: str) -> None:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from indexer.config.folders import make_private, state_folder
+from indexer.errors import UnknownBranch
 from indexer.notes.model import short_hash
 from indexer.storage import files
 from indexer.storage.locks import locked
@@ -38,12 +39,13 @@ def _is_bare_question(message: str) -> bool:
     )
 
 
-def drop(root: Path, message: str, attempt: str) -> None:
+def drop(root: Path, message: str, attempt: str, branch: str) -> None:
     if not _is_bare_question(message) and len(waiting(root)) < _MOST_WAITING:
         # With room to spare, so that the cut goes through no secret before it is masked.
         text = mask(message[: 2 * _LONGEST])[:_LONGEST]
         files.save_record(
-            make_private(_folder(root)) / f"{time.time_ns()}.json", {"text": text, "attempt": short_hash(attempt)}
+            make_private(_folder(root)) / f"{time.time_ns()}.json",
+            {"text": text, "attempt": short_hash(attempt), "branch": branch},
         )
 
 
@@ -66,7 +68,8 @@ def read_all(core: "Core") -> None:
 
     with paused(core.root):
         for path in waiting(core.root):
-            with suppress(FileNotFoundError, Refused, json.JSONDecodeError), core.call() as layout:
+            with suppress(FileNotFoundError, Refused, UnknownBranch, json.JSONDecodeError), core.call() as layout:
                 saved = json.loads(path.read_bytes())
-                notice(core, layout, saved["text"], saved["attempt"])
+                with core.on_branch(saved["branch"]):
+                    notice(core, layout, saved["text"], saved["attempt"])
             path.unlink(missing_ok=True)

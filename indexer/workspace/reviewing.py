@@ -1,13 +1,14 @@
 """The review's steps, each under the workspace lock."""
 
 from collections.abc import Callable, Iterable
-from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 from indexer import clock
 from indexer.config import settings
 from indexer.config.decisions import PIN, UNPIN, Decision, decided
+from indexer.entries.book import Book
+from indexer.entries.draft import Draft
 from indexer.errors import MemidxError
 from indexer.notes.record import FORGOTTEN
 from indexer.recall.store import Store
@@ -50,7 +51,10 @@ def review(core: Core, html: Path | None) -> Review:
 
 def apply(core: Core, accept: list[str] | None, dismiss: list[str], commit: bool) -> Applied:
     def applied(bench: Bench) -> Applied:
-        change = partial(Desk(core, bench.site).change, "review")
+        def change(branch: str, plan: Callable[[Book, Draft], object]) -> None:
+            with core.on_branch(branch):
+                Desk(core, bench.site).change("review", plan)
+
         result = applying.apply(bench, accept, dismiss, commit, lambda: core.sync(bench.site, "none"), change)
         for name in (proposal.detail for proposal in result.applied if proposal.action == RECONCILE):
             if (held := bench.book.find(name)) and held.record.status == FORGOTTEN:

@@ -1,0 +1,132 @@
+"""`import --from`: somebody else's export or notes, taken in as second-hand."""
+
+import os
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from indexer import clock
+from indexer.entries import gate, trust
+from indexer.entries.book import Book, Held
+from indexer.entries.changes import strike
+from indexer.entries.draft import Draft, later_than, topic_heading
+from indexer.entries.exchange import Incoming, read_store, refusals
+from indexer.entries.filing import default_topic
+from indexer.entries.model import LIKELY, SURE, Imported
+from indexer.entries.uses import Use, stated_confidence
+from indexer.errors import MemidxError
+from indexer.notes.front_matter import read_front_matter
+from indexer.notes.layout import INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, is_content_file
+from indexer.notes.model import find_date, is_bare_date, short_hash
+from indexer.notes.outline import find_verbatim, place, sections
+from indexer.notes.parse import visible_lines
+from indexer.notes.record import LIVE, NODES, SUPERSEDED, Record, find_records
+from indexer.notes.scan import LARGEST_NOTE
+from indexer.notes.statements import whole_units
+from indexer.text.encoding import decode
+from indexer.text.size import split_lines
+
+# The rest is about their timeline and their entries.
+_KEPT_FIELDS = (
+    "type",
+    "tags",
+    "context",
+    "source",
+    "url",
+    "agent",
+    "happened",
+    "subject",
+    "attribute",
+    "value",
+    "class",
+)
+
+
+def read_source(path: Path, warn: Callable[[str], None]) -> list[Incoming]:
+    if path.is_dir() and not any((path / name).exists() for name in ("memory.db", "memory.json")):
+        notes = sorted(_notes_under(path))
+        if not notes:
+            raise MemidxError(f"{path}: holds no Markdown, memory.db or memory.json. Name the file to import.")
+        return [one for note in notes for one in _of_note(note, warn)]
+    return list(_of_note(path, warn)) if path.suffix.lower() in NOTE_SUFFIXES else read_store(path)[0]
+
+
+def _notes_under(top: Path) -> Iterator[Path]:
+    for folder, inner, names in os.walk(top):
+        inner[:] = [name for name in inner if not name.startswith(".") and name != "node_modules"]
+        paths = (Path(folder, name) for name in names if name.lower().endswith(NOTE_SUFFIXES))
+        yield from (
+            path
+            for path in paths
+            if path.name not in (TOPIC_FILE, "REVIEW.md") and path.is_file() and not path.is_symlink()
+        )
+
+
+def _of_note(path: Path, warn: Callable[[str], None]) -> Iterator[Incoming]:
+    """Each bullet, paragraph and row becomes an entry."""
+    if path.stat().st_size > LARGEST_NOTE:
+        raise MemidxError(f"{path}: is over {LARGEST_NOTE >> 20} MB, so nothing was imported. Split it.")
+    text = decode(path.read_bytes()).text
+    header = read_front_matter(split_lines(text))
+    if header.private:
+        warn(f"{path}: is marked private, and was left out.")
+        return
+    lines, date = visible_lines(text, header, path.name == INDEX_FILE), find_date(path.name)
+    by_heading = bool(date) or path.name == INDEX_FILE or is_content_file(path.name)
+    title, placed = place(sections(lines), by_heading or not header.values.get("name"))
+    code = find_verbatim(lines)
+    if code.lines - code.comments:
+        warn(f"{path}: its code blocks were left out. To keep them, copy the note in and give it `imported_from:`.")
+    for spot in placed:
+        body = lines[spot.section.body : spot.section.end]
+        topic = spot.topic or header.values.get("name") or title or path.stem
+        happened = clock.read_time(find_date(topic) or date)
+        topic = "" if is_bare_date(topic) else topic
+        for found in list(find_records(body, find_verbatim(body).lines)):
+            body[found.start : found.end] = [""] * (found.end - found.start)
+            yield Incoming(found.record, topic, Use())
+        for said in map(gate.clean, whole_units("\n".join(body))):
+            yield Incoming(
+                Record(said, {"id": short_hash(said), "type": "fact"}).changed(happened=happened), topic, Use()
+            )
+
+
+def take_in(book: Book, draft: Draft, incoming: list[Incoming], source: str, skip_refused: bool) -> Imported:
+    """Ids are made anew from the source's name, so nothing of theirs can take the place of an entry of ours."""
+    wanted = [one for one in incoming if one.record.type not in NODES]
+    refused = refusals([one for one in wanted if one.record.status == LIVE], skip_refused)
+    known = {gate.sameness(held.record) for held in book.all()}
+    added = retired = untrusted = 0
+    for theirs, topic, _ in (one for one in wanted if one.record.id not in refused):
+        name = short_hash("\0".join((book.scope.branch, source, theirs.id)))
+        ours = book.find(name)
+        if ours and theirs.status == SUPERSEDED and not ours.record.struck and ours.record.content:
+            strike(book, draft, ours, name, "", "")
+            retired += 1
+        elif (
+            ours
+            and theirs.status == LIVE
+            and ours.record.content not in ("", theirs.content)
+            and not ours.record.struck
+        ):
+            _reword(draft, ours, theirs.content)
+            added += 1
+        elif not ours and theirs.status == LIVE and gate.sameness(theirs) not in known:
+            known.add(gate.sameness(theirs))
+            confidence = LIKELY if stated_confidence(theirs) == SURE else stated_confidence(theirs)
+            fields = {**{field: theirs.get(field) for field in _KEPT_FIELDS}, "from": source, "confidence": confidence}
+            record = trust.checked(book, draft.stamped(Record(theirs.content, {"id": name}).changed(**fields)))
+            draft.add(record, topic_heading(topic) if topic else default_topic(book, record))
+            added, untrusted = added + 1, untrusted + bool(record.get("untrusted"))
+    return Imported(added, len(wanted) - added - retired - len(refused), retired, list(refused), untrusted)
+
+
+def _reword(draft: Draft, held: Held, content: str) -> None:
+    edited = later_than(held.record.changed_at)
+    checked = trust.checked(draft.book, held.record._replace(content=content))
+    fields = {
+        "edited": edited,
+        "reworded": edited,
+        "trusted": "",
+        **{name: checked.get(name) for name in ("relates", "untrusted")},
+    }
+    draft.rewrite(held, lambda written: written._replace(content=content).changed(**fields))

@@ -1,0 +1,99 @@
+"""Checks what an agent was told against what it has lived. An import never overwrites the latter."""
+
+from collections.abc import Iterable
+
+from indexer import clock
+from indexer.entries import finding
+from indexer.entries.book import Book, Held
+from indexer.entries.draft import Draft
+from indexer.entries.gate import gist
+from indexer.notes.record import UNTRUSTED, Record
+
+_RELATED_FROM = 0.5  # Of the shorter text's words.
+_RELATIONS_KEPT = 5
+
+
+def _ids(found: Iterable[Held]) -> str:
+    """A hand-written statement goes by its block's id, which `show` takes."""
+    return ",".join(dict.fromkeys(held.row.id for held in found))
+
+
+def own_conflicts(book: Book, record: Record) -> list[Held]:
+    return [held for held, _ in finding.conflicts(book, record) if not held.record.get("from")]
+
+
+def checked(book: Book, record: Record) -> Record:
+    """An import with its relations, and untrusted if it contradicts a self memory."""
+    own = [held for held in finding.related(book, record) if not held.record.get("from")]
+    against = [held for held in own if finding.contradicts(record, held.record)]
+    subject = gist(record.get("subject"))
+    alike = [
+        held
+        for held in own[: 4 * _RELATIONS_KEPT]
+        if held not in against
+        and (
+            (subject and subject == gist(held.record.get("subject")))
+            or finding.overlap(record.content, held.record.content) >= _RELATED_FROM
+        )
+    ]
+    return record.changed(relates=_ids(alike[:_RELATIONS_KEPT]), untrusted=_ids(against))
+
+
+def recheck(book: Book, draft: Draft, changed: set[str]) -> None:
+    """After some entries have changed: distrust what they contradict, and free what they no longer do."""
+    told = {
+        held.id: held
+        for held in book.all()
+        if held.record.get("from") and (held.record.holds or held.record.status == UNTRUSTED)
+    }
+    affected = {name for name, held in told.items() if changed.intersection(held.record.items("untrusted"))}
+    for held in filter(None, map(book.find, changed if told else ())):
+        if held.id in told and held.written.get("reworded") == held.written.changed_at:
+            affected.add(held.id)
+        elif held.number in book.view.live and held.id not in told:
+            affected.update(other.id for other, _ in finding.conflicts(book, held.record) if other.id in told)
+    for held in (told[name] for name in sorted(affected)):
+        # What it was set against in a merge stands for as long as that entry does.
+        rivals = [told[name] for name in held.record.items("untrusted") if name in told]
+        against = _ids([*own_conflicts(book, held.record), *rivals])
+        if against != held.record.get("untrusted"):
+            draft.set(held, untrusted=against)
+
+
+def check_merged(book: Book, draft: Draft, known: set[str]) -> None:
+    """What a merge has newly told this branch, against what it has lived, and each side against the other."""
+    news = [held for held in book.live() if held.id not in known and held.record.get("from")]
+    arrived = {held.id for held in news}
+    replaced = {mark.get("superseded_by"): mark.get("of") for mark in book.view.branches.marks}
+    for held in news:
+        against = [
+            other
+            for other, _ in finding.conflicts(book, held.record)
+            if not other.record.get("from") or (other.id in arrived and other.record.branch != held.record.branch)
+        ]
+        corrected = book.find(replaced.get(held.id, ""))
+        if against := against + ([corrected] if corrected and corrected.number in book.view.live else []):
+            draft.set(held, untrusted=_ids(against))
+
+
+def opponents(book: Book, held: Held) -> list[Held]:
+    """What trusting an import would supersede."""
+    named = (book.find(name) for name in held.record.items("untrusted"))
+    standing = [other for other in named if other and (other.record.holds or other.record.status == UNTRUSTED)]
+    return list({other.id: other for other in (*standing, *own_conflicts(book, held.record))}.values())
+
+
+def trust(book: Book, draft: Draft, name: str, reason: str) -> None:
+    from indexer.entries.changes import own_id, require_standing, strike
+
+    held = require_standing(book, book.resolve(name))
+    for other in opponents(book, held):
+        strike(book, draft, other, own_id(other), held.id, reason)
+    draft.set(held, untrusted="", trusted=clock.stamp())
+
+
+def drop(book: Book, draft: Draft, name: str, reason: str) -> None:
+    from indexer.entries.changes import strike
+
+    if not (held := book.resolve(name)).record.struck:
+        strike(book, draft, held, held.id, "", reason)

@@ -1,0 +1,1 @@
+"""Branches of memory: forks, merges, and the graph of what was lived."""

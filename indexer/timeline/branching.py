@@ -1,0 +1,69 @@
+"""Forks and merges, each recorded as an entry."""
+
+import re
+from collections.abc import Sequence
+
+from indexer import clock
+from indexer.config.templates import phrases
+from indexer.entries import gate
+from indexer.entries.book import Book
+from indexer.entries.draft import Draft
+from indexer.errors import MemidxError
+from indexer.notes.model import short_hash
+from indexer.notes.record import FORK, JOIN, MAIN, MERGE, ORIGIN, Record
+from indexer.timeline.graph import Graph
+
+_NAME = re.compile(r"\w[\w.-]{0,39}")
+
+
+def _require_new(book: Book, names: Sequence[str]) -> None:
+    taken = {name.casefold() for name in (*book.view.branches.horizons, ORIGIN)}
+    for name in names:
+        if not _NAME.fullmatch(name):
+            raise MemidxError("A branch's name is up to 40 letters, digits, dots and dashes. Choose another.")
+        if name.casefold() in taken:
+            raise MemidxError(f"The name {name!r} is taken, so nothing was changed. Choose another.")
+        taken.add(name.casefold())
+
+
+def _node(book: Book, draft: Draft, kind: str, reason: str, **fields: str) -> Record:
+    if not any(map(str.isalnum, reason := gate.clean(reason))):
+        raise MemidxError(f"A {kind} needs a reason, so that it can be understood later. Give one with --reason.")
+    return draft.stamped(Record(reason, {"id": gate.new_id(), "type": kind, **fields}))
+
+
+def _topic(book: Book) -> str:
+    return phrases(book.layout.settings.language)["topic_timeline"]
+
+
+def fork(book: Book, draft: Draft, names: Sequence[str], reason: str) -> Record:
+    if not names:
+        raise MemidxError("Name at least one branch to make.")
+    _require_new(book, names)
+    draft.add(node := _node(book, draft, FORK, reason, into=",".join(names)), _topic(book))
+    return node
+
+
+def merge(book: Book, draft: Draft, names: Sequence[str], into: str, reason: str) -> Record:
+    """Into a new branch, or into one that goes on with what it has lived itself."""
+    names, exists = list(dict.fromkeys(names)), into in book.view.branches.horizons
+    book.view.require_branches(*names)
+    if len({*names, *[into] * exists}) < 2:
+        raise MemidxError("A merge needs two branches. Name another, or merge into one that exists.")
+    if not exists:
+        _require_new(book, [into])
+    heads = dict.fromkeys(draft.head(name) for name in [into] * exists + names)
+    node = _node(book, draft, MERGE, reason, of=",".join(names))
+    draft.add(node := node.changed(branch=into * (into != MAIN), after=",".join(heads)), _topic(book))
+    return node
+
+
+def mend(book: Book, draft: Draft, graph: Graph) -> list[str]:
+    """Join the ends of each unrecorded fork. Two clones that both mend it write the very same line."""
+    forked = {branch: heads for branch, heads in graph.heads().items() if len(heads) > 1}
+    for branch, heads in forked.items():
+        after = ",".join(sorted(head.id for head in heads))
+        at = clock.fine_stamp(max(clock.seconds(head.record.get("at")) for head in heads) + 0.001)
+        fields = {"id": short_hash(after), "type": JOIN, "at": at, "branch": branch * (branch != MAIN), "after": after}
+        draft.add(Record(phrases(book.layout.settings.language)["joined"], {}).changed(**fields), _topic(book))
+    return list(forked)

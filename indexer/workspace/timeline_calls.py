@@ -1,0 +1,82 @@
+"""The part of `Workspace` that deals with branches."""
+
+from typing import TYPE_CHECKING
+
+from indexer.workspace.core import Core
+
+if TYPE_CHECKING:
+    from indexer.entries.model import Added, Entry
+    from indexer.timeline.graph import Fault
+    from indexer.timeline.showing import Change, Timeline
+
+
+class TimelineCalls:
+    _core: Core
+
+    def timeline(self) -> "Timeline":
+        """What the branch in use has lived, from the origin to now."""
+        from indexer.timeline.showing import timeline
+
+        with self._core.call() as layout:
+            return self._core.book(layout, timeline)
+
+    def timeline_mermaid(self) -> str:
+        """Every branch, with its forks, merges, relations and conflicts, as a Mermaid chart."""
+        from indexer.timeline.graph import Graph
+        from indexer.timeline.showing import mermaid
+
+        with self._core.call() as layout:
+            return self._core.book(layout, lambda book: mermaid(Graph(book, self._core.warn)))
+
+    def fork(self, *branches: str, reason: str) -> "Entry":
+        """Make branches from the one in use, which can go on too."""
+        from indexer.timeline.branching import fork
+        from indexer.workspace import desk
+
+        with self._core.call() as layout, desk.opened(self._core, layout) as at:
+            node = at.change("fork", lambda book, draft: fork(book, draft, branches, reason))
+            return at.read(lambda book: book.entry(book.resolve(node.id)))
+
+    def merge(self, *branches: str, into: str, reason: str) -> "Added":
+        """Tell a new or existing branch what these have lived. What it does not trust is in `conflicts`."""
+        from indexer.entries import trust
+        from indexer.entries.model import Added
+        from indexer.notes.record import UNTRUSTED
+        from indexer.timeline.branching import merge
+        from indexer.workspace import desk
+
+        core = self._core
+        with core.call() as layout, desk.opened(core, layout) as at, at.site.history.operation("merge"):
+            with core.on_branch(into):
+                is_new = core.index.read(layout, lambda view: into not in view.branches.horizons)
+                known = set() if is_new else at.read(lambda book: {held.id for held in book.all()})
+            node = at.change("merge", lambda book, draft: merge(book, draft, branches, into, reason))
+            with core.on_branch(into):
+                at.change("merge", lambda book, draft: trust.check_merged(book, draft, known))
+                doubted = at.read(
+                    lambda book: book.entries(
+                        h for h in book.all() if h.record.status == UNTRUSTED and h.id not in known
+                    )
+                )
+                return Added(**vars(at.read(lambda book: book.entry(book.resolve(node.id)))), conflicts=doubted)
+
+    def check_timeline(self) -> "list[Fault]":
+        from indexer.timeline.graph import Graph
+
+        with self._core.call() as layout:
+            return self._core.book(layout, lambda book: Graph(book, self._core.warn).faults())
+
+    def mend_timeline(self) -> list[str]:
+        """Join what two clones added to one branch. Returns those branches."""
+        from indexer.workspace import desk
+
+        with self._core.call() as layout, desk.opened(self._core, layout) as at:
+            return at.mend("mend")
+
+    def audit(self, id: str | None = None) -> "list[Change]":
+        """Every change to entries and branches, oldest first, or those to the entry whose id starts so."""
+        from indexer.timeline.showing import changes
+
+        with self._core.call() as layout:
+            found = self._core.book(layout, lambda book: changes(book, self._core.warn))
+            return [change for change in found if change.id.startswith((id or "").lower())]
