@@ -296,6 +296,79 @@ def test_text_stays_text_in_the_chart(ws):
     assert not re.search(r"<b>|\] --|\n\s*click", ws.timeline_mermaid())
 
 
+def test_trusting_one_import_does_not_free_its_rival(ws):
+    ws.add("fact", "The API listens on port 8080")
+    chosen, _ = (ws.add("fact", f"The API listens on port {port}", imported_from="dana") for port in (9090, 6666))
+    decide(ws, "9090", True)
+    assert list(known(ws)) == [chosen.content] and "Untrusted imports: 1." in ws.status().problems[0]
+
+
+def test_an_import_is_checked_against_what_an_editor_or_another_branch_brings(ws, root):
+    ws.add("fact", "The pond holds 10 ducks", imported_from="dana")
+    ws.sync()
+    append(root, FULL, "\n## Pond\n\n- The pond holds 12 ducks\n")
+    ws.sync()
+    assert "[untrusted" in read(root, FULL) and not known(ws)
+    ws.fork("A", reason="A helper")
+    on(ws, "A").add("fact", "The pond holds 14 ducks")
+    ws.forget(ws.show("Pond")[0].id)
+    assert list(known(ws)) == ["The pond holds 10 ducks"] and list(known(on(ws, "A"))) == ["The pond holds 14 ducks"]
+
+
+def test_importing_changed_notes_again_keeps_their_shape_and_our_edits(ws, tmp_path):
+    note = "## Ant\n\n- Owner is Kim\n- Redis\n  - port 7000\n  - no auth\n\n"
+    note += "## Bee\n\n- Owner is Kim\n\n| Host | Disk |\n|---|---|\n| b1 | 2 TB |\n"
+    write(tmp_path, {"n.md": note})
+    ws.import_entries(tmp_path / "n.md", source="dana")
+    ws.update(ws.get("disk")[0].id, "content", "Host: b1; Disk: 2 TB, nearly full")
+    write(tmp_path, {"n.md": note.replace("7000", "7005")})
+    assert ws.import_entries(tmp_path / "n.md", source="dana").retired == 1
+    assert sorted(entry.content for entry in ws.list_entries()) == [
+        "Host: b1; Disk: 2 TB, nearly full",
+        "Owner is Kim",
+        "Owner is Kim",
+        "Redis: port 7005; no auth",
+    ]
+
+
+def test_a_branch_gets_the_successor_of_what_its_ancestor_strikes_out(ws):
+    old = ws.add("fact", "The API listens on port 8080")
+    ws.fork("A", reason="A helper")
+    ws.correct(old.id, "The API listens on port 7070")
+    assert known(on(ws, "A")) == {"The API listens on port 7070": "imported"}
+
+
+def test_undo_and_the_current_topic_are_each_branchs_own(ws, root):
+    ws.fork("A", "B", reason="Two keepers")
+    a, b = on(ws, "A"), on(ws, "B")
+    a.add("fact", "Wombats dig"), b.add("fact", "Bats fly"), a.set_topic("Wombat plans")
+    with pytest.raises(MemidxError, match="branch A has entries"):
+        ws.undo()
+    a.undo()
+    assert (known(a), list(known(b))) == ({}, ["Bats fly"])
+    assert (a.topic().topic, b.topic().topic) == ("Wombat plans", None) and "Wombat" not in repr(tree(root))
+
+
+def test_a_new_branch_that_takes_over_is_listed_until_its_ancestor_goes_on(ws, root):
+    ws.fork("A", "B", reason="Two keepers")
+    ws.merge("A", "B", into="C", reason="Together")
+    on(ws, "C").add("fact", "Wombats dig")
+    assert "Wombats" in read(root)
+    ws.add("fact", "Bats fly")
+    assert "Wombats" not in read(root)
+
+
+def test_sync_names_a_removed_line_that_a_merge_brought_back(ws, root, tmp_path):
+    edit(root, "MEMORY.md", "nine.\n", "nine.\n- The editor is vim.\n")
+    commit(root)
+    git(root, "clone", "-q", ".", str(tmp_path / "clone"))
+    edit(root, "MEMORY.md", "- The shop opens at nine.\n", ""), edit(tmp_path / "clone", "MEMORY.md", "vim", "emacs")
+    commit(root), commit(tmp_path / "clone")
+    git(root, "pull", "-q", "--no-rebase", str(tmp_path / "clone"))
+    ws.sync()
+    assert ws.warnings[0].startswith("MEMORY.md:3,4: one side")
+
+
 class Timelines(RuleBasedStateMachine):
     """The model is what each branch has lived and been told, as plain sets that a fork copies."""
 
@@ -305,7 +378,7 @@ class Timelines(RuleBasedStateMachine):
         self.root = Workspace.init(Path(self.folder.name, "w")).path
         self.open = {}
         self.lived, self.told = {"main": []}, {"main": set()}
-        self.home, self.gone = {}, set()
+        self.home, self.gone, self.successor = {}, set(), {}
         self.claimed, self.count = {}, 0
 
     def teardown(self):
@@ -322,7 +395,10 @@ class Timelines(RuleBasedStateMachine):
         return f"Saw crate{self.count}x"
 
     def holding(self, branch):
-        return [name for name in self.home if name in {*self.lived[branch], *self.told[branch]} - self.gone]
+        seen = {*self.lived[branch], *self.told[branch]}
+        for old, new in self.successor.items():
+            seen.update([new] * (old in seen))
+        return [name for name in self.home if name in seen - self.gone]
 
     @rule(data=st.data(), told=st.booleans())
     def add(self, data, told):
@@ -370,7 +446,7 @@ class Timelines(RuleBasedStateMachine):
             else:
                 new = self.at(branch).add("event", self.text()).id
                 self.at(branch).supersede(old, new)
-                self.home[new] = branch
+                self.home[new], self.successor[old] = branch, new
                 self.lived[branch].append(new)
 
     @rule()

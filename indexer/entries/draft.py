@@ -142,7 +142,7 @@ class Draft:
                 raise MemidxError(
                     f"{path}: is excluded or private, so an entry there would never be found. Include it."
                 )
-            page.append(self.added)
+            page.append(self.added, phrases(layout.settings.language)["topic_timeline"])
         return decoded.encode("".join(page.lines))
 
 
@@ -231,7 +231,7 @@ class _File:
             raise self._changed_meanwhile()
         return min(same, key=lambda pair: abs(pair[0] - (held.statement or 0)))[1]
 
-    def append(self, added: list[tuple[Record, str]]) -> None:
+    def append(self, added: list[tuple[Record, str]], timeline: str) -> None:
         """Each at the end of its topic's own text, before any subsection."""
         header, bare = read_front_matter(self.lines[:2000]).length, self._bare()
         placed = place(sections([""] * header + bare[header:]), by_heading=True)[1]
@@ -242,10 +242,13 @@ class _File:
         for record, topic in added:
             by_topic[topic].append(record.line())
         additions = [(ends[topic], 0, lines) for topic, lines in by_topic.items() if topic in ends]
-        new = [
-            line for topic, lines in by_topic.items() if topic not in ends for line in ("", _heading(topic), "", *lines)
-        ]
-        for end, _, lines in sorted([*additions, *([(last, 1, new[1:])] if new else [])], reverse=True):
+        # The timeline goes first. At the end, where two clones both append, a merge could slip entries under it.
+        first = next((spot.section.start for spot in placed if spot.opens_topic), last)
+        for rank, start, at_top in ((1, first, True), (2, last, False)):
+            own = {t: lines for t, lines in by_topic.items() if t not in ends and (t == timeline) == at_top}
+            new = [line for topic, lines in own.items() for line in ("", _heading(topic), "", *lines)]
+            additions += [(start, rank, new[1:])] * bool(new)
+        for end, _, lines in sorted(additions, reverse=True):
             while end and not bare[end - 1].strip():
                 end -= 1
             continues = lines[0].startswith("- ") and end and bare[end - 1].startswith("- ")

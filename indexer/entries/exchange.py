@@ -274,6 +274,7 @@ def take_in(
         draft.add(linked, topic_heading(topic) if topic else default_topic(book, record))
     for own, record in retiring:
         strike(book, draft, own, own.id, successor(record), record.get("reason"))
+        warn(f"{own.id}: is superseded in the import, and so here. If that was not yours, `undo` and use --from.")
     live = [one.record for one in new.values() if one.record.holds and one.record.branch == MAIN and book.view.live][
         -_CHECKED_FOR_CONFLICTS:
     ]

@@ -15,7 +15,7 @@ from indexer.language.cues import PREFERENCE
 from indexer.language.extraction import CORRECTION, REQUEST, Finding, choices
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.model import short_hash
-from indexer.notes.record import Record
+from indexer.notes.record import MAIN, Record
 from indexer.text.chinese import simplify
 
 _CHOICES_THAT_ARE_A_PREFERENCE = 3
@@ -80,7 +80,7 @@ def _may_be_struck(book: Book, old: Held, new: Record) -> bool:
     if len(claims) > 1 or len(claims[0].keys - said) > _WORDS_LOST_AT_MOST:
         return False
     is_memory_file = old.row.path in (INDEX_FILE, book.layout.content_file) and book.layout.kind != "hermes"
-    return old.statement is None or is_memory_file
+    return old.statement is None or (is_memory_file and book.scope.branch == MAIN)
 
 
 def is_urgent(book: Book, found: Finding) -> bool:
@@ -99,7 +99,7 @@ def _confirms(book: Book, found: Finding) -> bool:
 def put_waiting(book: Book, found: Finding) -> None:
     if finding.duplicate(book, as_record(found)) is None:
         book.uses.put_waiting(
-            f"{book.scope.branch}/{short_hash(gate.gist(found.content))}", json.dumps(found, ensure_ascii=False)
+            f"{book.scope.branch} {short_hash(gate.gist(found.content))}", json.dumps(found, ensure_ascii=False)
         )
 
 
@@ -109,7 +109,7 @@ def waiting(book: Book) -> list[Waiting]:
     found = [
         Waiting(key, Finding(*json.loads(saved)))
         for key, saved in book.uses.waiting().items()
-        if key.startswith(f"{book.scope.branch}/")
+        if key.startswith(f"{book.scope.branch} ")
     ]
     return [
         one

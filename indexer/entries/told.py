@@ -1,16 +1,18 @@
 """`import --from`: somebody else's export or notes, taken in as second-hand."""
 
 import os
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from indexer import clock
 from indexer.entries import gate, trust
-from indexer.entries.book import Book, Held
+from indexer.entries.book import Book
 from indexer.entries.changes import strike
-from indexer.entries.draft import Draft, later_than, topic_heading
+from indexer.entries.draft import Draft, topic_heading
 from indexer.entries.exchange import Incoming, read_store, refusals
 from indexer.entries.filing import default_topic
+from indexer.entries.finding import contradicts
 from indexer.entries.model import LIKELY, SURE, Imported
 from indexer.entries.uses import Use, stated_confidence
 from indexer.errors import MemidxError
@@ -19,12 +21,13 @@ from indexer.notes.layout import INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, is_conte
 from indexer.notes.model import find_date, is_bare_date, short_hash
 from indexer.notes.outline import find_verbatim, place, sections
 from indexer.notes.parse import visible_lines
-from indexer.notes.record import LIVE, NODES, SUPERSEDED, Record, find_records
+from indexer.notes.record import LIVE, MAIN, NODES, Record, find_records
 from indexer.notes.scan import LARGEST_NOTE
 from indexer.notes.statements import whole_units
 from indexer.text.encoding import decode
-from indexer.text.size import split_lines
+from indexer.text.size import split_lines, width
 
+_SELF_CONTAINED = 40
 # The rest is about their timeline and their entries.
 _KEPT_FIELDS = (
     "type",
@@ -86,47 +89,62 @@ def _of_note(path: Path, warn: Callable[[str], None]) -> Iterator[Incoming]:
             yield Incoming(found.record, topic, Use())
         for said in map(gate.clean, whole_units("\n".join(body))):
             yield Incoming(
-                Record(said, {"id": short_hash(said), "type": "fact"}).changed(happened=happened), topic, Use()
+                Record(said, {"id": short_hash(f"{topic}\0{said}"), "type": "fact", "note": path.name}).changed(
+                    happened=happened
+                ),
+                topic,
+                Use(),
             )
 
 
 def take_in(book: Book, draft: Draft, incoming: list[Incoming], source: str, skip_refused: bool) -> Imported:
-    """Ids are made anew from the source's name, so nothing of theirs can take the place of an entry of ours."""
-    wanted = [one for one in incoming if one.record.type not in NODES]
+    """Ids are made anew from the source's name and the text, so nothing of theirs can take the place of ours."""
+    wanted = [one for one in incoming if one.record.type not in NODES and one.record.branch == MAIN]
     refused = refusals([one for one in wanted if one.record.status == LIVE], skip_refused)
-    known = {gate.sameness(held.record) for held in book.all()}
+    ids = {
+        one.record.id: short_hash("\0".join((book.scope.branch, source, one.record.id, one.record.content)))
+        for one in wanted
+    }
+    known = {_sameness(held.record, held.row.topic) for held in book.all()}
+    # What they have since changed is struck out, unless somebody here has edited or trusted it.
+    earlier = defaultdict(list)
+    for held in book.all():
+        if (
+            not (held.record.struck or held.record.get("reworded") or held.record.get("trusted"))
+            and held.record.content
+        ):
+            earlier[held.record.get("ref")].append(held)
+    current = {ids[one.record.id] for one in wanted if one.record.status == LIVE}
     added = retired = untrusted = 0
     for theirs, topic, _ in (one for one in wanted if one.record.id not in refused):
-        name = short_hash("\0".join((book.scope.branch, source, theirs.id)))
-        ours = book.find(name)
-        if ours and theirs.status == SUPERSEDED and not ours.record.struck and ours.record.content:
-            strike(book, draft, ours, name, "", "")
-            retired += 1
-        elif (
-            ours
-            and theirs.status == LIVE
-            and ours.record.content not in ("", theirs.content)
-            and not ours.record.struck
-        ):
-            _reword(draft, ours, theirs.content)
-            added += 1
-        elif not ours and theirs.status == LIVE and gate.sameness(theirs) not in known:
-            known.add(gate.sameness(theirs))
-            confidence = LIKELY if stated_confidence(theirs) == SURE else stated_confidence(theirs)
-            fields = {**{field: theirs.get(field) for field in _KEPT_FIELDS}, "from": source, "confidence": confidence}
-            record = trust.checked(book, draft.stamped(Record(theirs.content, {"id": name}).changed(**fields)))
-            draft.add(record, topic_heading(topic) if topic else default_topic(book, record))
+        name, ref = ids[theirs.id], short_hash(f"{source}\0{theirs.get('note') or theirs.id}")
+        topic = topic_heading(topic) if topic else default_topic(book, theirs)
+        is_new = theirs.status == LIVE and name not in book.versions and _sameness(theirs, topic) not in known
+        if is_new:
+            known.add(_sameness(theirs, topic))
+            record = trust.checked(book, draft.stamped(_as_told(theirs, name, source, ref)))
+            draft.add(record, topic)
             added, untrusted = added + 1, untrusted + bool(record.get("untrusted"))
-    return Imported(added, len(wanted) - added - retired - len(refused), retired, list(refused), untrusted)
+        for old in [old for old in earlier[ref] if old.id not in current and (is_new or theirs.struck)]:
+            if not theirs.get("note") or (old.row.topic == topic and contradicts(theirs, old.record)):
+                strike(book, draft, old, old.id, name * is_new, "")
+                earlier[ref].remove(old)
+                retired += 1
+    return Imported(added, len(wanted) - added - len(refused), retired, list(refused), untrusted)
 
 
-def _reword(draft: Draft, held: Held, content: str) -> None:
-    edited = later_than(held.record.changed_at)
-    checked = trust.checked(draft.book, held.record._replace(content=content))
+def _sameness(record: Record, topic: str) -> tuple[str, ...]:
+    """ "Owner is Kim" says something else under each heading."""
+    return *gate.sameness(record), topic * (width(record.content) < _SELF_CONTAINED)
+
+
+def _as_told(theirs: Record, name: str, source: str, ref: str) -> Record:
+    confidence = LIKELY if stated_confidence(theirs) == SURE else stated_confidence(theirs)
+    teller = f"{source}, who had it from {theirs.get('from')}" if theirs.get("from") else source
     fields = {
-        "edited": edited,
-        "reworded": edited,
-        "trusted": "",
-        **{name: checked.get(name) for name in ("relates", "untrusted")},
+        **{field: theirs.get(field) for field in _KEPT_FIELDS},
+        "from": teller,
+        "confidence": confidence,
+        "ref": ref,
     }
-    draft.rewrite(held, lambda written: written._replace(content=content).changed(**fields))
+    return Record(theirs.content, {"id": name}).changed(**fields)

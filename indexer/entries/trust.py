@@ -18,13 +18,18 @@ def _ids(found: Iterable[Held]) -> str:
     return ",".join(dict.fromkeys(held.row.id for held in found))
 
 
+def is_own(record: Record) -> bool:
+    """What a person has chosen to trust stands against later imports as a self memory does."""
+    return not record.get("from") or "trusted" in record.fields
+
+
 def own_conflicts(book: Book, record: Record) -> list[Held]:
-    return [held for held, _ in finding.conflicts(book, record) if not held.record.get("from")]
+    return [held for held, _ in finding.conflicts(book, record) if is_own(held.record)]
 
 
 def checked(book: Book, record: Record) -> Record:
     """An import with its relations, and untrusted if it contradicts a self memory."""
-    own = [held for held in finding.related(book, record) if not held.record.get("from")]
+    own = [held for held in finding.related(book, record) if is_own(held.record)]
     against = [held for held in own if finding.contradicts(record, held.record)]
     subject = gist(record.get("subject"))
     alike = [
@@ -40,23 +45,32 @@ def checked(book: Book, record: Record) -> Record:
 
 
 def recheck(book: Book, draft: Draft, changed: set[str]) -> None:
-    """After some entries have changed: distrust what they contradict, and free what they no longer do."""
-    told = {
-        held.id: held
-        for held in book.all()
-        if held.record.get("from") and (held.record.holds or held.record.status == UNTRUSTED)
-    }
+    """After some entries or blocks have changed: distrust what they contradict, and free what they no longer do."""
+    standing = (held for held in book.all() if held.record.holds or held.record.status == UNTRUSTED)
+    told = {held.id: held for held in standing if held.record.get("from")}
     affected = {name for name, held in told.items() if changed.intersection(held.record.items("untrusted"))}
-    for held in filter(None, map(book.find, changed if told else ())):
-        if held.id in told and held.written.get("reworded") == held.written.changed_at:
-            affected.add(held.id)
-        elif held.number in book.view.live and held.id not in told:
+    numbers = [number for name in changed if (number := book.view.by_id.get(name)) is not None]
+    if len(numbers) >= len(told):
+        affected = set(told)
+    for held in (held for number in numbers if len(affected) < len(told) for held in book.within(number)):
+        if is_own(held.record):
             affected.update(other.id for other, _ in finding.conflicts(book, held.record) if other.id in told)
+        elif held.id in told:
+            affected.add(held.id)
+    replaced = {mark.get("superseded_by"): mark.get("of") for mark in book.view.branches.marks}
     for held in (told[name] for name in sorted(affected)):
         # What it was set against in a merge stands for as long as that entry does.
-        rivals = [told[name] for name in held.record.items("untrusted") if name in told]
-        against = _ids([*own_conflicts(book, held.record), *rivals])
-        if against != held.record.get("untrusted"):
+        named = (
+            book.find(name) for name in held.record.items("untrusted") if name in told or name == replaced.get(held.id)
+        )
+        rivals = [other for other in named if other and (other.id in told or other.record.holds)]
+        own = [
+            other
+            for other in own_conflicts(book, held.record)
+            if not (is_own(held.record) and other.record.get("from"))
+        ]
+        against = _ids([*own, *rivals])
+        if set(against.split(",")) != set(held.record.get("untrusted").split(",")):
             draft.set(held, untrusted=against)
 
 

@@ -4,12 +4,14 @@ A fork, a merge and a mark are entries too. A mark holds one branch's verdict on
 superseded or untrusted, so that the other branches go on seeing that entry as it was.
 """
 
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Collection, Mapping
 from typing import NamedTuple, TypeVar
 
 from indexer.notes.record import FORK, MAIN, MARK, MERGE, Record
 
 K = TypeVar("K")
+NAME, NAME_RULE = re.compile(r"\w[\w./-]{0,39}"), "up to 40 letters, digits, dots, dashes and slashes"
 UNSET = "-"  # In a mark, takes a field away.
 VERDICTS = ("superseded_by", "reason", "untrusted", "trusted", "confidence")
 _FOREVER = "~"  # Sorts after every time.
@@ -23,6 +25,11 @@ class Scope(NamedTuple):
     branch: str = MAIN
     also: tuple[str, ...] = ()  # Other branches to see, as second-hand.
     agent: str = ""
+
+    @property
+    def apart(self) -> str:
+        """Keeps its conversations from those of other scopes. Empty for the usual one."""
+        return "" if self.branch == MAIN else f"{self.branch}\0"
 
 
 class Horizon(NamedTuple):
@@ -42,10 +49,10 @@ def _covers(times: Times, branch: str, at: str) -> bool:
 
 
 class Branches:
-    def __init__(self, records: Iterable[Record]) -> None:
+    def __init__(self, records: Collection[Record]) -> None:
         self.horizons = {MAIN: Horizon({MAIN: _FOREVER}, {})}
         self.makers: dict[str, Record] = {}  # The fork or merge that each branch starts from.
-        self.merged: set[str] = set()
+        self._ended: Times = {}  # Up to when another branch has taken over what each has lived.
         nodes = [record for record in records if record.fields.get("type") in (FORK, MERGE, MARK)]
         nodes.sort(key=lambda node: (node.get("at"), node.id))
         self.marks = [node for node in nodes if node.type == MARK]
@@ -54,6 +61,10 @@ class Branches:
                 self._fork(node)
             elif node.type == MERGE:
                 self._merge(node)
+        going_on = (
+            {r.branch for r in records if r.get("at") > self._ended.get(r.branch, _FOREVER)} if self._ended else ()
+        )
+        self.merged = self._ended.keys() - going_on
 
     def _start(self, name: str, node: Record, inherited: Horizon) -> None:
         """Two clones may each have started a branch of this name. It then inherits from both."""
@@ -78,8 +89,12 @@ class Branches:
                 if all(branch in one.lived for one in sources)
             }
             known = _latest(*(times for one in sources for times in one))
-            self._start(node.branch, node, Horizon({} if node.branch in self.horizons else common, known))
-            self.merged = (self.merged | set(names)) - {node.branch, MAIN}
+            is_new = node.branch not in self.horizons
+            self._start(node.branch, node, Horizon(common if is_new else {}, known))
+            # A new branch also takes the place of an ancestor that has been idle since the fork.
+            ended = {name: node.get("at") for name in names if is_new or name != MAIN}
+            self._ended = _latest(self._ended, ended, common if is_new else {})
+            self._ended.pop(node.branch, None)
 
     @property
     def open(self) -> list[str]:
@@ -113,6 +128,16 @@ class Branches:
                     if is_ours or (source and mark.get("superseded_by")):
                         record = marked(record, mark)
                 found[key] = record
+        if pending := [record for record in found.values() if record.struck]:
+            # A line that is struck out is so for all, and none may be left without what replaced it.
+            unseen = {record.id: key for key, record in records.items() if key not in found}
+            while pending:
+                if (successor := unseen.pop(pending.pop().get("superseded_by"), None)) is not None:
+                    record = records[successor]
+                    found[successor] = record.changed(**{"from": record.get("from") or f"branch {record.branch}"})
+                    for mark in (mark for mark, is_ours in verdicts.get(record.id, ()) if is_ours):
+                        found[successor] = marked(found[successor], mark)
+                    pending += [found[successor]] * found[successor].struck
         return found
 
     def shared(self, records: Mapping[K, Record]) -> set[K]:
@@ -121,7 +146,9 @@ class Branches:
         return set.intersection(*({key for key, record in view.items() if record.holds} for view in views))
 
     def is_shared(self, branch: str) -> bool:
-        return all(self.source_of(branch, self.horizons[name]) is not None for name in self.open)
+        """A name that no fork has made may mean something else, such as a git branch, and hides nothing."""
+        seen_by = (self.source_of(branch, self.horizons[name]) is not None for name in self.open)
+        return branch not in self.horizons or all(seen_by)
 
 
 def marked(record: Record, mark: Record) -> Record:

@@ -12,6 +12,8 @@ _NO_PROSE = re.compile(r"\s*(?:$|#|<!--|§|[-*_=]{3}|\|?[ :|-]+$)")
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\be\.g)(?<!\bi\.e)(?<!\bDr)(?<!\bvs)[.!?](?=\s+[^\sa-z])|[。！？](?![」』”）)])"
 )
+_TABLE_HEAD = re.compile(r"^([ \t]*\|.*)\n[ :|-]+$", re.MULTILINE)
+_FARTHEST_HEAD = 20_000
 _STRUCK = re.compile(r"~~.*?~~|<!--.*?-->", re.DOTALL)
 
 
@@ -66,6 +68,25 @@ def _units(lines: list[str]) -> Iterator[tuple[int, int]]:
 
 
 def whole_units(text: str) -> list[str]:
-    """Each bullet, paragraph and row, on one line."""
-    found = groupby(statements(text), key=lambda statement: statement.unit_start)
-    return [" ".join(statement.verbatim for statement in own) for _, own in found]
+    """Each paragraph, each bullet with those under it, and each row with its table's column names, on one line."""
+    units: list[str] = []
+    depth, children = None, 0
+    for start, group in groupby(statements(text), key=lambda statement: statement.unit_start):
+        own = list(group)
+        bullet, written = own[0].bullet, text[start : own[0].unit_end]
+        said = bullet.lstrip() * bullet.lstrip()[:1].isdigit() + " ".join(statement.verbatim for statement in own)
+        indent = len(bullet) - len(bullet.lstrip())
+        if bullet and depth is not None and indent > depth:
+            units[-1], children = f"{units[-1].rstrip(':：')}{'; ' if children else ': '}{said}", children + 1
+            continue
+        depth, children = indent if bullet else None, 0
+        heads = (
+            _TABLE_HEAD.findall(text, max(0, start - _FARTHEST_HEAD), start) if written.lstrip().startswith("|") else []
+        )
+        cells = zip(_cells(heads[-1]), _cells(written), strict=False) if heads else ()
+        units.append("; ".join(f"{name}: {cell}" for name, cell in cells if cell) or said)
+    return units
+
+
+def _cells(row: str) -> list[str]:
+    return [cell.strip() for cell in row.strip().strip("|").split("|")]

@@ -68,7 +68,7 @@ class Ledger:
 
     def _follow_notes(self) -> None:
         """Counts follow a renamed topic. One that was deleted, excluded or made private leaves no trace."""
-        topics, renames = self.view.topics_anywhere, self.view.catalog.renames
+        topics, renames = self.view.by_topic, self.view.catalog.renames
         for turn in (*self.session.turns, *self.shared.turns):
             now = (renames.get(topic, topic) for topic in turn.sections_hit)
             turn.sections_hit = [topic for topic in dict.fromkeys(now) if topic in topics]
@@ -95,7 +95,7 @@ class Ledger:
 
     def _renamed(self, by_topic: dict[str, T]) -> dict[str, T]:
         renamed = {self.view.catalog.renames.get(topic, topic): value for topic, value in by_topic.items()}
-        return {topic: value for topic, value in renamed.items() if topic in self.view.topics_anywhere}
+        return {topic: value for topic, value in renamed.items() if topic in self.view.by_topic}
 
     def _has_lost_its_source(self, summary: str) -> bool:
         source = self.shared.summary_sources.get(short_hash(summary)) if summary else None

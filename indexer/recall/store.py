@@ -32,8 +32,9 @@ def session_key(name: str) -> str:
 
 
 class Store:
-    def __init__(self, layout: Layout, warn: Callable[[str], None]) -> None:
-        self.layout = layout
+    def __init__(self, layout: Layout, warn: Callable[[str], None], apart: str = "") -> None:
+        """With a name for `apart`, such as a branch's, its topic and counts are kept out of the workspace's files."""
+        self.layout, self._apart = layout, apart
         self.warn = warn
         self.folder = state_folder(layout.root)
 
@@ -43,6 +44,11 @@ class Store:
             raise MemidxError(f"{self.layout.root}: memidx has left this workspace. Run `memidx init` to come back.")
         with locked(self.folder / "turn.lock", _WAIT_FOR_LOCK, "recording a turn"):
             yield
+
+    def _place(self, path: str) -> Path:
+        if self._apart:
+            return self.folder / "apart" / short_hash(self._apart) / path.rpartition("/")[2]
+        return self.layout.resolve(path)
 
     def _session_file(self, key: str) -> Path:
         return self.folder / "sessions" / f"{short_hash(key)}.json"
@@ -57,7 +63,7 @@ class Store:
         files.save_record(path, session.record())
 
     def shared(self) -> SharedState:
-        path = self.layout.resolve(self.layout.state_file)
+        path = self._place(self.layout.state_file)
         # With thousands of topics, parsing what this process has just written would be a tenth of a turn.
         data, state = _last_saved.pop(path, (None, None))
         if state is not None and files.read_optional(path) == data:
@@ -69,11 +75,11 @@ class Store:
         _last_saved[self._replace(self.layout.state_file, data)] = data, state
 
     def topic(self) -> CurrentTopic:
-        return read_topic(files.read_optional(self.layout.resolve(TOPIC_FILE)))
+        return read_topic(files.read_optional(self._place(TOPIC_FILE)))
 
     def save_topic(self, current: CurrentTopic, sources: list[str]) -> CurrentTopic:
         """Returns what the file now says. `sources` are the notes that the summary may come from."""
-        before = files.read_optional(self.layout.resolve(TOPIC_FILE))
+        before = files.read_optional(self._place(TOPIC_FILE))
         after = with_topic(before, current, self.layout.settings.language)
         if after is not None and after != before:
             self._replace(TOPIC_FILE, after, *sources)
@@ -82,8 +88,8 @@ class Store:
         return read_topic(after)
 
     def _replace(self, path: str, data: bytes, *sources: str) -> Path:
-        target = self.layout.resolve(path)
-        target.parent.mkdir(exist_ok=True)
+        target = self._place(path)
+        make_private(target.parent) if self._apart else target.parent.mkdir(exist_ok=True)
         related = (self.layout.root / name for name in (path, INDEX_FILE, self.layout.content_file, *sources))
         files.replace(target, data, files.common_mode(*related))
         return target

@@ -21,13 +21,13 @@ def summary_of(view: View, topic: str) -> tuple[str, str]:
     """The topic's first real sentence, and the id of its block. What is in MEMORY.md is known already."""
     numbers = sorted(view.by_topic.get(topic, ()), key=lambda n: (view.live[n].path == INDEX_FILE, view.tie_break(n)))
     sentences = []
-    # The topic file is read on every branch.
-    shared = view.branches.shared({number: view.records[number] for number in numbers if number in view.records})
-    numbers = [
-        n
-        for n in numbers
-        if (n in shared or n not in view.records) and not view.catalog.notes[view.live[n].path].branch
-    ]
+    if view.branches.makers and not view.scope.apart:  # It may be copied into MEMORY.md, which every branch reads.
+        shared = view.branches.shared({number: view.records[number] for number in numbers if number in view.records})
+        numbers = [
+            n
+            for n in numbers
+            if (n in shared or n not in view.records) and not view.catalog.notes[view.live[n].path].branch
+        ]
     for number in numbers[:3]:
         hit, row = view.hit(number, 0), view.live[number]
         source = f"{row.id} {row.key}" if row.record else row.id  # An entry keeps its id through edits.

@@ -51,7 +51,9 @@ class Bench:
         ignored = site.git.ignored([FILE_NAME, *unlisted])
         unlisted = {path: note for path, note in unlisted.items() if path not in ignored or FILE_NAME in ignored}
         self._named_notes = set(unlisted)
-        self.topics = {topic.name: topic for topic in listed_topics(site.layout, unlisted)}
+        self.topics = {
+            topic.name: topic for topic in listed_topics(site.layout, unlisted) if topic.name in self.view.by_topic
+        }
         self.listing, self.tokens = self.render([], [])
 
     @cached_property

@@ -37,7 +37,7 @@ def _matter(
 def matters(book: Book, words: dict[str, str]) -> list[Matter]:
     """Of every open branch, since one person reviews them all. What several see is settled on the oldest."""
     found = {matter.proposal.id: matter for matter in _versions(book, words)}
-    for branch in dict.fromkeys([*book.view.branches.open, book.scope.branch]):
+    for branch in dict.fromkeys([MAIN, *book.view.branches.open, book.scope.branch]):
         own = book.on(branch)
         latest = [held for held in own.live() if held.record.branch == branch]
         latest = sorted(latest, key=lambda held: held.record.changed_at)[: -_LATEST_CHECKED - 1 : -1]
@@ -79,7 +79,7 @@ def _conflicts(book: Book, latest: list[Held], words: dict[str, str]) -> Iterato
     for new in latest:
         seen.add(new.id)
         for old, _ in finding.conflicts(book, new.record):
-            told = [held for held in (new, old) if held.record.get("from")]
+            told = [held for held in (new, old) if not trust.is_own(held.record)]
             if len(told) == 1:  # A hand edit has set them against each other. Being newer gives an import no right.
                 yield from [_trust(book, told[0], words)] if told[0].statement is None else []
             elif old.id not in seen and not old.row.date:  # A daily note says what held on its day.

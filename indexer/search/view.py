@@ -74,7 +74,7 @@ class View:
         """What does not hold on this branch is left out of all that follows, as if it were deleted."""
         horizon, hidden = self.branches.horizon(self.scope), set()
         for path, note in self.catalog.notes.items():
-            source = self.branches.source_of(note.branch, horizon) if note.branch else ""
+            source = self.branches.source_of(note.branch, horizon) if note.branch in self.branches.horizons else ""
             if source is None:
                 hidden.add(path)
             elif source or note.imported_from:
@@ -109,13 +109,6 @@ class View:
         other.catalog, other.warnings = self.catalog, self.warnings
         other.follow(self._decisions)
         return other
-
-    @cached_property
-    def topics_anywhere(self) -> Mapping[str, object]:
-        """Those of other branches too, so that one branch's turn does not drop another's counts."""
-        if len(self.branches.horizons) == 1:
-            return self.by_topic
-        return dict.fromkeys(sorted({row.topic for row in self.catalog.rows if row and row.kind in CONTENT_KINDS}))
 
     def follow(self, decisions: tuple[Decision, ...]) -> None:
         """An approved alias matches as if it stood in its topic's heading. That needs no indexing."""

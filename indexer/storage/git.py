@@ -119,6 +119,15 @@ class Git:
         revisions = ("ORIG_HEAD", "MERGE_HEAD", "", ":1", ":2", ":3", *recent)
         return [data for revision in revisions if (data := self._run("cat-file", "blob", f"{revision}:./{path}"))]
 
+    def sides_of_merge(self, path: str) -> list[bytes]:
+        """If the last commit is a merge: the file where the two parted, and on each side."""
+        base = (self._run("merge-base", "HEAD^1", "HEAD^2") or b"").decode().strip()
+        return [
+            self._run("cat-file", "blob", f"{revision}:./{path}") or b""
+            for revision in (base, "HEAD^1", "HEAD^2")
+            if base
+        ]
+
     def _run(self, *arguments: str, stdin: bytes = b"") -> bytes | None:
         """None if git failed or is missing."""
         import subprocess

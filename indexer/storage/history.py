@@ -33,6 +33,7 @@ class Operation:
     changes: list[Change] = field(default_factory=list)
     moved: list[str] = field(default_factory=list)  # Topics that left MEMORY.md.
     undone: bool = False
+    branch: str = "main"  # Of memory, not of git.
 
 
 @dataclass

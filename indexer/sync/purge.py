@@ -132,6 +132,10 @@ class Purge:
             data = path.read_bytes()
             if (clean := b"".join(map(cleaned, data.splitlines(keepends=True)))) != data:
                 files.replace(path, clean)
+        for path in state.glob("apart/*/MEMORY_TOPIC.md"):
+            if self.tells(decode(path.read_bytes()).text):
+                for own in path.parent.iterdir():
+                    own.unlink()
         for path in state.glob("sessions/*.json"):
             with suppress(ValueError, AttributeError):
                 if self.tells((session := json.loads(path.read_bytes())).get("summary", "")):

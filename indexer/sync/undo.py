@@ -30,6 +30,7 @@ class Step:
     time: str
     files: list[str]
     moved: list[str] = field(default_factory=list)
+    branch: str = "main"
 
 
 class Draft:
@@ -81,7 +82,7 @@ class Draft:
 
 def _step(operation: Operation) -> Step:
     paths = list(dict.fromkeys(change.path for change in operation.changes))
-    return Step(operation.id, operation.command, operation.time, paths, operation.moved)
+    return Step(operation.id, operation.command, operation.time, paths, operation.moved, operation.branch)
 
 
 def steps(site: Site) -> list[Step]:

@@ -1,6 +1,5 @@
 """Forks and merges, each recorded as an entry."""
 
-import re
 from collections.abc import Sequence
 
 from indexer import clock
@@ -9,18 +8,17 @@ from indexer.entries import gate
 from indexer.entries.book import Book
 from indexer.entries.draft import Draft
 from indexer.errors import MemidxError
+from indexer.notes.branches import NAME, NAME_RULE
 from indexer.notes.model import short_hash
 from indexer.notes.record import FORK, JOIN, MAIN, MERGE, ORIGIN, Record
-from indexer.timeline.graph import Graph
-
-_NAME = re.compile(r"\w[\w.-]{0,39}")
+from indexer.timeline.graph import UNRECORDED_FORK, Graph
 
 
 def _require_new(book: Book, names: Sequence[str]) -> None:
     taken = {name.casefold() for name in (*book.view.branches.horizons, ORIGIN)}
     for name in names:
-        if not _NAME.fullmatch(name):
-            raise MemidxError("A branch's name is up to 40 letters, digits, dots and dashes. Choose another.")
+        if not NAME.fullmatch(name):
+            raise MemidxError(f"A branch's name is {NAME_RULE}. Choose another.")
         if name.casefold() in taken:
             raise MemidxError(f"The name {name!r} is taken, so nothing was changed. Choose another.")
         taken.add(name.casefold())
@@ -60,6 +58,9 @@ def merge(book: Book, draft: Draft, names: Sequence[str], into: str, reason: str
 
 def mend(book: Book, draft: Draft, graph: Graph) -> list[str]:
     """Join the ends of each unrecorded fork. Two clones that both mend it write the very same line."""
+    if broken := [fault for fault in graph.faults() if fault.kind != UNRECORDED_FORK]:
+        draft.warnings.append(f"{broken[0]} Nothing is joined until then.")
+        return []
     forked = {branch: heads for branch, heads in graph.heads().items() if len(heads) > 1}
     for branch, heads in forked.items():
         after = ",".join(sorted(head.id for head in heads))

@@ -66,6 +66,10 @@ class Graph:
         for field, links in (("after", self.before), ("superseded_by", successors)):
             detail = f"its `{field}` leads back to itself. Mend that field, or get the line from git."
             faults += [_fault("cycle", self.entries[name], detail) for name in _closing_cycles(links)]
+        known = self.book.view.branches.horizons
+        for path, note in self.book.view.catalog.notes.items() if len(known) > 1 else ():
+            if note.branch and note.branch not in known:
+                self._warn(f"{path}: no fork made its branch {note.branch!r}, so all branches see it.")
         # A broken link leaves a loose end too, and joining that would only hide it.
         return sorted(faults or self._forks(), key=lambda fault: (fault.path, fault.line))
 

@@ -8,6 +8,7 @@ from indexer import clock
 from indexer.entries import audit
 from indexer.entries.book import Book
 from indexer.entries.model import Entry
+from indexer.notes.branches import UNSET
 from indexer.notes.record import FORGOTTEN, FORK, MARK, MERGE, NODES, ORIGIN, Record
 from indexer.timeline.graph import Graph
 
@@ -116,6 +117,7 @@ def mermaid(graph: Graph) -> str:
         for earlier in names
         if earlier in keys and name in keys
     ]
+    drawn_conflicts: set[tuple[str, str]] = set()
     verdicts = [
         *((record.id, record) for record in drawn.values()),
         *((mark.get("of"), mark) for mark in view.branches.marks),
@@ -127,10 +129,11 @@ def mermaid(graph: Graph) -> str:
             keys[target] = f"n{len(keys)}"
             row = view.live[view.by_id[target]]
             lines.append(f"  {keys[target]}[/{_label(f'{row.topic}, {row.path}')}/]")
-        if target in keys:
+        if target in keys and (kind != "conflicts" or (target, source) not in drawn_conflicts):
+            drawn_conflicts.update([(source, target)] * (kind == "conflicts"))
             lines.append(f"  {keys[source]} {'x--x' if kind == 'conflicts' else '-.->'}|{kind}| {keys[target]}")
     for style, names in (
-        ("untrusted", [n for n, r in drawn.items() if r.get("untrusted")]),
+        ("untrusted", [n for n, r in dict(verdicts).items() if n in keys and r.get("untrusted").strip(UNSET)]),
         ("retired", [n for n, r in drawn.items() if r.struck or r.status == FORGOTTEN]),
     ):
         lines += [f"  class {','.join(keys[name] for name in names)} {style}"] * bool(names)

@@ -11,18 +11,16 @@ from typing import TYPE_CHECKING, Self
 
 from indexer.config import settings
 from indexer.errors import MemidxError, readable_errors, require_positive
-from indexer.notes.branches import Scope
+from indexer.notes.branches import NAME, NAME_RULE, Scope
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, find_root
 from indexer.notes.record import MAIN
 from indexer.recall.ledger import Ledger
 from indexer.recall.results import CurrentTopic, Observation, Recall
-from indexer.recall.store import Store
 from indexer.recall.topic_file import LONGEST_NAME, LONGEST_SUMMARY, one_line
 from indexer.search import lookup
 from indexer.search.hits import Hit
 from indexer.search.view import View
 from indexer.storage.standing import LEFT, standing
-from indexer.text.frames import printable
 from indexer.text.secrets import mask
 from indexer.text.size import well_formed
 from indexer.workspace.core import Core
@@ -43,13 +41,14 @@ if TYPE_CHECKING:
 PathLike = str | os.PathLike[str]
 Progress = Callable[[int, int], None]
 DEFAULT_SESSION = "default"
-_LONGEST_AGENT = 80
 
 
 def _scope(branch: str | None, also: Iterable[str], agent: str | None) -> Scope:
-    who = " ".join(printable(well_formed(agent or os.environ.get("MEMIDX_AGENT", ""))).split())
+    who = agent or os.environ.get("MEMIDX_AGENT", "")
+    if who and not (NAME.fullmatch(who) and mask(who) == who):  # It goes into the audit log for good.
+        raise MemidxError(f"An agent's name is {NAME_RULE}. Choose another.")
     others = (also,) if isinstance(also, str) else tuple(also)
-    return Scope(branch or os.environ.get("MEMIDX_BRANCH") or MAIN, others, mask(who)[:_LONGEST_AGENT])
+    return Scope(branch or os.environ.get("MEMIDX_BRANCH") or MAIN, others, who)
 
 
 class Workspace(EntryCalls, TimelineCalls):
@@ -118,7 +117,8 @@ class Workspace(EntryCalls, TimelineCalls):
 
     def sync(self, *, check: bool = False) -> "SyncReport":
         """Bring MEMORY.md up to date. With `check`, only say whether it is."""
-        from indexer.sync import run
+        from indexer.sync import revived, run
+        from indexer.workspace.desk import Desk
 
         with self._core.call() as layout:
             if check:
@@ -129,7 +129,9 @@ class Workspace(EntryCalls, TimelineCalls):
                 if standing(self.path) == LEFT:
                     raise MemidxError(f"{self.path}: memidx has left this workspace. Run `memidx init` to come back.")
                 site.history.journal.moves_paused = False
+                Desk(self._core, site).recheck_arrivals()
                 report, _ = self._core.sync(site, "allowed")
+                self._core.warn(*revived.warnings(site))
             self._core.refresh(layout)
             return report
 
@@ -191,7 +193,7 @@ class Workspace(EntryCalls, TimelineCalls):
     def set_topic(self, name: str | None, summary: str | None = None) -> CurrentTopic:
         """Set the topic until another leads. None clears it. Without a summary, one is taken from the topic."""
         with self._core.call() as layout:
-            store = Store(layout, self._core.warn)
+            store = self._core.store(layout)
 
             def set_in(view: View) -> CurrentTopic:
                 typed = one_line(well_formed(name or ""), LONGEST_NAME)

@@ -7,12 +7,14 @@ from indexer.config import settings
 from indexer.config.folders import state_folder
 from indexer.errors import MemidxError
 from indexer.notes.layout import TOPIC_FILE, Layout
+from indexer.notes.record import MAIN
 from indexer.notes.scan import scan, signature_of
 from indexer.places import WATCHER_LOCK
 from indexer.storage.standing import LEFT, standing
 from indexer.sync.plan import Moves
 from indexer.watch.loop import Outcome, Survey
 from indexer.workspace.core import Core
+from indexer.workspace.desk import Desk
 
 _QUIET_BEFORE_MOVE = 60.0  # Seconds. Text must not leave a file that someone is still editing.
 
@@ -60,9 +62,11 @@ class Background:
                 moves: Moves = (
                     "if crowded" if self._is_quiet(site.memory_files) and not journal.moves_paused else "none"
                 )
+                with self._core.on_branch(MAIN):
+                    rechecked = Desk(self._core, site).recheck_arrivals()
                 report, plan = self._core.sync(site, moves)
                 waits_to_move = plan.crowded and moves == "none" and not journal.moves_paused
-                outcome, written = Outcome.AGAIN_LATER if waits_to_move else Outcome.DONE, report.changed
+                outcome, written = Outcome.AGAIN_LATER if waits_to_move else Outcome.DONE, rechecked + report.changed
         self._core.refresh(layout)
         return outcome, written
 

@@ -86,12 +86,15 @@ class Core:
         finally:
             self.scope = outer
 
+    def store(self, layout: Layout) -> Store:
+        return Store(layout, self.warn, self.scope.apart)
+
     def converse(self, layout: Layout, session: str | None, use: Callable[[Conversation], T]) -> T:
-        store = Store(layout, self.warn)
+        store = self.store(layout)
 
         def in_conversation(view: View) -> T:
             book = self.book_of(layout, view) if view.records or view.told_notes else None
-            named = session if session is None or self.scope.branch == MAIN else f"{self.scope.branch}\0{session}"
+            named = session if session is None else f"{self.scope.apart}{session}"
             return use(Conversation(store, view, named, lambda: self.show_topic(layout), book))
 
         return self.read(layout, in_conversation)
@@ -110,7 +113,7 @@ class Core:
 
     def ledger(self, layout: Layout, use: Callable[[Ledger], T]) -> T:
         """With the state of the session that spoke last."""
-        store = Store(layout, self.warn)
+        store = self.store(layout)
         return self.read(layout, lambda view: use(Ledger(store, view, None)))
 
     def reading(self, layout: Layout) -> "Site":

@@ -3,6 +3,7 @@
 import gc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from indexer.config import settings
@@ -12,10 +13,15 @@ from indexer.entries.draft import Draft
 from indexer.entries.model import Forgotten
 from indexer.errors import MemidxError
 from indexer.notes.layout import Layout
+from indexer.notes.model import short_hash
+from indexer.notes.record import MARK
+from indexer.search.view import View
+from indexer.storage import files
 from indexer.storage.standing import LEFT, standing
 from indexer.sync import losses
 from indexer.sync.site import Site
 from indexer.sync.undo import Step, steps, undo
+from indexer.text.encoding import decode
 from indexer.timeline import branching
 from indexer.timeline.graph import Graph
 
@@ -24,6 +30,10 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _STEPS_WITHOUT_ENTRIES = ("init", "sync", "restore", "eject", "pin")
+
+
+def _has_imports(view: View) -> bool:
+    return bool(view.branches.makers) or any("from" in record.fields for record in view.records.values())
 
 
 class Desk:
@@ -37,12 +47,38 @@ class Desk:
 
     def change(self, command: str, plan: Callable[[Book, Draft], T]) -> T:
         """Each is a step of `undo`, but for `forget`."""
-        with nullcontext() if command == "forget" else self.site.history.operation(command):
+        with nullcontext() if command == "forget" else self.site.history.operation(command) as step:
+            if step and not step.changes and command != "review":
+                step.branch = self.core.scope.branch
             result, draft = self._write(command, plan)
-            if draft and any("from" in record.fields for record in draft.book.view.seen.values()):
-                changed = {event.id for event in draft.events} | {rewrite.held.row.id for rewrite in draft.rewrites}
-                self._write(command, lambda book, second: trust.recheck(book, second, changed))
+            if draft and _has_imports(draft.book.view):
+                self._recheck(
+                    command, {event.id for event in draft.events} | {one.held.row.id for one in draft.rewrites}
+                )
         return result
+
+    def _recheck(self, command: str, changed: set[str]) -> None:
+        """On every open branch, oldest first, as each has its own memories to set against an import."""
+        for branch in dict.fromkeys([*self.read(lambda book: book.view.branches.open), self.core.scope.branch]):
+            with self.core.on_branch(branch):
+                _, draft = self._write(command, partial(trust.recheck, changed=changed))
+            changed = changed | {event.id for event in draft.events}
+
+    def recheck_arrivals(self) -> list[str]:
+        """Git and editors bring in text that no command has checked. Returns the files that this changed."""
+        layout, record = self.site.layout, self.site.history.folder / "checked.json"
+        if self.site.git.unfinished() or not self.core.index.read(layout, _has_imports):
+            return []
+
+        def blocks(view: View) -> dict[str, str]:
+            return {short_hash(f"{row.key}{row.record}"): row.id for row in view.catalog.rows if row}
+
+        checked = files.load_record(record, lambda saved: set(saved.get("blocks", ())), self.core.warn)
+        arrived = {name for key, name in self.core.index.read(layout, blocks).items() if key not in checked}
+        if arrived:
+            self._recheck("sync", arrived)
+            files.save_record(record, {"blocks": list(self.core.index.read(layout, blocks))})
+        return self.changed
 
     def _write(self, command: str, plan: Callable[[Book, Draft], T]) -> tuple[T, Draft]:
         def planned(book: Book) -> tuple[T, Draft]:
@@ -62,18 +98,25 @@ class Desk:
         return result, draft
 
     def mend(self, command: str) -> list[str]:
-        return self.change(command, lambda book, draft: branching.mend(book, draft, Graph(book, self.core.warn)))
+        joined = self.change(command, lambda book, draft: branching.mend(book, draft, Graph(book, self.core.warn)))
+        self.recheck_arrivals()
+        return joined
 
     def undo(self, step: int | None) -> Step:
         """The audit log is not taken back with the rest. It says that there was an undo."""
-        chosen = next((known for known in steps(self.site) if step in (None, known.id)), None)
+        branch, known = self.core.scope.branch, steps(self.site)
+        chosen = next((one for one in known if one.id == step or (step is None and one.branch == branch)), None)
+        if chosen is None and step is None and known:
+            raise MemidxError(f"There is nothing to undo on the branch {branch}. `memidx undo --list` shows all steps.")
         if chosen is None or chosen.command in _STEPS_WITHOUT_ENTRIES:
-            return undo(self.site, step)
+            return undo(self.site, chosen.id if chosen else step)
+        if chosen.command in ("fork", "merge"):
+            self._require_no_orphans(chosen)
 
         def lines() -> dict[str, str]:
             return self.core.index.read(self.site.layout, lambda view: {r.id: r.line() for r in view.records.values()})
 
-        before, undone = lines(), undo(self.site, step)
+        before, undone = lines(), undo(self.site, chosen.id)
         if names := sorted({name for name, _ in before.items() ^ lines().items()}):
             audit.append(
                 self.site.layout,
@@ -84,6 +127,24 @@ class Desk:
             self.changed += undone.files
             self.sync()
         return undone
+
+    def _require_no_orphans(self, step: Step) -> None:
+        history = self.site.history
+        change = next(op for op in history.journal.operations if op.id == step.id).changes[0]
+        before, after = (history.fetch(copy) or b"" for copy in (change.before, change.after))
+        before_text, after_text = decode(before).text, decode(after).text
+
+        def check(view: View) -> None:
+            for name, maker in view.branches.makers.items():
+                later = (
+                    r for r in view.records.values() if r.branch == name and r.id not in after_text and r.type != MARK
+                )
+                if maker.id in after_text and maker.id not in before_text and any(later):
+                    raise MemidxError(
+                        f"The branch {name} has entries, which would be left without it. Undo those first."
+                    )
+
+        self.core.index.read(self.site.layout, check)
 
     def sync(self) -> None:
         """The entry is stored by now, so a failure here must not look as if it were not."""
@@ -144,6 +205,8 @@ def opened(core: "Core", layout: Layout) -> Iterator[Desk]:
     core.read(layout, lambda view: None)  # Before the lock: a first index can take long.
     with core.writing(layout) as site, _without_collection():
         desk = Desk(core, site)
+        if desk.read(lambda book: core.scope.branch in book.view.branches.merged):
+            core.warn(f"The branch {core.scope.branch} has been merged. What is added to it now needs another merge.")
         try:
             yield desk
         finally:

@@ -11,7 +11,6 @@ from indexer.entries.book import Book
 from indexer.entries.draft import Draft
 from indexer.errors import MemidxError
 from indexer.notes.record import FORGOTTEN
-from indexer.recall.store import Store
 from indexer.review import applying, offering, page, replaying
 from indexer.review.bench import Bench
 from indexer.review.model import RECONCILE, Applied, Review
@@ -89,4 +88,4 @@ def replay(core: Core, paths: Iterable[Path]) -> replaying.Replayed:
         turns = [turn for path in paths for turn in read_turns(path, core.warn)]
         if not turns:
             raise MemidxError(" ".join(core.warnings) or "Name at least one transcript.")
-        return core.read(layout, lambda view: replaying.replay(Store(layout, core.warn), view, turns))
+        return core.read(layout, lambda view: replaying.replay(core.store(layout), view, turns))

@@ -8,6 +8,7 @@ from indexer.config import settings
 from indexer.config.decisions import DISMISS, decided
 from indexer.config.folders import state_folder
 from indexer.notes.layout import INDEX_FILE
+from indexer.notes.record import MARK, UNTRUSTED
 from indexer.places import WATCHER_LOCK
 from indexer.recall import windows
 from indexer.recall.ledger import Ledger
@@ -65,6 +66,8 @@ def status(site: Site, ledger: Ledger, warnings: list[str]) -> Status:
         utf16_units(text), limits.index_chars, len(split_lines(text)), limits.index_lines, estimate_tokens(text)
     )
     problems = [*warnings, *report.warnings, *_dead_links(site, view), *_orphaned_decisions(site, view)]
+    if doubted := sum(record.status == UNTRUSTED and record.type != MARK for record in view.seen.values()):
+        problems.append(f"Untrusted imports: {doubted}. Trust or drop them in `memidx review`.")
     if not (layout.root / settings.FILE_NAME).exists() or standing(layout.root) == LEFT:
         problems.append("This folder has not been adopted. Run `memidx init`.")
     elif not report.in_sync:

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from indexer.workspace.core import Core
 
 if TYPE_CHECKING:
+    from indexer.entries.book import Book
     from indexer.entries.model import Added, Entry
     from indexer.timeline.graph import Fault
     from indexer.timeline.showing import Change, Timeline
@@ -45,6 +46,9 @@ class TimelineCalls:
         from indexer.timeline.branching import merge
         from indexer.workspace import desk
 
+        def marked(book: "Book") -> set[str]:
+            return {mark.get("of") for mark in book.view.branches.marks if mark.get("at") > node.get("at")}
+
         core = self._core
         with core.call() as layout, desk.opened(core, layout) as at, at.site.history.operation("merge"):
             with core.on_branch(into):
@@ -55,7 +59,9 @@ class TimelineCalls:
                 at.change("merge", lambda book, draft: trust.check_merged(book, draft, known))
                 doubted = at.read(
                     lambda book: book.entries(
-                        h for h in book.all() if h.record.status == UNTRUSTED and h.id not in known
+                        h
+                        for h in book.all()
+                        if h.record.status == UNTRUSTED and h.id not in known and h.id in marked(book)
                     )
                 )
                 return Added(**vars(at.read(lambda book: book.entry(book.resolve(node.id)))), conflicts=doubted)
