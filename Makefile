@@ -7,7 +7,7 @@ demo: .venv/installed
 	@$(BIN)/python docs/demo.py
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -rs -n auto
 
 # Apart from `make test` because it downloads packages.
 test-install: .venv/installed-dev

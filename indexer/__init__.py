@@ -3,11 +3,24 @@
 The names in `__all__` are the public API. Every submodule is internal.
 """
 
-__all__ = ["BusyError", "Entry", "Hit", "MemidxError", "Recall", "RecalledBlock", "Workspace", "__version__"]
+__all__ = [
+    "Answer",
+    "BusyError",
+    "Entry",
+    "Hit",
+    "MemidxError",
+    "Recall",
+    "RecalledBlock",
+    "ToolError",
+    "Workspace",
+    "__version__",
+]
 
 # Spelled out because importing `typing` would add to the start-up of every command.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from indexer.cache.cache import Answer
+    from indexer.cache.tools import ToolError
     from indexer.entries.model import Entry
     from indexer.errors import BusyError, MemidxError
     from indexer.recall.results import Recall, RecalledBlock
@@ -19,6 +32,8 @@ _HOMES = {
     "__version__": "version",
     "BusyError": "errors",
     "MemidxError": "errors",
+    "Answer": "cache.cache",
+    "ToolError": "cache.tools",
     "Entry": "entries.model",
     "Hit": "search.hits",
     "Recall": "recall.results",

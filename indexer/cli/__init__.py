@@ -6,7 +6,19 @@ import sys
 
 import click
 
-from indexer.cli import adopting, entries, entry_changes, hosting, reading, reviewing, timelines, turns, watching
+from indexer.cli import (
+    adopting,
+    caching,
+    entries,
+    entry_changes,
+    hosting,
+    reading,
+    reviewing,
+    timelines,
+    turns,
+    verifying,
+    watching,
+)
 from indexer.cli.output import scope_options, warn
 from indexer.errors import BusyError, MemidxError, describe
 from indexer.version import __version__
@@ -23,6 +35,7 @@ _SECTIONS = {
     ],
     "Once a week": [reviewing.review, reviewing.pin, reviewing.replay],
     "Several agents": [timelines.timeline, timelines.audit],
+    "Checked results": [verifying.stage, verifying.verify, verifying.revalidate, caching.cache],
     "Agent hosts": [hosting.connect, hosting.disconnect, hosting.doctor, hosting.mcp],
     "For agents": [turns.bootstrap, turns.recall, turns.observe],
     "Keeping the index": [adopting.init, adopting.sync, watching.watch],
@@ -63,7 +76,7 @@ def memidx(context: click.Context, workspace: str | None) -> None:
 
 
 memidx.params += scope_options(hidden=False)
-for _command in (*memidx.commands.values(), *timelines.timeline.commands.values()):
+for _command in (*memidx.commands.values(), *timelines.timeline.commands.values(), *caching.cache.commands.values()):
     _command.params += scope_options(hidden=True)
 
 

@@ -24,8 +24,9 @@ def _print_entry(entry: "Entry", *details: str) -> None:
     say(f"{status}[{entry.confidence}] ({one_line(entry.type)}/{entry.memory_class}) {one_line(entry.content)}")
     context = [f"context: {one_line(entry.context)}"] if entry.context else []
     told = [f"second-hand, from: {one_line(entry.imported_from)}"] if entry.imported_from else []
+    caveat = [f"STALE: {one_line(entry.caveat)}"] if entry.caveat else []
     rivals = [f"contradicts: {','.join(entry.contradicts)}"] * bool(entry.contradicts)
-    say("  " + "  ".join([f"id: {entry.id}", *details, *context, *told, *rivals]) + "\n")
+    say("  " + "  ".join([f"id: {entry.id}", *details, *context, *told, *rivals, *caveat]) + "\n")
 
 
 def print_conflicts(entries: "list[Entry]") -> None:

@@ -52,6 +52,8 @@ def _added_lines(entry: "Added") -> list[str]:
 @click.option("--imported-from", metavar="SOURCE", help="Who told you. It is checked against your own memories.")
 @click.option("--happened", metavar="DATE", help="When it was so, if that is not now.")
 @click.option("--claim", nargs=3, metavar="SUBJECT ATTRIBUTE VALUE", help="What it says, for an exact conflict check.")
+@click.option("--rests-on", metavar="PATH[:A-B]", help="A file or its lines. When they change, the entry is stale.")
+@click.option("--cites", default="", metavar="ID,...", help="Entries that it rests on.")
 @json_option
 def add(
     kind: str,
@@ -66,6 +68,8 @@ def add(
     confidence: str | None,
     imported_from: str | None,
     happened: str | None,
+    rests_on: str | None,
+    cites: str,
     claim: tuple[str, str, str] | None,
     as_json: bool,
 ) -> None:
@@ -91,6 +95,8 @@ def add(
             imported_from=imported_from,
             happened=happened,
             claim=claim or (),
+            rests_on=rests_on,
+            cites=cites.split(","),
         )
     _report(entry, as_json, *_added_lines(entry))
 
@@ -103,7 +109,7 @@ def add(
 def update(name: str, field: str, value: str, as_json: bool) -> None:
     """Change one field of an entry.
 
-    FIELD is content, type, tags, context, confidence, source_url, memory_class, topic or happened.
+    FIELD is content, type, tags, context, confidence, source_url, memory_class, topic, happened or rests_on.
 
     \b
     Example:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 _BLOCKS_WORTH_A_BAR = 1000
 
-SCOPE = ("branch", "also", "agent")
+SCOPE = ("branch", "also", "agent", "namespace")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
@@ -42,6 +42,7 @@ def scope_options(hidden: bool) -> list[click.Option]:
     return [
         click.Option(["--branch"], help="The branch of memory. Default: $MEMIDX_BRANCH, else main.", **shared),
         click.Option(["--also-branch", "also"], multiple=True, help="See this branch too, as second-hand.", **shared),
+        click.Option(["--namespace"], help="Entries and cache kept apart. Default: $MEMIDX_NAMESPACE.", **shared),
         click.Option(["--agent"], help="Who is writing. Default: $MEMIDX_AGENT, else the branch's name.", **shared),
     ]
 

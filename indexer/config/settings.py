@@ -41,6 +41,13 @@ class Settings:
     review_size: int = 10
     review_days: int = 7
     remember: str = "review"
+    price_seconds: int = 60
+    news_days: int = 3
+    report_days: int = 90
+    evidence_days: int = 30
+    short_term_minutes: int = 30
+    short_term_items: int = 1000
+    blocked_sources: tuple[str, ...] = ()
     review: tuple[Decision, ...] = ()
 
 
@@ -62,6 +69,12 @@ _RANGES = {
     "hide_conversations": (0, 1000),
     "review_size": (1, 50),
     "review_days": (1, 3650),
+    "price_seconds": (1, 1_000_000),
+    "news_days": (1, 3650),
+    "report_days": (1, 3650),
+    "evidence_days": (1, 3650),
+    "short_term_minutes": (1, 10_080),
+    "short_term_items": (1, 100_000),
 }
 
 
@@ -85,14 +98,25 @@ def parse_settings(data: bytes) -> Settings:
 
 def allowed_link_targets() -> tuple[Path, ...]:
     """Places outside a workspace that its links may lead to. Only the user can allow one, never the workspace."""
+    return tuple(
+        Path(target).expanduser().resolve() for target in _own_list("allow_links", 'paths, such as ["~/notes"]')
+    )
+
+
+def allowed_hosts() -> list[str]:
+    """Those that `revalidate` may contact. Again, only the user can allow one."""
+    return [host.lower() for host in _own_list("allow_hosts", 'hosts, such as ["example.org", "localhost:8000"]')]
+
+
+def _own_list(name: str, wanted: str) -> list[str]:
     path = config_file()
     try:
-        targets = _parse_toml(path.read_bytes(), str(path)).get("allow_links", [])
+        items = _parse_toml(path.read_bytes(), str(path)).get(name, [])
     except (FileNotFoundError, NotADirectoryError):
-        return ()
-    if not isinstance(targets, list) or not all(isinstance(target, str) for target in targets):
-        raise MemidxError(f'{path}: allow_links must be a list of paths, such as ["~/notes"].')
-    return tuple(Path(target).expanduser().resolve() for target in targets)
+        return []
+    if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
+        raise MemidxError(f"{path}: {name} must be a list of {wanted}.")
+    return items
 
 
 def _parse_toml(data: bytes, name: str) -> dict[str, Any]:

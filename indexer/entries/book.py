@@ -7,7 +7,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from indexer import clock
-from indexer.entries.model import CLAIM, CLASSES, HAND_WRITTEN, Entry
+from indexer.entries.freshness import Freshness
+from indexer.entries.model import CLAIM, CLASSES, HAND_WRITTEN, PROVENANCE, Entry
 from indexer.entries.uses import Use, Uses, fading, lowered, stated_confidence
 from indexer.errors import MemidxError
 from indexer.notes.branches import Scope
@@ -21,6 +22,7 @@ from indexer.search.view import View
 from indexer.text.secrets import mask
 
 _IDS_NAMED = 8
+_PROVENANCE = {**{name: name for name in (*PROVENANCE, "origin", "fetched")}, "input_hash": "in", "output_hash": "out"}
 
 
 class Held(NamedTuple):
@@ -51,8 +53,8 @@ class Book:
         held = self.held(number)
         return held._replace(record=held.written)
 
-    def on(self, branch: str) -> "Book":
-        scope = Scope(branch, agent=self.scope.agent)
+    def on(self, branch: str, namespace: str) -> "Book":
+        scope = Scope(branch, (), self.scope.agent, namespace)
         return Book(self.layout, self.view.on(scope), self.uses, scope)
 
     @cached_property
@@ -67,6 +69,19 @@ class Book:
 
     def find(self, name: str) -> Held | None:
         return self.held(self.versions[name][0]) if name in self.versions else None
+
+    @cached_property
+    def freshness(self) -> Freshness:
+        def seen(name: str) -> Record | None:
+            return held.record if (held := self.find(name)) and held.number in self.view.seen else None
+
+        return Freshness(self.layout, self.uses, seen)
+
+    def resolve_seen(self, name: str) -> Held:
+        held = self.resolve(name)
+        if held.number not in self.view.seen:
+            raise MemidxError(f"{held.id} is of another branch or namespace. Name that with --branch or --namespace.")
+        return held
 
     def all(self, nodes: bool = False) -> list[Held]:
         """What the branch in use sees, oldest first and the retired too."""
@@ -141,7 +156,9 @@ class Book:
         return self.entries([held])[0]
 
     def _entry(self, held: Held, use: Use) -> Entry:
-        record = held.record
+        record, doubt = held.record, self.freshness.doubt(held.record)
+        lost = fading(record, use) + (0 if doubt is None else 2 if doubt.cause == record.id else 1)
+        expires = self.freshness.expires(record)
         return Entry(
             id=record.id,
             type=record.type,
@@ -150,7 +167,7 @@ class Book:
             context=record.get("context") or None,
             source=record.get("source") or "user",
             source_url=record.get("url") or None,
-            confidence=lowered(stated_confidence(record), fading(record, use)),
+            confidence=lowered(stated_confidence(record), lost),
             status=record.status,
             superseded_by=record.get("superseded_by") * record.struck or None,
             corrects=record.get("corrects") or None,
@@ -170,6 +187,13 @@ class Book:
             claim={name: record.get(name) for name in CLAIM} if record.get("subject") else None,
             relates=record.items("relates"),
             contradicts=record.items("untrusted"),
+            namespace=record.get("ns") or None,
+            cites=record.items("cites"),
+            rests_on=record.get("rests") or None,
+            expires=None if expires is None else clock.stamp(expires),
+            stale=doubt is not None,
+            caveat=doubt.caveat if doubt else None,
+            provenance={name: record.get(field) for name, field in _PROVENANCE.items() if record.get(field)},
             last_accessed=clock.stamp(use.last) if use.last else None,
         )
 
@@ -181,9 +205,14 @@ class Book:
             return replace(hit, label=f"second-hand, from {source}") if source else hit
         entry = self.entry(self.held(number))
         told = entry.imported_from and f"second-hand, from {' '.join(entry.imported_from.split())[:120]}"
+        caveat = entry.caveat and f"STALE: {entry.caveat}"
         happened = entry.happened and f"as of {entry.happened[:10]}"
         context = entry.context and f"context: {' '.join(entry.context.split())[:120]}"
-        return replace(hit, label=", ".join(filter(None, (entry.type, entry.confidence, told, happened, context))))
+        return replace(
+            hit,
+            label=", ".join(filter(None, (entry.type, entry.confidence, told, happened, context, caveat))),
+            stale=entry.stale,
+        )
 
     def access(self, ids: Iterable[str]) -> None:
         numbers = (self.view.by_id.get(name) for name in ids)

@@ -1,23 +1,36 @@
 """What each command changes. These functions only fill a draft; nothing is written here."""
 
 from collections import Counter
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
 from indexer import clock
 from indexer.entries import finding, gate, trust
+from indexer.entries.anchors import anchored
 from indexer.entries.audit import Event
 from indexer.entries.book import Book, Held
 from indexer.entries.draft import Draft, later_than
 from indexer.entries.filing import topic_for
-from indexer.entries.model import CLASSES, CONFIDENCES, HAND_WRITTEN, SURE, USER
+from indexer.entries.model import CLASSES, CONFIDENCES, HAND_WRITTEN, SURE, USER, VERIFIED
 from indexer.entries.patterns import pattern
 from indexer.entries.uses import stated_confidence
 from indexer.errors import MemidxError
 from indexer.notes.record import FORGOTTEN, MARK, NODES, SUPERSEDED, UNTRUSTED, Record
 from indexer.text.secrets import MASK
 
-FIELDS = ("content", "type", "tags", "context", "confidence", "memory_class", "source_url", "topic", "happened")
+FIELDS = (
+    "content",
+    "type",
+    "tags",
+    "context",
+    "confidence",
+    "memory_class",
+    "source_url",
+    "topic",
+    "happened",
+    "rests_on",
+)
 _SUCCESSES_TO_BE_SURE = 3
 _CORRECTIONS_THAT_ARE_A_PATTERN = 3
 _CLEARLY_MORE_ALIKE = 0.25
@@ -41,7 +54,14 @@ def add(book: Book, draft: Draft, record: Record, topic: str | None, ignoring: s
         if not is_told and CONFIDENCES.index(stated_confidence(record)) < CONFIDENCES.index(
             stated_confidence(twin.record)
         ):
-            draft.set(twin, confidence=stated_confidence(record))
+            draft.update(twin, confidence=stated_confidence(record))
+        # To say it again of a file is to say that it holds for the file as it is now.
+        if anchor := {
+            name: record.get(name)
+            for name in ("rests", "hash", "cites")
+            if record.get(name) not in ("", twin.record.get(name))
+        }:
+            draft.update(twin, **anchor)
         return Outcome(twin.id, duplicate=True)
     conflicts = tuple(pair for pair in finding.conflicts(book, record) if pair[0].id != ignoring)
     if is_told:
@@ -49,7 +69,9 @@ def add(book: Book, draft: Draft, record: Record, topic: str | None, ignoring: s
         return Outcome(record.id, False, conflicts)
     if (
         twin
-        and not book.view.branches.makers  # Or a bullet that all branches share would become one branch's.
+        and not (
+            book.view.branches.makers or record.get("ns")
+        )  # Or a bullet that all branches share would become one branch's.
         and twin.statement is not None
         and twin.row.path == book.layout.content_file
         and twin.id != ignoring
@@ -79,7 +101,7 @@ def require_standing(book: Book, held: Held) -> Held:
     if held.record.type in NODES:
         raise MemidxError(f"{held.id} is a {held.record.type} in the timeline, not a memory.")
     if held.statement is None and held.number not in book.view.seen:
-        raise MemidxError(f"{held.id} is not on this branch. Use `--branch {held.written.branch}`.")
+        raise MemidxError(f"{held.id} is of another branch or namespace. Name that with --branch or --namespace.")
     if held.record.status == FORGOTTEN:
         raise MemidxError(f"{held.id} has been forgotten. Add a new entry instead.")
     if held.record.status == SUPERSEDED:
@@ -111,21 +133,29 @@ def update(book: Book, draft: Draft, name: str, field: str, value: str) -> Outco
     if field == "topic":
         if MASK in held.record.line():
             raise MemidxError(f"{held.id} holds a secret, so it is not copied. Move its line by hand.")
+        draft.verified.add(held.id)
         draft.add(held.written.changed(edited=edited), topic_for(book, held.record, value or "#"))
         draft.rewrite(held, lambda _: None)
         draft.events = [Event("update", held.id, "topic")]
+    elif field == "rests_on":
+        if held.record.type in VERIFIED:
+            raise MemidxError(
+                f"Not changed: a {held.record.type} stays as it was verified. Stage and verify a new one."
+            )
+        anchor = anchored(book.layout, held.record, value)
+        draft.update(held, rests=anchor.get("rests"), hash=anchor.get("hash"))
     elif field == "type":
-        draft.set(held, **{"type": value, "class": ""})
+        draft.update(held, **{"type": value, "class": ""})
     else:
         stored = {"memory_class": "class", "source_url": "url"}.get(field, field)
-        draft.set(held, **{stored: gate.joined_tags(value) if field == "tags" else value})
+        draft.update(held, **{stored: gate.joined_tags(value) if field == "tags" else value})
     return Outcome(held.id)
 
 
 def succeed(book: Book, draft: Draft, name: str) -> Held:
     held = require_live(book, book.resolve(name))
     if book.entry(held).success_count + 1 >= _SUCCESSES_TO_BE_SURE and stated_confidence(held.record) != SURE:
-        draft.set(held, confidence=SURE)
+        draft.update(held, confidence=SURE)
     return held
 
 
@@ -193,12 +223,14 @@ def supersede(book: Book, draft: Draft, old_name: str, new_name: str, reason: st
 
 def correct(book: Book, draft: Draft, name: str, right: str, reason: str, tags: gate.Tags | None) -> Outcome:
     old = require_standing(book, pick(book, name, Record(right, {})))
-    kind = old.record.type if old.record.type != HAND_WRITTEN else "fact"
+    kind = "fact" if old.record.type in (HAND_WRITTEN, *VERIFIED) else old.record.type
     old_id = own_id(old)
     record = gate.new_record(
         "fact", right, USER, tags or old.record.get("tags"), context=old.record.get("context"), corrects=old_id
     )
     record = record.changed(type=kind)
+    with suppress(MemidxError):  # What is right is so of the file as it is now, if that is still there.
+        record = anchored(book.layout, record, old.record.get("rests"))
     if record.content == old.record.content:
         raise MemidxError(f"{old.id} already says that, so nothing was changed.")
     beside = old.row.topic if old.row.path == book.layout.content_file else None
@@ -223,7 +255,7 @@ def forget(book: Book, draft: Draft, name: str) -> Outcome:
     if held.record.type == MARK:
         raise MemidxError(f"{held.id} is a mark in the timeline, not a memory. Delete its line to take it back.")
     # Its place in the timeline stays, or the chain would break there.
-    place_fields = ("branch", "at", "after", *("type", "into", "of") * (held.record.type in NODES))
+    place_fields = ("branch", "ns", "at", "after", *("type", "into", "of") * (held.record.type in NODES))
     stone = Record("", {"id": kept}).changed(
         forgotten=held.written.get("forgotten") or clock.stamp(),
         **{name: held.written.get(name) for name in place_fields},

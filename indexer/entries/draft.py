@@ -12,12 +12,13 @@ from indexer import clock
 from indexer.config.templates import phrases, template
 from indexer.entries import audit, gate
 from indexer.entries.book import Book, Held
+from indexer.entries.model import VERIFIED
 from indexer.errors import MemidxError
-from indexer.notes.branches import UNSET, VERDICTS
+from indexer.notes.branches import DEFAULT_NAMESPACE, UNSET, VERDICTS
 from indexer.notes.front_matter import read_front_matter
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, Layout
 from indexer.notes.outline import find_verbatim, name_of, place, sections
-from indexer.notes.record import MAIN, MARK, ORIGIN, Located, Record, find_records, masked
+from indexer.notes.record import MAIN, MARK, NODES, ORIGIN, Located, Record, find_records, masked
 from indexer.notes.scan import is_excluded
 from indexer.notes.statements import Statement, statements
 from indexer.storage.files import common_mode
@@ -41,6 +42,7 @@ class Draft:
     rewrites: list[Rewrite] = field(default_factory=list)
     events: list[audit.Event] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    verified: set[str] = field(default_factory=set)  # Ids that have passed the verifying gate.
     _heads: dict[str, str] = field(default_factory=dict)
     _latest: str = ""
     removed: list[str] = field(default_factory=list)  # Filled on writing: the text that rewrites replaced.
@@ -50,6 +52,10 @@ class Draft:
 
     def add(self, record: Record, topic: str) -> None:
         gate.admit(record)
+        if record.type in VERIFIED and record.holds and record.id not in self.verified:
+            raise gate.Refused(
+                f"Not stored: only the gate stores a {record.type}. Use `memidx stage` and `memidx verify`."
+            )
         self.added.append((record, topic))
         self.events += audit.added(record)
         if record.get("after"):
@@ -77,6 +83,8 @@ class Draft:
         return record.changed(
             agent=record.get("agent") or scope.agent,
             branch=scope.branch * (scope.branch != MAIN),
+            ns=scope.namespace
+            * (record.type in VERIFIED or (scope.namespace != DEFAULT_NAMESPACE and record.type not in NODES)),
             at=self._latest,
             after=self.head(scope.branch) if is_lived else "",
         )
@@ -104,11 +112,16 @@ class Draft:
         """The function is applied again to what the file holds, as `held` has its secrets masked."""
         if (result := change(held.written)) is not None:
             gate.admit(result, held.written)
+            is_reworded = (result.type, result.content) != (held.written.type, held.written.content)
+            if result.type in VERIFIED and is_reworded:
+                raise gate.Refused(
+                    f"Not changed: a {result.type} stays as it was verified. Stage and verify a new one."
+                )
         self.events.append(audit.changed(held.written, result))
         self.rewrites.append(Rewrite(held, change))
         return result
 
-    def set(self, held: Held, **fields: str) -> None:
+    def update(self, held: Held, **fields: str) -> None:
         if self.is_foreign(held):
             self.mark(held, fields)
         else:

@@ -16,7 +16,7 @@ from indexer.entries.changes import strike
 from indexer.entries.draft import Draft, topic_heading
 from indexer.entries.filing import default_topic
 from indexer.entries.finding import conflicts
-from indexer.entries.model import CLASSES, CONFIDENCES, UNCERTAIN, Imported
+from indexer.entries.model import CLASSES, CONFIDENCES, UNCERTAIN, VERIFIED, Imported
 from indexer.entries.uses import Use, stated_confidence
 from indexer.errors import MemidxError
 from indexer.notes.layout import NOTE_SUFFIXES
@@ -40,6 +40,9 @@ _SHARED = {
     "superseded_by": "superseded_by",
 }
 _ID = re.compile(r"[\w-]{1,64}", re.ASCII)
+
+
+Verify = Callable[[Book, Draft, list[Record]], dict[str, str]]  # Why some may not come in.
 
 
 class Incoming(NamedTuple):
@@ -175,6 +178,8 @@ def _incoming(item: dict[str, Any], is_ours: bool) -> Incoming:
             corrects=(meta.get("wrong_entry_id") and _id(meta["wrong_entry_id"])) or "",
             reason=gate.clean(meta.get("reason") or ""),
         )
+    if fields["type"] in VERIFIED and not is_ours:  # It only shares the name: it has no sources to be verified by.
+        fields["type"], more["was"] = "fact", fields["type"]
     name = _id(item.get("id") or short_hash(content))
     record = Record(content, {"id": name}, item.get("status", SUPERSEDED * bool(fields["superseded_by"])) == SUPERSEDED)
     record = record.changed(**{**more, **fields, "id": name, "tags": gate.joined_tags(item.get("tags") or "")})
@@ -192,8 +197,8 @@ def _incoming(item: dict[str, Any], is_ours: bool) -> Incoming:
     return Incoming(record, str(item.get("topic") or "") * is_ours, Use(accesses, successes, last, faded))
 
 
-def refusals(incoming: list[Incoming], skip_refused: bool) -> dict[str, str]:
-    refused = {one.record.id: why for one in incoming if (why := _refusal(one))}
+def refusals(incoming: list[Incoming], skip_refused: bool, unverified: dict[str, str]) -> dict[str, str]:
+    refused = {**unverified, **{one.record.id: why for one in incoming if (why := _refusal(one))}}
     if refused and not skip_refused:
         name, why = next(iter(refused.items()))
         raise gate.Refused(
@@ -217,11 +222,18 @@ def _chained(records: list[Record]) -> dict[str, Record]:
 
 
 def take_in(
-    book: Book, draft: Draft, incoming: list[Incoming], is_ours: bool, skip_refused: bool, warn: Callable[[str], None]
+    book: Book,
+    draft: Draft,
+    incoming: list[Incoming],
+    is_ours: bool,
+    skip_refused: bool,
+    warn: Callable[[str], None],
+    verify: Verify,
 ) -> Imported:
-    if book.scope.branch != MAIN:
-        raise MemidxError(f"A store of your own goes into {MAIN}. Leave out the branch, or import it with --from NAME.")
-    refused = refusals([one for one in incoming if one.record.id not in book.versions], skip_refused)
+    if book.scope.apart:
+        raise MemidxError("A store of your own keeps its branches and namespaces. Name neither, or use --from NAME.")
+    unknown = [one for one in incoming if one.record.id not in book.versions]
+    refused = refusals(unknown, skip_refused, verify(book, draft, [one.record for one in unknown]))
     known = {_sameness(held.record): held.id for held in book.all()}
     new: dict[str, Incoming] = {}
     renamed: dict[str, str] = {}
@@ -289,7 +301,13 @@ def take_in(
 
 
 def _sameness(record: Record) -> tuple[object, ...]:
-    return *gate.sameness(record), record.branch, bool(record.get("from")), record.id * (record.type in NODES)
+    return (
+        *gate.sameness(record),
+        record.branch,
+        record.get("ns"),
+        bool(record.get("from")),
+        record.id * (record.type in (*NODES, *VERIFIED)),
+    )
 
 
 def _refusal(one: Incoming) -> str:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from indexer import clock
 from indexer.entries.book import Book, Held
 from indexer.entries.gate import gist, one_of, sameness
-from indexer.entries.model import CLAIM, CLASSES, LIKELY, SURE, UNCERTAIN, Entry
+from indexer.entries.model import CLAIM, CLASSES, EVIDENCE, LIKELY, SURE, UNCERTAIN, VERIFIED, Entry
 from indexer.notes.model import CONTENT_KINDS
 from indexer.notes.record import UNTRUSTED, Record
 from indexer.search.query import query_terms
@@ -125,6 +125,8 @@ def related(book: Book, record: Record) -> Iterator[Held]:
 def contradicts(first: Record, second: Record) -> str:
     from indexer.language.contradiction import contradiction
 
+    if EVIDENCE in (first.type, second.type) and not {first.type, second.type} & {*VERIFIED} - {EVIDENCE}:
+        return ""  # It only records what a source said. What is concluded from it is what gets checked.
     if first.get("context") and second.get("context") and gist(first.get("context")) != gist(second.get("context")):
         return ""
     days = {one.get("happened")[:10] for one in (first, second)}

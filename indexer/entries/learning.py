@@ -99,7 +99,8 @@ def _confirms(book: Book, found: Finding) -> bool:
 def put_waiting(book: Book, found: Finding) -> None:
     if finding.duplicate(book, as_record(found)) is None:
         book.uses.put_waiting(
-            f"{book.scope.branch} {short_hash(gate.gist(found.content))}", json.dumps(found, ensure_ascii=False)
+            f"{book.scope.branch} {book.scope.namespace} {short_hash(gate.gist(found.content))}",
+            json.dumps(found, ensure_ascii=False),
         )
 
 
@@ -109,7 +110,7 @@ def waiting(book: Book) -> list[Waiting]:
     found = [
         Waiting(key, Finding(*json.loads(saved)))
         for key, saved in book.uses.waiting().items()
-        if key.startswith(f"{book.scope.branch} ")
+        if key.startswith(f"{book.scope.branch} {book.scope.namespace} ")
     ]
     return [
         one

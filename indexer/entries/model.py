@@ -6,6 +6,10 @@ SURE, LIKELY, UNCERTAIN = CONFIDENCES = ("sure", "likely", "uncertain")
 USER, INFERRED, INGESTED = SOURCES = ("user", "inferred", "ingested")
 STARTING_CONFIDENCE = {USER: SURE, INGESTED: LIKELY, INFERRED: UNCERTAIN}
 CLAIM = ("subject", "attribute", "value")
+EVIDENCE, COUNTERCLAIM = "evidence", "counterclaim"
+NEEDS_SOURCES, CONCLUSIONS = ("claim", COUNTERCLAIM), ("summary", "decision")
+VERIFIED = (EVIDENCE, *NEEDS_SOURCES, "model-result", *CONCLUSIONS)  # Types that only the verifying gate stores.
+PROVENANCE = ("tool", "run", "trace", "node")
 HAND_WRITTEN = "note"  # The type shown for text that is no entry.
 
 # Each type, with the class that Agent Brain's output and its --stores give it.
@@ -19,6 +23,7 @@ CLASSES = {
     "event": "episodic",
     "policy": "policy",
     "ingested": "semantic",
+    **dict.fromkeys(VERIFIED, "semantic"),
 }
 
 
@@ -54,6 +59,13 @@ class Entry:
     claim: dict[str, str] | None = None
     relates: list[str] = field(default_factory=list)
     contradicts: list[str] = field(default_factory=list)  # Why an import is untrusted.
+    namespace: str | None = None  # None for one that every namespace sees.
+    cites: list[str] = field(default_factory=list)
+    rests_on: str | None = None
+    expires: str | None = None
+    stale: bool = False
+    caveat: str | None = None  # Why it is stale.
+    provenance: dict[str, str] = field(default_factory=dict)
     score: float | None = None  # From `get`, `similar` and `conflicts`.
     why: str | None = None  # What the score is made of, or what kind of conflict it is.
 

@@ -10,10 +10,10 @@ from indexer.entries import gate, trust
 from indexer.entries.book import Book
 from indexer.entries.changes import strike
 from indexer.entries.draft import Draft, topic_heading
-from indexer.entries.exchange import Incoming, read_store, refusals
+from indexer.entries.exchange import Incoming, Verify, read_store, refusals
 from indexer.entries.filing import default_topic
 from indexer.entries.finding import contradicts
-from indexer.entries.model import LIKELY, SURE, Imported
+from indexer.entries.model import LIKELY, PROVENANCE, SURE, Imported
 from indexer.entries.uses import Use, stated_confidence
 from indexer.errors import MemidxError
 from indexer.notes.front_matter import read_front_matter
@@ -41,6 +41,7 @@ _KEPT_FIELDS = (
     "attribute",
     "value",
     "class",
+    *("origin", "kind", "ttl", "fetched", "expires", "out", "etag", *PROVENANCE),
 )
 
 
@@ -97,12 +98,15 @@ def _of_note(path: Path, warn: Callable[[str], None]) -> Iterator[Incoming]:
             )
 
 
-def take_in(book: Book, draft: Draft, incoming: list[Incoming], source: str, skip_refused: bool) -> Imported:
+def take_in(
+    book: Book, draft: Draft, incoming: list[Incoming], source: str, skip_refused: bool, verify: Verify
+) -> Imported:
     """Ids are made anew from the source's name and the text, so nothing of theirs can take the place of ours."""
     wanted = [one for one in incoming if one.record.type not in NODES and one.record.branch == MAIN]
-    refused = refusals([one for one in wanted if one.record.status == LIVE], skip_refused)
+    live = [one for one in wanted if one.record.status == LIVE]
+    refused = refusals(live, skip_refused, verify(book, draft, [one.record for one in live]))
     ids = {
-        one.record.id: short_hash("\0".join((book.scope.branch, source, one.record.id, one.record.content)))
+        one.record.id: short_hash("\0".join((book.scope.apart, source, one.record.id, one.record.content)))
         for one in wanted
     }
     known = {_sameness(held.record, held.row.topic) for held in book.all()}
@@ -115,14 +119,23 @@ def take_in(book: Book, draft: Draft, incoming: list[Incoming], source: str, ski
         ):
             earlier[held.record.get("ref")].append(held)
     current = {ids[one.record.id] for one in wanted if one.record.status == LIVE}
+    cited = {name for one in live for field in ("cites", "against") for name in one.record.items(field)}
     added = retired = untrusted = 0
     for theirs, topic, _ in (one for one in wanted if one.record.id not in refused):
         name, ref = ids[theirs.id], short_hash(f"{source}\0{theirs.get('note') or theirs.id}")
         topic = topic_heading(topic) if topic else default_topic(book, theirs)
-        is_new = theirs.status == LIVE and name not in book.versions and _sameness(theirs, topic) not in known
+        is_new = (
+            theirs.status == LIVE
+            and name not in book.versions
+            and (theirs.id in cited or _sameness(theirs, topic) not in known)
+        )
         if is_new:
             known.add(_sameness(theirs, topic))
-            record = trust.checked(book, draft.stamped(_as_told(theirs, name, source, ref)))
+            links = {
+                field: ",".join(ids[old] for old in theirs.items(field) if old in ids) for field in ("cites", "against")
+            }
+            record = trust.checked(book, draft.stamped(_as_told(theirs, name, source, ref).changed(**links)))
+            draft.verified.add(name)
             draft.add(record, topic)
             added, untrusted = added + 1, untrusted + bool(record.get("untrusted"))
         for old in [old for old in earlier[ref] if old.id not in current and (is_new or theirs.struck)]:

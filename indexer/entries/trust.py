@@ -71,7 +71,7 @@ def recheck(book: Book, draft: Draft, changed: set[str]) -> None:
         ]
         against = _ids([*own, *rivals])
         if set(against.split(",")) != set(held.record.get("untrusted").split(",")):
-            draft.set(held, untrusted=against)
+            draft.update(held, untrusted=against)
 
 
 def check_merged(book: Book, draft: Draft, known: set[str]) -> None:
@@ -87,7 +87,7 @@ def check_merged(book: Book, draft: Draft, known: set[str]) -> None:
         ]
         corrected = book.find(replaced.get(held.id, ""))
         if against := against + ([corrected] if corrected and corrected.number in book.view.live else []):
-            draft.set(held, untrusted=_ids(against))
+            draft.update(held, untrusted=_ids(against))
 
 
 def opponents(book: Book, held: Held) -> list[Held]:
@@ -103,7 +103,7 @@ def trust(book: Book, draft: Draft, name: str, reason: str) -> None:
     held = require_standing(book, book.resolve(name))
     for other in opponents(book, held):
         strike(book, draft, other, own_id(other), held.id, reason)
-    draft.set(held, untrusted="", trusted=clock.stamp())
+    draft.update(held, untrusted="", trusted=clock.stamp())
 
 
 def drop(book: Book, draft: Draft, name: str, reason: str) -> None:

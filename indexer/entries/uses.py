@@ -15,6 +15,7 @@ from indexer.storage.database import transaction
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS uses (id TEXT PRIMARY KEY, accesses INTEGER, successes INTEGER, last REAL, faded INTEGER);
+CREATE TABLE IF NOT EXISTS rechecks (id TEXT PRIMARY KEY, expires REAL, failure TEXT);
 CREATE TABLE IF NOT EXISTS waiting (key TEXT PRIMARY KEY, time REAL, finding TEXT);
 CREATE TABLE IF NOT EXISTS choices (message TEXT, kind TEXT, name TEXT, PRIMARY KEY (message, kind));
 """
@@ -29,6 +30,11 @@ class Use(NamedTuple):
     successes: int = 0
     last: float = 0
     faded: int = 0  # Levels that it had lost by then. Being read again does not make it truer.
+
+
+class Recheck(NamedTuple):
+    expires: float = 0
+    failure: str = ""
 
 
 def stated_confidence(record: Record) -> str:
@@ -87,6 +93,22 @@ class Uses:
         with self._open() as database:
             database.executemany(
                 "INSERT OR IGNORE INTO uses VALUES (?, ?, ?, ?, ?)", [(k, *use) for k, use in uses.items()]
+            )
+
+    def rechecks(self) -> dict[str, Recheck]:
+        try:
+            with self._open(writing=False) as database:
+                return {row[0]: Recheck(*row[1:]) for row in database.execute("SELECT * FROM rechecks")}
+        except (OSError, MemidxError) as error:
+            self._warn(f"{error} Entries are shown as if none had been re-checked.")
+            return {}
+
+    def recheck(self, name: str, found: Recheck) -> None:
+        with self._open() as database:
+            database.execute(
+                "INSERT INTO rechecks VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET expires = max(expires, ?2), "
+                "failure = ?3",
+                [name, *found],
             )
 
     def waiting(self) -> dict[str, str]:

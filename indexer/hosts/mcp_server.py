@@ -101,15 +101,21 @@ def build_server(workspace: Workspace) -> MCPServer:
         source: str = "user",
         topic: str | None = None,
         imported_from: str | None = None,
+        rests_on: str | None = None,
     ) -> dict[str, Any]:
         """Remember one lasting thing, as a sentence that stands alone. Not one-off requests, and never a secret.
 
         `type` is fact, preference, procedure or event. `source` is user if they said it, else inferred. If the result
         has `conflicts`, ask the user which holds, and then call `supersede`. For what came from anyone else, such
-        as a web page or another agent, name them in `imported_from`.
+        as a web page or another agent, name them in `imported_from`. For what you read in a workspace file, give
+        `rests_on` as PATH or PATH:FIRST-LAST, and the entry is flagged when that text changes.
         """
         with _explained():
-            return _brief(workspace.add(type, content, source, tags or (), topic=topic, imported_from=imported_from))
+            return _brief(
+                workspace.add(
+                    type, content, source, tags or (), topic=topic, imported_from=imported_from, rests_on=rests_on
+                )
+            )
 
     @server.tool(annotations=_KEEPS_STATE)
     def get(query: str, limit: int = 12) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from indexer.notes.record import FORK, MAIN, MARK, MERGE, Record
 
 K = TypeVar("K")
 NAME, NAME_RULE = re.compile(r"\w[\w./-]{0,39}"), "up to 40 letters, digits, dots, dashes and slashes"
+DEFAULT_NAMESPACE = "default"
 UNSET = "-"  # In a mark, takes a field away.
 VERDICTS = ("superseded_by", "reason", "untrusted", "trusted", "confidence")
 _FOREVER = "~"  # Sorts after every time.
@@ -25,11 +26,14 @@ class Scope(NamedTuple):
     branch: str = MAIN
     also: tuple[str, ...] = ()  # Other branches to see, as second-hand.
     agent: str = ""
+    namespace: str = DEFAULT_NAMESPACE
 
     @property
     def apart(self) -> str:
         """Keeps its conversations from those of other scopes. Empty for the usual one."""
-        return "" if self.branch == MAIN else f"{self.branch}\0"
+        return (
+            "" if (self.branch, self.namespace) == (MAIN, DEFAULT_NAMESPACE) else f"{self.branch}\0{self.namespace}\0"
+        )
 
 
 class Horizon(NamedTuple):
@@ -113,8 +117,9 @@ class Branches:
 
     def seen(self, records: Mapping[K, Record], scope: Scope) -> dict[K, Record]:
         """The entries that a branch sees, as it sees them: what it was told has a `from`, and its marks are applied."""
+        records = {key: r for key, r in records.items() if r.fields.get("ns", scope.namespace) == scope.namespace}
         if len(self.horizons) == 1 and not any("branch" in record.fields for record in records.values()):
-            return dict(records)
+            return records
         horizon, verdicts = self.horizon(scope), dict[str, list[tuple[Record, bool]]]()
         for mark in self.marks:
             if (source := self.source_of(mark.branch, horizon, mark.get("at"))) is not None:

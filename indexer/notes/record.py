@@ -28,8 +28,8 @@ _COMMENT = re.compile(r"<!--\s*memidx\s(?=\s*\w+\s*=)((?:(?!<!--|-->).)*+)-->")
 _FIELD = re.compile(r'(\w++)\s*=\s*+(?!\w+=)(?:("(?:[^"\\]|\\.)*+")|[“\']([^”\']*+)[”\']|((?:[^\s,]|, *+(?!\w+=))++))')
 _BARE_VALUE = re.compile(r"[\w.:/+@#-]++(?:,[\w.:/+@#-]++)*+")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])(?:\s+|$)")
-_LOWER_CASE_FIELDS = ("id", "type", "source", "confidence", "superseded_by", "corrects", "after")
-_TIME_FIELDS = ("at", "edited", "reworded", "happened")
+_LOWER_CASE_FIELDS = ("id", "type", "source", "confidence", "superseded_by", "corrects", "after", "cites", "against")
+_TIME_FIELDS = ("at", "edited", "reworded", "happened", "fetched", "expires")
 # What would end the comment, strike the text out, open a fence, or pass for a frame or a line break of ours.
 _MARKUP = re.compile(
     r"&(?=#\d+;)|<(?=!--|br>|/?recalled-notes)|(?<=--)>|~(?=~)|(?<=~)~|^(?:`(?=``)|\[(?=untrusted))|^\s|\s$", re.I

@@ -10,7 +10,6 @@ class RecalledBlock(Hit):
     """A passage as it is shown in the recalled text."""
 
     reason: str = ""
-    stale: bool = False
     excerpt: bool = False  # Only the matching part fitted the budget.
 
 

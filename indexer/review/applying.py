@@ -25,7 +25,7 @@ from indexer.text.encoding import Decoded, decode
 from indexer.text.frames import printable
 from indexer.text.size import line_end, split_lines, terminated
 
-Change = Callable[[str, Callable[[Book, Draft], object]], object]  # Given a branch and a plan.
+Change = Callable[[tuple[str, str], Callable[[Book, Draft], object]], object]  # Given a scope and a plan.
 
 
 def _rewritable(path: str, data: bytes | None) -> Decoded:
@@ -134,7 +134,7 @@ def _settle_entries(bench: Bench, result: Applied, change: Change) -> None:
             matter = bench.matters[proposal.id]
             try:
                 if plan := matter.settle if chosen is result.applied else matter.on_dismissal:
-                    change(matter.branch, plan)
+                    change(matter.scope, plan)
             except MemidxError as error:  # An earlier one may have struck out what this one needs.
                 chosen.remove(proposal)
                 result.refused[proposal.id] = str(error)

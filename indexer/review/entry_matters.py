@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import product
 from typing import NamedTuple
 
 from indexer.entries import changes, finding, gate, learning, trust
 from indexer.entries.book import Book, Held
 from indexer.entries.draft import Draft
 from indexer.entries.filing import default_topic, topic_for
-from indexer.entries.model import INFERRED
+from indexer.entries.model import COUNTERCLAIM, EVIDENCE, INFERRED, VERIFIED
 from indexer.entries.patterns import pattern
+from indexer.notes.branches import DEFAULT_NAMESPACE
 from indexer.notes.model import short_hash
 from indexer.notes.record import MAIN, UNTRUSTED
-from indexer.review.model import CONFLICT, PATTERN, RECONCILE, REMEMBER, TRUST, Evidence, Proposal
+from indexer.review.model import CONFLICT, PATTERN, RECONCILE, REMEMBER, STALE, TRUST, Evidence, Proposal
 
 _LATEST_CHECKED = 200  # Entries. Older ones have been through earlier reviews.
 
@@ -21,7 +23,7 @@ class Matter(NamedTuple):
     proposal: Proposal
     settle: Callable[[Book, Draft], object]
     on_dismissal: Callable[[Book, Draft], object] | None = None
-    branch: str = MAIN  # On which it is settled.
+    scope: tuple[str, str] = (MAIN, DEFAULT_NAMESPACE)  # The branch and namespace in which it is settled.
 
 
 def _matter(
@@ -29,7 +31,7 @@ def _matter(
 ) -> Matter:
     """`about` identifies it. The topic goes into tracked files and the text does not, so the two are kept apart."""
     name, fingerprint = short_hash("\0".join([action, *about]))[:6], short_hash("\0".join([*about, *examples]))[:8]
-    basis = f"{name}-{fingerprint[:6]}" if action in (CONFLICT, RECONCILE, TRUST) else name
+    basis = f"{name}-{fingerprint[:6]}" if action in (CONFLICT, RECONCILE, TRUST, STALE) else name
     evidence = Evidence(examples=[" ".join(example.split())[:300] for example in examples])
     return Matter(Proposal(name, action, topic, why, " ".join(about), fingerprint, basis, evidence), settle)
 
@@ -37,19 +39,29 @@ def _matter(
 def matters(book: Book, words: dict[str, str]) -> list[Matter]:
     """Of every open branch, since one person reviews them all. What several see is settled on the oldest."""
     found = {matter.proposal.id: matter for matter in _versions(book, words)}
-    for branch in dict.fromkeys([MAIN, *book.view.branches.open, book.scope.branch]):
-        own = book.on(branch)
-        latest = [held for held in own.live() if held.record.branch == branch]
+    spaces = dict.fromkeys(
+        [DEFAULT_NAMESPACE, *(record.get("ns") for record in book.view.records.values() if "ns" in record.fields)]
+    )
+    # A namespace sees no other, but the person at the usual one reviews them all.
+    spaces = spaces if book.scope.namespace == DEFAULT_NAMESPACE else {book.scope.namespace: None}
+    for branch, space in product(dict.fromkeys([MAIN, *book.view.branches.open, book.scope.branch]), spaces):
+        own = book.on(branch, space)
+        latest = [
+            held
+            for held in own.live()
+            if (held.record.branch, held.record.get("ns") or DEFAULT_NAMESPACE) == (branch, space)
+        ]
         latest = sorted(latest, key=lambda held: held.record.changed_at)[: -_LATEST_CHECKED - 1 : -1]
         doubted = (_trust(own, held, words) for held in own.all() if held.record.status == UNTRUSTED)
         for matter in (
             *doubted,
+            *_stale(own, words),
             *_conflicts(own, latest, words),
             *_remembering(own, words),
             *_patterns(own, latest, words),
         ):
             matter.proposal.why += words["on_branch"].format(branch=branch) * (branch != MAIN)
-            found.setdefault(matter.proposal.id, matter._replace(branch=branch))
+            found.setdefault(matter.proposal.id, matter._replace(scope=(branch, space)))
     return list(found.values())
 
 
@@ -79,6 +91,8 @@ def _conflicts(book: Book, latest: list[Held], words: dict[str, str]) -> Iterato
     for new in latest:
         seen.add(new.id)
         for old, _ in finding.conflicts(book, new.record):
+            if {new.record.type, old.record.type} & {COUNTERCLAIM, EVIDENCE}:
+                continue  # Those are kept for the sake of disagreeing.
             told = [held for held in (new, old) if not trust.is_own(held.record)]
             if len(told) == 1:  # A hand edit has set them against each other. Being newer gives an import no right.
                 yield from [_trust(book, told[0], words)] if told[0].statement is None else []
@@ -119,6 +133,15 @@ def _trust(book: Book, held: Held, words: dict[str, str]) -> Matter:
     )
 
 
+def _stale(book: Book, words: dict[str, str]) -> Iterator[Matter]:
+    """What went stale itself comes before what only rests on it."""
+    doubts = [(held, doubt) for held in book.live() if (doubt := book.freshness.doubt(held.record))]
+    for held, doubt in sorted(doubts, key=lambda pair: pair[1].cause != pair[0].id):
+        why = words["why_stale"].format(text=held.record.content, id=held.id[:8])
+        settle = partial(trust.drop, name=held.id, reason=words["dropped_in_review"])
+        yield _matter(STALE, _topic(book, held), why, [held.id, held.record.get("hash")], [doubt.caveat], settle)
+
+
 def _remembering(book: Book, words: dict[str, str]) -> Iterator[Matter]:
     for key, found in learning.waiting(book):
         record = learning.as_record(found)
@@ -138,7 +161,7 @@ def _remembering(book: Book, words: dict[str, str]) -> Iterator[Matter]:
 def _patterns(book: Book, latest: list[Held], words: dict[str, str]) -> Iterator[Matter]:
     covered: set[str] = set()
     for held in latest:
-        if held.id not in covered and (found := pattern(book, held.record)):
+        if held.id not in covered and held.record.type not in VERIFIED and (found := pattern(book, held.record)):
             covered.update(member.id for member in found.members)
             record = gate.new_record("pattern", found.content(book.layout.settings.language), INFERRED, found.tags)
             if finding.duplicate(book, record) is None:

@@ -3,13 +3,9 @@
 from dataclasses import dataclass, field
 
 FIX = "fix"
-REMEMBER, CONFLICT, PATTERN, RECONCILE, TRUST = ABOUT_ENTRIES = (
-    "remember",
-    "conflict",
-    "pattern",
-    "reconcile",
-    "trust",
-)
+REMEMBER, CONFLICT, PATTERN, RECONCILE = "remember", "conflict", "pattern", "reconcile"
+TRUST, STALE = "trust", "stale"
+ABOUT_ENTRIES = (REMEMBER, CONFLICT, PATTERN, RECONCILE, TRUST, STALE)
 
 
 @dataclass

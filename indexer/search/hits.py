@@ -17,3 +17,4 @@ class Hit:
     subheadings: str
     date: str | None
     label: str = ""  # For an entry: its type, its confidence and any caveat.
+    stale: bool = False  # What it rests on has changed or expired.

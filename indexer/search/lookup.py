@@ -52,6 +52,8 @@ def show(view: View, name: str) -> list[Hit]:
         return [view.hit(view.by_id[name], 0)]
     if unseen := [number for number, record in view.records.items() if record.id == name]:
         record = view.seen.get(unseen[0], view.records[unseen[0]])
+        if record.get("ns") not in ("", view.scope.namespace):
+            raise MemidxError(f"{name} is of another namespace. Name that with --namespace.")
         if record.holds:
             raise MemidxError(
                 f"{name} belongs to the branch {record.branch}. Add `--also-branch {record.branch}` to see it."

@@ -104,7 +104,7 @@ def mermaid(graph: Graph) -> str:
     drawn = {
         name: held.record
         for name, held in sorted(graph.entries.items(), key=lambda pair: pair[1].record.get("at"))
-        if held.record.type != MARK
+        if held.record.type != MARK and held.record.get("ns") in ("", graph.book.scope.namespace)
     }
     keys = {ORIGIN: ORIGIN, **{name: f"n{number}" for number, name in enumerate(drawn)}}
     lines = ["flowchart TD", f"  {ORIGIN}((origin))"]

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Self
 
 from indexer.config import settings
 from indexer.errors import MemidxError, readable_errors, require_positive
-from indexer.notes.branches import NAME, NAME_RULE, Scope
+from indexer.notes.branches import DEFAULT_NAMESPACE, NAME, NAME_RULE, Scope
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, find_root
 from indexer.notes.record import MAIN
 from indexer.recall.ledger import Ledger
@@ -26,6 +26,7 @@ from indexer.text.size import well_formed
 from indexer.workspace.core import Core
 from indexer.workspace.entry_calls import EntryCalls
 from indexer.workspace.timeline_calls import TimelineCalls
+from indexer.workspace.verify_calls import VerifyCalls
 
 if TYPE_CHECKING:
     from indexer.review.model import Applied, Review
@@ -43,19 +44,22 @@ Progress = Callable[[int, int], None]
 DEFAULT_SESSION = "default"
 
 
-def _scope(branch: str | None, also: Iterable[str], agent: str | None) -> Scope:
+def _scope(branch: str | None, also: Iterable[str], agent: str | None, namespace: str | None) -> Scope:
     who = agent or os.environ.get("MEMIDX_AGENT", "")
     if who and not (NAME.fullmatch(who) and mask(who) == who):  # It goes into the audit log for good.
         raise MemidxError(f"An agent's name is {NAME_RULE}. Choose another.")
+    space = namespace or os.environ.get("MEMIDX_NAMESPACE") or DEFAULT_NAMESPACE
+    if not NAME.fullmatch(space):
+        raise MemidxError(f"A namespace's name is {NAME_RULE}. Choose another.")
     others = (also,) if isinstance(also, str) else tuple(also)
-    return Scope(branch or os.environ.get("MEMIDX_BRANCH") or MAIN, others, who)
+    return Scope(branch or os.environ.get("MEMIDX_BRANCH") or MAIN, others, who, space)
 
 
-class Workspace(EntryCalls, TimelineCalls):
+class Workspace(EntryCalls, TimelineCalls, VerifyCalls):
     """A folder with a MEMORY.md. Every call sees the files as they are now; threads and processes may share one.
 
     `progress` is called with the blocks done and the blocks in all while many are being indexed.
-    `branch` and `agent` default to MEMIDX_BRANCH and MEMIDX_AGENT. `also` names branches to see as second-hand.
+    `branch`, `agent` and `namespace` default to their MEMIDX_ variables. `also` names branches to see as second-hand.
     """
 
     def __init__(
@@ -66,8 +70,9 @@ class Workspace(EntryCalls, TimelineCalls):
         branch: str | None = None,
         also: Iterable[str] = (),
         agent: str | None = None,
+        namespace: str | None = None,
     ) -> None:
-        self._open(path, progress, _scope(branch, also, agent))
+        self._open(path, progress, _scope(branch, also, agent, namespace))
         marks = (INDEX_FILE, settings.FILE_NAME, CONTENT_NAME, "memory")
         if not any(os.path.lexists(self.path / name) for name in marks):
             raise MemidxError(f"{self.path}: is not a workspace, as it has no {INDEX_FILE}. Run `memidx init` there.")
@@ -86,11 +91,17 @@ class Workspace(EntryCalls, TimelineCalls):
         branch: str | None = None,
         also: Iterable[str] = (),
         agent: str | None = None,
+        namespace: str | None = None,
     ) -> Self:
         """The nearest workspace at or above a folder."""
         with readable_errors():
             return cls(
-                find_root(Path(os.path.realpath(start))), progress=progress, branch=branch, also=also, agent=agent
+                find_root(Path(os.path.realpath(start))),
+                progress=progress,
+                branch=branch,
+                also=also,
+                agent=agent,
+                namespace=namespace,
             )
 
     @classmethod
@@ -107,7 +118,7 @@ class Workspace(EntryCalls, TimelineCalls):
                 workspace.path.mkdir(parents=True, exist_ok=True)
         with workspace._core.call(adopting=True) as layout:
             workspace.init_report = adopt_and_prove(workspace._core, layout, dry_run, track_state)
-        workspace._core.scope = _scope(None, (), None)
+        workspace._core.scope = _scope(None, (), None, None)
         return workspace
 
     @property
@@ -183,6 +194,10 @@ class Workspace(EntryCalls, TimelineCalls):
     def observe(self, reply: str, session: str = DEFAULT_SESSION) -> Observation:
         """End a turn with the agent's reply. The topics that it drew on count as hits."""
         with self._core.call() as layout:
+            if self._core.has_staged:
+                from indexer.workspace.verifying import end_turns
+
+                end_turns(self._core, layout, session)
             return self._core.converse(layout, session, lambda conversation: conversation.observe(reply))
 
     def topic(self) -> CurrentTopic:

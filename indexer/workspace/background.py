@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 
+from indexer import clock
 from indexer.config import settings
 from indexer.config.folders import state_folder
 from indexer.errors import MemidxError
@@ -23,6 +24,7 @@ class Background:
     def __init__(self, core: Core) -> None:
         self._core = core
         self.root = core.root
+        self._evidence_due = float("inf")
         self.lock_file = state_folder(core.root) / WATCHER_LOCK
         with core.call():
             if not self._has_settings() or standing(self.root) == LEFT:
@@ -38,6 +40,7 @@ class Background:
             folders = {layout.resolve(path).parent for path in one_in_each} | {self.root / layout.notes_folder}
             names = [settings.FILE_NAME, ".gitignore", *[TOPIC_FILE] * layout.settings.summary_in_index]
             seen["standing"] = standing(self.root)
+            seen["evidence due"] = self._evidence_due <= clock.now() and self._evidence_due
             for path in (self.root / name for name in names):
                 with suppress(FileNotFoundError):
                     seen[str(path)] = signature_of(path.stat())
@@ -68,6 +71,12 @@ class Background:
                 waits_to_move = plan.crowded and moves == "none" and not journal.moves_paused
                 outcome, written = Outcome.AGAIN_LATER if waits_to_move else Outcome.DONE, rechecked + report.changed
         self._core.refresh(layout)
+        self._evidence_due = float("inf")
+        if self._core.index.read(layout, lambda view: any("expires" in r.fields for r in view.records.values())):
+            from indexer.workspace.verifying import renew_local
+
+            with self._core.on_branch(MAIN):
+                self._evidence_due = renew_local(self._core, layout)
         return outcome, written
 
     def _is_quiet(self, paths: tuple[str, ...]) -> bool:

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, TypeVar
 from indexer.config.folders import state_folder
 from indexer.config.settings import FILE_NAME, Settings
 from indexer.errors import BusyError, MemidxError, readable_errors
-from indexer.notes.branches import Scope
+from indexer.notes.branches import DEFAULT_NAMESPACE, Scope
 from indexer.notes.layout import Layout, load_layout
 from indexer.notes.record import MAIN
+from indexer.places import SHORT_TERM
 from indexer.recall.ledger import Ledger
 from indexer.recall.results import CurrentTopic
 from indexer.recall.store import Store
@@ -25,6 +26,7 @@ from indexer.storage.locks import patience
 from indexer.storage.standing import ADOPTED, standing
 
 if TYPE_CHECKING:
+    from indexer.cache.cache import Cache
     from indexer.entries.book import Book
     from indexer.notes.library import Library
     from indexer.sync.plan import Moves, Plan
@@ -40,6 +42,7 @@ class Core:
         self.root, self.scope = root, scope
         self._lock = threading.RLock()
         self.warnings: list[str] = []
+        self.cache: Cache | None = None
         self.index = SearchIndex(root, lambda: self.library, self.warn, progress)
 
     @cached_property
@@ -78,13 +81,18 @@ class Core:
         return self.index.read(layout, with_warnings)
 
     @contextmanager
-    def on_branch(self, branch: str) -> Iterator[None]:
+    def on_branch(self, branch: str, namespace: str = "") -> Iterator[None]:
         """Only inside a call, whose lock keeps other threads out."""
-        outer, self.scope = self.scope, Scope(branch, agent=self.scope.agent)
+        outer, self.scope = self.scope, Scope(branch, (), self.scope.agent, namespace or self.scope.namespace)
         try:
             yield
         finally:
             self.scope = outer
+
+    @property
+    def has_staged(self) -> bool:
+        """Whether short-term memory has ever been used here. Those who never use it load none of it."""
+        return (state_folder(self.root) / SHORT_TERM).exists()
 
     def store(self, layout: Layout) -> Store:
         return Store(layout, self.warn, self.scope.apart)
@@ -154,5 +162,5 @@ class Core:
                     if Ledger(store, view, None).save():
                         self.show_topic(layout)
 
-        with self.on_branch(MAIN):
+        with self.on_branch(MAIN, DEFAULT_NAMESPACE):
             self.read(layout, tidy)

@@ -162,9 +162,10 @@ class Desk:
         from indexer.recall.store import Store
         from indexer.review.offering import withdraw
         from indexer.sync.purge import Purge
-        from indexer.workspace import inbox
+        from indexer.workspace import inbox, verifying
 
         site, core = self.site, self.core
+        was = self.read(lambda book: changes.pick(book, name, None).written)
         kept = self.change("forget", lambda book, draft: changes.forget(book, draft, name)).id
         purge = Purge(kept, self.removed)
         self.sync()
@@ -176,6 +177,7 @@ class Desk:
         with Store(site.layout, core.warn).lock():
             purge.conversations(site.history.folder)
         inbox.purge(core.root, purge.tells)
+        verifying.purge(core, site.layout, was, purge.tells)
         site.writer.drop_displaced()
 
         def finish(book: Book) -> list[str]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -68,16 +69,46 @@ class EntryCalls:
         imported_from: str | None = None,
         happened: str | None = None,
         claim: Sequence[str] = (),
+        rests_on: str | None = None,
+        cites: Iterable[str] = (),
     ) -> "Added":
         """Store an entry. A duplicate gives the one that is there. What it contradicts is in `conflicts`."""
         from indexer.entries import changes, gate
+        from indexer.entries.anchors import anchored
+        from indexer.entries.model import VERIFIED
 
         record = gate.new_record(
             type, content, source, tags, confidence or "", url=source_url or "", context=context or ""
         )
         record = gate.with_origin(record, imported_from or "", happened or "", claim)
         confirms = not (record.get("source") or record.get("from"))
-        return self._change("add", lambda book, draft: changes.add(book, draft, record, topic), confirms)
+        cited = list(filter(None, cites.split(",") if isinstance(cites, str) else cites))
+        if record.type in VERIFIED:
+            from indexer.workspace.verifying import add_verified
+
+            if imported_from or happened or context:
+                raise MemidxError(
+                    f"A {record.type} has sources in place of a teller, date or context. Leave those out."
+                )
+            given = {
+                "tags": tags,
+                "url": source_url,
+                "topic": topic,
+                "claim": claim,
+                "rests_on": rests_on,
+                "cites": cited,
+            }
+            with self._core.call() as layout:
+                ruling = add_verified(self._core, layout, record.type, content, given)
+                return self._core.book(layout, lambda book: _added(book, changes.Outcome(ruling.id, ruling.duplicate)))
+
+        def plan(book: "Book", draft: "Draft") -> "Outcome":
+            resting = anchored(book.layout, record, rests_on or "")
+            return changes.add(
+                book, draft, resting.changed(cites=",".join(book.resolve_seen(name).id for name in cited)), topic
+            )
+
+        return self._change("add", plan, confirms)
 
     def get(self, query: str, limit: int = 12, *, classes: Iterable[str] = ()) -> "list[Entry]":
         """The entries that match some words or tags, best first. They count as accessed."""
@@ -199,23 +230,28 @@ class EntryCalls:
         With `source` they are somebody else's, may be Markdown notes too, and are checked against your own.
         """
         from indexer.entries import exchange, gate, told
+        from indexer.verify.judging import admit_imports
         from indexer.workspace import desk
+        from indexer.workspace.verifying import scratch_of
 
         with self._core.call() as layout:
+            verify = partial(admit_imports, scratch_of(self._core, layout))
             if source is not None:
                 if not (name := " ".join(gate.clean(source).split())):
                     raise MemidxError("The source has no name. Say whose memories these are.")
                 theirs = told.read_source(Path(path), self._core.warn)
                 with desk.opened(self._core, layout) as at:
                     return at.change(
-                        "import", lambda book, draft: told.take_in(book, draft, theirs, name, skip_refused)
+                        "import", lambda book, draft: told.take_in(book, draft, theirs, name, skip_refused, verify)
                     )
             incoming, is_ours = exchange.read_store(Path(path))
             with desk.opened(self._core, layout) as at, at.site.history.operation("import"):
                 had_entries = at.read(lambda book: bool(book.versions))
                 result = at.change(
                     "import",
-                    lambda book, draft: exchange.take_in(book, draft, incoming, is_ours, skip_refused, self._core.warn),
+                    lambda book, draft: exchange.take_in(
+                        book, draft, incoming, is_ours, skip_refused, self._core.warn, verify
+                    ),
                 )
                 if had_entries and result.added:
                     at.mend("import")

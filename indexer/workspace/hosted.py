@@ -9,6 +9,7 @@ from typing import NamedTuple
 from indexer import clock
 from indexer.config.folders import make_private, state_folder
 from indexer.errors import UnknownBranch
+from indexer.notes.branches import DEFAULT_NAMESPACE
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.model import short_hash
 from indexer.notes.record import MAIN
@@ -39,8 +40,12 @@ class Hosted:
         self._folder = state_folder(self.root)
 
     @contextmanager
-    def call(self, patience: float, branch: str = "") -> Iterator[None]:
-        """The methods that touch the notes work inside this, where no lock is waited for any longer."""
+    def call(self, patience: float, scope: str = "") -> Iterator[None]:
+        """The methods that touch the notes work inside this, where no lock is waited for any longer.
+
+        `scope` is the hook's branch and namespace, with a tab between.
+        """
+        branch, _, namespace = scope.partition("\t")
         with impatient(patience), self._core.call() as self._layout:
             try:
                 if branch:
@@ -49,7 +54,7 @@ class Hosted:
             except UnknownBranch as error:  # The prompt still gets what all share, and nothing is stored for it.
                 self._core.warn(f"{error} {_ANSWERED_FROM_MAIN}")
                 self._branch = ""
-            with self._core.on_branch(self._branch or MAIN):
+            with self._core.on_branch(self._branch or MAIN, namespace or DEFAULT_NAMESPACE):
                 yield
 
     def troubles(self) -> list[str]:
@@ -93,11 +98,14 @@ class Hosted:
         )
         if result.counted and self._branch and self._layout.settings.remember != "off":
             with suppress(OSError):
-                inbox.drop(self.root, text, f"{session}\0{turn_id or clock.now()}", self._branch)
+                inbox.drop(self.root, text, f"{session}\0{turn_id or clock.now()}", self._core.scope)
         return Told(result.text, list(map(sent_key, result.blocks)))
 
     def reply(self, session: str, text: str) -> None:
         self._core.converse(self._layout, session, lambda conversation: conversation.observe(text))
+        if self._branch and self._core.has_staged:
+            with suppress(OSError):
+                inbox.drop_end_of_turn(self.root, self._core.scope)
 
     def read(self, session: str, path: str, first_line: int, last_line: int | None, turn_id: str = "") -> None:
         """The agent read these lines of a file, which may be a note."""

@@ -8,8 +8,10 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from indexer import clock
 from indexer.config.folders import make_private, state_folder
 from indexer.errors import UnknownBranch
+from indexer.notes.branches import Scope
 from indexer.notes.model import short_hash
 from indexer.storage import files
 from indexer.storage.locks import locked
@@ -39,14 +41,20 @@ def _is_bare_question(message: str) -> bool:
     )
 
 
-def drop(root: Path, message: str, attempt: str, branch: str) -> None:
+def drop(root: Path, message: str, attempt: str, scope: Scope) -> None:
     if not _is_bare_question(message) and len(waiting(root)) < _MOST_WAITING:
         # With room to spare, so that the cut goes through no secret before it is masked.
         text = mask(message[: 2 * _LONGEST])[:_LONGEST]
         files.save_record(
             make_private(_folder(root)) / f"{time.time_ns()}.json",
-            {"text": text, "attempt": short_hash(attempt), "branch": branch},
+            {"text": text, "attempt": short_hash(attempt), "scope": [scope.branch, scope.namespace]},
         )
+
+
+def drop_end_of_turn(root: Path, scope: Scope) -> None:
+    """An agent's commands do not know the host's session, so they stage under the default one."""
+    saved = {"text": "", "time": clock.now(), "scope": [scope.branch, scope.namespace]}
+    files.save_record(make_private(_folder(root)) / f"{time.time_ns()}.json", saved)
 
 
 def purge(root: Path, tells: Callable[[str], bool]) -> None:
@@ -65,11 +73,15 @@ def read_all(core: "Core") -> None:
     """In the order in which they came. One that cannot be dealt with now stays, unless it never can be."""
     from indexer.entries.gate import Refused
     from indexer.workspace.noticing import notice
+    from indexer.workspace.verifying import end_turns
 
     with paused(core.root):
         for path in waiting(core.root):
             with suppress(FileNotFoundError, Refused, UnknownBranch, json.JSONDecodeError), core.call() as layout:
                 saved = json.loads(path.read_bytes())
-                with core.on_branch(saved["branch"]):
-                    notice(core, layout, saved["text"], saved["attempt"])
+                with core.on_branch(*saved["scope"]):
+                    if saved["text"]:
+                        notice(core, layout, saved["text"], saved["attempt"])
+                    else:
+                        end_turns(core, layout, "default", staged_before=saved["time"])
             path.unlink(missing_ok=True)

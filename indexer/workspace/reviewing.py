@@ -50,8 +50,8 @@ def review(core: Core, html: Path | None) -> Review:
 
 def apply(core: Core, accept: list[str] | None, dismiss: list[str], commit: bool) -> Applied:
     def applied(bench: Bench) -> Applied:
-        def change(branch: str, plan: Callable[[Book, Draft], object]) -> None:
-            with core.on_branch(branch):
+        def change(scope: tuple[str, str], plan: Callable[[Book, Draft], object]) -> None:
+            with core.on_branch(*scope):
                 Desk(core, bench.site).change("review", plan)
 
         result = applying.apply(bench, accept, dismiss, commit, lambda: core.sync(bench.site, "none"), change)

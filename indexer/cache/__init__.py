@@ -1,0 +1,1 @@
+"""Tiers of cache for tool results, and guarded calls of the tools themselves."""

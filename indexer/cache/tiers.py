@@ -1,0 +1,114 @@
+"""L1 and L2 as one caller sees them: by namespace, never past their time, and skipped while down."""
+
+import json
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, NamedTuple, TypeVar
+
+from cachetools import LRUCache
+
+from indexer import clock
+from indexer.cache.shared import Shared
+from indexer.errors import MemidxError
+
+T = TypeVar("T")
+_VERSION = 1
+_L1_CHARACTERS = 32 << 20
+_TRY_AGAIN_AFTER = 1.0
+_LEASE = 3.0  # Seconds. Its holder renews it, so one that dies holds the others up no longer than this.
+_POLL = 0.02
+
+
+class Result(NamedTuple):
+    text: str  # JSON, so that no caller can change what another gets.
+    fetched: float
+    expires: float
+    tool: str  # Which may be a fallback.
+    masked: bool = False
+
+    @property
+    def value(self) -> Any:
+        return json.loads(self.text)
+
+
+class Tiers:
+    def __init__(self, shared: Shared, namespace: str, warn: Callable[[str], None]) -> None:
+        self._shared, self._prefix, self._warn = shared, f"memidx:{namespace}:", warn
+        self._local: LRUCache[str, Result] = LRUCache(_L1_CHARACTERS, getsizeof=lambda result: len(result.text) + 200)
+        self._lock = threading.Lock()
+        self._down: tuple[float, str] = (0, "")
+
+    def _try(self, use: Callable[[], T], otherwise: T) -> T:
+        if time.monotonic() >= self._down[0]:
+            try:
+                return use()
+            except (OSError, MemidxError) as error:
+                self._down = time.monotonic() + _TRY_AGAIN_AFTER, f"{error} The shared cache is skipped meanwhile."
+        self._warn(self._down[1])
+        return otherwise
+
+    def from_l1(self, key: str) -> Result | None:
+        with self._lock:
+            result = self._local.get(key)
+        return result if result and result.expires > clock.now() else None
+
+    def to_l1(self, key: str, result: Result) -> None:
+        with self._lock:
+            if len(result.text) < _L1_CHARACTERS // 2:
+                self._local[key] = result
+
+    def from_l2(self, key: str) -> Result | None:
+        """Whatever is not ours, or is of another version, is a miss."""
+        text = self._try(lambda: self._shared.get(f"{self._prefix}result:{key}"), None)
+        try:
+            saved = json.loads(text or "{}")
+            result = Result(
+                json.dumps(saved["value"]),
+                float(saved["fetched"]),
+                float(saved["expires"]),
+                str(saved["tool"]),
+                bool(saved["masked"]),
+            )
+            return result if saved["v"] == _VERSION and result.expires > clock.now() else None
+        except (ValueError, KeyError, TypeError, RecursionError):
+            return None
+
+    def to_l2(self, key: str, result: Result) -> None:
+        saved = {**result._asdict(), "v": _VERSION, "value": result.value}
+        del saved["text"]
+        self._try(
+            lambda: self._shared.put(f"{self._prefix}result:{key}", json.dumps(saved), result.expires - clock.now()),
+            None,
+        )
+
+    def drop(self, key: str = "") -> int:
+        """One result, or all of this namespace."""
+        with self._lock:
+            self._local.pop(key, None) if key else self._local.clear()
+        return self._try(lambda: self._shared.clear(f"{self._prefix}result:{key}"), 0)
+
+    @contextmanager
+    def alone(self, key: str) -> Iterator[None]:
+        """Wait until no other process is calling the tool for this key."""
+        holder, done = os.urandom(8).hex(), threading.Event()
+
+        def lease(seconds: float) -> bool:
+            return self._try(lambda: self._shared.lease(f"{self._prefix}lease:{key}", holder, seconds), True)
+
+        def renew() -> None:
+            while not done.wait(_LEASE / 3):
+                lease(_LEASE)
+
+        while not lease(_LEASE):
+            time.sleep(_POLL)
+        renewing = threading.Thread(target=renew, daemon=True)
+        renewing.start()
+        try:
+            yield
+        finally:
+            done.set()
+            renewing.join()
+            lease(0)

@@ -1,0 +1,201 @@
+"""The gate between short-term and long-term memory."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+
+from indexer import clock
+from indexer.config.templates import phrases
+from indexer.entries import finding, gate
+from indexer.entries.anchors import change_in
+from indexer.entries.book import Book
+from indexer.entries.draft import Draft
+from indexer.entries.filing import topic_for
+from indexer.entries.model import CONCLUSIONS, COUNTERCLAIM, EVIDENCE, NEEDS_SOURCES, VERIFIED
+from indexer.entries.uses import Recheck
+from indexer.notes.record import Record
+from indexer.verify import sanity, sources
+from indexer.verify.artifacts import Artifact
+from indexer.verify.scratch import Scratch
+
+PERSISTED, NEEDS_REVISION, REJECTED = "persisted", "needs revision", "rejected"
+
+_CLOCKS_MAY_DIFFER = 300
+_TEXT = {"type": "string", "minLength": 1}
+_SHAPE = {
+    "type": "object",
+    "required": ["content", "type"],
+    "properties": {
+        "content": _TEXT,
+        "type": {"enum": list(VERIFIED)},
+        "url": {"type": "string", "pattern": r"^\w[\w+.-]*://\S+$"},
+    },
+}
+
+
+@dataclass(frozen=True)
+class Ruling:
+    id: str
+    type: str
+    status: str
+    reasons: list[str] = field(default_factory=list)
+    duplicate: bool = False
+
+
+class Gate:
+    """One sitting. What it has persisted is in the draft, and may be cited by what it judges next."""
+
+    def __init__(self, book: Book, draft: Draft, scratch: Scratch, staged: dict[str, Artifact]) -> None:
+        self.book, self.draft, self.scratch, self.staged = book, draft, scratch, staged
+        self.rulings: dict[str, Ruling] = {}
+        self.passed: dict[str, Record] = {}
+
+    def judge(self, names: Collection[str]) -> list[Ruling]:
+        """Each after what it cites."""
+        pending, opened = list(names)[::-1], set()
+        while pending:
+            artifact = self.staged[name := pending[-1]]
+            first = [
+                n
+                for n in (*artifact.record.items("cites"), artifact.record.get("against"))
+                if n in self.staged and n not in opened
+            ]
+            if name not in opened and first:
+                pending += first
+            elif pending.pop() not in self.rulings:
+                self.rulings[name] = self._rule(artifact)
+            opened.add(name)
+        return list(self.rulings.values())
+
+    def _rule(self, artifact: Artifact) -> Ruling:
+        record, known = artifact.record, self.book.find(artifact.record.id)
+        if reasons := self.unsound(artifact):
+            return Ruling(record.id, record.type, REJECTED, reasons)
+        if reasons := [*self._out_of_date(record), *self.unsupported(record), *self._contradictions(record)]:
+            return Ruling(record.id, record.type, NEEDS_REVISION, reasons)
+        self.passed[record.id] = record
+        if known and record.get("expires"):  # It has been seen again, which is as good as a re-check.
+            self.book.uses.recheck(record.id, Recheck(clock.seconds(record.get("expires"))))
+        elif not known:
+            topic = artifact.topic or phrases(self.book.layout.settings.language)["topic_verified"]
+            self.draft.verified.add(record.id)
+            self.draft.add(self.draft.stamped(record), topic_for(self.book, record, topic))
+        return Ruling(record.id, record.type, PERSISTED, duplicate=known is not None)
+
+    def unsound(self, artifact: Artifact, with_history: bool = True) -> list[str]:
+        """What no revision can mend."""
+        record = artifact.record
+        try:
+            gate.admit(record)
+        except gate.Refused as error:
+            return [f"content: {error}"]
+        if faults := sanity.schema_faults({**record.fields, "content": record.content}, _SHAPE):
+            return faults
+        if artifact.schema is not None and (faults := sanity.schema_faults(artifact.data, artifact.schema)):
+            return faults
+        names = sources.names_of(record)
+        if sources.is_blocked(names, self.book.layout.settings.blocked_sources):
+            return [f"source: {names[0]} is blocked"]
+        if clock.seconds(record.get("fetched")) > clock.now() + _CLOCKS_MAY_DIFFER:
+            return ["sanity: it was fetched in the future"]
+        series = "\0".join(map(record.get, ("tool", "in", "url", "subject", "attribute")))
+        history = partial(self.scratch.history, f"{self.book.scope.namespace}\0{series}", record.id)
+        if artifact.faults is not None:
+            return artifact.faults
+        is_series = with_history and series.strip("\0")
+        return sanity.faults(record.content) or sanity.faults(_measured(artifact), history if is_series else None)
+
+    def _out_of_date(self, record: Record) -> Iterator[str]:
+        if record.get("expires") and clock.seconds(record.get("expires")) <= clock.now():
+            yield "freshness: it has expired. Fetch it again."
+        if record.get("rests") and (change := change_in(self.book.layout, record)):
+            yield f"freshness: {change} since it was read."
+
+    def _cited(self, name: str) -> Record | None:
+        held = self.book.find(name)
+        return self.passed.get(name) or (held.record if held and held.number in self.book.view.seen else None)
+
+    def _beneath(self, record: Record) -> dict[str, Record]:
+        found: dict[str, Record] = {}
+        pending = record.items("cites")
+        while pending:
+            if (name := pending.pop()) not in found and (cited := self._cited(name)):
+                found[name] = cited
+                pending += cited.items("cites")
+        return found
+
+    def unsupported(self, record: Record, as_history: bool = False) -> Iterator[str]:
+        """`as_history` asks only whether it could once have passed: what has gone stale since will show in recall."""
+        names = sources.names_of(record)
+        if record.type == EVIDENCE and not names:
+            yield "source: evidence needs a URL, a file, a tool or an origin."
+        if record.type == EVIDENCE and names and not as_history and self.scratch.fails_often(names[0]):
+            yield f"source: {names[0]} has failed too often of late."
+        if record.type in CONCLUSIONS and not record.get("cites"):
+            yield f"citations: a {record.type} has to cite what it rests on."
+        if record.type == COUNTERCLAIM and not self._cited(record.get("against")):
+            yield "citations: a counterclaim has to name the stored claim that it is against."
+        for name in record.items("cites"):
+            if not (cited := self._cited(name)):
+                yield f"citations: {name} {'did not pass' if name in self.rulings else 'is not stored'}."
+            elif not as_history and name not in self.passed and (why := self._unfit(cited)):
+                yield f"freshness: {name} {why}."
+        beneath = list(self._beneath(record).values())
+        counting = [one for one in beneath if one.type == EVIDENCE and (as_history or self._counts(one))]
+        was_backed = as_history and any(not one.content for one in beneath)
+        if record.type in NEEDS_SOURCES and not (was_backed or sources.are_independent(counting)):
+            yield "sources: it needs two that are independent, of another origin and with other content."
+
+    def _unfit(self, cited: Record) -> str:
+        if not cited.holds:
+            return f"is {cited.status}"
+        return f"is stale, as {doubt.caveat}" if (doubt := self.book.freshness.doubt(cited)) else ""
+
+    def _counts(self, evidence: Record) -> bool:
+        names = sources.names_of(evidence)
+        is_blocked = sources.is_blocked(names, self.book.layout.settings.blocked_sources)
+        return bool(names) and not is_blocked and not self.scratch.fails_often(names[0])
+
+    def _contradictions(self, record: Record) -> Iterator[str]:
+        """Evidence only records what a source said, and a counterclaim is meant to oppose its claim."""
+        if record.type == EVIDENCE:
+            return
+        opposed = self._cited(record.get("against"))
+        spared = {opposed.id, *self._beneath(opposed)} if opposed else set()
+        stored = (held.record for held, _ in finding.conflicts(self.book, record) if not self._unfit(held.record))
+        for other in (*stored, *(one for one in self.passed.values() if finding.contradicts(record, one))):
+            if other.id not in spared and other.id != record.id:
+                yield f"contradiction: {other.id} says otherwise."
+
+
+def _measured(artifact: Artifact) -> object:
+    """Its data, or else the number in its claim."""
+    if artifact.data is not None:
+        return artifact.data
+    try:
+        return {artifact.record.get("attribute"): float(artifact.record.get("value").replace(",", ""))}
+    except ValueError:
+        return artifact.record.content
+
+
+def admit_imports(scratch: Scratch, book: Book, draft: Draft, records: list[Record]) -> dict[str, str]:
+    """Why each of these may not come in. What rests on one that may not, may not either."""
+    sitting = Gate(book, draft, scratch, {})
+    sitting.passed = {record.id: record for record in records}
+    refused: dict[str, str] = {}
+    gated = [record for record in records if record.type in VERIFIED and record.content and not record.struck]
+    for record in gated:
+        if reasons := sitting.unsound(Artifact.of(record), with_history=False):
+            refused[record.id] = reasons[0]
+    while True:
+        for name in refused:
+            sitting.passed.pop(name, None)
+        more = {
+            r.id: why
+            for r in gated
+            if r.id not in refused and (why := next(sitting.unsupported(r, as_history=True), ""))
+        }
+        if not more:
+            draft.verified.update(record.id for record in records if record.id not in refused)
+            return refused
+        refused.update(more)
