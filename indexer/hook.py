@@ -80,7 +80,7 @@ class _Run:
         self.root = _workspace(named, payload)
         if len(payload) > _LARGEST_PAYLOAD:
             raise _Skip(f"The host sent over {_LARGEST_PAYLOAD >> 20} MB, which was ignored.")
-        branch = f"{os.environ.get('MEMIDX_BRANCH', '')}\t{os.environ.get('MEMIDX_NAMESPACE', '')}"
+        branch = f"{os.environ.get('MEMIDX_BRANCH', '')}\t{os.environ.get('MEMIDX_NAMESPACE', '')}".rstrip("\t")
         self.stage = "waiting for the watcher"
         verdict = self.ask_watcher(branch, payload)
         if verdict != "answered":

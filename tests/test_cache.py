@@ -186,9 +186,9 @@ def test_the_commands(l2, root):
 
 
 def test_retries_then_a_breaker_then_a_trial(ws, root, days_pass):
-    ws = agent(root, [OSError(), OSError(), 1, *[OSError("key=abc")] * 5, 2])
+    ws = agent(root, [OSError(), OSError(), 1, *[OSError("password: hunter22x")] * 5, 2])
     assert ws.cache.call("quote").value == 1
-    for message in ("failed with OSError.$", "failed with OSError.$", "left alone"):
+    for message in (r"OSError: password: \[secret\]$", "OSError", "left alone"):
         with pytest.raises(ToolError, match=message):
             ws.cache.call("quote", {"symbol": "B"})
     stats = ws.cache.stats()
@@ -235,3 +235,57 @@ def test_a_registered_tool_revalidates_its_evidence(ws, root, days_pass):
     assert tier(ws, symbol="B") == "ltm"
     days_pass(55 / 86400)
     assert ws.revalidate()[0].status == "stale" and ws.cache.get("quote", {"symbol": "B"}).tier == "miss"
+
+
+def test_withdrawn_evidence_is_not_served_or_stored_again(ws, root):
+    ws = agent(root, ["old", "new", "newer", "newest"], kind="report")
+    name = ws.cache.call("quote").id
+    ws.cache.call("quote", session="b")
+    ws.verify(name)
+    assert ws.revalidate(name)[0].status == "stale" and ws.verify(name, session="b")[0].status == "needs revision"
+    again = ws.cache.call("quote")
+    ws.verify(again.id)
+    ws.correct(again.id, "It was something else")
+    assert (again.value, ws.cache.call("quote", session="c").value) == ("newer", "newest")
+
+
+def test_a_hit_has_to_suit_the_tool_that_asks(ws, root, days_pass):
+    ws.cache.put("quote", {"symbol": "ACME"}, {"junk": 1})
+    assert tier(agent(root, [{"price": 1}], schema={"required": ["price"]})) == "tool"
+    days_pass(5 / 86400)
+    assert tier(agent(root, [2], ttl=1)) == "tool"
+
+
+def test_a_changed_default_is_another_call(ws, root):
+    ws.cache.register("rate", lambda currency="USD": currency)
+    assert ws.cache.call("rate").value == "USD"
+    ws.cache.register("rate", lambda currency="EUR": currency)
+    assert ws.cache.call("rate").value == "EUR"
+
+
+def test_awkward_arguments_and_results(ws, private_home):
+    ws.cache.register("echo", lambda users: {1: "\ud83d", "salary": 7654321}, sensitive=["email", "salary"])
+    ws.cache.register("page", lambda url: url * 100_000)
+    assert ws.cache.call("echo", {"users": ({"email": "quill@example.org"},)}).id
+    assert not any(word in everything_under(private_home) for word in (b"quill", b"7654321"))
+    pages = [ws.cache.call("page", {"url": f"https://{site}.example/"}).id for site in ("one", "two")]
+    assert ws.verify(ws.stage("claim", "Both sites agree", cites=pages).id)[-1].status == "persisted"
+
+
+def test_a_callers_mistake_is_named_and_not_retried(ws):
+    async def later():
+        pass
+
+    ws.cache.register("find", lambda name: {}[name], expected=(KeyError,))
+    for attempt, message in (
+        (lambda: ws.cache.call("find", {"nme": 1}), "Mend the call"),
+        (lambda: ws.cache.register("x", lambda *names: 1), "named arguments"),
+        (lambda: ws.cache.register("x", later), "plain function"),
+        (lambda: ws.cache.register("x", Sqlite.stop), "method"),
+        (lambda: ws.cache.tool()(lambda: 1), "name of its own"),
+    ):
+        with pytest.raises(MemidxError, match=message):
+            attempt()
+    with pytest.raises(KeyError):
+        ws.cache.call("find", {"name": "nobody"})
+    assert (ws.cache.stats().outside_calls, ws.cache.stats().failures) == (1, 0)

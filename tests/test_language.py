@@ -31,6 +31,7 @@ User is a senior engineer | User is a staff engineer
 The default branch is main | The default branch is trunk
 Tag the release before publishing | Tag the release after publishing
 The API is GraphQL | The API is REST
+Q3 revenue was 41M | Q3 revenue was 39M
 """
 COMPATIBLE = """
 Team uses Vitest | Team uses PostgreSQL
@@ -53,6 +54,8 @@ User lives in Berlin | User lives in Germany
 User lives in Berlin | User's sister lives in Munich
 User's name is Marcus | 用户的名字是马库斯
 Team uses MySQL | Team also uses SQLite
+Q3 revenue is 41M | Q2 revenue is 41M
+Revenue in 2024 is 41 million | Revenue in 2025 is 50 million
 """
 
 

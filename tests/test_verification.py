@@ -135,6 +135,8 @@ def test_a_hosts_reply_ends_the_turn(ws, root):
         ({"url": "https://news.spam.example/a"}, "rejected", "blocked"),
         ({"url": ""}, "needs revision", "needs a URL"),
         ({"kind": "news", "fetched": "2020-01-01"}, "needs revision", "expired"),
+        ({"text": "Captcha-free login ships in May", "data": {"status": "failed"}}, "persisted", ""),
+        ({"data": {"code": 500, "msg": "系统繁忙"}}, "rejected", "error page"),
         ({"text": "Not found items are listed with a 404", "data": {"change": -3}}, "persisted", ""),
     ],
 )
@@ -158,10 +160,8 @@ def test_an_outlier_against_history_is_rejected(ws):
 )
 def test_a_claim_needs_another_origin_and_other_content(ws, text, url):
     claim = ws.stage("claim", "Revenue is 41 million", cites=[evidence(ws), evidence(ws, text, url)]).id
-    assert ruling(ws, claim) == (
-        "needs revision",
-        "sources: it needs two that are independent, of another origin and with other content.",
-    )
+    status, reason = ruling(ws, claim)
+    assert status == "needs revision" and reason.startswith("sources: it needs two") and "one.example" in reason
 
 
 def test_a_contradiction_needs_revision_unless_it_is_a_counterclaim(ws):
@@ -192,6 +192,7 @@ def test_nothing_goes_round_the_gate(ws, root, tmp_path):
         lambda: ws.add("decision", "Go and get some"),
         lambda: ws.update(plain, "type", "claim"),
         lambda: ws.update(source, "content", "A journal says so"),
+        lambda: ws.update(source, "source_url", "https://journal.example"),
         lambda: ws.import_entries(tmp_path / "forged.json"),
         lambda: ws.import_entries(tmp_path / "forged.json", source="dana"),
     ):
@@ -323,3 +324,28 @@ def test_the_example_runs():
     assert (
         played.count("from: tool") == played.count("from: l2") == 1 and "(claim, likely, STALE: it rests on" in played
     )
+
+
+def test_a_twin_line_elsewhere_hides_no_change_and_a_correction_follows_a_move(ws, root):
+    write(root, {"api.toml": f"{CONFIG}[admin]\nport = 8080\n"})
+    name = ws.add("fact", "The API listens on 8080", rests_on="api.toml:2").id
+    write(root, {"api.toml": f"# Moved\n{CONFIG}[admin]\nport = 8080\n"})
+    assert not stale(ws)
+    write(root, {"api.toml": "# Moved\n[server]\nport = 9090\n[admin]\nport = 8080\n"})
+    assert stale(ws) and ws.correct(name, "The API listens on 9090").rests_on == "api.toml:3"
+
+
+def test_a_page_is_compared_by_whole_words(ws, site, private_home, monkeypatch):
+    monkeypatch.setenv("no_proxy", "*")
+    write(private_home, {".config/memidx/config.toml": f'allow_hosts = ["{site.host}"]'})
+    name = ws.verify(evidence(ws, "超时是 30", f"http://{site.host}/"))[0].id
+    statuses = []
+    for seconds in (300, 30, 300):
+        site.page = (200, "", f"<p>超时是<b>{seconds}</b></p>".encode())
+        statuses += [found.status for found in ws.revalidate(name)]
+    assert statuses == ["skipped", "fresh", "stale"]
+
+
+def test_staged_data_is_masked_before_it_is_kept(ws, root):
+    ws.verify(evidence(ws, data={"cookie": "sid=zebra78"}, inputs={"token": "okapi"}))
+    assert len(ws.list_entries()) == 1 and "zebra" not in read(root, FULL) and "okapi" not in read(root, FULL)

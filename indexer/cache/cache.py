@@ -9,6 +9,7 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from functools import partial, wraps
+from math import inf
 from pathlib import Path
 from typing import Any, ParamSpec, Protocol, TypeVar
 
@@ -17,19 +18,20 @@ from indexer.cache import tools
 from indexer.cache.meter import L1, L2, LONG_TERM, MISS, SHORT_TERM, TOOL, Meter, Stats
 from indexer.cache.shared import open_shared
 from indexer.cache.tiers import Result, Tiers
-from indexer.cache.tools import Tool, ToolError
+from indexer.cache.tools import Tool, ToolError, WrongArguments
 from indexer.config.folders import cache_folder, state_folder
 from indexer.config.settings import Settings
 from indexer.errors import MemidxError
 from indexer.notes.branches import Scope
 from indexer.text.secrets import MASK
 from indexer.verify import sanity, sources
-from indexer.verify.artifacts import Artifact, Details, canonical, lifetime
+from indexer.verify.artifacts import Artifact, Details, canonical, digest, lifetime, plain
 from indexer.verify.scratch import Scratch, Slot
 
 P = ParamSpec("P")
 T = TypeVar("T")
 _DEFAULT_TTL = 300
+_LARGEST_STAGED = 500_000  # Characters. A larger result is cited by its hash.
 _QUOTED = 400  # Characters of a result in its evidence's text.
 _log = logging.getLogger("indexer")
 
@@ -59,7 +61,8 @@ class Memory(Protocol):
     def evidence(self, key: str = "", topic: str = "") -> list[tuple[Artifact, float]]:
         """What is fresh, with when it expires."""
 
-    def artifact(self, content: str, details: Details, key: str) -> Artifact: ...
+    def artifact(self, content: str, details: Details, key: str) -> tuple[Artifact, bool]:
+        """A result as evidence, and whether that has been withdrawn since it was fetched."""
 
 
 class Cache:
@@ -73,16 +76,22 @@ class Cache:
 
     def register(self, name: str, function: Callable[..., Any], **options: Any) -> None:
         """Make a tool known. It is called with keyword arguments, and returns JSON data."""
-        self._tools[name] = tool = self._described(name, {**options, "function": function})
+        tool = self._described(name, {**options, "function": function})
+        tool.require_callable()
         lifetime(self._memory.settings(), tool.kind, tool.ttl)
+        self._tools[name] = tool
 
     def tool(
         self, name: str = "", *, session: str = "default", **options: Any
     ) -> Callable[[Callable[P, Any]], Callable[P, Answer]]:
         """Register a function, and send its calls through the cache."""
+        if not isinstance(name, str):
+            raise MemidxError("The decorator needs its brackets: @ws.cache.tool()")
 
         def decorate(function: Callable[P, Any]) -> Callable[P, Answer]:
             own_name, signature = name or f"{function.__module__}.{function.__qualname__}", inspect.signature(function)
+            if "<" in own_name and not name:  # Each function that a factory makes would have the same one.
+                raise MemidxError(f"{own_name}: an inner function needs a name of its own. Give the decorator one.")
             self.register(own_name, function, **options)
 
             @wraps(function)
@@ -100,7 +109,7 @@ class Cache:
         if name not in self._tools:
             raise MemidxError(f"No tool is called {name!r}. Register it first.")
         return self._answer(
-            self._tools[name], _without_defaults(self._tools[name], arguments or {}), session, turn, may_call=True
+            self._tools[name], self._tools[name].completed(arguments or {}), session, turn, may_call=True
         )
 
     def get(
@@ -114,7 +123,7 @@ class Cache:
     ) -> Answer:
         """Like `call`, but never asks the tool."""
         tool = self._described(name, options)
-        return self._answer(tool, _without_defaults(tool, arguments or {}), session, turn, may_call=False)
+        return self._answer(tool, tool.completed(arguments or {}), session, turn, may_call=False)
 
     def put(
         self,
@@ -128,12 +137,12 @@ class Cache:
     ) -> Answer:
         """Hand in a result that was got elsewhere. It is checked like any other."""
         tool, self._call.warnings = self._described(name, options), []
-        arguments = _without_defaults(tool, arguments)
+        arguments = tool.completed(arguments)
         result, problems = self._checked(tool, tool.key(arguments), value)
         if not problems:
             self._drop(tool.key(arguments))
             self._share(tool, tool.key(arguments), result)
-        return self._staged(tool, arguments, self._slot(session, turn), TOOL, result, problems)
+        return self._staged(tool, arguments, self._slot(session, turn), TOOL, result, problems)[0]
 
     def warm(self, topic: str) -> int:
         """Load a topic's fresh evidence into L1 and L2, ahead of a turn. Returns how many results that was."""
@@ -148,7 +157,8 @@ class Cache:
 
     def clear(self) -> int:
         """Empty this namespace's tiers, but for the entries. Returns how many results L2 held."""
-        return self._drop("")
+        self._scratch().drop_answers(self._memory.scope.namespace)
+        return self._tiers.empty()
 
     def _drop(self, key: str) -> int:
         self._or_skip(lambda: self._scratch().drop_answers(self._memory.scope.namespace, key or None), None)
@@ -156,6 +166,10 @@ class Cache:
 
     def _rerun(self, name: str, arguments: dict[str, Any]) -> Any:
         tool = self._tools[name]
+        try:
+            tool.completed(arguments)
+        except WrongArguments:  # An ignored one, which was not kept.
+            raise KeyError(name) from None
         result, problems = self._checked(tool, tool.key(arguments), self._ask(tool, arguments))
         if problems:
             raise ToolError(f"{name}: {problems[0]}.")
@@ -187,45 +201,45 @@ class Cache:
         return Slot(self._memory.scope.namespace, session, str(turn), self._memory.scope.branch)
 
     def _answer(self, tool: Tool, arguments: dict[str, Any], session: str, turn: str, may_call: bool) -> Answer:
-        started, key, slot, self._call.warnings = (
-            time.perf_counter(),
-            tool.key(arguments),
-            self._slot(session, turn),
-            [],
-        )
-        tier = MISS
+        started, key, slot = time.perf_counter(), tool.key(arguments), self._slot(session, turn)
+        tier, self._call.warnings = MISS, []
         try:
-            if (
-                sources.is_blocked((tool.name, tool.origin), self._memory.settings().blocked_sources)
-                and not tool.fallback
-            ):
-                self._meter.count("rejected source")
-                raise ToolError(f"{tool.name}: is under blocked_sources in memidx.toml. Use another tool.")
-            recent = self._or_skip(lambda: self._scratch().answer(slot, key), None)
-            if recent and clock.seconds(recent.record.get("expires")) > clock.now():
-                tier = SHORT_TERM
-                return Answer(
-                    recent.data, tier, key, recent.record.id, recent.record.get("tool"), warnings=self._call.warnings
-                )
-            found, problems = self._stored(tool, key), list[str]()
-            if found is None and not may_call:
-                return Answer(None, MISS, key, warnings=self._call.warnings)
-            tier, result, problems = (*found, problems) if found else self._fetch_once(tool, key, arguments)
-            return self._staged(tool, arguments, slot, tier, result, problems)
+            found = self._recent(tool, key, slot) or self._stored(tool, key)
+            answer, is_withdrawn = self._staged(tool, arguments, slot, *found, []) if found else (None, False)
+            if is_withdrawn:
+                self._drop(key)
+            if (answer is None or is_withdrawn) and may_call:
+                answer, _ = self._staged(tool, arguments, slot, *self._fetch_once(tool, key, arguments))
+            elif answer is None or is_withdrawn:
+                answer = Answer(None, MISS, key, warnings=self._call.warnings)
+            tier = answer.tier
+            return answer
         finally:
             self._meter.count(tier, seconds=time.perf_counter() - started)
 
+    def _suits(self, tool: Tool, result: Result) -> bool:
+        """Another program, with other rules or none, may have put it there."""
+        settings, source = self._memory.settings(), self._tools.get(result.tool) or Tool(result.tool)
+        if min(result.expires, result.fetched + (lifetime(settings, tool.kind, tool.ttl) or inf)) <= clock.now():
+            return False
+        if sources.is_blocked((source.name, source.origin), settings.blocked_sources):
+            return False
+        return result.masked or tool.schema is None or not sanity.schema_faults(result.value, tool.schema)
+
+    def _recent(self, tool: Tool, key: str, slot: Slot) -> tuple[str, Result] | None:
+        recent = self._or_skip(lambda: self._scratch().answer(slot, key), None)
+        result = _result_of(recent, clock.seconds(recent.record.get("expires"))) if recent else None
+        return (SHORT_TERM, result) if result and self._suits(tool, result) else None
+
     def _stored(self, tool: Tool, key: str) -> tuple[str, Result] | None:
-        if result := self._tiers.from_l1(key):
+        if (result := self._tiers.from_l1(key)) and self._suits(tool, result):
             return L1, result
-        # Another machine may have written it, so it is not taken on trust.
-        if (result := self._tiers.from_l2(key)) and (
-            result.masked or tool.schema is None or not sanity.schema_faults(result.value, tool.schema)
-        ):
+        if (result := self._tiers.from_l2(key)) and self._suits(tool, result):
             self._tiers.to_l1(key, result)
             return L2, result
         found = self._or_skip(lambda: self._memory.evidence(key=key), list[tuple[Artifact, float]]())
-        return (LONG_TERM, _result_of(*found[-1])) if found else None
+        result = _result_of(*found[-1]) if found else None
+        return (LONG_TERM, result) if result and self._suits(tool, result) else None
 
     def _fetch_once(self, tool: Tool, key: str, arguments: dict[str, Any]) -> tuple[str, Result, list[str]]:
         """Threads share one flight, its failure too. Processes take turns, and the later ones find the result."""
@@ -264,6 +278,7 @@ class Cache:
 
     def _ask(self, tool: Tool, arguments: dict[str, Any]) -> Any:
         if sources.is_blocked((tool.name, tool.origin), self._memory.settings().blocked_sources):
+            self._meter.count("rejected source")
             raise ToolError(f"{tool.name}: is under blocked_sources in memidx.toml. Use another tool.")
         try:
             return tools.call(tool, arguments, self._meter)
@@ -278,9 +293,11 @@ class Cache:
         life = lifetime(self._memory.settings(), tool.kind, tool.ttl) or _DEFAULT_TTL
         result = Result(canonical(value), clock.now(), clock.now() + life, tool.name)
         history = partial(self._scratch().history, f"{self._memory.scope.namespace}\0{key}", os.urandom(8).hex())
-        problems = (
-            sanity.schema_faults(result.value, tool.schema) if tool.schema is not None else []
-        ) or sanity.faults(result.value, lambda numbers: self._or_skip(lambda: history(numbers), []))
+        problems = sanity.schema_faults(result.value, tool.schema) if tool.schema is not None else []
+        if tool.sanity and not problems:  # Masked, since its numbers are kept as history.
+            problems = sanity.faults(
+                tool.masked(result.value), lambda numbers: self._or_skip(lambda: history(numbers), [])
+            )
         self._note_outcome(tool, failed=bool(problems))
         if problems:
             self._meter.count(f"rejected {problems[0].partition(':')[0]}")
@@ -296,56 +313,36 @@ class Cache:
 
     def _staged(
         self, tool: Tool, arguments: dict[str, Any], slot: Slot, tier: str, result: Result, problems: list[str]
-    ) -> Answer:
-        """Every answer becomes evidence in short-term memory, which a summary or decision can then cite."""
-        key, kept, source = tool.key(arguments), self._masked(tool, result), self._tools.get(result.tool, tool)
-        inputs = tool.relevant(arguments)
-        shown = tool.masked(inputs)
-
-        def stage() -> str:
-            details = Details(
-                data=kept.value,
-                inputs=inputs if shown == inputs else None,
-                origin=source.origin,
-                kind=tool.kind,
-                ttl=max(0.001, round(result.expires - result.fetched, 3)),
-                fetched=clock.fine_stamp(result.fetched),
-                provenance={"tool": result.tool},
-            )
-            content = f"{result.tool} {canonical(shown)[:_QUOTED]} gave {canonical(kept.value)[:_QUOTED]}"
-            artifact = self._memory.artifact(content, details, key)._replace(faults=problems)
-            self._scratch().put(slot, artifact, key * (not problems and not kept.masked))
-            return artifact.record.id
-
-        return Answer(
-            result.value,
-            tier,
-            key,
-            self._or_skip(stage, None),
-            result.tool,
-            result.masked,
-            problems,
-            self._call.warnings,
+    ) -> tuple[Answer, bool]:
+        """Every answer becomes evidence in short-term memory, for citing. Also says if that evidence is withdrawn."""
+        key, source, inputs = tool.key(arguments), self._tools.get(result.tool, tool), plain(tool.relevant(arguments))
+        is_large, shown, url = len(result.text) > _LARGEST_STAGED, tool.masked(inputs), inputs.get("url")
+        kept = (
+            result._replace(text=canonical({"hash": digest(result.text)})) if is_large else self._masked(tool, result)
+        )
+        details = Details(
+            data=kept.value,
+            inputs=inputs if shown == inputs and not is_large else None,
+            origin=source.origin or (sources.site_of(sources.host_of(url)) if isinstance(url, str) else ""),
+            kind=tool.kind,
+            ttl=max(0.001, round(result.expires - result.fetched, 3)),
+            fetched=clock.fine_stamp(result.fetched),
+            provenance={"tool": result.tool},
         )
 
+        def stage() -> tuple[str | None, bool]:
+            content = f"{result.tool} {canonical(shown)[:_QUOTED]} gave {kept.text[:_QUOTED]}"
+            artifact, is_withdrawn = self._memory.artifact(content, details, "" if is_large else key)
+            if tier != SHORT_TERM and not is_withdrawn:
+                may_answer = not (problems or kept.masked or is_large)
+                self._scratch().put(slot, artifact._replace(faults=problems), key * may_answer)
+            return artifact.record.id, is_withdrawn
 
-def _without_defaults(tool: Tool, arguments: Mapping[str, Any]) -> dict[str, Any]:
-    """An argument that is left out is the same call as one that is given its default."""
-    if not isinstance(arguments, Mapping):
-        raise MemidxError('A tool\'s arguments are an object, such as {"symbol": "ACME"}.')
-    try:
-        parameters = inspect.signature(tool.function).parameters if tool.function else {}
-    except ValueError:  # A built-in.
-        parameters = {}
-    return {
-        name: value
-        for name, value in arguments.items()
-        if name not in parameters or not _is_default(parameters[name], value)
-    }
-
-
-def _is_default(parameter: inspect.Parameter, value: Any) -> bool:
-    return type(parameter.default) is type(value) and bool(parameter.default == value)
+        unstaged: tuple[str | None, bool] = (None, False)
+        name, is_withdrawn = self._or_skip(stage, unstaged)
+        return Answer(
+            result.value, tier, key, name, result.tool, result.masked, problems, self._call.warnings
+        ), is_withdrawn
 
 
 def _result_of(artifact: Artifact, expires: float) -> Result:

@@ -90,6 +90,12 @@ class Tiers:
             self._local.pop(key, None) if key else self._local.clear()
         return self._try(lambda: self._shared.clear(f"{self._prefix}result:{key}"), 0)
 
+    def empty(self) -> int:
+        """All of this namespace. Unlike `drop`, it fails if L2 is down."""
+        with self._lock:
+            self._local.clear()
+        return self._shared.clear(f"{self._prefix}result:")
+
     @contextmanager
     def alone(self, key: str) -> Iterator[None]:
         """Wait until no other process is calling the tool for this key."""

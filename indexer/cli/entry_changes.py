@@ -6,6 +6,7 @@ import click
 
 from indexer.cli.entries import one_line, print_conflicts
 from indexer.cli.output import FreeTextCommand, count, json_option, opened, print_json, say, text_argument
+from indexer.cli.verifying import joined, only_one
 
 if TYPE_CHECKING:
     from indexer.entries.model import Added
@@ -52,8 +53,14 @@ def _added_lines(entry: "Added") -> list[str]:
 @click.option("--imported-from", metavar="SOURCE", help="Who told you. It is checked against your own memories.")
 @click.option("--happened", metavar="DATE", help="When it was so, if that is not now.")
 @click.option("--claim", nargs=3, metavar="SUBJECT ATTRIBUTE VALUE", help="What it says, for an exact conflict check.")
-@click.option("--rests-on", metavar="PATH[:A-B]", help="A file or its lines. When they change, the entry is stale.")
-@click.option("--cites", default="", metavar="ID,...", help="Entries that it rests on.")
+@click.option(
+    "--rests-on",
+    multiple=True,
+    callback=only_one,
+    metavar="PATH[:A-B]",
+    help="A file or its lines. When they change, the entry is stale.",
+)
+@click.option("--cites", multiple=True, callback=joined, metavar="ID,...", help="Entries that it rests on.")
 @json_option
 def add(
     kind: str,

@@ -27,9 +27,17 @@ class Json(click.ParamType):  # type: ignore[type-arg]
         try:
             return json.loads(text)
         except (ValueError, RecursionError) as error:
-            self.fail(
-                f"That is not JSON ({getattr(error, 'msg', 'too deep')}). Text needs its double quotes.", param, ctx
-            )
+            self.fail(f"That is not JSON ({error}). Names and text need double quotes.", param, ctx)
+
+
+def joined(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str:
+    return ",".join(values)
+
+
+def only_one(context: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
+    if len(values) > 1:
+        raise click.BadParameter("An entry rests on one file. For several, make an entry of each and cite those.")
+    return values[0] if values else None
 
 
 def turn_options(command: F) -> F:
@@ -51,12 +59,18 @@ def lifetime_options(command: F) -> F:
 @click.command(cls=FreeTextCommand)
 @click.argument("kind_of_entry", metavar="[TYPE]", required=False)
 @click.argument("content", required=False)
-@click.option("--cites", default="", metavar="ID,...", help="What it rests on, staged or stored.")
+@click.option("--cites", multiple=True, callback=joined, metavar="ID,...", help="What it rests on, staged or stored.")
 @click.option("--against", metavar="ID", help="The claim that a counterclaim opposes.")
 @click.option("--url", metavar="URL", help="Where it was found.")
 @click.option("--etag", metavar="TEXT", help="That page's ETag, for re-checking.")
 @click.option("--body", type=click.File("rb"), help="That page as fetched. Its hash is kept, for re-checking.")
-@click.option("--rests-on", metavar="PATH[:A-B]", help="The workspace file, or its lines, where it was found.")
+@click.option(
+    "--rests-on",
+    multiple=True,
+    callback=only_one,
+    metavar="PATH[:A-B]",
+    help="The workspace file, or its lines, where it was found.",
+)
 @click.option("--origin", metavar="NAME", help="Who published it, if the URL or tool does not say.")
 @click.option("--data", type=Json(), help="The result itself.")
 @click.option("--inputs", type=Json(), help="The tool's arguments.")

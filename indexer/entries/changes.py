@@ -6,8 +6,8 @@ from functools import partial
 from typing import NamedTuple
 
 from indexer import clock
-from indexer.entries import finding, gate, trust
-from indexer.entries.anchors import anchored
+from indexer.entries import anchors, finding, gate, trust
+from indexer.entries.anchors import anchored, where_now
 from indexer.entries.audit import Event
 from indexer.entries.book import Book, Held
 from indexer.entries.draft import Draft, later_than
@@ -56,11 +56,8 @@ def add(book: Book, draft: Draft, record: Record, topic: str | None, ignoring: s
         ):
             draft.update(twin, confidence=stated_confidence(record))
         # To say it again of a file is to say that it holds for the file as it is now.
-        if anchor := {
-            name: record.get(name)
-            for name in ("rests", "hash", "cites")
-            if record.get(name) not in ("", twin.record.get(name))
-        }:
+        given = [*anchors.FIELDS * bool(record.get("rests")), *["cites"] * bool(record.get("cites"))]
+        if anchor := {name: record.get(name) for name in given if record.get(name) != twin.record.get(name)}:
             draft.update(twin, **anchor)
         return Outcome(twin.id, duplicate=True)
     conflicts = tuple(pair for pair in finding.conflicts(book, record) if pair[0].id != ignoring)
@@ -121,6 +118,8 @@ def update(book: Book, draft: Draft, name: str, field: str, value: str) -> Outco
     edited = later_than(held.record.changed_at)
     if field in ("content", "topic") and draft.is_foreign(held):
         draft.mark(held, {field: value})  # Which refuses.
+    if held.record.type in VERIFIED and field not in ("tags", "topic", "confidence"):
+        raise MemidxError(f"Not changed: a {held.record.type} stays as it was verified. Stage and verify a new one.")
     if field == "happened":
         value = gate.time_of(value)
     if field == "content":
@@ -138,12 +137,8 @@ def update(book: Book, draft: Draft, name: str, field: str, value: str) -> Outco
         draft.rewrite(held, lambda _: None)
         draft.events = [Event("update", held.id, "topic")]
     elif field == "rests_on":
-        if held.record.type in VERIFIED:
-            raise MemidxError(
-                f"Not changed: a {held.record.type} stays as it was verified. Stage and verify a new one."
-            )
         anchor = anchored(book.layout, held.record, value)
-        draft.update(held, rests=anchor.get("rests"), hash=anchor.get("hash"))
+        draft.update(held, **{name: anchor.get(name) for name in anchors.FIELDS})
     elif field == "type":
         draft.update(held, **{"type": value, "class": ""})
     else:
@@ -230,7 +225,7 @@ def correct(book: Book, draft: Draft, name: str, right: str, reason: str, tags: 
     )
     record = record.changed(type=kind)
     with suppress(MemidxError):  # What is right is so of the file as it is now, if that is still there.
-        record = anchored(book.layout, record, old.record.get("rests"))
+        record = anchored(book.layout, record, where_now(book.layout, old.record))
     if record.content == old.record.content:
         raise MemidxError(f"{old.id} already says that, so nothing was changed.")
     beside = old.row.topic if old.row.path == book.layout.content_file else None
@@ -257,7 +252,7 @@ def forget(book: Book, draft: Draft, name: str) -> Outcome:
     # Its place in the timeline stays, or the chain would break there.
     place_fields = ("branch", "ns", "at", "after", *("type", "into", "of") * (held.record.type in NODES))
     stone = Record("", {"id": kept}).changed(
-        forgotten=held.written.get("forgotten") or clock.stamp(),
+        forgotten=held.written.get("forgotten") or clock.fine_stamp(),
         **{name: held.written.get(name) for name in place_fields},
     )
     for mark in (mark for mark in book.view.branches.marks if mark.get("of") == kept):

@@ -13,7 +13,7 @@ from indexer.entries.draft import Draft, topic_heading
 from indexer.entries.exchange import Incoming, Verify, read_store, refusals
 from indexer.entries.filing import default_topic
 from indexer.entries.finding import contradicts
-from indexer.entries.model import LIKELY, PROVENANCE, SURE, Imported
+from indexer.entries.model import EVIDENCE, LIKELY, PROVENANCE, SURE, Imported
 from indexer.entries.uses import Use, stated_confidence
 from indexer.errors import MemidxError
 from indexer.notes.front_matter import read_front_matter
@@ -134,7 +134,10 @@ def take_in(
             links = {
                 field: ",".join(ids[old] for old in theirs.items(field) if old in ids) for field in ("cites", "against")
             }
-            record = trust.checked(book, draft.stamped(_as_told(theirs, name, source, ref).changed(**links)))
+            record = trust.checked(
+                book,
+                draft.stamped(_as_told(theirs, name, source, ref, book.layout.settings.evidence_days).changed(**links)),
+            )
             draft.verified.add(name)
             draft.add(record, topic)
             added, untrusted = added + 1, untrusted + bool(record.get("untrusted"))
@@ -151,7 +154,7 @@ def _sameness(record: Record, topic: str) -> tuple[str, ...]:
     return *gate.sameness(record), topic * (width(record.content) < _SELF_CONTAINED)
 
 
-def _as_told(theirs: Record, name: str, source: str, ref: str) -> Record:
+def _as_told(theirs: Record, name: str, source: str, ref: str, evidence_days: int) -> Record:
     confidence = LIKELY if stated_confidence(theirs) == SURE else stated_confidence(theirs)
     teller = f"{source}, who had it from {theirs.get('from')}" if theirs.get("from") else source
     fields = {
@@ -160,4 +163,7 @@ def _as_told(theirs: Record, name: str, source: str, ref: str) -> Record:
         "confidence": confidence,
         "ref": ref,
     }
+    if theirs.type == EVIDENCE and theirs.get("rests"):  # Their file is not here to be compared.
+        expires = clock.fine_stamp(clock.seconds(theirs.get("fetched")) + evidence_days * 86400)
+        fields.update(origin=f"{source}: {theirs.get('rests')}", expires=theirs.get("expires") or expires)
     return Record(theirs.content, {"id": name}).changed(**fields)

@@ -15,7 +15,7 @@ from indexer.storage.database import transaction
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS uses (id TEXT PRIMARY KEY, accesses INTEGER, successes INTEGER, last REAL, faded INTEGER);
-CREATE TABLE IF NOT EXISTS rechecks (id TEXT PRIMARY KEY, expires REAL, failure TEXT);
+CREATE TABLE IF NOT EXISTS rechecks (id TEXT PRIMARY KEY, expires REAL, failure TEXT, time REAL);
 CREATE TABLE IF NOT EXISTS waiting (key TEXT PRIMARY KEY, time REAL, finding TEXT);
 CREATE TABLE IF NOT EXISTS choices (message TEXT, kind TEXT, name TEXT, PRIMARY KEY (message, kind));
 """
@@ -35,6 +35,7 @@ class Use(NamedTuple):
 class Recheck(NamedTuple):
     expires: float = 0
     failure: str = ""
+    time: float = 0
 
 
 def stated_confidence(record: Record) -> str:
@@ -106,9 +107,9 @@ class Uses:
     def recheck(self, name: str, found: Recheck) -> None:
         with self._open() as database:
             database.execute(
-                "INSERT INTO rechecks VALUES (?1, ?2, ?3) ON CONFLICT DO UPDATE SET expires = max(expires, ?2), "
-                "failure = ?3",
-                [name, *found],
+                "INSERT INTO rechecks VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET expires = max(expires, ?2), "
+                "failure = ?3, time = ?4",
+                [name, found.expires, found.failure, clock.now()],
             )
 
     def waiting(self) -> dict[str, str]:

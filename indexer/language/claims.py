@@ -174,7 +174,7 @@ def _claim(clause: str) -> Claim:
         end = next((n for n, word in enumerate(rest) if n and word.text in _OPENS_A_SETTING), len(rest))
         claim.denied = {word.key for word in rest[:end] if word.role in (VALUE, NAME, PLAIN)}
         words += rest[end:]
-    verb_at = next((n for n, word in enumerate(words) if word.role in _VERBS), -1)
+    verb_at = next((n for n, word in enumerate(words) if word.role in _VERBS or word.text in ("was", "were")), -1)
     in_setting = False
     for place, word in enumerate(words):
         in_setting = (in_setting or word.text in _OPENS_A_SETTING) and word.role not in _VERBS
@@ -206,6 +206,8 @@ def _claim(clause: str) -> Claim:
 def _place(claim: Claim, words: list[Word], place: int, is_subject: bool, narrows: bool) -> None:
     """Decide whether a word is a value, or says what the claim is about."""
     word, group = words[place], words[place].group or NAME * (words[place].role == NAME)
+    if group == "quarter" and (is_subject or place == 0):
+        group = ""
     before = next((w for w in reversed(words[:place]) if w.key != "version" and w.role not in ("links", EMPTY)), None)
     if (
         group == NUMBER
@@ -238,6 +240,8 @@ def _is_a_label(words: list[Word], place: int, is_subject: bool) -> bool:
     """As in "valve 3" and "3 号"."""
     if place + 1 == len(words):
         return False
+    if is_subject and re.fullmatch(r"(?:19|20)\d\d", words[place].text):
+        return True
     if (place and words[place - 1].text in _NUMBERED_THINGS) or (is_subject and words[place + 1].text[0] in "号楼"):
         return True
     return is_subject and place > 0 and words[place - 1].role == PLAIN and words[place - 1].key not in _TAKE_A_NUMBER

@@ -17,7 +17,18 @@ _WORDS = {
     "sixty": 60,
 }
 _DIGITS = {**{digit: n for n, digit in enumerate("零一二三四五六七八九")}, "两": 2}
-_POWERS = {"十": 10, "百": 100, "千": 1000, "k": 1000, "万": 10_000, "million": 1_000_000}
+_POWERS = {
+    "十": 10,
+    "百": 100,
+    "千": 1000,
+    "k": 1000,
+    "m": 10**6,
+    "bn": 10**9,
+    "billion": 10**9,
+    "亿": 10**8,
+    "万": 10_000,
+    "million": 1_000_000,
+}
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
 _DAY = 86400
 _UNITS = {
@@ -70,7 +81,7 @@ _QUANTITY = re.compile(
     r"|(?P<noon>noon|midnight)\b"
     rf"|(?P<period>{'|'.join(_PERIODS)})(?![a-z]|(?<=[周期])[一二三四五六日天])"
     rf"|(?P<every>every |每隔? ?)?(?P<sign>[$€£¥]|nt\$)?v?(?P<count>-?{_COUNT})(?:\.x|x\d+)?"
-    r"(?: ?(?P<power>k\b|万|million))?"
+    r"(?: ?(?P<power>(?:k|m|bn)\b|万|亿|[mb]illion))?"
     rf"(?:[ -]?个?(?P<unit>{_UNIT})s?(?![a-z级])|(?![a-z0-9_])|(?=(?:px|fps|mg|kg|g|ml|km|cm|hz|dpi|rps|qps|p)\b))"
     r")"
 )

@@ -1,7 +1,9 @@
 """The one secret screen. It errs towards masking: the file itself always keeps the text."""
 
 import re
+from collections.abc import Collection
 from itertools import pairwise
+from typing import Any
 
 MASK = "[secret]"
 
@@ -43,6 +45,10 @@ _LABELLED = re.compile(
     r"|mysql\w* [^\n]{0,80}?-p(?=[^\s-])|sshpass -p ?|curl [^\n]{0,120}?(?:-u|--user) ['\"]?[\w.@-]{1,40}:)"
     r"(?P<credential>[!-~]{4,})",
     re.IGNORECASE,
+)
+_SENSITIVE_NAME = re.compile(
+    r"(?:^|_)(?:pass(?:word|wd|phrase)|secret|(?<!page_)(?<!next_)token|(?:api|private|access|secret)_?key"
+    r"|authorization|cookie|credentials?|ssn|cvv|card_number)$|密[码碼钥鑰]|金鑰"
 )
 _SECRET_COLUMN = re.compile(r"[\s*]*(?:pass(?:word|phrase|code)?|pwd?|pin|secret|api[ _]?key|密[碼码])[\s*]*", re.I)
 _MENTION = re.compile(rf"{_PASSWORD}|\b(?:log ?in|credentials?)\W{{0,3}}[:：]|帳密|账密", re.IGNORECASE)
@@ -87,6 +93,22 @@ def mask(text: str) -> str:
     if _DIGITS.search(text):
         text = _NUMBER.sub(lambda number: MASK if _checks_out(number) else number[0], text)
     return text
+
+
+def mask_data(value: Any, sensitive: Collection[str] = ()) -> Any:
+    """For JSON data, where a field's name can say that its value is a secret."""
+
+    def is_sensitive(name: str) -> bool:
+        return name in sensitive or bool(_SENSITIVE_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", name).lower()))
+
+    if isinstance(value, dict):
+        return {
+            mask(name): MASK if inner and is_sensitive(name) else mask_data(inner, sensitive)
+            for name, inner in value.items()
+        }
+    if isinstance(value, list):
+        return [mask_data(inner, sensitive) for inner in value]
+    return mask(value) if isinstance(value, str) else value
 
 
 def mentions_a_secret(line: str) -> bool:

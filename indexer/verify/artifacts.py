@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from hashlib import sha256
 from typing import Any, NamedTuple
 
@@ -12,10 +12,12 @@ from indexer.entries import gate
 from indexer.entries.anchors import anchored
 from indexer.entries.book import Book
 from indexer.entries.model import EVIDENCE, PROVENANCE, VERIFIED
+from indexer.entries.uses import Recheck
 from indexer.errors import MemidxError
 from indexer.notes.model import short_hash
 from indexer.notes.record import Record
-from indexer.text.secrets import mask
+from indexer.text.secrets import mask, mask_data
+from indexer.text.size import well_formed
 
 _DAY = 86400
 _LONGEST_LIFE = 36500 * _DAY
@@ -71,9 +73,16 @@ class Artifact(NamedTuple):
 
 def canonical(value: Any) -> str:
     try:
-        return json.dumps(value, sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+        return well_formed(
+            json.dumps(json.loads(json.dumps(value)), sort_keys=True, separators=(",", ":"), ensure_ascii=False)
+        )
     except (TypeError, ValueError, RecursionError) as error:
         raise MemidxError(f"Only JSON values can be kept ({error}). Convert it first.") from None
+
+
+def plain(value: Any) -> Any:
+    """As it would come back from JSON: with lists for tuples, and text for keys."""
+    return json.loads(canonical(value))
 
 
 def digest(value: Any) -> str:
@@ -100,6 +109,7 @@ def build(book: Book, kind_of_entry: str, content: str, details: Details, key: s
     if life is None and record.type == EVIDENCE and not details.rests_on:
         life = book.layout.settings.evidence_days * _DAY
     fetched = gate.time_of(details.fetched) or clock.fine_stamp()
+    details = replace(details, data=mask_data(plain(details.data)))
     data, inputs = (canonical(value) if value is not None else "" for value in (details.data, details.inputs))
     fields = {
         **{
@@ -116,7 +126,8 @@ def build(book: Book, kind_of_entry: str, content: str, details: Details, key: s
         "expires": clock.fine_stamp(clock.seconds(fetched) + life) if life else "",
         "in": key or (inputs and digest(details.inputs)),
         "out": digest(details.data if data else gate.gist(record.content)),
-        "args": inputs * (len(inputs) <= _LARGEST_KEPT_DATA and mask(inputs) == inputs),
+        "args": inputs
+        * (len(inputs) <= _LARGEST_KEPT_DATA and mask_data(plain(details.inputs)) == plain(details.inputs)),
         "data": data * (len(data) <= _LARGEST_KEPT_DATA),
     }
     record = record.changed(**fields)
@@ -124,9 +135,19 @@ def build(book: Book, kind_of_entry: str, content: str, details: Details, key: s
     name = short_hash(
         "\0".join([scope.namespace, scope.branch, gate.gist(record.content), *map(record.get, _IDENTITY)])
     )
-    while (held := book.find(name)) and not held.record.holds:  # It was retired, and has come up again.
+    # If it has been retired and then fetched anew, it is another entry.
+    while (held := book.find(name)) and not held.record.holds and not is_withdrawn(book, record.changed(id=name)):
         name = short_hash(name)
     return Artifact(record.changed(id=name), details.data, details.schema, details.topic)
+
+
+def is_withdrawn(book: Book, record: Record) -> bool:
+    """Whether it has been struck out, forgotten or failed a re-check since this copy of it was fetched."""
+    if not (held := book.find(record.id)):
+        return False
+    recheck = book.freshness.rechecks.get(record.id, Recheck())
+    retired = clock.seconds(held.record.get("forgotten") or held.record.changed_at) * (not held.record.holds)
+    return clock.seconds(record.get("fetched")) <= max(retired, recheck.time * bool(recheck.failure))
 
 
 def etag_as_kept(etag: str) -> str:

@@ -15,7 +15,7 @@ from indexer.entries.model import CONCLUSIONS, COUNTERCLAIM, EVIDENCE, NEEDS_SOU
 from indexer.entries.uses import Recheck
 from indexer.notes.record import Record
 from indexer.verify import sanity, sources
-from indexer.verify.artifacts import Artifact
+from indexer.verify.artifacts import Artifact, is_withdrawn
 from indexer.verify.scratch import Scratch
 
 PERSISTED, NEEDS_REVISION, REJECTED = "persisted", "needs revision", "rejected"
@@ -108,6 +108,8 @@ class Gate:
     def _out_of_date(self, record: Record) -> Iterator[str]:
         if record.get("expires") and clock.seconds(record.get("expires")) <= clock.now():
             yield "freshness: it has expired. Fetch it again."
+        if is_withdrawn(self.book, record) or ((known := self.book.find(record.id)) and not known.record.holds):
+            yield "freshness: it has been retired or found changed since it was fetched. Fetch it again."
         if record.get("rests") and (change := change_in(self.book.layout, record)):
             yield f"freshness: {change} since it was read."
 
@@ -144,7 +146,8 @@ class Gate:
         counting = [one for one in beneath if one.type == EVIDENCE and (as_history or self._counts(one))]
         was_backed = as_history and any(not one.content for one in beneath)
         if record.type in NEEDS_SOURCES and not (was_backed or sources.are_independent(counting)):
-            yield "sources: it needs two that are independent, of another origin and with other content."
+            origins = ", ".join(dict.fromkeys(name for one in counting for name in sources.names_of(one)[:1])) or "none"
+            yield f"sources: it needs two of another origin and with other content. Its origins are: {origins}."
 
     def _unfit(self, cited: Record) -> str:
         if not cited.holds:
@@ -187,6 +190,8 @@ def admit_imports(scratch: Scratch, book: Book, draft: Draft, records: list[Reco
     for record in gated:
         if reasons := sitting.unsound(Artifact.of(record), with_history=False):
             refused[record.id] = reasons[0]
+        elif record.type == EVIDENCE and not (record.get("rests") or record.get("expires")):
+            refused[record.id] = "freshness: evidence needs a file to rest on, or a time when it expires."
     while True:
         for name in refused:
             sitting.passed.pop(name, None)

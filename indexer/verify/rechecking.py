@@ -1,6 +1,8 @@
 """Re-checks evidence at its source. The outcome is kept in the state folder, so no tracked file changes."""
 
+import html
 import json
+import re
 import urllib.error
 import urllib.request
 from collections.abc import Callable
@@ -14,7 +16,6 @@ from indexer.config.folders import config_file
 from indexer.config.settings import allowed_hosts
 from indexer.entries.anchors import change_in
 from indexer.entries.book import Book
-from indexer.entries.gate import gist
 from indexer.entries.uses import Recheck, Uses
 from indexer.errors import MemidxError
 from indexer.notes.layout import Layout
@@ -60,14 +61,16 @@ def due_at(book: Book, record: Record) -> float | None:
     return None if expires is None else expires - _NEARLY_DUE * _lifetime(record)
 
 
-def recheck(layout: Layout, record: Record, rerun: Rerun) -> Finding:
+def recheck(layout: Layout, record: Record, rerun: Rerun, was_rechecked: bool = False) -> Finding:
     if record.get("rests"):
         change = change_in(layout, record)
         return Finding(STALE, change) if change else Finding(FRESH)
     if sources.is_blocked(sources.names_of(record), layout.settings.blocked_sources):
         return Finding(SKIPPED, "its source is blocked")
     if record.get("url"):
-        return _at_url(record)
+        return _at_url(record, was_rechecked)
+    if not record.get("tool"):
+        return Finding(SKIPPED, "it has no source of its own; re-check what it cites")
     try:
         value = rerun(record.get("tool"), json.loads(record.get("args")))
     except (KeyError, ValueError):
@@ -99,7 +102,12 @@ class _WithinAllowedHosts(urllib.request.HTTPRedirectHandler):
         return super().redirect_request(request, file, code, message, headers, url) if _is_allowed(url) else None
 
 
-def _at_url(record: Record) -> Finding:
+def _spelled_out(text: str) -> str:
+    """Whole words only, so that 30 is not found in 300."""
+    return " ".join(["", *re.findall(r"[a-z]+|[0-9]+(?:[.,][0-9]+)*|[^\W_]", text.casefold()), ""])
+
+
+def _at_url(record: Record, was_rechecked: bool) -> Finding:
     url, etag = record.get("url"), record.get("etag")
     if not _is_allowed(url):
         return Finding(SKIPPED, f"its host is not under allow_hosts in {config_file()}")
@@ -122,6 +130,8 @@ def _at_url(record: Record) -> Finding:
         return Finding(FAILED, "its host sent an error page")
     if record.get("hash") or (etag and etag_now):
         return Finding(STALE, "its page has changed")
-    if gist(record.content) in gist(f".{text}"):
+    if _spelled_out(record.content) in _spelled_out(html.unescape(re.sub(r"<[^<>]{1,2000}>", " ", text))):
         return Finding(FRESH)
+    if was_rechecked:
+        return Finding(STALE, "its page no longer holds its words")
     return Finding(SKIPPED, "it has no ETag or hash to compare, and the page does not hold its words")

@@ -30,7 +30,7 @@ _ERROR = (
 )
 # Only where it is the page's whole point: a note may well speak of a 404.
 _ERROR_PAGE = re.compile(
-    rf"\A\W{{0,5}}{_ERROR}(?:\W*\Z|\W*[\n.:!|。-])|<(?:title|h1)[^<>]{{0,200}}>\W{{0,20}}{_ERROR}", re.IGNORECASE
+    rf"\A\W{{0,5}}{_ERROR}(?:\W*\Z|\W*(?:[\n.:!|。]| - ))|<(?:title|h1)[^<>]{{0,200}}>\W{{0,20}}{_ERROR}", re.IGNORECASE
 )
 
 
@@ -77,7 +77,8 @@ def _leaves(value: Any) -> Iterator[tuple[str, str, Any]]:
 def is_error_page(value: Any) -> bool:
     if isinstance(value, dict):
         status = value.get("status") or value.get("status_code") or value.get("statusCode")
-        failed = (isinstance(status, int) and 400 <= status < 600) or status in ("error", "fail", "failed")
+        failed = (isinstance(status, int) and 400 <= status < 600) or status == "error"
+        failed |= value.get("code") in range(400, 600) and not {"msg", "message"}.isdisjoint(value)
         texts = (value.get(name) for name in ("body", "text", "html", "content", "message", "title"))
         return failed or bool(value.get("error")) or any(is_error_page(text) for text in texts if isinstance(text, str))
     return isinstance(value, str) and bool(_ERROR_PAGE.search(value[:20_000]))

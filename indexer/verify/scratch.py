@@ -34,6 +34,10 @@ class Slot(NamedTuple):
     branch: str
 
 
+def _said(artifact: Artifact) -> tuple[str, str]:
+    return artifact.record.content, json.dumps(artifact.data, ensure_ascii=False)
+
+
 class Scratch:
     def __init__(self, folder: Path, settings: Settings, warn: Callable[[str], None]) -> None:
         self._path, self._settings, self._warn = folder / SHORT_TERM, settings, warn
@@ -98,7 +102,9 @@ class Scratch:
         if self._path.exists():
             with self._open() as database:
                 rows = database.execute("SELECT rowid, id, artifact FROM staged").fetchall()
-                gone = [[row] for row, own, text in rows if own == name or tells(Artifact.decode(text).record.content)]
+                gone = [
+                    [row] for row, own, text in rows if own == name or any(map(tells, _said(Artifact.decode(text))))
+                ]
                 database.executemany("DELETE FROM staged WHERE rowid = ?", gone)
                 database.execute("DELETE FROM series WHERE sample = ?", [name])
 

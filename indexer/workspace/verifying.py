@@ -21,7 +21,7 @@ from indexer.notes.layout import Layout, load_layout
 from indexer.notes.record import Record
 from indexer.search import lookup
 from indexer.verify import rechecking, sources
-from indexer.verify.artifacts import Artifact, Details, build
+from indexer.verify.artifacts import Artifact, Details, build, is_withdrawn
 from indexer.verify.judging import NEEDS_REVISION, REJECTED, Gate, Ruling
 from indexer.verify.rechecking import FAILED, FRESH, SKIPPED, STALE, Rechecked
 from indexer.verify.scratch import Scratch, Slot
@@ -58,9 +58,13 @@ def slot_of(core: Core, session: str, turn: str) -> Slot:
 
 
 def _whole_id(book: Book, staged: Collection[str], name: str) -> str:
+    if not isinstance(name, str):
+        raise MemidxError("An id is text. A cached answer has none if short-term memory could not be written.")
     found = [own for own in staged if name.strip() and own.startswith(name.strip().lower())]
     if len(found) > 1:
         raise MemidxError(f"{name!r} is the start of several staged ids: {', '.join(found[:8])}. Give more of it.")
+    if not found and not any(known.startswith(name.strip().lower()) for known in book.versions):
+        raise MemidxError("That id is neither staged in this turn nor stored. `memidx stage` lists what is staged.")
     return found[0] if found else book.resolve_seen(name).id
 
 
@@ -128,13 +132,16 @@ def add_verified(core: Core, layout: Layout, kind: str, content: str, given: dic
 
 
 def purge(core: Core, layout: Layout, record: Record, tells: Callable[[str], bool]) -> None:
-    """Take a forgotten entry out of short-term memory and the cache."""
+    """Take a forgotten entry out of short-term memory. Any cached result may repeat it, so its namespace's all go."""
     scratch_of(core, layout).purge(record.id, tells)
-    if record.get("in"):
-        shared = open_shared(cache_folder(core.root), core.warn)
-        Tiers(shared, record.get("ns"), core.warn).drop(record.get("in"))
-        if core.cache is not None:
-            core.cache._drop(record.get("in"))
+    if core.cache is not None:
+        core.cache._tiers.drop()
+    try:
+        Tiers(
+            open_shared(cache_folder(core.root), core.warn), record.get("ns") or core.scope.namespace, core.warn
+        ).empty()
+    except (OSError, MemidxError) as error:
+        core.warn(f"{error} The shared cache may still hold the text. Run `memidx cache clear` when it is back.")
 
 
 def end_turn(core: Core, layout: Layout, slot: Slot, staged_before: float = inf) -> list[Ruling]:
@@ -167,16 +174,18 @@ def revalidate(core: Core, cache: "Cache", ids: list[str]) -> list[Rechecked]:
         return [record for record, time in times if time is not None and time <= clock.now()]
 
     with core.call() as layout:
-        records = core.book(layout, due)
-    found = [(record, rechecking.recheck(layout, record, cache._rerun)) for record in records]
+        records, earlier = core.book(layout, due), core.book(layout, lambda book: book.freshness.rechecks)
+    found = [(record, rechecking.recheck(layout, record, cache._rerun, record.id in earlier)) for record in records]
     with core.call() as layout:
         uses = Uses(state_folder(core.root), core.warn)
         for record, finding in found:
             rechecking.note(uses, record, finding)
-            if record.get("url") and finding.status != SKIPPED:
-                scratch_of(core, layout).note_outcome(sources.names_of(record)[0], finding.status == FAILED)
             if finding.status == STALE and record.get("in"):
                 cache._drop(record.get("in"))
+        # Once for each origin, or one outage would count as often as there are pages.
+        failed = {sources.names_of(r)[0]: f.status == FAILED for r, f in found if r.get("url") and f.status != SKIPPED}
+        for origin, has_failed in failed.items():
+            scratch_of(core, layout).note_outcome(origin, has_failed)
         cache._meter.count(*(f"revalidated {finding.status}" for _, finding in found))
     return [Rechecked(record.id, *finding) for record, finding in found]
 
@@ -235,6 +244,10 @@ class CachedMemory:
         with self._core.call() as layout:
             return self._core.book(layout, fresh)
 
-    def artifact(self, content: str, details: Details, key: str) -> Artifact:
+    def artifact(self, content: str, details: Details, key: str) -> tuple[Artifact, bool]:
+        def built(book: Book) -> tuple[Artifact, bool]:
+            artifact = build(book, EVIDENCE, content, details, key)
+            return artifact, is_withdrawn(book, artifact.record)
+
         with self._core.call() as layout:
-            return self._core.book(layout, lambda book: build(book, EVIDENCE, content, details, key))
+            return self._core.book(layout, built)
