@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-install test-hosts lint format
+.PHONY: demo test test-install test-hosts test-semantic lint format
 
 demo: .venv/installed
 	@$(BIN)/python docs/demo.py
@@ -16,6 +16,17 @@ test-install: .venv/installed-dev
 # Runs the real hosts against a mock model, in a network namespace that has only loopback.
 test-hosts: .venv/installed-dev .hosts/installed
 	unshare --net --map-root-user sh -c 'ip link set lo up && $(BIN)/pytest -q tests/real_hosts'
+
+# In an environment of its own, as PyTorch and the model take 2 GB.
+test-semantic: .venv-semantic/installed
+	.venv-semantic/bin/pytest -q tests/semantic
+
+TORCH ?= torch --index-url https://download.pytorch.org/whl/cpu
+.venv-semantic/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-semantic
+	.venv-semantic/bin/pip install --quiet $(TORCH)
+	.venv-semantic/bin/pip install --quiet -e '.[semantic]' pytest
+	@touch $@
 
 .hosts/installed: tests/real_hosts/install.sh
 	sh $< .hosts

@@ -9,7 +9,7 @@ except ImportError:
 
 MARKS = ("memidx.toml", "MEMORY.md")  # Either makes a folder a workspace.
 SOCKET, WATCHER_LOCK, HOOK_LOG = "watch.socket", "watch.lock", "hook.log"
-SHORT_TERM = "short_term.db"
+SHORT_TERM, SEMANTIC = "short_term.db", "semantic.json"
 _LONGEST_SOCKET_PATH = 100
 
 

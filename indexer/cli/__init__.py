@@ -14,6 +14,7 @@ from indexer.cli import (
     hosting,
     reading,
     reviewing,
+    semantic,
     timelines,
     turns,
     verifying,
@@ -38,7 +39,7 @@ _SECTIONS = {
     "Checked results": [verifying.stage, verifying.verify, verifying.revalidate, caching.cache],
     "Agent hosts": [hosting.connect, hosting.disconnect, hosting.doctor, hosting.mcp],
     "For agents": [turns.bootstrap, turns.recall, turns.observe],
-    "Keeping the index": [adopting.init, adopting.sync, watching.watch],
+    "Keeping the index": [adopting.init, adopting.sync, watching.watch, semantic.semantic],
     "Going back": [adopting.undo, adopting.restore, adopting.eject],
 }
 

@@ -79,13 +79,13 @@ def named_workspace() -> str | None:
 
 
 @contextmanager
-def progress_bar() -> Iterator[Callable[[int, int], None]]:
+def progress_bar(worth_a_bar: int = _BLOCKS_WORTH_A_BAR) -> Iterator[Callable[[int, int], None]]:
     """Appears only on a terminal, and only once there proves to be much to index."""
     with ExitStack() as stack:
         bars: list[Any] = []
 
         def advance(done: int, total: int) -> None:
-            if total < _BLOCKS_WORTH_A_BAR or not sys.stderr.isatty():
+            if total < worth_a_bar or not sys.stderr.isatty():
                 return
             if not bars:
                 from rich.console import Console
@@ -102,11 +102,11 @@ def progress_bar() -> Iterator[Callable[[int, int], None]]:
 
 
 @contextmanager
-def opened(print_warnings: bool = True) -> Iterator["Workspace"]:
+def opened(print_warnings: bool = True, worth_a_bar: int = _BLOCKS_WORTH_A_BAR) -> Iterator["Workspace"]:
     from indexer.workspace import Workspace
 
     named = named_workspace()
-    with progress_bar() as progress:
+    with progress_bar(worth_a_bar) as progress:
         scope = {name: value for name in SCOPE if (value := click.get_current_context().meta.get(name))}
         workspace = (
             Workspace(named, progress=progress, **scope) if named else Workspace.find(progress=progress, **scope)

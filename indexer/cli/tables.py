@@ -46,6 +46,8 @@ def print_status(status: Status) -> None:
     if status.coldest:
         cold = (f"{topic} ({count(misses, 'turn')} without a hit)" for topic, misses in status.coldest.items())
         table.add_row("Coldest", _text("\n".join(cold)))
+    if status.semantic.state != "off":
+        table.add_row("Meaning", f"{status.semantic.state}, {count(status.semantic.embedded, 'block')} embedded")
     if status.review_due:
         table.add_row("Review", Text("due: run `memidx review`", "yellow"))
     for move in status.moves:

@@ -108,12 +108,23 @@ def allowed_hosts() -> list[str]:
     return [host.lower() for host in _own_list("allow_hosts", 'hosts, such as ["example.org", "localhost:8000"]')]
 
 
-def _own_list(name: str, wanted: str) -> list[str]:
-    path = config_file()
+def chosen_model() -> str:
+    """A name or a folder. A workspace must not choose what is downloaded and loaded."""
+    name = _own_config().get("semantic_model", "")
+    if not isinstance(name, str):
+        raise MemidxError(f"{config_file()}: semantic_model must be a model's name or folder, in quotes.")
+    return str(Path(name).expanduser()) if name.startswith("~") else name
+
+
+def _own_config() -> dict[str, Any]:
     try:
-        items = _parse_toml(path.read_bytes(), str(path)).get(name, [])
+        return _parse_toml(config_file().read_bytes(), str(config_file()))
     except (FileNotFoundError, NotADirectoryError):
-        return []
+        return {}
+
+
+def _own_list(name: str, wanted: str) -> list[str]:
+    path, items = config_file(), _own_config().get(name, [])
     if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
         raise MemidxError(f"{path}: {name} must be a list of {wanted}.")
     return items

@@ -27,7 +27,9 @@ def answer_alone(
     from indexer.workspace.hosted import Hosted
 
     try:
-        result = answer(Hosted(Workspace(root)), host, branch, payload)
+        workspace = Workspace(root)
+        workspace._core.asks_watcher = False  # It has just failed to answer.
+        result = answer(Hosted(workspace), host, branch, payload)
         emit(result.output)
         result.printed()
         if not is_watched and inbox.waiting(Path(root)):

@@ -18,8 +18,9 @@ from indexer.hosts.contracts import HOSTS
 from indexer.hosts.listener import listen
 from indexer.storage.locks import is_locked
 from indexer.version import __version__
-from indexer.workspace import Workspace
+from indexer.workspace import Workspace, meaning
 from indexer.workspace.hosted import Hosted
+from indexer.workspace.semantic_calls import new_holder
 
 _WAIT_FOR_CLIENT = 1.0
 _WAIT_FOR_EXIT = 5.0
@@ -40,12 +41,14 @@ class Server:
         self._listener: socket.socket | None = None
         self._last_request = time.monotonic()
         self._marking = threading.Semaphore()
+        self._holder = workspace._core.holder = new_holder(workspace._core)
         self._asked = threading.Event()
 
     def start(self) -> str:
         """Returns a warning if hooks cannot be served."""
         (self._folder / _PID_FILE).write_text(str(os.getpid()))
         threading.Thread(target=listen, args=(self._hosted.root, self._asked, self._stop), daemon=True).start()
+        threading.Thread(target=self._holder.keep_up, args=(self._stop,), daemon=True).start()
         threading.Thread(target=self._leave_when_idle, daemon=True).start()
         try:
             listener = socket.socket(socket.AF_UNIX)
@@ -86,6 +89,9 @@ class Server:
             if host == "stop" or (host in HOSTS and _in_order(version) > _in_order(__version__)):
                 self._stop.set()
                 connection.sendall(framed(b"outdated"))
+            elif host == meaning.REQUEST and version == __version__:
+                self._last_request = time.monotonic()
+                connection.sendall(framed(self._holder.reply(payload)))
             elif host not in HOSTS or version != __version__:
                 connection.sendall(framed(f"declined\n{__version__}".encode()))
             elif not select.select([connection], [], [], 0)[0]:  # Readable now means that the hook gave up on us.

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from indexer.notes.model import may_recall
 from indexer.recall.weights import WEIGHTS
+from indexer.search.meaning import NO_MEANING, Meaning
 from indexer.search.query import Term, query_terms
 from indexer.search.view import View
 from indexer.search.weights import MATCHING
@@ -15,8 +16,10 @@ _PASTED_CHARACTERS = 6000  # Half from each end.
 
 
 class Match:
-    def __init__(self, view: View, terms: dict[str, Term], among: list[int] | None = None) -> None:
-        self.view, self.terms = view, terms
+    def __init__(
+        self, view: View, terms: dict[str, Term], among: list[int] | None = None, meaning: Meaning = NO_MEANING
+    ) -> None:
+        self.view, self.terms, self.meaning = view, terms, meaning
         self.weights = view.weigh(terms)
         self.scores = view.scores(self.weights, among)
         self.best = [number for number in view.best(self.scores, _BEST, among) if may_recall(view.live[number].kind)]

@@ -46,9 +46,9 @@ class Candidate:
 
     @property
     def reason(self) -> str:
-        own = sum(self.signals[name] for name in ("message", "coverage", "singled out", "current topic"))
+        own = sum(self.signals[name] for name in ("message", "meaning", "coverage", "singled out", "current topic"))
         if own > 0.8 * self.score:
-            return "matches the message"
+            return "is near the message in meaning" if 2 * self.signals["meaning"] > own else "matches the message"
         return "matches the message and the conversation" if own > 0.2 * self.score else "follows the conversation"
 
 
@@ -86,8 +86,17 @@ class _Scoring:
         candidates = map(self._candidate, self._worth_scoring())
         self.candidates = sorted(candidates, key=lambda candidate: (-candidate.score, view.tie_break(candidate.number)))
 
+    def meaning_counts(self, number: int) -> float:
+        """A follow-up means little by itself, so the more the conversation is listened to, the less this is."""
+        is_sure = number in self.match.meaning.sure
+        if not (is_sure or self.relevance > 0):
+            return 0
+        return 1 - WEIGHTS.meaning_yields * min(1, self.listening * min(1, self.strongest / WEIGHTS.faded)) * (
+            not is_sure
+        )
+
     def _worth_scoring(self) -> set[int]:
-        numbers = {*self.match.best, *self.blocks}
+        numbers = {*self.match.best, *self.blocks, *self.match.meaning.signals}
         for topic in {*list(self.topics)[:_CARRIED_TOPICS], self.context.topic or ""}:
             numbers.update(self.view.best(self.match.scores, _BLOCKS_PER_TOPIC, self.view.by_topic.get(topic, ())))
         return numbers
@@ -98,6 +107,7 @@ class _Scoring:
         alive = min(1, self.strongest / WEIGHTS.faded)
         signals = {
             "message": own,
+            "meaning": self.match.meaning.signals.get(number, 0) * self.meaning_counts(number),
             "coverage": WEIGHTS.coverage * covered,
             "singled out": WEIGHTS.singled_out * covered * self.lead * (topic == self.first_topic),
             "carried block": self.listening * WEIGHTS.carried_block * self.blocks.get(number, 0),
@@ -152,7 +162,7 @@ class _Scoring:
         if not self.candidates or not self.candidates[0].score:
             return "nothing matches the message"
         leading = [candidate.number for candidate in self.candidates[:_TESTED_FOR_RELEVANCE]]
-        if max(self.relevance, self.match.relevance(leading)) > 0:
+        if max(self.relevance, self.match.relevance(leading)) > 0 or self.match.meaning.sure.intersection(leading):
             return ""
         if self.strongest < WEIGHTS.faded / 2:
             return "the message shares too little with any note"
@@ -173,7 +183,7 @@ def _leave_out_the_weak(scoring: _Scoring, hits: list[str]) -> None:
         seen.add(candidate.topic)
         candidate.clear |= is_first_of_topic and candidate.topic in hits
         in_conversation = scoring.topics.get(candidate.topic, 0)
-        matches = candidate.signals["message"] >= WEIGHTS.floor / 2
+        matches = candidate.signals["message"] >= WEIGHTS.floor / 2 or candidate.number in scoring.match.meaning.sure
         is_minor = context.dominant is not None and candidate.topic not in context.not_minor and in_conversation < 0.5
         if candidate.clear:
             continue

@@ -17,6 +17,7 @@ from indexer.recall.results import Observation, Recall, RecalledBlock, Verdict
 from indexer.recall.small_talk import SMALL_TALK
 from indexer.recall.store import Store, session_key
 from indexer.search.hits import Hit
+from indexer.search.meaning import Ask, meaning_of
 from indexer.search.view import View
 from indexer.text.secrets import MASK
 from indexer.text.size import estimate_tokens
@@ -64,9 +65,11 @@ class Conversation:
         session: str | None,
         topic_changed: Callable[[], None],
         entries: Entries | None = None,
+        ask: Ask | None = None,
     ) -> None:
         """A session of None is the one that spoke last."""
         self.store, self.view, self.topic_changed, self.entries = store, view, topic_changed, entries
+        self.ask = ask
         self.key = None if session is None else session_key(session)
 
     @contextmanager
@@ -121,7 +124,8 @@ class Conversation:
             context = Context() if automated else self._context(ledger)
             ranking = Ranking(silence=message.kind)
             if not message.kind:
-                match = Match(self.view, terms_of(self.view, message.said, message.pasted))
+                meaning = meaning_of(self.view, self.ask, message.said)
+                match = Match(self.view, terms_of(self.view, message.said, message.pasted), meaning=meaning)
                 ranking = rank(self.view, match, context, message)
             counts = not (automated or message.kind or ranking.silence == SMALL_TALK)
             blocks = pack(
@@ -179,7 +183,9 @@ class Conversation:
         for place, candidate in enumerate(candidates):
             if place < _EXPLAINED or not candidate.left_out:
                 row = self.view.live[candidate.number]
-                signals = {name: round(value, 3) for name, value in candidate.signals.items()}
+                signals = {
+                    name: round(value, 3) for name, value in candidate.signals.items() if self.ask or name != "meaning"
+                }
                 where = (row.id, row.topic, row.path, row.start_line)
                 reason = candidate.left_out or candidate.reason
                 verdicts.append(Verdict(*where, round(candidate.score, 3), signals, not candidate.left_out, reason))

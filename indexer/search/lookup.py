@@ -8,6 +8,7 @@ from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.model import CONTENT_KINDS
 from indexer.search.hits import Hit
+from indexer.search.meaning import Ask, meaning_of
 from indexer.search.query import query_terms
 from indexer.search.view import View, loose
 
@@ -15,8 +16,11 @@ _SHORTEST_ID = 4
 _TOPICS_IN_A_READ = 3  # Reading a file of many topics says nothing about which was wanted.
 
 
-def search(view: View, query: str, limit: int) -> list[Hit]:
-    scores = view.scores(view.weigh(query_terms(query)))
+def search(view: View, query: str, limit: int, ask: Ask | None = None) -> list[Hit]:
+    scores, meaning = view.scores(view.weigh(query_terms(query))), meaning_of(view, ask, query)
+    top = max(scores, default=0) or 1 if meaning.signals else 0
+    for number, signal in meaning.signals.items():
+        scores[number] += top * signal * bool(scores[number] or number in meaning.sure)
     wanted = 2 * limit
     while True:  # Copies are dropped before the list is cut.
         best = view.best(scores, wanted)

@@ -16,7 +16,7 @@ from indexer.notes.record import Record, outranked
 from indexer.search.catalog import Catalog, Row
 from indexer.search.hits import Hit
 from indexer.search.query import Term
-from indexer.search.segments import BODY, HEADING, Segments
+from indexer.search.segments import BODY, HEADING, Document, Segments
 from indexer.search.weights import MATCHING
 from indexer.text.chinese import simplify
 from indexer.text.terms import count_terms, fold
@@ -126,6 +126,16 @@ class View:
             if row.kind in CONTENT_KINDS:
                 topics[row.topic].append(number)
         return dict(sorted(topics.items()))
+
+    @cached_property
+    def by_key(self) -> dict[str, list[int]]:
+        numbers = defaultdict(list)
+        for number, row in self.live.items():
+            numbers[row.key].append(number)
+        return dict(numbers)
+
+    def document(self, number: int) -> Document:
+        return self._segments.document(number)
 
     @cached_property
     def by_path(self) -> dict[str, list[int]]:

@@ -22,3 +22,19 @@ class Matching:
 
 
 MATCHING = Matching()
+
+
+@dataclass
+class Meaning:
+    """How nearness of vectors counts, where it is switched on. The cosines suit the default model."""
+
+    within_a_script: float = 0.6  # The nearest block's signal, where the best match of words has 1.
+    across_scripts: float = 2.5  # Where words cannot match, it has to outweigh the ones that match by chance.
+    unrelated: float = 0.2  # With the nearest block under this cosine, nothing counts.
+    related: float = 0.4  # From this, all does.
+    spread: float = 0.4  # A block this much further off than the nearest gets nothing.
+    sure_across: float = 0.3  # Near enough to break the silence.
+    sure_within: float = 0.62
+
+
+MEANING = Meaning()

@@ -25,6 +25,7 @@ from indexer.text.secrets import mask
 from indexer.text.size import well_formed
 from indexer.workspace.core import Core
 from indexer.workspace.entry_calls import EntryCalls
+from indexer.workspace.semantic_calls import SemanticCalls
 from indexer.workspace.timeline_calls import TimelineCalls
 from indexer.workspace.verify_calls import VerifyCalls
 
@@ -55,7 +56,7 @@ def _scope(branch: str | None, also: Iterable[str], agent: str | None, namespace
     return Scope(branch or os.environ.get("MEMIDX_BRANCH") or MAIN, others, who, space)
 
 
-class Workspace(EntryCalls, TimelineCalls, VerifyCalls):
+class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
     """A folder with a MEMORY.md. Every call sees the files as they are now; threads and processes may share one.
 
     `progress` is called with the blocks done and the blocks in all while many are being indexed.
@@ -158,7 +159,10 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls):
         require_positive("limit", limit)
         with self._core.call() as layout:
             return self._core.read(
-                layout, lambda view: self._core.labelled(layout, view, lookup.search(view, well_formed(query), limit))
+                layout,
+                lambda view: self._core.labelled(
+                    layout, view, lookup.search(view, well_formed(query), limit, self._core.ask)
+                ),
             )
 
     def show(self, id_or_topic: str, *, hit: bool = False, session: str | None = None) -> list[Hit]:
@@ -238,11 +242,13 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls):
             return bootstrap(self._core, layout)
 
     def status(self) -> "Status":
+        from indexer.workspace import meaning
         from indexer.workspace.status import status
 
         with self._core.call() as layout:
             core = self._core
-            return core.ledger(layout, lambda ledger: status(core.reading(layout), ledger, core.warnings))
+            semantic = meaning.status(core)
+            return core.ledger(layout, lambda ledger: status(core.reading(layout), ledger, core.warnings, semantic))
 
     def review(self, *, html: PathLike | None = None) -> "Review":
         """Propose changes to the index, and write them to REVIEW.md. Neither the memory nor the index changes."""
@@ -312,5 +318,6 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls):
         with self._core.call() as layout, self._core.writing(layout) as site:
             report = eject(site)
             self._core.index.discard()
+            self.disable_semantic()
             self._core.warn(*report.warnings)
             return report

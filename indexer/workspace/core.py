@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -13,7 +13,7 @@ from indexer.errors import BusyError, MemidxError, readable_errors
 from indexer.notes.branches import DEFAULT_NAMESPACE, Scope
 from indexer.notes.layout import Layout, load_layout
 from indexer.notes.record import MAIN
-from indexer.places import SHORT_TERM
+from indexer.places import SEMANTIC, SHORT_TERM
 from indexer.recall.ledger import Ledger
 from indexer.recall.results import CurrentTopic
 from indexer.recall.store import Store
@@ -21,6 +21,7 @@ from indexer.recall.topic_file import summary_lines
 from indexer.recall.turn import Conversation
 from indexer.search.hits import Hit
 from indexer.search.index import SearchIndex
+from indexer.search.meaning import Ask
 from indexer.search.view import View
 from indexer.storage.locks import patience
 from indexer.storage.standing import ADOPTED, standing
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
     from indexer.sync.plan import Moves, Plan
     from indexer.sync.run import SyncReport
     from indexer.sync.site import Site
+    from indexer.workspace.meaning import Holder
 
 T = TypeVar("T")
 _WAIT_TO_WRITE_SUMMARY = 0.2
@@ -43,6 +45,9 @@ class Core:
         self._lock = threading.RLock()
         self.warnings: list[str] = []
         self.cache: Cache | None = None
+        self.holder: Holder | None = None
+        self.asks_watcher = True
+        self.progress = progress
         self.index = SearchIndex(root, lambda: self.library, self.warn, progress)
 
     @cached_property
@@ -94,6 +99,15 @@ class Core:
         """Whether short-term memory has ever been used here. Those who never use it load none of it."""
         return (state_folder(self.root) / SHORT_TERM).exists()
 
+    @property
+    def ask(self) -> Ask | None:
+        """For nearness in meaning, if that is switched on."""
+        if not (self.holder or self.asks_watcher) or not (state_folder(self.root) / SEMANTIC).exists():
+            return None
+        from indexer.workspace.meaning import nearest
+
+        return partial(nearest, self)
+
     def store(self, layout: Layout) -> Store:
         return Store(layout, self.warn, self.scope.apart)
 
@@ -103,7 +117,7 @@ class Core:
         def in_conversation(view: View) -> T:
             book = self.book_of(layout, view) if view.records or view.told_notes else None
             named = session if session is None else f"{self.scope.apart}{session}"
-            return use(Conversation(store, view, named, lambda: self.show_topic(layout), book))
+            return use(Conversation(store, view, named, lambda: self.show_topic(layout), book, self.ask))
 
         return self.read(layout, in_conversation)
 

@@ -16,6 +16,7 @@ from indexer.notes.layout import Layout
 from indexer.notes.model import short_hash
 from indexer.notes.record import MARK
 from indexer.search.view import View
+from indexer.semantic.choice import drop_local_vectors
 from indexer.storage import files
 from indexer.storage.standing import LEFT, standing
 from indexer.sync import losses
@@ -171,6 +172,7 @@ class Desk:
         self.sync()
         changed, self.changed = list(dict.fromkeys(self.changed)), []
         core.index.rebuild(site.layout)
+        drop_local_vectors(core.root)
         core.refresh(site.layout)
         purge.copies(site.history)
         withdraw(site, purge.tells)

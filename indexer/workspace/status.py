@@ -23,6 +23,7 @@ from indexer.sync.site import Site
 from indexer.sync.undo import Step, steps
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens, split_lines, utf16_units
+from indexer.workspace.meaning import Semantic
 
 _COLDEST_SHOWN = 5
 _MOVES_SHOWN = 3
@@ -54,10 +55,11 @@ class Status:
     coldest: dict[str, int]  # Turns since each was last hit.
     moves: list[Step]
     review_due: bool
+    semantic: Semantic
     problems: list[str]
 
 
-def status(site: Site, ledger: Ledger, warnings: list[str]) -> Status:
+def status(site: Site, ledger: Ledger, warnings: list[str], semantic: Semantic) -> Status:
     layout, view = site.layout, ledger.view
     report = check(site)
     text = decode(site.writer.read(INDEX_FILE) or b"").text
@@ -72,6 +74,8 @@ def status(site: Site, ledger: Ledger, warnings: list[str]) -> Status:
         problems.append("This folder has not been adopted. Run `memidx init`.")
     elif not report.in_sync:
         problems.append(f"{INDEX_FILE}: is out of date. Run `memidx sync`.")
+    if semantic.detail:
+        problems.append(f"Recall by meaning: {semantic.state}. {semantic.detail}")
     hits = [turn.sections_hit for turn in ledger.shared.turns]
     cold = sorted((pair for pair in ledger.shared.miss_count.items() if pair[1]), key=lambda pair: (-pair[1], pair[0]))
     return Status(
@@ -87,6 +91,7 @@ def status(site: Site, ledger: Ledger, warnings: list[str]) -> Status:
         shares=windows.all_shares(hits),
         coldest=dict(cold[:_COLDEST_SHOWN]),
         moves=[step for step in steps(site) if step.moved][:_MOVES_SHOWN],
+        semantic=semantic,
         review_due=_is_review_due(site, ledger),
         problems=list(dict.fromkeys(problems)),
     )

@@ -1,0 +1,40 @@
+"""Whether this user has switched recall by meaning on for a workspace, and with which model."""
+
+import shutil
+from importlib.util import find_spec
+from pathlib import Path
+
+from indexer.config.folders import cache_folder, state_folder
+from indexer.errors import MemidxError
+from indexer.places import SEMANTIC
+from indexer.storage import files
+
+DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+def enabled_model(root: Path) -> str:
+    """Empty while it is off."""
+    return files.load_record(state_folder(root) / SEMANTIC, lambda saved: str(saved.get("model", "")), lambda _: None)
+
+
+def enable(root: Path, model: str) -> None:
+    files.save_record(state_folder(root) / SEMANTIC, {"model": model})
+
+
+def disable(root: Path) -> None:
+    (state_folder(root) / SEMANTIC).unlink(missing_ok=True)
+    drop_local_vectors(root)
+
+
+def vectors_folder(root: Path) -> Path:
+    return cache_folder(root) / "vectors"
+
+
+def drop_local_vectors(root: Path) -> None:
+    """A deleted point lingers in its file, and a vector gives its text away. A running engine saves the rest again."""
+    shutil.rmtree(vectors_folder(root), ignore_errors=True)
+
+
+def require_extra() -> None:
+    if not (find_spec("sentence_transformers") and find_spec("qdrant_client")):
+        raise MemidxError("Recall by meaning needs the `semantic` extra. Install memory-indexer with it.")
