@@ -17,6 +17,11 @@ class UnknownBranch(MemidxError):
     """No fork has made it."""
 
 
+class NewerFormat(MemidxError):
+    def __init__(self, where: object, version: object) -> None:
+        super().__init__(f"{where}: version {version} is from a newer memidx. Upgrade memory-indexer.")
+
+
 _FIXES = {
     errno.ENOSPC: "Free some disk space and try again.",
     errno.EROFS: "Work on a writable copy.",

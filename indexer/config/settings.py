@@ -9,7 +9,7 @@ from typing import Any
 from indexer.config.decisions import Decision, parse_decisions
 from indexer.config.folders import config_file
 from indexer.config.templates import LANGUAGES
-from indexer.errors import MemidxError
+from indexer.errors import MemidxError, NewerFormat
 from indexer.text.encoding import decode
 
 FILE_NAME = "memidx.toml"
@@ -84,7 +84,7 @@ def parse_settings(data: bytes) -> Settings:
     defaults = {field.name: field.default for field in fields(Settings)}
     table = _parse_toml(data, FILE_NAME)
     if isinstance(table.get("version"), int) and table["version"] > VERSION:
-        raise MemidxError(f"{FILE_NAME}: version {table['version']} is from a newer memidx. Upgrade memory-indexer.")
+        raise NewerFormat(FILE_NAME, table["version"])
     values = {}
     for written, value in table.items():
         name = written.lower().replace("-", "_")

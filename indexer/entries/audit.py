@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from indexer import clock
-from indexer.errors import MemidxError
+from indexer.errors import NewerFormat
 from indexer.notes.branches import Scope
 from indexer.notes.layout import Layout
 from indexer.notes.record import FORGOTTEN, MARK, NODES, Record
@@ -96,7 +96,7 @@ def _lines(layout: Layout, warn: Callable[[str], None]) -> Iterator[Logged]:
             try:
                 saved = json.loads(line)
                 if saved.get("v", VERSION) > VERSION:
-                    raise MemidxError(f"{layout.audit_file}:{number}: is from a newer memidx. Upgrade memory-indexer.")
+                    raise NewerFormat(f"{layout.audit_file}:{number}", saved["v"])
                 event = Event(
                     str(saved["action"]), str(saved["id"]), str(saved.get("why", "")), str(saved.get("after", ""))
                 )

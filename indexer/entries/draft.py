@@ -23,7 +23,7 @@ from indexer.notes.scan import is_excluded
 from indexer.notes.statements import Statement, statements
 from indexer.storage.files import common_mode
 from indexer.storage.writer import Writer
-from indexer.text.encoding import decode
+from indexer.text.encoding import rewritable
 from indexer.text.secrets import mask
 from indexer.text.size import line_end, split_lines, terminated
 
@@ -143,9 +143,7 @@ class Draft:
         ]
 
     def _edited(self, layout: Layout, path: str, rewrites: list[Rewrite], data: bytes | None) -> bytes:
-        decoded = decode(template(layout.settings.language, CONTENT_NAME).encode() if data is None else data)
-        if decoded.doubt:
-            raise MemidxError(f"{path}: {decoded.doubt}, so it is not rewritten. Save it as UTF-8 and try again.")
+        decoded = rewritable(path, template(layout.settings.language, CONTENT_NAME).encode() if data is None else data)
         if layout.kind == "hermes" and path == INDEX_FILE:
             raise MemidxError(f"{path}: belongs to Hermes, so memidx never writes it. Edit it by hand.")
         page = _File(path, decoded.text)

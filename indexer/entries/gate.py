@@ -8,7 +8,7 @@ from difflib import get_close_matches
 
 from indexer import clock
 from indexer.entries.model import CLAIM, CLASSES, CONFIDENCES, INGESTED, LIKELY, SOURCES, STARTING_CONFIDENCE
-from indexer.errors import MemidxError
+from indexer.errors import MemidxError, NewerFormat
 from indexer.notes.record import LONGEST, NODES, Record, masked
 from indexer.text.chinese import simplify
 from indexer.text.frames import printable
@@ -105,6 +105,8 @@ def new_record(kind: str, content: str, source: str, tags: Tags = (), confidence
 
 def admit(record: Record, before: Record | None = None) -> None:
     """What is unchanged since `before` passes: a secret that was typed into the file must not block its removal."""
+    if record.is_newer:
+        raise Refused(f"Refused: {NewerFormat(record.id, record.get('v')[:10])}")
     shown = masked(record)
     old = {"content": before.content, **before.fields} if before else {}
     for name, value in {"content": record.content, **record.fields}.items():

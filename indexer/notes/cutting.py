@@ -11,7 +11,7 @@ from indexer.notes import machine
 from indexer.notes.links import pointer_target
 from indexer.notes.model import MACHINE, POINTER, PROMOTED, RETIRED, WRITTEN
 from indexer.notes.outline import find_verbatim
-from indexer.notes.record import FORGOTTEN, HINT, NODES, Record, find_records, masked
+from indexer.notes.record import HINT, Record, find_records, masked
 from indexer.notes.units import CODE, ITEM, PARAGRAPH, ROW, RULE, Unit, units
 from indexer.text.secrets import mask
 from indexer.text.size import width
@@ -46,11 +46,7 @@ def cut(body: str, limit: int, with_pointers: bool) -> list[Passage]:
         prose_up_to(start)
         record, position = masked(written), end
         # An untrusted entry is indexed, since another branch may trust it. Each view leaves out its own.
-        kind = (
-            WRITTEN
-            if record.content and not record.struck and record.type not in NODES and record.status != FORGOTTEN
-            else RETIRED
-        )
+        kind = WRITTEN if (record.changed(untrusted="") if "untrusted" in record.fields else record).holds else RETIRED
         passages.append(Passage(f"- {' '.join(record.content.split())}", start, end - 1, kind, "", record))
     prose_up_to(len(lines))
     return passages

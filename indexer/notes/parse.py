@@ -4,8 +4,10 @@ import posixpath
 import re
 from collections import Counter
 from functools import cache
+from itertools import islice
 
 from indexer.config.templates import LANGUAGES, phrases
+from indexer.errors import NewerFormat
 from indexer.notes import machine, region
 from indexer.notes.cutting import Passage, cut
 from indexer.notes.front_matter import FrontMatter, read_front_matter
@@ -94,7 +96,7 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> No
             start, end = section.body + passage.start + 1, section.body + passage.end + 1
             where = (topic, subheadings, context, passage.text, start, end)
             note.blocks.append(Block(*where, kind, date, passage.target, passage.record))
-    note.warnings += _revived(note)
+    note.warnings += _revived(note) + _newer(note)
     if header.length:
         kind = LABEL if any(block.kind != LABEL for block in note.blocks) else WRITTEN
         inner = "\n".join(bare_lines(text)[1 : header.length - 1])
@@ -114,6 +116,14 @@ def _revived(note: Note) -> list[str]:
         f"{note.path}:{block.start_line}: was forgotten, and a merge brought it back. Run `memidx forget {block.id}`."
         for block in (note.blocks if gone else ())
         if block.record and block.record.id in gone and block.record.content
+    ]
+
+
+def _newer(note: Note) -> list[str]:
+    found = ((block.start_line, block.record) for block in note.blocks if block.record and block.record.is_newer)
+    return [
+        f"{NewerFormat(f'{note.path}:{line}', record.get('v')[:10])} Until then such entries are left out."
+        for line, record in islice(found, 1)
     ]
 
 

@@ -68,8 +68,13 @@ class Record(NamedTuple):
         return SUPERSEDED if self.struck else UNTRUSTED if "untrusted" in self.fields else LIVE
 
     @property
+    def is_newer(self) -> bool:
+        """Its fields may mean what this release does not know, so it is neither recalled nor rewritten."""
+        return self.fields.get("v", VERSION) != VERSION
+
+    @property
     def holds(self) -> bool:
-        return bool(self.content) and self.status == LIVE and self.fields.get("type") not in NODES
+        return bool(self.content) and self.status == LIVE and self.fields.get("type") not in NODES and not self.is_newer
 
     @property
     def branch(self) -> str:

@@ -21,25 +21,18 @@ from indexer.sync import losses
 from indexer.sync.moving import move_into
 from indexer.sync.overflow import Overflow
 from indexer.sync.site import Site
-from indexer.text.encoding import Decoded, decode
+from indexer.text.encoding import rewritable
 from indexer.text.frames import printable
 from indexer.text.size import line_end, split_lines, terminated
 
 Change = Callable[[tuple[str, str], Callable[[Book, Draft], object]], object]  # Given a scope and a plan.
 
 
-def _rewritable(path: str, data: bytes | None) -> Decoded:
-    decoded = decode(data or b"")
-    if decoded.doubt:
-        raise MemidxError(f"{path}: {decoded.doubt}, so it is not rewritten. Save it as UTF-8 and try again.")
-    return decoded
-
-
 def record(site: Site, decisions: list[tuple[Decision, str]]) -> None:
     """Append decisions, each with its comment, and let the rest of this command see them."""
 
     def appended(data: bytes | None) -> bytes:
-        decoded = _rewritable(settings.FILE_NAME, data)
+        decoded = rewritable(settings.FILE_NAME, data)
         newline = line_end(decoded.text)
         earlier = settings.parse_settings(data or b"").review
         lines = (
@@ -176,11 +169,11 @@ def _retire(site: Site, lines: list[str]) -> None:
         source.take(piece)
 
     def with_lines(data: bytes | None) -> bytes:
-        decoded = _rewritable(path, template(language, CONTENT_NAME).encode() if data is None else data)
+        decoded = rewritable(path, template(language, CONTENT_NAME).encode() if data is None else data)
         return decoded.encode(move_into(source, INDEX_FILE, decoded.text, path, ""))
 
     def without_lines(data: bytes | None) -> bytes:
-        decoded = _rewritable(INDEX_FILE, data)
+        decoded = rewritable(INDEX_FILE, data)
         return decoded.encode("".join(line for line in split_lines(decoded.text) if line.rstrip("\r\n") not in lines))
 
     site.writer.require_writable(INDEX_FILE)

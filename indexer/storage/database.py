@@ -8,7 +8,7 @@ from pathlib import Path
 
 from indexer import clock
 from indexer.config.folders import make_private
-from indexer.errors import BusyError, MemidxError
+from indexer.errors import BusyError, MemidxError, NewerFormat
 from indexer.storage.locks import patience
 
 _VERSION = 1
@@ -50,7 +50,7 @@ def _connect(name: str, schema: str) -> sqlite3.Connection:
     try:
         version = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > _VERSION:
-            raise MemidxError(f"{name}: version {version} is from a newer memidx. Upgrade memory-indexer.")
+            raise NewerFormat(name, version)
         # A prompt may be waiting, so no fsync. Deleted rows are overwritten, as they may have been forgotten.
         connection.executescript("PRAGMA synchronous = OFF; PRAGMA secure_delete = ON;")
         if not version:

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from indexer import clock
 from indexer.config.folders import make_private
-from indexer.errors import MemidxError
+from indexer.errors import NewerFormat
 
 T = TypeVar("T")
 TEMPORARY_SUFFIX = ".memidx-tmp"
@@ -90,7 +90,7 @@ def load_record(
         record = json.loads(data)  # From bytes it accepts a byte order mark, and UTF-16.
         version = record.pop("version", 1)
         if version > 1:
-            raise MemidxError(f"{path}: version {version} is from a newer memidx. Upgrade memory-indexer.")
+            raise NewerFormat(path, version)
         return build(record)
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         kept = make_private(aside or path.parent) / f"{path.name}.damaged-{int(clock.now())}"

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from indexer.config import settings
 from indexer.config.templates import LANGUAGES, phrases, template
-from indexer.errors import MemidxError
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE
 from indexer.notes.parse import retired_headings
 from indexer.storage.history import Operation
@@ -15,7 +14,7 @@ from indexer.sync.overflow import Overflow, Piece
 from indexer.sync.plan import open_page
 from indexer.sync.site import Site
 from indexer.sync.undo import Draft, EditedSince
-from indexer.text.encoding import Decoded, decode
+from indexer.text.encoding import decode, rewritable
 from indexer.text.size import split_lines
 
 
@@ -69,16 +68,9 @@ def eject(site: Site) -> EjectReport:
     return EjectReport(changed, list(dict.fromkeys(returned)), warnings)
 
 
-def _writable(draft: Draft, path: str) -> Decoded:
-    decoded = decode(draft[path] or b"")
-    if decoded.doubt:
-        raise MemidxError(f"{path}: {decoded.doubt}, so it is not rewritten. Save it as UTF-8 and try again.")
-    return decoded
-
-
 def _remove_regions(site: Site, draft: Draft) -> None:
     if "memidx:" in decode(draft[INDEX_FILE] or b"").text:
-        decoded = _writable(draft, INDEX_FILE)
+        decoded = rewritable(INDEX_FILE, draft[INDEX_FILE])
         page = open_page(site, decoded.text)
         if page.slot == len(page.lines) and page.lines and not page.lines[-1].strip():
             page.lines.pop()
@@ -97,7 +89,7 @@ def _return_edited(site: Site, draft: Draft, operation: Operation) -> list[str]:
     )
     stayed = set(map(before.said, before.pieces))
     moved = set(map(after.said, after.pieces)) - stayed
-    source = Overflow(split_lines(_writable(draft, path).text))
+    source = Overflow(split_lines(rewritable(path, draft[path]).text))
     # By their text too, as a topic may have been renamed.
     topics = {*operation.moved, *(source.topic_of(piece) for piece in source.pieces if source.said(piece) in moved)}
     leaving = [
@@ -116,7 +108,7 @@ def _move_back(site: Site, draft: Draft, source: Overflow, leaving: list[Piece])
     if not leaving:
         return []
     path = site.layout.content_file
-    content, index = _writable(draft, path), _writable(draft, INDEX_FILE)
+    content, index = rewritable(path, draft[path]), rewritable(INDEX_FILE, draft[INDEX_FILE])
     for piece in leaving:
         source.take(piece)
     loose_topic = phrases(site.layout.settings.language)["loose_text"]

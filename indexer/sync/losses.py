@@ -16,7 +16,7 @@ from indexer.sync.moving import line_identity
 from indexer.sync.page import take_apart
 from indexer.sync.plan import open_page
 from indexer.sync.site import Site
-from indexer.text.encoding import decode
+from indexer.text.encoding import decode, rewritable
 from indexer.text.size import line_end, split_lines, terminated
 
 _FILE_CLOCK_LAG_NS = 10_000_000
@@ -205,9 +205,7 @@ def _restore_one(site: Site, snapshot: Snapshot) -> None:
     def merged(data: bytes | None) -> bytes | None:
         if not data:
             return kept
-        decoded = decode(data)
-        if decoded.doubt:
-            raise MemidxError(f"{path}: {decoded.doubt}, so it is not rewritten. Save it as UTF-8 and try again.")
+        decoded = rewritable(path, data)
         newline = line_end(decoded.text)
         current = open_page(site, decoded.text).lines if path == INDEX_FILE else split_lines(decoded.text)
         lines = bring_back(written_lines(site, path, kept), current, _Present(site).vanished_from(snapshot))

@@ -4,6 +4,8 @@ import codecs
 import re
 from typing import NamedTuple
 
+from indexer.errors import MemidxError
+
 _MARKS = (
     (codecs.BOM_UTF8, "utf-8"),
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -38,6 +40,13 @@ def decode(data: bytes) -> Decoded:
     except UnicodeDecodeError:
         text, guess = _decode_legacy(body)
         return Decoded(text, doubt=f"is not valid UTF-8 (read as {guess})")
+
+
+def rewritable(path: str, data: bytes | None) -> Decoded:
+    decoded = decode(data or b"")
+    if decoded.doubt:
+        raise MemidxError(f"{path}: {decoded.doubt}, so it is not rewritten. Save it as UTF-8 and try again.")
+    return decoded
 
 
 def _decode_wide(body: bytes, encoding: str, mark: bytes) -> Decoded:
