@@ -1,13 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-install test-hosts test-semantic lint format
+.PHONY: demo test test-faults test-soak test-fuzz test-install test-hosts test-semantic lint format
 
 demo: .venv/installed
 	@$(BIN)/python docs/demo.py
 
 test: .venv/installed-dev
 	$(BIN)/pytest -q -rs -n auto
+
+# Fails, kills and races each writing operation at each of its I/O steps. Linux only.
+test-faults: .venv/installed-dev
+	$(BIN)/pytest -q -n auto tests/faults/test_faults.py
+
+test-soak: .venv/installed-dev
+	$(BIN)/pytest -q -s tests/faults/test_soak.py
+
+FUZZ_EXAMPLES ?= 2000
+test-fuzz: .venv/installed-dev
+	FUZZ_EXAMPLES=$(FUZZ_EXAMPLES) $(BIN)/pytest -q -n auto tests/test_fuzz.py
 
 # Apart from `make test` because it downloads packages.
 test-install: .venv/installed-dev
@@ -36,6 +47,7 @@ lint: .venv/installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
 	$(BIN)/lint-imports
 
 format: .venv/installed-dev

@@ -4,6 +4,8 @@ import errno
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+LONGEST_QUERY, LONGEST_MESSAGE = 100_000, 16 << 20  # Characters.
+
 
 class MemidxError(Exception):
     """A command could not be carried out."""
@@ -24,6 +26,7 @@ class NewerFormat(MemidxError):
 
 _FIXES = {
     errno.ENOSPC: "Free some disk space and try again.",
+    errno.EDQUOT: "Free some of your disk quota and try again.",
     errno.EROFS: "Work on a writable copy.",
     errno.EACCES: "Check its permissions.",
     errno.EPERM: "Check its permissions.",
@@ -33,7 +36,12 @@ _FIXES = {
 }
 
 
-def describe(error: OSError) -> str:
+def describe(error: Exception) -> str:
+    """In words that are safe to log. An unexpected exception's message could quote a prompt or a note."""
+    if isinstance(error, MemidxError):
+        return str(error)
+    if not isinstance(error, OSError):
+        return f"Unexpected {type(error).__name__}. Please report it."
     where = f"{error.filename}: " if error.filename else ""
     return f"{where}{error.strerror or error}. {_FIXES.get(error.errno or 0, 'Mend that and try again.')}"
 
@@ -45,6 +53,14 @@ def readable_errors() -> Iterator[None]:
         yield
     except OSError as error:
         raise MemidxError(describe(error)) from error
+
+
+def within_length(name: str, text: str, longest: int = LONGEST_QUERY) -> str:
+    if not isinstance(text, str):
+        raise MemidxError(f"The {name} must be text, not {type(text).__name__}.")
+    if len(text) > longest:
+        raise MemidxError(f"The {name} is over the limit of {longest:,} characters. Shorten it.")
+    return text
 
 
 def require_positive(name: str, value: int) -> None:

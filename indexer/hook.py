@@ -4,19 +4,16 @@ It runs before every prompt, so it imports next to nothing. Whatever goes wrong,
 the user's prompt, and a slow hook delays it.
 """
 
-import _socket
 import _thread
 import os
 import sys
 import time
 
-from indexer import places
-from indexer.version import __version__
+from indexer import places, wire
 
 HOSTS = ("claude-code", "codex", "openclaw")
 _DEADLINE = 1.7  # Seconds for the whole process.
 _WAIT_FOR_WATCHER = 0.8  # Leaves time to answer without it.
-_LARGEST_PAYLOAD = 16 << 20
 _LARGEST_LOG = 64 << 10
 _USAGE = f"""Usage: memidx-hook HOST [-w DIR]
 
@@ -74,12 +71,12 @@ class _Run:
         if len(arguments) != 1 or arguments[0] not in HOSTS:
             raise _Skip(f"Wrong arguments. The command is: memidx-hook {'|'.join(HOSTS)} [-w DIR]")
         self.host = arguments[0]
-        payload = sys.stdin.buffer.read(_LARGEST_PAYLOAD + 1)
+        payload = sys.stdin.buffer.read(wire.LARGEST_PAYLOAD + 1)
         if b'"PostToolUse"' in payload and b".md" not in payload:
             return  # Most tool calls touch no note.
         self.root = _workspace(named, payload)
-        if len(payload) > _LARGEST_PAYLOAD:
-            raise _Skip(f"The host sent over {_LARGEST_PAYLOAD >> 20} MB, which was ignored.")
+        if len(payload) > wire.LARGEST_PAYLOAD:
+            raise _Skip(f"The host sent over {wire.LARGEST_PAYLOAD >> 20} MB, which was ignored.")
         branch = f"{os.environ.get('MEMIDX_BRANCH', '')}\t{os.environ.get('MEMIDX_NAMESPACE', '')}".rstrip("\t")
         self.stage = "waiting for the watcher"
         verdict = self.ask_watcher(branch, payload)
@@ -91,19 +88,14 @@ class _Run:
 
     def ask_watcher(self, branch: str, payload: bytes) -> str:
         """Returns "answered", "absent", or the watcher's reason for declining."""
-        if not hasattr(_socket, "AF_UNIX"):
+        try:
+            connection = wire.connect(self.root, _WAIT_FOR_WATCHER)
+        except OSError:
             return "absent"
-        connection = _socket.socket(_socket.AF_UNIX, _socket.SOCK_STREAM)
-        connection.settimeout(_WAIT_FOR_WATCHER)
         try:
             try:
-                with places.SocketAddress(self.root) as address:
-                    connection.connect(address)
-            except OSError:
-                return "absent"
-            try:
-                connection.sendall(request(self.host, branch, payload))
-                verdict, _, output = receive(connection).partition(b"\n")
+                connection.sendall(wire.request(self.host, branch, payload))
+                verdict, _, output = wire.receive(connection).partition(b"\n")
             except OSError:
                 self.log("The watcher did not answer. Run `memidx watch --stop`; a new one starts by itself.")
                 return "hung"
@@ -116,30 +108,6 @@ class _Run:
             return verdict.decode("ascii", "replace")
         finally:
             connection.close()
-
-
-def framed(message: bytes) -> bytes:
-    return len(message).to_bytes(4) + message
-
-
-def request(host: str, branch: str, payload: bytes) -> bytes:
-    """Its first field is the version in every release, so that any two can tell which is older."""
-    return framed(f"{__version__}\0{host}\0{branch}\0".encode("utf-8", "replace") + payload)
-
-
-def receive(connection: "_socket.socket") -> bytes:
-    def exactly(size: int) -> bytes:
-        data = bytearray()
-        while len(data) < size:
-            if not (chunk := connection.recv(min(size - len(data), 1 << 20))):
-                raise ConnectionError("closed in mid-message")
-            data += chunk
-        return bytes(data)
-
-    size = int.from_bytes(exactly(4))
-    if size > _LARGEST_PAYLOAD + 4096:
-        raise ConnectionError("message too large")
-    return exactly(size)
 
 
 def _field(payload: bytes, name: str) -> str:

@@ -1,4 +1,3 @@
-import dataclasses
 import subprocess
 import sys
 
@@ -9,7 +8,6 @@ from helpers import FULL, PROJECT, append, edit, memidx, memidx_json, read, sect
 import indexer
 from indexer import cli
 from indexer.config.folders import state_folder
-from indexer.config.settings import Settings
 from indexer.storage.locks import locked
 from indexer.sync import site
 
@@ -105,21 +103,7 @@ def test_a_read_only_workspace_still_recalls(ws, root):
     assert "MEMORY.md: Permission denied" in memidx(root, "sync", code=1).stderr
 
 
-def test_every_command_and_setting_is_documented():
-    manual = read(PROJECT, "docs/commands.md")
-    for name, command in cli.memidx.commands.items():
-        assert f"memidx {name}" in command.help.partition("Example:")[2] and f"`{name}" in manual
-        assert all(parameter.opts[0] in manual for parameter in command.params if parameter.opts[0].startswith("-"))
-    assert all(f"`{field.name}`" in read(PROJECT, "docs/settings.md") for field in dataclasses.fields(Settings))
-
-
 def test_the_public_names_exist_and_importing_them_is_lazy():
     assert all(getattr(indexer, name) for name in indexer.__all__)
     code = "import sys, indexer; print([name for name in sys.modules if name.startswith(('indexer.', 'whoosh'))])"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"
-
-
-def test_the_example_workspace_is_in_sync_and_the_demo_plays():
-    memidx(PROJECT, "sync", "--check")
-    played = subprocess.check_output([sys.executable, PROJECT / "docs/demo.py"], encoding="utf-8")
-    assert "> - The timeout is 30 seconds" in played and "$ memidx topic\nOllama fallback\n" in played

@@ -30,10 +30,10 @@ from helpers import (
 
 from indexer import Workspace, places
 from indexer.config.folders import cache_folder, state_folder
-from indexer.hook import framed, receive, request
 from indexer.hosts.answering import answer
 from indexer.hosts.server import ask
 from indexer.storage.locks import is_locked, locked
+from indexer.wire import framed, receive, request
 from indexer.workspace.hosted import Hosted
 
 command_hosts = pytest.mark.parametrize("host", ["claude-code", "codex"])
@@ -265,7 +265,7 @@ def test_the_client_imports_nothing_slow():
     code = "import sys; before = set(sys.modules); import indexer.hook; print(*set(sys.modules) - before)"
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert [name for name in imported if not name.startswith(("_", "indexer")) and name != "time"] == []
-    assert len([name for name in imported if name.startswith("indexer")]) == 4
+    assert len([name for name in imported if name.startswith("indexer")]) == 5
 
 
 def test_a_hook_starts_a_watcher_which_then_answers(watcher, root):
@@ -293,6 +293,7 @@ def test_text_that_was_never_printed_is_sent_again(watcher, root):
 def test_only_a_newer_client_replaces_the_watcher(watcher, root):
     with pytest.raises(ConnectionError):
         exchange(root, framed(b"nonsense"))
+    assert b"over 16 MB" in exchange(root, (1 << 30).to_bytes(4))
     assert exchange(root, framed(b"0.0.1\0codex\0\0{}")).startswith(b"declined") and ask(root, "ping")
     assert exchange(root, framed(b"999.0\0codex\0\0{}")) == b"outdated"
     assert eventually(lambda: not is_locked(state_folder(root) / places.WATCHER_LOCK))

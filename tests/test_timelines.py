@@ -100,10 +100,10 @@ def test_a_colleagues_export_and_notes_never_overwrite_ours(ws, root, tmp_path):
     }
     write(tmp_path, {"theirs.json": json.dumps(theirs), **notes})
     assert memidx_json(root, "import", "--from", "dana", str(tmp_path / "theirs.json"))["untrusted"] == 1
-    assert ws.import_entries(tmp_path / "notes", source="dana").added == 1
+    assert ws.import_entries(tmp_path / "notes", imported_from="dana").added == 1
     assert known(ws) == {ours.content: "self", "The shed is red": "imported", "The hive faces south": "imported"}
     before = tree(root)
-    assert ws.import_entries(tmp_path / "theirs.json", source="dana").known == 2 and tree(root) == before
+    assert ws.import_entries(tmp_path / "theirs.json", imported_from="dana").known == 2 and tree(root) == before
     assert ws.get("hive")[0].happened.startswith("2026-03-01") and ws.check_timeline() == []
 
 
@@ -137,7 +137,7 @@ def test_a_branch_sees_its_past_and_not_its_siblings(ws, root):
         "Camels",
         "Zebras",
     ]
-    labels = {hit.text.split()[-3]: hit.label for hit in on(ws, "B", also=["A"]).search("graze", 9)}
+    labels = {hit.text.split()[-3]: hit.label for hit in on(ws, "B", also_branches=["A"]).search("graze", 9)}
     assert labels["Aardvarks"].endswith("from branch A") and labels["Armadillos"].endswith("from branch A")
     assert labels["Camels"] == "second-hand, from dana" and labels["Zebras"] == "fact, sure"
     ws.sync()
@@ -319,10 +319,10 @@ def test_importing_changed_notes_again_keeps_their_shape_and_our_edits(ws, tmp_p
     note = "## Ant\n\n- Owner is Kim\n- Redis\n  - port 7000\n  - no auth\n\n"
     note += "## Bee\n\n- Owner is Kim\n\n| Host | Disk |\n|---|---|\n| b1 | 2 TB |\n"
     write(tmp_path, {"n.md": note})
-    ws.import_entries(tmp_path / "n.md", source="dana")
+    ws.import_entries(tmp_path / "n.md", imported_from="dana")
     ws.update(ws.get("disk")[0].id, "content", "Host: b1; Disk: 2 TB, nearly full")
     write(tmp_path, {"n.md": note.replace("7000", "7005")})
-    assert ws.import_entries(tmp_path / "n.md", source="dana").retired == 1
+    assert ws.import_entries(tmp_path / "n.md", imported_from="dana").retired == 1
     assert sorted(entry.content for entry in ws.list_entries()) == [
         "Host: b1; Disk: 2 TB, nearly full",
         "Owner is Kim",

@@ -194,7 +194,7 @@ def test_nothing_goes_round_the_gate(ws, root, tmp_path):
         lambda: ws.update(source, "content", "A journal says so"),
         lambda: ws.update(source, "source_url", "https://journal.example"),
         lambda: ws.import_entries(tmp_path / "forged.json"),
-        lambda: ws.import_entries(tmp_path / "forged.json", source="dana"),
+        lambda: ws.import_entries(tmp_path / "forged.json", imported_from="dana"),
     ):
         with pytest.raises(MemidxError, match=r"sources|citations|verified"):
             attempt()
@@ -207,7 +207,7 @@ def test_verified_entries_survive_export_even_when_stale(ws, tmp_path, days_pass
     days_pass(1)
     write(tmp_path, {"out.json": json.dumps(ws.export())})
     ours, theirs = (Workspace.init(tmp_path / name) for name in ("ours", "theirs"))
-    ours.import_entries(tmp_path / "out.json"), theirs.import_entries(tmp_path / "out.json", source="dana")
+    ours.import_entries(tmp_path / "out.json"), theirs.import_entries(tmp_path / "out.json", imported_from="dana")
     assert ours.export() == ws.export() and stale(ours) == stale(theirs) == ["evidence", "claim"]
 
 

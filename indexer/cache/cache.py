@@ -22,7 +22,7 @@ from indexer.cache.tools import Tool, ToolError, WrongArguments
 from indexer.config.folders import cache_folder, state_folder
 from indexer.config.settings import Settings
 from indexer.errors import MemidxError
-from indexer.notes.branches import Scope
+from indexer.notes.branches import DEFAULT_SESSION, Scope
 from indexer.text.secrets import MASK
 from indexer.verify import sanity, sources
 from indexer.verify.artifacts import Artifact, Details, canonical, digest, lifetime, plain
@@ -82,7 +82,7 @@ class Cache:
         self._tools[name] = tool
 
     def tool(
-        self, name: str = "", *, session: str = "default", **options: Any
+        self, name: str = "", *, session: str = DEFAULT_SESSION, **options: Any
     ) -> Callable[[Callable[P, Any]], Callable[P, Answer]]:
         """Register a function, and send its calls through the cache."""
         if not isinstance(name, str):
@@ -104,7 +104,7 @@ class Cache:
         return decorate
 
     def call(
-        self, name: str, arguments: Mapping[str, Any] | None = None, *, session: str = "default", turn: str = ""
+        self, name: str, arguments: Mapping[str, Any] | None = None, *, session: str = DEFAULT_SESSION, turn: str = ""
     ) -> Answer:
         if name not in self._tools:
             raise MemidxError(f"No tool is called {name!r}. Register it first.")
@@ -117,7 +117,7 @@ class Cache:
         name: str,
         arguments: Mapping[str, Any] | None = None,
         *,
-        session: str = "default",
+        session: str = DEFAULT_SESSION,
         turn: str = "",
         **options: Any,
     ) -> Answer:
@@ -131,7 +131,7 @@ class Cache:
         arguments: Mapping[str, Any],
         value: Any,
         *,
-        session: str = "default",
+        session: str = DEFAULT_SESSION,
         turn: str = "",
         **options: Any,
     ) -> Answer:

@@ -28,19 +28,21 @@ EXIT_BUSY = 75
 EXIT_INTERRUPTED = 130
 
 _SECTIONS = {
-    "Every day": [reading.search, reading.show, reading.status, turns.topic],
-    "Remembering": [
-        *(entry_changes.add, entries.get, entries.list_entries, entry_changes.correct, entry_changes.forget),
-        *(entry_changes.update, entry_changes.supersede, entry_changes.touch, entry_changes.success),
-        *(entries.conflicts, entries.similar, entry_changes.extract, entry_changes.import_entries, entries.export),
+    "Every day": [
+        *(reading.search, reading.show, entry_changes.add, entry_changes.correct, entry_changes.forget),
+        *(reading.status, adopting.sync),
     ],
+    "Setting up": [adopting.init, hosting.connect, hosting.doctor, watching.watch, semantic.semantic],
     "Once a week": [reviewing.review, reviewing.pin, reviewing.replay],
+    "Going back": [adopting.undo, adopting.restore, hosting.disconnect, adopting.eject],
+    "For agents": [turns.bootstrap, turns.recall, turns.observe, turns.topic, hosting.mcp],
+    "More on entries": [
+        *(entries.get, entries.list_entries, entry_changes.update, entry_changes.supersede),
+        *(entry_changes.touch, entry_changes.success, entries.conflicts, entries.similar),
+        *(entry_changes.extract, entry_changes.import_entries, entries.export),
+    ],
     "Several agents": [timelines.timeline, timelines.audit],
     "Checked results": [verifying.stage, verifying.verify, verifying.revalidate, caching.cache],
-    "Agent hosts": [hosting.connect, hosting.disconnect, hosting.doctor, hosting.mcp],
-    "For agents": [turns.bootstrap, turns.recall, turns.observe],
-    "Keeping the index": [adopting.init, adopting.sync, watching.watch, semantic.semantic],
-    "Going back": [adopting.undo, adopting.restore, adopting.eject],
 }
 
 
@@ -101,7 +103,7 @@ def main() -> None:
         if os.environ.get("MEMIDX_DEBUG"):
             raise
         if isinstance(error, MemidxError | OSError):
-            warn(describe(error) if isinstance(error, OSError) else str(error), "error")
+            warn(describe(error), "error")
         else:
             warn(f"unexpected {error!r}. Please report it, with the traceback that MEMIDX_DEBUG=1 prints.", "error")
         sys.exit(EXIT_BUSY if isinstance(error, BusyError) else 1)

@@ -1,22 +1,16 @@
 """Commands that read entries. Their arguments and result markers are those of Agent Brain's memory.sh."""
 
-import json
 from typing import TYPE_CHECKING
 
 import click
 
-from indexer.cli.output import FreeTextCommand, json_option, opened, print_json, say, text_argument
+from indexer.cli.output import FreeTextCommand, json_option, one_line, opened, print_json, say, text_argument
 
 if TYPE_CHECKING:
     from indexer.entries.model import Entry
 
 _RESULTS_BY_POLICY = {"fast": 10, "balanced": 12, "deep": 20}
 _CONFLICTS_SHOWN = 5
-
-
-def one_line(text: str) -> str:
-    """So that no text can pass for a result marker."""
-    return " ".join(text.split())
 
 
 def _print_entry(entry: "Entry", *details: str) -> None:
@@ -142,4 +136,4 @@ def export(as_json: bool) -> None:
     """
     with opened() as workspace:
         store = workspace.export()
-    click.echo(json.dumps(store, indent=None if as_json else 2, ensure_ascii=False))
+    print_json(store, indent=None if as_json else 2)

@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from indexer.cli.entries import one_line, print_conflicts
-from indexer.cli.output import FreeTextCommand, count, json_option, opened, print_json, say, text_argument
+from indexer.cli.entries import print_conflicts
+from indexer.cli.output import FreeTextCommand, count, json_option, one_line, opened, print_json, say, text_argument
 from indexer.cli.verifying import joined, only_one
 
 if TYPE_CHECKING:
@@ -183,7 +183,7 @@ def supersede(old: str, new: str, reason: str, as_json: bool) -> None:
 
 
 @click.command(cls=FreeTextCommand)
-@click.argument("wrong", metavar="WRONG_ID")
+@click.argument("wrong", metavar="ID")
 @click.argument("right")
 @click.argument("reason", default="")
 @click.argument("tags", default="")
@@ -191,7 +191,7 @@ def supersede(old: str, new: str, reason: str, as_json: bool) -> None:
 def correct(wrong: str, right: str, reason: str, tags: str, as_json: bool) -> None:
     """Store what is right, and strike out what was wrong.
 
-    WRONG_ID may be a search hit's, so a hand-written bullet can be corrected too.
+    ID may be a search hit's, so a hand-written bullet can be corrected too.
 
     \b
     Example:
@@ -265,7 +265,7 @@ def import_entries(path: str, source: str | None, skip_refused: bool, as_json: b
       memidx import ~/agent-brain/memory/memory.db
     """
     with opened() as workspace:
-        result = workspace.import_entries(path, source=source, skip_refused=skip_refused)
+        result = workspace.import_entries(path, imported_from=source, skip_refused=skip_refused)
     if as_json:
         print_json(result)
         return

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from indexer.reading import require_size
 from indexer.text.encoding import decode
 from indexer.text.frames import printable
 
@@ -18,9 +19,14 @@ if TYPE_CHECKING:
 
 _BLOCKS_WORTH_A_BAR = 1000
 
-SCOPE = ("branch", "also", "agent", "namespace")
+_STEERS_A_TERMINAL = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")  # JSON itself escapes the rest.
+_LARGEST_INPUT = 16 << 20
+SCOPE = ("branch", "also_branches", "agent", "namespace")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+session_option = click.option(
+    "--session", metavar="S", default="default", help="The conversation. Parallel ones do not mix."
+)
 
 
 class FreeTextCommand(click.Command):
@@ -41,7 +47,9 @@ def scope_options(hidden: bool) -> list[click.Option]:
     shared: dict[str, Any] = {"expose_value": False, "callback": keep, "hidden": hidden, "metavar": "NAME"}
     return [
         click.Option(["--branch"], help="The branch of memory. Default: $MEMIDX_BRANCH, else main.", **shared),
-        click.Option(["--also-branch", "also"], multiple=True, help="See this branch too, as second-hand.", **shared),
+        click.Option(
+            ["--also-branch", "also_branches"], multiple=True, help="See this branch too, as second-hand.", **shared
+        ),
         click.Option(["--namespace"], help="Entries and cache kept apart. Default: $MEMIDX_NAMESPACE.", **shared),
         click.Option(["--agent"], help="Who is writing. Default: $MEMIDX_AGENT, else the branch's name.", **shared),
     ]
@@ -55,21 +63,28 @@ def warn(text: str, kind: str = "warning") -> None:
     click.echo(printable(f"memidx: {kind}: {text}"), err=True)
 
 
-def print_json(result: object) -> None:
+def print_json(result: object, indent: int | None = None) -> None:
     def fields(value: object) -> dict[str, Any]:
         assert is_dataclass(value) and not isinstance(value, type)
         return asdict(value)
 
-    click.echo(json.dumps(result, default=fields, ensure_ascii=False))
+    text = json.dumps(result, default=fields, ensure_ascii=False, indent=indent)
+    click.echo(_STEERS_A_TERMINAL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
 
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
+def one_line(text: str) -> str:
+    """So that no text can pass for a result marker."""
+    return " ".join(text.split())
+
+
 def text_argument(words: tuple[str, ...]) -> str:
     if words == ("-",):
-        return decode(sys.stdin.buffer.read()).text
+        require_size("Standard input", len(data := sys.stdin.buffer.read(_LARGEST_INPUT + 1)), _LARGEST_INPUT)
+        return decode(data).text
     return " ".join(words)
 
 

@@ -5,8 +5,7 @@ from datetime import timedelta
 
 import click
 
-from indexer.cli.entries import one_line
-from indexer.cli.output import count, json_option, opened, print_json, say, warn
+from indexer.cli.output import count, json_option, one_line, opened, print_json, say, warn
 
 _reason_option = click.option("--reason", required=True, metavar="TEXT", help="Why. It is kept with the record.")
 

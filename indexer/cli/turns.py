@@ -2,11 +2,7 @@
 
 import click
 
-from indexer.cli.output import FreeTextCommand, json_option, opened, print_json, say, text_argument
-
-_session_option = click.option(
-    "--session", metavar="S", default="default", help="The conversation. Parallel ones do not mix."
-)
+from indexer.cli.output import FreeTextCommand, json_option, opened, print_json, say, session_option, text_argument
 
 
 @click.command()
@@ -28,7 +24,7 @@ def bootstrap(as_json: bool) -> None:
 
 @click.command(cls=FreeTextCommand)
 @click.argument("message", nargs=-1, required=True)
-@_session_option
+@session_option
 @click.option("--budget", type=click.IntRange(min=0), metavar="TOKENS", help="Default: the `budget` setting, 800.")
 @click.option("--automated", is_flag=True, help="A job sent it, not a person: do not count it as a turn.")
 @click.option("--dry-run", is_flag=True, help="Record nothing.")
@@ -67,7 +63,7 @@ def recall(
 
 @click.command(cls=FreeTextCommand)
 @click.argument("reply", nargs=-1, required=True)
-@_session_option
+@session_option
 @json_option
 def observe(reply: tuple[str, ...], session: str, as_json: bool) -> None:
     """Record the agent's reply to the last message.

@@ -8,8 +8,17 @@ from typing import Any, TypeVar
 
 import click
 
-from indexer.cli.entries import one_line
-from indexer.cli.output import FreeTextCommand, json_option, opened, print_json, say, text_argument
+from indexer.cli.output import (
+    FreeTextCommand,
+    json_option,
+    one_line,
+    opened,
+    print_json,
+    say,
+    session_option,
+    text_argument,
+)
+from indexer.reading import read_stream
 from indexer.text.encoding import decode
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -23,7 +32,7 @@ class Json(click.ParamType):  # type: ignore[type-arg]
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if not isinstance(value, str):
             return value
-        text = decode(Path(value[1:]).read_bytes()).text if value.startswith("@") else text_argument((value,))
+        text = decode(read_stream(Path(value[1:]))).text if value.startswith("@") else text_argument((value,))
         try:
             return json.loads(text)
         except (ValueError, RecursionError) as error:
@@ -41,10 +50,7 @@ def only_one(context: click.Context, option: click.Parameter, values: tuple[str,
 
 
 def turn_options(command: F) -> F:
-    session = click.option(
-        "--session", metavar="S", default="default", help="The conversation. Parallel ones do not mix."
-    )
-    return session(
+    return session_option(
         click.option("--turn", metavar="T", default="", help="A name for the turn, where several are open.")(command)
     )
 
@@ -157,7 +163,7 @@ def revalidate(ids: tuple[str, ...], as_json: bool) -> None:
       memidx revalidate
     """
     with opened() as workspace:
-        found = workspace.revalidate(ids)
+        found = workspace.revalidate(*ids)
     lines = [f"{one.status}: {one.id}" + f" ({one.detail})" * bool(one.detail) for one in found]
     print_json({"rechecked": found}) if as_json else say("\n".join(lines) or "Nothing is due.")
     if any(one.status in ("stale", "failed") for one in found):

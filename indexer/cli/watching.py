@@ -52,7 +52,8 @@ def watch(only_stop: bool, idle: float | None, as_json: bool) -> None:
         gc.enable()
         stop = Event()
         server = Server(workspace, stop, idle)
-        for name in ("SIGINT", "SIGTERM", "SIGHUP"):
-            if hasattr(signal, name) and (name != "SIGHUP" or signal.getsignal(signal.SIGHUP) != signal.SIG_IGN):
-                signal.signal(getattr(signal, name), lambda *_: stop.set())
+        hang_up = getattr(signal, "SIGHUP", None)
+        is_heeded = hang_up and signal.getsignal(hang_up) != signal.SIG_IGN  # Not under nohup.
+        for number in filter(None, (signal.SIGINT, signal.SIGTERM, hang_up if is_heeded else None)):
+            signal.signal(number, lambda *_: stop.set())
         workspace.watch(stop, report)

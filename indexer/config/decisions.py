@@ -46,6 +46,17 @@ class Decided:
     retired_words: dict[str, list[str]] = field(default_factory=dict)
     dismissed: set[str] = field(default_factory=set)
 
+    def holds(self, decision: Decision) -> bool:
+        """Whether a review's decision is in force already."""
+        action, topic, detail = decision.action, decision.topic, decision.detail
+        if action in (DEMOTE, HIDE, MERGE):
+            return topic in self.pruned and self.pruned[topic][1:4] == (action, topic, detail)
+        if action == PROMOTE:
+            return topic not in self.pruned
+        if action == DISMISS:
+            return detail in self.dismissed
+        return detail in (self.aliases if action == ALIAS else self.dropped).get(topic, ())
+
     def topics(self) -> set[str]:
         merged_into = (decision.detail for decision in self.pruned.values() if decision.action == MERGE)
         return {*self.pruned, *self.pinned, *self.dropped, *self.aliases, *merged_into}

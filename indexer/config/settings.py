@@ -14,6 +14,8 @@ from indexer.text.encoding import decode
 
 FILE_NAME = "memidx.toml"
 VERSION = 1
+LARGEST = 4 << 20
+OWN_SETTINGS = ["version", "allow_links", "allow_hosts", "semantic_model"]
 
 
 @dataclass(frozen=True)
@@ -82,18 +84,22 @@ _RANGES = {
 def parse_settings(data: bytes) -> Settings:
     """Any fault is an error: falling back to defaults could expose notes that the user meant to exclude."""
     defaults = {field.name: field.default for field in fields(Settings)}
-    table = _parse_toml(data, FILE_NAME)
-    if isinstance(table.get("version"), int) and table["version"] > VERSION:
-        raise NewerFormat(FILE_NAME, table["version"])
-    values = {}
-    for written, value in table.items():
-        name = written.lower().replace("-", "_")
-        if name not in defaults:
-            raise MemidxError(f"{FILE_NAME}: there is no setting {written!r}. {_suggestion(name, list(defaults))}")
-        if name in values:
-            raise MemidxError(f"{FILE_NAME}: {name} is set twice, in two spellings. Keep one.")
-        values[name] = _checked(name, value, defaults[name])
-    return Settings(**values)
+    table = _named(_parse_toml(data, FILE_NAME), list(defaults), FILE_NAME)
+    return Settings(**{name: _checked(name, value, defaults[name]) for name, value in table.items()})
+
+
+def _named(table: dict[str, Any], known: list[str], file: str) -> dict[str, Any]:
+    """With each key in its one spelling."""
+    names = {written: written.lower().replace("-", "_") for written in table}
+    values = {names[written]: value for written, value in table.items()}
+    if isinstance(values.get("version"), int) and values["version"] > VERSION:
+        raise NewerFormat(file, values["version"])
+    for written, name in names.items():
+        if name not in known:
+            raise MemidxError(f"{file}: there is no setting {written!r}. {_suggestion(name, known)}")
+        if list(names.values()).count(name) > 1:
+            raise MemidxError(f"{file}: {name} is set twice, in two spellings. Keep one.")
+    return values
 
 
 def allowed_link_targets() -> tuple[Path, ...]:
@@ -118,7 +124,7 @@ def chosen_model() -> str:
 
 def _own_config() -> dict[str, Any]:
     try:
-        return _parse_toml(config_file().read_bytes(), str(config_file()))
+        return _named(_parse_toml(config_file().read_bytes(), str(config_file())), OWN_SETTINGS, str(config_file()))
     except (FileNotFoundError, NotADirectoryError):
         return {}
 
@@ -138,7 +144,8 @@ def _parse_toml(data: bytes, name: str) -> dict[str, Any]:
         return tomllib.loads(decoded.text.replace("\r\n", "\n").replace("\r", "\n"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise MemidxError(
-            f"{name}: not valid TOML: {error}. Mend that line; nothing is indexed or recalled until then."
+            f"{name}: not valid TOML: {error}. Mend that line: text needs quotes, paths forward slashes, and true and "
+            "false are in lower case. Nothing is indexed or recalled until then."
         ) from None
 
 
@@ -165,9 +172,11 @@ def _checked(name: str, value: Any, default: object) -> Any:
         patterns = [value] if isinstance(value, str) else value
         if isinstance(patterns, list) and all(isinstance(pattern, str) for pattern in patterns):
             cleaned = [pattern.strip().replace("\\", "/").removeprefix("./") for pattern in patterns]
-            if not any(".." in pattern.split("/") or pattern.startswith("~") for pattern in cleaned):
+            # TOML reads the \n of a Windows path as a line break, and the pattern would then exclude nothing.
+            is_mangled = any(character < " " for pattern in patterns for character in pattern)
+            if not is_mangled and not any(".." in one.split("/") or one.startswith("~") for one in cleaned):
                 return tuple(filter(None, cleaned))
-        wanted = 'a list of patterns inside the workspace, such as ["memory/drafts/"]'
+        wanted = 'a list of patterns inside the workspace, with forward slashes, such as ["memory/drafts/"]'
     else:
         low, high = _RANGES[name]
         if type(value) in (int, type(default)) and low <= value <= high:

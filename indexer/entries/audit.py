@@ -5,6 +5,7 @@ It holds ids and no text, not even a reason: nothing in it could be taken back w
 
 import json
 import os
+import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
@@ -13,8 +14,10 @@ from indexer.errors import NewerFormat
 from indexer.notes.branches import Scope
 from indexer.notes.layout import Layout
 from indexer.notes.record import FORGOTTEN, MARK, NODES, Record
-from indexer.storage.files import common_mode, read_optional
+from indexer.reading import read_optional
+from indexer.storage.files import common_mode, opened
 from indexer.text.encoding import decode
+from indexer.text.size import split_lines
 
 VERSION = 1
 _ROUTINE_FIELDS = {"edited", "reworded"}
@@ -61,25 +64,26 @@ def changed(before: Record, after: Record | None) -> Event:
     return Event("update", after.id, ",".join(sorted({*fields, *["content"] * (before.content != after.content)})))
 
 
-def append(layout: Layout, scope: Scope, command: str, events: Iterable[Event]) -> None:
-    who = {
-        "v": VERSION,
-        "time": clock.fine_stamp(),
-        "command": command,
-        "branch": scope.branch,
-        "agent": scope.agent or scope.branch,
-    }
-    lines = [
-        json.dumps({**who, **{k: v for k, v in event._asdict().items() if v}}, ensure_ascii=False) + "\n"
-        for event in events
-    ]
-    if lines:
+def lines_of(scope: Scope, command: str, events: Iterable[Event]) -> list[str]:
+    who = {"command": command, "branch": scope.branch, "agent": scope.agent or scope.branch}
+    start = {"v": VERSION, "time": clock.fine_stamp(), **who}
+    fields = ({name: value for name, value in event._asdict().items() if value} for event in events)
+    return [json.dumps({**start, **own}, ensure_ascii=False) + "\n" for own in fields]
+
+
+def append(layout: Layout, lines: list[str]) -> None:
+    """If an earlier try was cut short, this completes it."""
+    if data := "".join(lines).encode():
         mode = common_mode(layout.resolve(layout.content_file))
-        with open(
-            layout.resolve(layout.audit_file), "a+b", opener=lambda name, flags: os.open(name, flags, mode)
-        ) as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - 1))
-            file.write(b"\n" * (file.read(1) not in (b"", b"\n")) + "".join(lines).encode())
+        with opened(layout.resolve(layout.audit_file), "a+b", mode) as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - len(data) - 1))
+            tail = b"\n" * (file.tell() == 0) + file.read()
+            starts = (found.end() for found in re.finditer(b"\n", tail))
+            begun = next(
+                (start for start in starts if data.startswith(memoryview(tail)[start:])),
+                None,
+            )
+            file.write(b"\n" + data if begun is None else data[len(tail) - begun :])
             file.flush()
             os.fsync(file.fileno())
 
@@ -91,7 +95,7 @@ def read(layout: Layout, warn: Callable[[str], None]) -> list[Logged]:
 
 def _lines(layout: Layout, warn: Callable[[str], None]) -> Iterator[Logged]:
     text = decode(read_optional(layout.resolve(layout.audit_file)) or b"").text
-    for number, line in enumerate(text.splitlines(), 1):
+    for number, line in enumerate(split_lines(text), 1):
         if line.strip() and not line.startswith(("<<<<<<<", "=======", ">>>>>>>", "|||||||")):
             try:
                 saved = json.loads(line)
@@ -101,7 +105,11 @@ def _lines(layout: Layout, warn: Callable[[str], None]) -> Iterator[Logged]:
                     str(saved["action"]), str(saved["id"]), str(saved.get("why", "")), str(saved.get("after", ""))
                 )
                 yield Logged(
-                    str(saved["time"]), str(saved["command"]), str(saved["branch"]), str(saved["agent"]), event
+                    clock.read_time(saved["time"]) or str(saved["time"]),
+                    str(saved["command"]),
+                    str(saved["branch"]),
+                    str(saved["agent"]),
+                    event,
                 )
             except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
                 warn(

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 
 from indexer import clock
 from indexer.entries.model import CLAIM, CLASSES, CONFIDENCES, INGESTED, LIKELY, SOURCES, STARTING_CONFIDENCE
-from indexer.errors import MemidxError, NewerFormat
+from indexer.errors import MemidxError, NewerFormat, within_length
 from indexer.notes.record import LONGEST, NODES, Record, masked
 from indexer.text.chinese import simplify
 from indexer.text.frames import printable
@@ -31,7 +31,7 @@ class Refused(MemidxError):
 
 
 def clean(text: str) -> str:
-    return printable(well_formed(text).replace("\r\n", "\n").replace("\r", "\n")).strip()
+    return printable(well_formed(within_length("text", text)).replace("\r\n", "\n").replace("\r", "\n")).strip()
 
 
 def one_of(name: str, value: str, choices: Iterable[str]) -> str:

@@ -10,10 +10,11 @@ from indexer.entries import gate, trust
 from indexer.entries.book import Book
 from indexer.entries.changes import strike
 from indexer.entries.draft import Draft, topic_heading
-from indexer.entries.exchange import Incoming, Verify, read_store, refusals
+from indexer.entries.exchange import Verify, refusals
 from indexer.entries.filing import default_topic
 from indexer.entries.finding import contradicts
 from indexer.entries.model import EVIDENCE, LIKELY, PROVENANCE, SURE, Imported
+from indexer.entries.stores import Incoming, read_store, text_to_import
 from indexer.entries.uses import Use, stated_confidence
 from indexer.errors import MemidxError
 from indexer.notes.front_matter import read_front_matter
@@ -22,9 +23,8 @@ from indexer.notes.model import find_date, is_bare_date, short_hash
 from indexer.notes.outline import find_verbatim, place, sections
 from indexer.notes.parse import visible_lines
 from indexer.notes.record import LIVE, MAIN, NODES, Record, find_records
-from indexer.notes.scan import LARGEST_NOTE
 from indexer.notes.statements import whole_units
-from indexer.text.encoding import decode
+from indexer.reading import read_within
 from indexer.text.size import split_lines, width
 
 _SELF_CONTAINED = 40
@@ -67,15 +67,14 @@ def _notes_under(top: Path) -> Iterator[Path]:
 
 def _of_note(path: Path, warn: Callable[[str], None]) -> Iterator[Incoming]:
     """Each bullet, paragraph and row becomes an entry."""
-    if path.stat().st_size > LARGEST_NOTE:
-        raise MemidxError(f"{path}: is over {LARGEST_NOTE >> 20} MB, so nothing was imported. Split it.")
-    text = decode(path.read_bytes()).text
+    text = text_to_import(path, read_within(path))
     header = read_front_matter(split_lines(text))
     if header.private:
         warn(f"{path}: is marked private, and was left out.")
         return
-    lines, date = visible_lines(text, header, path.name == INDEX_FILE), find_date(path.name)
-    by_heading = bool(date) or path.name == INDEX_FILE or is_content_file(path.name)
+    lines = visible_lines(text, header, path.name == INDEX_FILE)
+    date = find_date(path.name) or find_date(header.values.get("date", ""))
+    by_heading = bool(find_date(path.name)) or path.name == INDEX_FILE or is_content_file(path.name)
     title, placed = place(sections(lines), by_heading or not header.values.get("name"))
     code = find_verbatim(lines)
     if code.lines - code.comments:

@@ -12,10 +12,12 @@ from indexer.entries.model import CONFIDENCES, LIKELY, STARTING_CONFIDENCE, UNCE
 from indexer.errors import MemidxError
 from indexer.notes.record import Record
 from indexer.storage.database import transaction
+from indexer.storage.files import digest
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS uses (id TEXT PRIMARY KEY, accesses INTEGER, successes INTEGER, last REAL, faded INTEGER);
 CREATE TABLE IF NOT EXISTS rechecks (id TEXT PRIMARY KEY, expires REAL, failure TEXT, time REAL);
+CREATE TABLE IF NOT EXISTS calls (digest TEXT PRIMARY KEY);
 CREATE TABLE IF NOT EXISTS waiting (key TEXT PRIMARY KEY, time REAL, finding TEXT);
 CREATE TABLE IF NOT EXISTS choices (message TEXT, kind TEXT, name TEXT, PRIMARY KEY (message, kind));
 """
@@ -53,6 +55,10 @@ def fading(record: Record, use: Use) -> int:
 
 def lowered(confidence: str, levels: int) -> str:
     return CONFIDENCES[min(len(CONFIDENCES) - 1, CONFIDENCES.index(confidence) + levels)]
+
+
+def _call_of(record: Record) -> str:
+    return digest(json.dumps([record.get("tool"), record.get("args")]).encode())
 
 
 class Uses:
@@ -111,6 +117,16 @@ class Uses:
                 "failure = ?3, time = ?4",
                 [name, found.expires, found.failure, clock.now()],
             )
+
+    def note_call(self, record: Record) -> None:
+        if record.get("tool"):
+            with self._open() as database:
+                database.execute("INSERT OR IGNORE INTO calls VALUES (?)", [_call_of(record)])
+
+    def was_called(self, record: Record) -> bool:
+        """Whether its tool has had these arguments on this machine. A file must not choose what a tool is run with."""
+        with self._open(writing=False) as database:
+            return bool(database.execute("SELECT 1 FROM calls WHERE digest = ?", [_call_of(record)]).fetchone())
 
     def waiting(self) -> dict[str, str]:
         """Findings as JSON, newest first."""

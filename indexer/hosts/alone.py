@@ -7,6 +7,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from indexer import places
+from indexer.errors import describe
 from indexer.hook import log
 from indexer.storage.locks import is_locked
 
@@ -22,7 +23,7 @@ def answer_alone(
     is_watched = is_locked(Path(places.state_of(root), places.WATCHER_LOCK))
     if verdict == "outdated" or (verdict == "absent" and not is_watched):
         is_watched = _start_watcher(root)
-    from indexer.hosts.answering import answer, cause_of
+    from indexer.hosts.answering import answer
     from indexer.workspace import Workspace, inbox
     from indexer.workspace.hosted import Hosted
 
@@ -35,7 +36,7 @@ def answer_alone(
         if not is_watched and inbox.waiting(Path(root)):
             _detach("indexer.hosts.listener", root)
     except Exception as error:
-        log(root, host, cause_of(error))
+        log(root, host, describe(error))
 
 
 def _start_watcher(root: str) -> bool:

@@ -5,7 +5,6 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple
 
-from indexer.errors import MemidxError
 from indexer.hook import log
 from indexer.hosts import payloads
 from indexer.hosts.contracts import HOSTS, claude_loads_index
@@ -71,8 +70,3 @@ def _respond(hosted: Hosted, host: str, session: str, event: Event) -> Told:
         # OpenClaw's heartbeats never reach us, and its tool calls do not say whose they are.
         hosted.read(session, *read, turn_id=event.turn_id if host == "openclaw" else "")
     return Told()
-
-
-def cause_of(error: Exception) -> str:
-    """For the log. Another exception's message could quote the prompt."""
-    return str(error) if isinstance(error, MemidxError) else f"Unexpected {type(error).__name__}. Please report it."

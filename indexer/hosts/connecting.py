@@ -20,7 +20,7 @@ from indexer.storage import files
 from indexer.storage.git import Git
 from indexer.storage.history import History
 from indexer.storage.locks import locked
-from indexer.storage.standing import CONNECTED, LEFT, set_standing, standing
+from indexer.storage.standing import CONNECTED, require_not_left, set_standing, standing
 from indexer.storage.writer import Writer
 from indexer.text.encoding import decode
 from indexer.text.size import line_end, split_lines, terminated
@@ -213,8 +213,7 @@ def _without_passage(text: str) -> str:
 
 
 def connect(root: Path, host: str, project: str | None, for_user: bool, dry_run: bool) -> ConnectReport:
-    if standing(root) == LEFT:
-        raise MemidxError(f"{root}: memidx has left this workspace. Run `memidx init` to come back.")
+    require_not_left(root)
     with readable_errors():
         folder = Path(os.path.realpath(project)) if project else None
         folder = None if for_user or host == "openclaw" else folder or project_for(host, root)

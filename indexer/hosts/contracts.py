@@ -8,7 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE
+from indexer.reading import read_within
 from indexer.text.size import split_lines, utf16_units
 
 
@@ -66,8 +68,8 @@ def auto_memory_folder(project: Path, default: Path) -> Path | None:
         project / ".claude/settings.json",
         project / ".claude/settings.local.json",
     ):
-        with suppress(OSError, ValueError, TypeError):
-            merged.update(json.loads(path.read_bytes()))
+        with suppress(OSError, ValueError, TypeError, RecursionError, MemidxError):
+            merged.update(json.loads(read_within(path)))
     if merged.get("autoMemoryEnabled") is False or os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") == "1":
         return None
     moved = merged.get("autoMemoryDirectory")
@@ -84,8 +86,10 @@ def claude_loads_index(root: Path, cwd: str, transcript: str) -> bool:
     if any(auto_memory_folder(project, default) == root for default in defaults):
         return True
     for folder in {Path(cwd), project}:
-        with suppress(OSError):
-            imports = re.findall(r"(?<!\S)@(\S*MEMORY\.md)\b", (folder / "CLAUDE.md").read_text("utf-8", "replace"))
+        with suppress(OSError, MemidxError):
+            imports = re.findall(
+                r"(?<!\S)@(\S*MEMORY\.md)\b", read_within(folder / "CLAUDE.md").decode("utf-8", "replace")
+            )
             if any((folder / os.path.expanduser(name)).resolve() == (root / INDEX_FILE).resolve() for name in imports):
                 return True
     return False

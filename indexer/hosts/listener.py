@@ -4,7 +4,7 @@ import sys
 import threading
 from pathlib import Path
 
-from indexer.errors import MemidxError
+from indexer.errors import describe
 from indexer.hook import log
 from indexer.workspace import Workspace, inbox
 
@@ -15,11 +15,8 @@ _LET_THE_PROMPT_GO = 0.2  # Seconds. The hook that left the message is still bei
 def read_inbox(workspace: Workspace) -> None:
     try:
         inbox.read_all(workspace._core)
-    except Exception as error:  # Another exception's message could quote the prompt.
-        cause = (
-            str(error) if isinstance(error, MemidxError) else f"Unexpected {type(error).__name__}. Please report it."
-        )
-        log(str(workspace.path), "-", f"{cause} A message has not yet been read for things to remember.")
+    except Exception as error:
+        log(str(workspace.path), "-", f"{describe(error)} A message has not yet been read for things to remember.")
 
 
 def listen(root: Path, arrived: threading.Event, stop: threading.Event) -> None:

@@ -10,14 +10,15 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from indexer import places
-from indexer.errors import BusyError, MemidxError
-from indexer.hook import framed, log, receive, request
-from indexer.hosts.answering import answer, cause_of
+from indexer import places, wire
+from indexer.errors import BusyError, MemidxError, describe
+from indexer.hook import log
+from indexer.hosts.answering import answer
 from indexer.hosts.contracts import HOSTS
 from indexer.hosts.listener import listen
 from indexer.storage.locks import is_locked
 from indexer.version import __version__
+from indexer.wire import framed
 from indexer.workspace import Workspace, meaning
 from indexer.workspace.hosted import Hosted
 from indexer.workspace.semantic_calls import new_holder
@@ -51,13 +52,13 @@ class Server:
         threading.Thread(target=self._holder.keep_up, args=(self._stop,), daemon=True).start()
         threading.Thread(target=self._leave_when_idle, daemon=True).start()
         try:
-            listener = socket.socket(socket.AF_UNIX)
+            listener = socket.socket(wire.family())
             (self._folder / places.SOCKET).unlink(missing_ok=True)
             with places.SocketAddress(self._root) as address:
                 listener.bind(address)
             (self._folder / places.SOCKET).chmod(0o600)
             listener.listen(64)
-        except (OSError, AttributeError) as error:
+        except OSError as error:
             return (
                 f"{self._folder}: no socket can be opened here ({error}), so hooks answer by themselves, more slowly."
             )
@@ -84,7 +85,11 @@ class Server:
     def _serve(self, connection: socket.socket) -> None:
         with connection, suppress(OSError, ValueError):
             connection.settimeout(_WAIT_FOR_CLIENT)
-            *fields, payload = receive(connection).split(b"\0", 3)
+            try:
+                *fields, payload = wire.receive(connection).split(b"\0", 3)
+            except wire.TooLarge as error:
+                connection.sendall(framed(f"declined\n{error}".encode()))
+                return
             version, host, branch = (field.decode("utf-8", "replace") for field in fields)
             if host == "stop" or (host in HOSTS and _in_order(version) > _in_order(__version__)):
                 self._stop.set()
@@ -109,7 +114,7 @@ class Server:
                 connection.sendall(framed(b"busy"))
                 return
             except Exception as error:
-                log(self._root, host, cause_of(error))
+                log(self._root, host, describe(error))
                 connection.sendall(framed(b"answered\n"))
                 return
             connection.sendall(framed(b"answered\n" + result.output))
@@ -122,14 +127,8 @@ class Server:
 
 def ask(root: Path, command: str) -> str | None:
     """The last line of the watcher's reply to "ping" or "stop". None if it gives none."""
-    try:
-        with socket.socket(socket.AF_UNIX) as connection, places.SocketAddress(str(root)) as address:
-            connection.settimeout(2)
-            connection.connect(address)
-            connection.sendall(request(command, "", b""))
-            return receive(connection).decode().rpartition("\n")[2]
-    except (OSError, AttributeError):
-        return None
+    reply = wire.ask(str(root), command, b"", 2)
+    return None if reply is None else reply.decode().rpartition("\n")[2]
 
 
 def stop_watcher(root: Path) -> bool:

@@ -12,7 +12,7 @@ from indexer.notes.record import FORK, MAIN, MARK, MERGE, Record
 
 K = TypeVar("K")
 NAME, NAME_RULE = re.compile(r"\w[\w./-]{0,39}"), "up to 40 letters, digits, dots, dashes and slashes"
-DEFAULT_NAMESPACE = "default"
+DEFAULT_NAMESPACE = DEFAULT_SESSION = "default"
 UNSET = "-"  # In a mark, takes a field away.
 VERDICTS = ("superseded_by", "reason", "untrusted", "trusted", "confidence")
 _FOREVER = "~"  # Sorts after every time.
@@ -152,8 +152,12 @@ class Branches:
 
     def is_shared(self, branch: str) -> bool:
         """A name that no fork has made may mean something else, such as a git branch, and hides nothing."""
-        seen_by = (self.source_of(branch, self.horizons[name]) is not None for name in self.open)
-        return branch not in self.horizons or all(seen_by)
+        known = self.named(branch)
+        return known is None or all(self.source_of(known, self.horizons[name]) is not None for name in self.open)
+
+    def named(self, typed: str) -> str | None:
+        """No two branches differ only in letter case."""
+        return next((name for name in self.horizons if name.casefold() == typed.casefold()), None)
 
 
 def marked(record: Record, mark: Record) -> Record:

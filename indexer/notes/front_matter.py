@@ -10,6 +10,7 @@ _LATEST_START = 8  # A header under a title or a comment is no header, but its `
 _RULE = re.compile(r"\s*(?:-{3,}|\+{3})\s*")
 _KEY = re.compile(r"[ \t]*[\"']?([^\s:：\"'#*>|-][^:：\n\"']{0,60}?)[\"']?[ \t]*[:：][ \t]*(.*)")
 _PRIVATE = re.compile(r"^[ \t{]*[\"']?private[\"']?[ \t]*[:：=][ \t]*[\"']?(\w+)", re.IGNORECASE | re.MULTILINE)
+_MEANT = ("branch", "imported_from", "date")
 _NO = ("", "false", "no", "n", "off", "0", "null", "~", "否")
 
 
@@ -37,12 +38,19 @@ def read_front_matter(lines: list[str]) -> FrontMatter:
         return FrontMatter(private=private)
     loaded, fault = _load(header)
     if fault:
-        pairs = filter(None, map(_KEY.match, inner))
-        return FrontMatter(end + 1, {pair[1].lower(): pair[2].strip() for pair in pairs}, private, fault)
-    if not isinstance(loaded, dict):
-        return FrontMatter(private=private)
+        return FrontMatter(end + 1, _pairs(inner), private, fault)
+    if not isinstance(loaded, dict):  # To YAML, `branch:api` is one word. Like `private`, it was meant.
+        return FrontMatter(0, {key: value for key, value in _pairs(inner).items() if key in _MEANT}, private)
     values = _flatten(loaded)
     return FrontMatter(end + 1, values, private or values.get("private", "").lower() not in _NO)
+
+
+def _key(written: object) -> str:
+    return re.sub(r"[\s-]+|(?<=[a-z])(?=[A-Z])", "_", str(written)).lower()
+
+
+def _pairs(lines: list[str]) -> dict[str, str]:
+    return {_key(pair[1]): pair[2].strip() for pair in filter(None, map(_KEY.match, lines))}
 
 
 def _flatten(mapping: dict[Any, Any]) -> dict[str, str]:
@@ -51,7 +59,7 @@ def _flatten(mapping: dict[Any, Any]) -> dict[str, str]:
     values = {}
     for key, value in {**(nested if isinstance(nested, dict) else {}), **mapping}.items():
         items = value if isinstance(value, list) else [value]
-        values[str(key).lower()] = ", ".join(item for item in items if isinstance(item, str))
+        values[_key(key)] = ", ".join(item for item in items if isinstance(item, str))
     return values
 
 

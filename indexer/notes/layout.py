@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,11 +12,13 @@ from indexer.config import settings as config
 from indexer.config.folders import config_file
 from indexer.config.settings import Settings
 from indexer.errors import MemidxError
+from indexer.reading import read_within
 from indexer.text.encoding import decode
 
 INDEX_FILE = "MEMORY.md"
 TOPIC_FILE = "MEMORY_TOPIC.md"
 CONTENT_NAME = "MEMORY_FULL.md"
+LAST_HITS_NAME = "last_hit.txt"
 NOTE_SUFFIXES = (".md", ".markdown")
 
 _PROJECT_FILES = frozenset(
@@ -50,7 +54,7 @@ class Layout:
 
     @property
     def last_hits_file(self) -> str:
-        return f"{self.notes_folder}last_hit.txt"
+        return f"{self.notes_folder}{LAST_HITS_NAME}"
 
     @property
     def audit_file(self) -> str:
@@ -64,12 +68,15 @@ def confined(root: Path, path: str) -> Path:
     """Where a workspace path really leads. A stranger's repository must not reach other files through a link."""
     direct = root / path
     steps = path.split("/")
-    if ".." not in steps and not any(os.path.islink(f"{root}/{'/'.join(steps[: n + 1])}") for n in range(len(steps))):
+    is_plain = (
+        not os.path.isabs(path) and ".." not in steps and (os.sep == "/" or direct.parts == (*root.parts, *steps))
+    )
+    if is_plain and not any(os.path.islink(f"{root}/{'/'.join(steps[: n + 1])}") for n in range(len(steps))):
         return direct  # The root is a real path already.
     real = Path(os.path.realpath(direct))
     if real.is_relative_to(root):
         same_kind = real.is_dir() or real.suffix.lower() == direct.suffix.lower() != ""
-        if ".git" in real.relative_to(root).parts or not (same_kind or real.name == direct.name):
+        if ".git" in map(str.lower, real.relative_to(root).parts) or not (same_kind or real.name == direct.name):
             raise MemidxError(f"{path}: links to another kind of file, {real.relative_to(root)}. Remove the link.")
     elif not any(real.is_relative_to(allowed) for allowed in config.allowed_link_targets()):
         raise MemidxError(
@@ -82,16 +89,42 @@ def confined(root: Path, path: str) -> Path:
 def load_layout(root: Path) -> Layout:
     path = confined(root, config.FILE_NAME)
     try:
-        settings = config.parse_settings(path.read_bytes())
+        settings = config.parse_settings(read_within(path, config.LARGEST))
     except FileNotFoundError:
         if (root / config.FILE_NAME).is_symlink():
             raise MemidxError(f"{config.FILE_NAME}: is a link to a missing file. Mend or remove the link.") from None
+        for fault in _misnamed(root, config.FILE_NAME):
+            raise MemidxError(fault) from None
         settings = Settings()
     kind = settings.layout or detect_layout(root)
     in_root = kind != "standard" or (
         os.path.lexists(root / CONTENT_NAME) and not os.path.lexists(root / "memory" / CONTENT_NAME)
     )
     return Layout(root, kind, settings, CONTENT_NAME if in_root else f"memory/{CONTENT_NAME}")
+
+
+def _misnamed(root: Path, path: str) -> Iterator[str]:
+    """Some file systems take another letter case for the same name, and others do not."""
+    folder, slash, name = path.rpartition("/")
+    with suppress(OSError):
+        for found in [] if os.path.exists(root / path) else os.listdir(root / folder):
+            if found.lower() == name.lower() and found != name and _holds_memory(root / folder / found):
+                yield f"{folder}{slash}{found}: is not read under that name. Rename it to {name}, in that letter case."
+
+
+def _holds_memory(path: Path) -> bool:
+    """A folder of source code may well be called Memory."""
+    return not path.is_dir() or any(name.lower().endswith(NOTE_SUFFIXES) for name in os.listdir(path))
+
+
+def misnamed_files(layout: Layout) -> list[str]:
+    names = (INDEX_FILE, TOPIC_FILE, "memory", CONTENT_NAME, f"memory/{CONTENT_NAME}")
+    return [
+        fault
+        for name in names
+        if layout.kind == "standard" or name != "memory"
+        for fault in _misnamed(layout.root, name)
+    ]
 
 
 def detect_layout(root: Path) -> str:

@@ -8,6 +8,7 @@ from indexer.notes.layout import Layout
 from indexer.notes.model import Note
 from indexer.notes.parse import Cuts, parse_note
 from indexer.notes.scan import Scan, Signature, is_settled
+from indexer.reading import read_within
 from indexer.text.encoding import decode
 
 
@@ -31,13 +32,16 @@ class Library:
             return known
         trusted = signature if is_settled(signature) else None
         try:
-            data = layout.resolve(path).read_bytes()
+            data = read_within(layout.resolve(path))
         except FileNotFoundError:
             return Loaded(None, "", Note(path))
         except (OSError, MemidxError) as error:
             cause = getattr(error, "strerror", error)
             warning = f"{path}: cannot be read ({cause}); skipped. Check its permissions."
-            return Loaded(trusted, "unreadable", Note(path, warnings=[warning]))
+            # Only a change of permissions changes the signature. Any other trouble may pass by itself.
+            return Loaded(
+                trusted if isinstance(error, PermissionError) else None, "unreadable", Note(path, warnings=[warning])
+            )
         digest = blake2b(data, digest_size=16).hexdigest()
         note = known.note if known and known.digest == digest else self.parse(layout, path, data)
         self._loaded[path] = Loaded(trusted, digest, note)

@@ -29,7 +29,7 @@ _FIELD = re.compile(r'(\w++)\s*=\s*+(?!\w+=)(?:("(?:[^"\\]|\\.)*+")|[â€œ\']([^â€
 _BARE_VALUE = re.compile(r"[\w.:/+@#-]++(?:,[\w.:/+@#-]++)*+")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])(?:\s+|$)")
 _LOWER_CASE_FIELDS = ("id", "type", "source", "confidence", "superseded_by", "corrects", "after", "cites", "against")
-_TIME_FIELDS = ("at", "edited", "reworded", "happened", "fetched", "expires")
+TIME_FIELDS = ("at", "edited", "reworded", "happened", "fetched", "expires")
 # What would end the comment, strike the text out, open a fence, or pass for a frame or a line break of ours.
 _MARKUP = re.compile(
     r"&(?=#\d+;)|<(?=!--|br>|/?recalled-notes)|(?<=--)>|~(?=~)|(?<=~)~|^(?:`(?=``)|\[(?=untrusted))|^\s|\s$", re.I
@@ -128,7 +128,7 @@ def _fields(comment: str) -> dict[str, str]:
             fields[name.lower()] = quoted[1:-1]
     for name in fields.keys() & _LOWER_CASE_FIELDS:
         fields[name] = fields[name].lower()
-    for name in fields.keys() & _TIME_FIELDS:
+    for name in fields.keys() & TIME_FIELDS:
         fields[name] = clock.read_time(fields[name]) or fields[name]
     return {name: value for name, value in fields.items() if value}
 

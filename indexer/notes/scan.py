@@ -5,16 +5,18 @@ import re
 import stat
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import lru_cache
 from operator import attrgetter
 from typing import NamedTuple
 
 from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, Layout
+from indexer.reading import LARGEST_FILE
+from indexer.text.frames import printable
 from indexer.text.size import well_formed
 
 Signature = tuple[int, int, int, int]
-LARGEST_NOTE = 64 * 1024 * 1024
 _NEVER_NOTES = ("node_modules", "__pycache__", "site-packages")
 
 
@@ -88,10 +90,23 @@ class _Scanner:
             fixed = re.split(r"[*?\[]", pattern.lstrip("/"))[0]
             folder = fixed[: fixed.rfind("/") + 1]
             rest = pattern.lstrip("/")[len(folder) :]
-            for path, real, linked in self._walk(folder, "/" in rest or not rest.lower().endswith(NOTE_SUFFIXES)):
+            for path, real, linked in self._walk(
+                self._as_spelled(folder), "/" in rest or not rest.lower().endswith(NOTE_SUFFIXES)
+            ):
                 if path not in self.found.files and included(path):
                     self._add(path, real, linked)
         return self.found
+
+    def _as_spelled(self, folder: str) -> str:
+        """As it is on the disk, since patterns ignore letter case."""
+        found = ""
+        for name in folder.split("/")[:-1]:
+            with suppress(OSError, MemidxError):
+                if not os.path.lexists(self.layout.root / found / name):
+                    names = sorted(os.listdir(self.layout.resolve(found.rstrip("/"))))
+                    name = next((other for other in names if other.lower() == name.lower()), name)
+            found += f"{name}/"
+        return found
 
     def _warn(self, message: str) -> None:
         if (message := well_formed(message)) not in self.found.warnings:
@@ -149,9 +164,11 @@ class _Scanner:
             return
         if not path.isascii() and well_formed(path) != path:
             self._warn(f"{path}: its name is not valid UTF-8; skipped. Rename it.")
+        elif not path.isprintable() and (printable(path) != path or "\n" in path):
+            self._warn(f"{path!r}: its name has control characters; skipped. Rename it.")
         elif not stat.S_ISREG(status.st_mode):
             self._warn(f"{path}: is not a regular file; skipped. Remove or exclude it.")
-        elif status.st_size > LARGEST_NOTE:
-            self._warn(f"{path}: is over {LARGEST_NOTE >> 20} MB; skipped. Split or exclude it.")
+        elif status.st_size > LARGEST_FILE:
+            self._warn(f"{path}: is over {LARGEST_FILE >> 20} MB; skipped. Split or exclude it.")
         else:
             self.found.files[path] = signature_of(status)

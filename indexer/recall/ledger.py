@@ -85,6 +85,8 @@ class Ledger:
         session = self.session
         if session.topic in renames:
             session.topic = renames[session.topic]
+        elif session.topic and (named := self.view.topic_named(session.topic)):
+            session.topic = named
         elif session.topic and session.topic not in self.view.by_topic and session.topic_source != "hand":
             self._take(CurrentTopic(), "led")
         if self._has_lost_its_source(session.summary):

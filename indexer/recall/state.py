@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+from indexer import clock
 from indexer.recall import windows
 
 
@@ -92,6 +93,15 @@ def _values(record: Any, *kinds: type) -> Any:
     return record
 
 
+def _time(written: str) -> str:
+    """These are compared as text."""
+    if not written or (len(written) == 20 and written[10] + written[-1] == "TZ"):
+        return written
+    if not clock.read_time(written):
+        raise ValueError(f"{written[:40]!r} is no clear date")
+    return f"{clock.read_time(written)[:19]}Z"
+
+
 def build_session(record: dict[str, Any]) -> Session:
     session = Session(**{**record, "turns": _turns(record.get("turns", []))})
     _values(session.carried, float, int)
@@ -100,6 +110,7 @@ def build_session(record: dict[str, Any]) -> Session:
 
 def build_shared(record: dict[str, Any]) -> SharedState:
     """People and other tools write this file too, so unknown fields are ignored and known ones are checked."""
+    record = {name.lower(): value for name, value in record.items()}
     turns = _turns(record.get("turns", []))
     hand = _checked(record.get("set_by_hand", {}), dict)
     return SharedState(
@@ -114,8 +125,8 @@ def build_shared(record: dict[str, Any]) -> SharedState:
             "summary": _checked(hand.get("summary", ""), str),
         },
         _values(record.get("summary_sources", {}), str),
-        _checked(record.get("counting_since", ""), str),
-        _values(record.get("last_hit", {}), str),
+        _time(_checked(record.get("counting_since", ""), str)),
+        {topic: _time(time) for topic, time in _values(record.get("last_hit", {}), str).items()},
         _values(record.get("hit_gap", {}), int),
         turns,
         _values(record.get("miss_count", {}), int),

@@ -9,15 +9,15 @@ from pathlib import Path
 
 from indexer import clock
 from indexer.config.folders import make_private, state_folder
-from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE, TOPIC_FILE, Layout
 from indexer.notes.model import short_hash
+from indexer.reading import read_optional
 from indexer.recall.results import CurrentTopic
 from indexer.recall.state import Session, SharedState, build_session, build_shared
 from indexer.recall.topic_file import read_topic, with_topic
 from indexer.storage import files
 from indexer.storage.locks import locked
-from indexer.storage.standing import LEFT, standing
+from indexer.storage.standing import require_not_left
 
 _WAIT_FOR_LOCK = 5.0
 _DAY = 86400
@@ -40,8 +40,7 @@ class Store:
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        if standing(self.layout.root) == LEFT:
-            raise MemidxError(f"{self.layout.root}: memidx has left this workspace. Run `memidx init` to come back.")
+        require_not_left(self.layout.root)
         with locked(self.folder / "turn.lock", _WAIT_FOR_LOCK, "recording a turn"):
             yield
 
@@ -66,7 +65,7 @@ class Store:
         path = self._place(self.layout.state_file)
         # With thousands of topics, parsing what this process has just written would be a tenth of a turn.
         data, state = _last_saved.pop(path, (None, None))
-        if state is not None and files.read_optional(path) == data:
+        if state is not None and read_optional(path) == data:
             return state
         return files.load_record(path, build_shared, self.warn, self.folder)
 
@@ -75,11 +74,11 @@ class Store:
         _last_saved[self._replace(self.layout.state_file, data)] = data, state
 
     def topic(self) -> CurrentTopic:
-        return read_topic(files.read_optional(self._place(TOPIC_FILE)))
+        return read_topic(read_optional(self._place(TOPIC_FILE)))
 
     def save_topic(self, current: CurrentTopic, sources: list[str]) -> CurrentTopic:
         """Returns what the file now says. `sources` are the notes that the summary may come from."""
-        before = files.read_optional(self._place(TOPIC_FILE))
+        before = read_optional(self._place(TOPIC_FILE))
         after = with_topic(before, current, self.layout.settings.language)
         if after is not None and after != before:
             self._replace(TOPIC_FILE, after, *sources)
@@ -91,7 +90,7 @@ class Store:
         target = self._place(path)
         make_private(target.parent) if self._apart else target.parent.mkdir(exist_ok=True)
         related = (self.layout.root / name for name in (path, INDEX_FILE, self.layout.content_file, *sources))
-        files.replace(target, data, files.common_mode(*related))
+        files.replace(target, data, files.common_mode(*related), under_lock=True)
         return target
 
     def log(self, *events: dict[str, object]) -> None:
@@ -103,7 +102,7 @@ class Store:
             _remove_older(path.parent, lambda entry: entry.name < oldest)
         if settings.turn_log:
             make_private(path.parent)
-            with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            with files.opened(path, "ab") as file:
                 lines = (json.dumps({"version": 1, "ts": clock.stamp(), **event}) + "\n" for event in events)
                 file.write("".join(lines).encode())
 

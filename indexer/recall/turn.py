@@ -86,7 +86,7 @@ class Conversation:
             yield ledger
 
     def _not_recorded(self, error: Exception) -> None:
-        self.store.warn(f"{describe(error) if isinstance(error, OSError) else error} {NOT_RECORDED}")
+        self.store.warn(f"{describe(error)} {NOT_RECORDED}")
 
     def _save(self, ledger: Ledger, event: dict[str, object]) -> bool:
         try:

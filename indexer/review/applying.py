@@ -68,35 +68,41 @@ def apply(
     for names, choice in ((accept or [], ACCEPT), (dismiss, checklist.DISMISS)):
         choices.update({name.lower(): Mark(choice, "", marks.get(name.lower(), Mark("")).note) for name in names})
     result, offered = Applied(), {proposal.id: proposal for proposal in review.proposals}
+    begun = offering.begun(site)
     for name, mark in choices.items():
-        if refusal := _refusal(bench, offered.get(name), mark):
+        is_done = name in offered and name in begun and _is_carried_out(bench, offered[name], mark)
+        if not is_done and (refusal := _refusal(bench, offered.get(name), mark)):
             result.refused[name] = refusal
         else:
             (result.applied if mark.choice == ACCEPT else result.dismissed).append(offered[name])
     unsaved = site.git.modified([*site.memory_files, settings.FILE_NAME]) if commit else []
+    offering.note_begun(site, [proposal.id for proposal in (*result.applied, *result.dismissed)])
     with site.history.operation("review") as operation:
         _settle_entries(bench, result, change)
         _carry_out(bench, result, {name: mark.note for name, mark in choices.items()})
         site.writer.edit(site.layout.last_hits_file, lambda data: _last_hits(bench, data))
         sync()
         result.changed = list(dict.fromkeys(change.path for change in operation.changes))
-    done = {proposal.id for proposal in (*result.applied, *result.dismissed)}
-    offering.publish(site, replace(review, proposals=[p for p in review.proposals if p.id not in done]))
-    # An earlier apply without --commit may have left the last hits out of git.
-    ours = (
-        sorted(
-            {
-                *result.changed,
-                *site.git.modified([site.layout.last_hits_file, site.layout.audit_file], or_untracked=True),
-            }
-        )
-        if commit
-        else []
-    )
-    if paths := [path for path in ours if path not in site.git.ignored(ours)]:
+    # An earlier apply without --commit may have left the last hits out of git, and an interrupted one anything.
+    earlier = [site.layout.last_hits_file, site.layout.audit_file, *unsaved * bool(begun)]
+    ours = sorted({*result.changed, *earlier}) if commit else []
+    if paths := site.git.modified([path for path in ours if path not in site.git.ignored(ours)], or_untracked=True):
         result.commit = site.git.commit(paths, _commit_message(result))
         result.also_committed = [path for path in paths if path in unsaved]
+    done = {proposal.id for proposal in (*result.applied, *result.dismissed)}
+    offering.publish(site, replace(review, proposals=[p for p in review.proposals if p.id not in done]))
     return result
+
+
+def _is_carried_out(bench: Bench, proposal: Proposal, mark: Mark) -> bool:
+    """By an earlier try, whose own changes would otherwise have it refused."""
+    if mark.choice != ACCEPT and proposal.action != TRUST:
+        return proposal.basis in bench.decided.dismissed
+    if proposal.action in ABOUT_ENTRIES:
+        return proposal.id not in bench.matters
+    if proposal.action == FIX:
+        return not fingerprint_of(bench, FIX, proposal.topic, proposal.detail)
+    return bench.decided.holds(Decision("", proposal.action, proposal.topic, proposal.detail))
 
 
 def _refusal(bench: Bench, proposal: Proposal | None, mark: Mark) -> str:
@@ -123,7 +129,9 @@ def _refusal(bench: Bench, proposal: Proposal | None, mark: Mark) -> str:
 
 def _settle_entries(bench: Bench, result: Applied, change: Change) -> None:
     for chosen in (result.applied, result.dismissed):
-        for proposal in [proposal for proposal in chosen if proposal.action in ABOUT_ENTRIES]:
+        for proposal in [
+            proposal for proposal in chosen if proposal.action in ABOUT_ENTRIES and proposal.id in bench.matters
+        ]:
             matter = bench.matters[proposal.id]
             try:
                 if plan := matter.settle if chosen is result.applied else matter.on_dismissal:
@@ -146,23 +154,31 @@ def _carry_out(bench: Bench, result: Applied, notes: dict[str, str]) -> None:
         for p in result.dismissed
         if p.action != TRUST
     ]
+    if retired:
+        _require_movable(site)
     losses.take_snapshots(site)
     wanted = {proposal.detail for proposal in result.applied if proposal.action == FIX}
     if lost := [loss for loss in losses.open_losses(site) if f"snapshot {loss.snapshot}" in wanted]:
         losses.restore(site, lost)
+    # First, since they hold the words of the lines that are about to go.
+    record(site, [pair for pair in decisions if not bench.decided.holds(pair[0])])
     if retired:
         _retire(site, retired)
-    record(site, decisions)
+
+
+def _require_movable(site: Site) -> None:
+    if len(ignored := site.git.ignored(list(site.memory_files))) == 1:
+        raise MemidxError(
+            f"git ignores only {ignored.pop()}, so no line can move between the two. Ignore both or neither."
+        )
+    for path in site.memory_files:
+        site.writer.require_writable(path)
+        rewritable(path, site.writer.read(path))
 
 
 def _retire(site: Site, lines: list[str]) -> None:
     """A hand-written line may hold a fact, so it leaves the index for the content file, where search finds it."""
     path, language = site.layout.content_file, site.layout.settings.language
-    ignored = site.git.ignored(list(site.memory_files))
-    if len(ignored) == 1:
-        raise MemidxError(
-            f"git ignores only {ignored.pop()}, so no line can move between the two. Ignore both or neither."
-        )
     bullets = [line if line.lstrip().startswith(("- ", "* ")) else f"- {line}" for line in lines]
     source = Overflow([f"## {phrases(language)['retired']}\n", "\n", *(f"{line.strip()}\n" for line in bullets)])
     for piece in source.pieces:
@@ -176,7 +192,6 @@ def _retire(site: Site, lines: list[str]) -> None:
         decoded = rewritable(INDEX_FILE, data)
         return decoded.encode("".join(line for line in split_lines(decoded.text) if line.rstrip("\r\n") not in lines))
 
-    site.writer.require_writable(INDEX_FILE)
     site.writer.edit(path, with_lines, common_mode(site.layout.resolve(INDEX_FILE)))
     site.writer.edit(INDEX_FILE, without_lines)
     losses.take_snapshots(site, ours=True)
@@ -184,7 +199,7 @@ def _retire(site: Site, lines: list[str]) -> None:
 
 def _last_hits(bench: Bench, data: bytes | None) -> bytes | None:
     days = {name: hit[:10] for name in bench.topics if (hit := bench.usage.last_hit(name))}
-    return data if days == read_last_hits(data) else write_last_hits(days)
+    return data if days == read_last_hits(data, bench.view.topic_named) else write_last_hits(days)
 
 
 def _commit_message(result: Applied) -> str:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from indexer.errors import NewerFormat
 from indexer.review.model import ABOUT_ENTRIES, FIX, Proposal, Review
 from indexer.text.encoding import decode
 from indexer.text.frames import printable
@@ -12,11 +13,14 @@ from indexer.text.size import split_lines
 ACCEPT, DISMISS = "x", "-"
 
 _OURS = "<!-- memidx:review -->"
+_NEWER = re.compile(r"<!-- memidx:review v=(\d+) -->")  # Without one it is of version 1.
 _BOX = re.compile(
-    r"[-*+]\s*\[\s*([^\s\]]{0,8})\s*\]\s*`?([0-9a-f]{6})\b(?:.*<!--\s*([0-9a-f]{8})\s*-->)?", re.IGNORECASE
+    r"(?:[-*+]|\d{1,4}[.)])\s*([^`]{0,16}?)(?:`|(?<=[\]】］])\s{0,4})([0-9a-f]{6})\b(?:.*<!--\s*([0-9a-f]{8})\s*-->)?",
+    re.IGNORECASE,
 )
+_AROUND_A_MARK = re.compile(r"[\s\\\[\]【】［］]")
 _NOTE = re.compile(r"\s*(?:[-*+]\s*)?(?:note|備註|备注)\s*[:：](.*)", re.IGNORECASE)
-_MARKS = {"": "", **dict.fromkeys("xv✓✔✅ｘ", ACCEPT), **dict.fromkeys("-–—－", DISMISS)}
+_MARKS = {"": "", **dict.fromkeys("xv✓✔✅ｘ√", ACCEPT), **dict.fromkeys("-–—－", DISMISS)}
 
 
 class Mark(NamedTuple):
@@ -31,12 +35,15 @@ def is_ours(data: bytes | None) -> bool:
 
 
 def read_marks(data: bytes | None) -> dict[str, Mark]:
+    if newer := _NEWER.match(decode(data or b"").text):
+        raise NewerFormat("REVIEW.md", newer[1])
     marks: dict[str, Mark] = {}
     latest, noting = "", False
     for line in split_lines(printable(decode(data or b"").text.replace("\r\n", "\n").replace("\r", "\n"))):
-        if box := _BOX.match(line.strip()):
+        if (box := _BOX.match(line.strip())) and (box[3] or re.search("[\\[【［]", box[1])):
             latest, noting = box[2].lower(), False
-            marks[latest] = Mark(_MARKS.get(box[1].lower(), box[1]), (box[3] or "").lower())
+            sign = _AROUND_A_MARK.sub("", box[1])
+            marks[latest] = Mark(_MARKS.get(sign.lower(), sign), (box[3] or "").lower())
         elif latest and (note := _NOTE.match(line)):
             marks[latest] = marks[latest]._replace(note=" ".join(mask(note[1]).split()))
             noting = True

@@ -15,7 +15,7 @@ from indexer.review.proposing import is_thin, propose
 from indexer.storage import files
 from indexer.sync.site import Site
 
-RECORD = "review.json"
+RECORD, _BEGUN = "review.json", "review_begun.json"
 
 
 def _review(record: dict[str, Any]) -> Review | None:
@@ -29,6 +29,15 @@ def _review(record: dict[str, Any]) -> Review | None:
 
 def last_offered(site: Site) -> Review | None:
     return files.load_record(site.history.folder / RECORD, _review, lambda warning: None)
+
+
+def begun(site: Site) -> list[str]:
+    """The proposals that an apply set out on, if it did not get to the end."""
+    return files.load_record(site.history.folder / _BEGUN, lambda saved: list(saved.get("ids", ())), lambda _: None)
+
+
+def note_begun(site: Site, ids: list[str]) -> None:
+    files.save_record(site.history.folder / _BEGUN, {"ids": [*begun(site), *ids]})
 
 
 def offer(bench: Bench) -> Review:
@@ -78,3 +87,4 @@ def publish(site: Site, review: Review) -> None:
         ).encode()
 
     site.writer.edit(site.layout.review_file, rendered, mode=0o600)  # It quotes messages.
+    (site.history.folder / _BEGUN).unlink(missing_ok=True)

@@ -82,11 +82,11 @@ def _play(store: Store, view: View, turns: list[PastTurn]) -> Iterator[list[dict
 
 def replay(store: Store, view: View, turns: list[PastTurn]) -> Replayed:
     """A turn counts once, whether it was replayed before or a hook saw it when it happened."""
-    record = store.folder / "replayed"
+    record = store.folder / "replayed.json"
     played = sorted(_play(store, view, turns), key=lambda events: events[0]["ts"])
     with store.lock():
         ledger = Ledger(store, view, None)
-        replayed = (files.read_optional(record) or b"").decode("ascii", "replace").split()
+        replayed = files.load_record(record, lambda saved: list(saved.get("keys", ())), store.warn)
         seen = {*replayed, *(turn.key for turn in logged_turns(ledger))}
         fresh = []
         for events in played:
@@ -96,7 +96,7 @@ def replay(store: Store, view: View, turns: list[PastTurn]) -> Replayed:
                 ledger.count_past_turn(events[0]["ts"], {topic for event in events for topic in event["hits"]})
         if fresh:
             keys = [*replayed, *(events[0]["key"] for events in fresh)][-_KEYS_KEPT:]
-            files.replace(record, "\n".join(keys).encode())
+            files.save_record(record, {"keys": keys})
             store.log(*(event for events in fresh for event in events))
             ledger.save()
     return Replayed(

@@ -1,20 +1,26 @@
 """How topics have been used: the turn log, the miss counts, and the dates that other clones recorded."""
 
 import json
+import re
 from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
 
 from indexer import clock
+from indexer.errors import MemidxError, NewerFormat
+from indexer.notes.layout import LAST_HITS_NAME
 from indexer.notes.model import find_date
+from indexer.reading import read_optional
 from indexer.recall.ledger import Ledger
-from indexer.storage.files import read_optional
 from indexer.text.encoding import decode
+from indexer.text.size import split_lines
 
 _NEW_CONVERSATION_AFTER = 0.25  # Days of silence. Some hosts keep one session for ever.
 _OFTEN = 10
-_LAST_HITS_HEADER = "# memidx 1: the day on which each topic was last hit, in any clone\n"
+_VERSION = 1
+_LAST_HITS_HEADER = f"# memidx {_VERSION}: the day on which each topic was last hit, in any clone\n"
 
 
 @dataclass
@@ -50,6 +56,8 @@ def logged_turns(ledger: Ledger) -> list[LoggedTurn]:
         for line in path.read_bytes().splitlines():
             with suppress(ValueError, KeyError, TypeError):  # A line that a crash cut short.
                 event = json.loads(line)
+                if event["version"] > _VERSION:
+                    raise NewerFormat(path, event["version"])
                 place = event["session"], event["turn_id"]
                 if event["event"] == "message":
                     injected = set(live([topic for _, topic in event["injected"]]))
@@ -61,13 +69,22 @@ def logged_turns(ledger: Ledger) -> list[LoggedTurn]:
     return sorted(turns, key=lambda turn: turn.time)
 
 
-def read_last_hits(data: bytes | None) -> dict[str, str]:
+def read_last_hits(data: bytes | None, named: Callable[[str], str | None]) -> dict[str, str]:
     """After a merge a topic can have two lines. The later day counts."""
     days: dict[str, str] = {}
-    for line in decode(data or b"").text.split("\n"):
-        written, _, topic = line.strip().replace("\t", " ").partition(" ")
-        if day := find_date(written):
-            days[topic.strip()] = max(day, days.get(topic.strip(), ""))
+    for line in filter(None, map(str.strip, split_lines(decode(data or b"").text))):
+        if (version := re.match(r"# memidx (\d{1,9}):", line)) and int(version[1]) > _VERSION:
+            raise NewerFormat(LAST_HITS_NAME, version[1])
+        if line.startswith(("#", "<<<<<<<", "=======", ">>>>>>>", "|||||||")):
+            continue
+        words = line.split(None, 3)
+        # A date is one word, or three if it names its month.
+        length = next((count for count in (1, 3) if find_date(" ".join(words[:count]))), 0)
+        if not length:
+            raise MemidxError(f"{LAST_HITS_NAME}: a line starts with no clear date. Write 2026-12-25, or delete it.")
+        written = "".join(line.split(None, length)[length:])
+        topic = named(written) or written
+        days[topic] = max(find_date(" ".join(words[:length])), days.get(topic, ""))
     return days
 
 
@@ -81,7 +98,7 @@ class Usage:
         self.shared = ledger.shared
         self.now = clock.stamp()
         self.turns = logged_turns(ledger)
-        self.elsewhere = read_last_hits(read_optional(layout.resolve(layout.last_hits_file)))
+        self.elsewhere = read_last_hits(read_optional(layout.resolve(layout.last_hits_file)), ledger.view.topic_named)
         self.by_topic: dict[str, list[LoggedTurn]] = defaultdict(list)
         for turn in self.turns:
             for topic in turn.topics:

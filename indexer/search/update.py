@@ -44,6 +44,7 @@ def update(
     edited = {path for path, new in changed.items() if path not in old.notes or old.notes[path].digest != new.digest}
     catalog = replace(old, notes=notes)
     if edited or gone or old.generation is None:
+        remove_all_but(folder, {FILE_NAME, *old.whoosh_files})  # An interrupted update may have taken the next name.
         rows, pending = _reuse(old.rows, {path: changed[path].note.blocks for path in edited}, gone)
         catalog.renames = _renames(old, [*filter(None, rows), *(row for row, _ in pending)])
         kept = _segments_to_keep(segments.offsets, rows, len(pending))

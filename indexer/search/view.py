@@ -74,7 +74,8 @@ class View:
         """What does not hold on this branch is left out of all that follows, as if it were deleted."""
         horizon, hidden = self.branches.horizon(self.scope), set()
         for path, note in self.catalog.notes.items():
-            source = self.branches.source_of(note.branch, horizon) if note.branch in self.branches.horizons else ""
+            branch = note.branch and self.branches.named(note.branch)
+            source = self.branches.source_of(branch, horizon) if branch else ""
             if source is None:
                 hidden.add(path)
             elif source or note.imported_from:

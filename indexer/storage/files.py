@@ -7,11 +7,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from hashlib import blake2b
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, Literal, TypeVar
 
 from indexer import clock
 from indexer.config.folders import make_private
 from indexer.errors import NewerFormat
+from indexer.reading import read_optional
 
 T = TypeVar("T")
 TEMPORARY_SUFFIX = ".memidx-tmp"
@@ -19,13 +20,6 @@ TEMPORARY_SUFFIX = ".memidx-tmp"
 
 def digest(data: bytes) -> str:
     return blake2b(data, digest_size=16).hexdigest()
-
-
-def read_optional(path: Path) -> bytes | None:
-    try:
-        return path.read_bytes()
-    except (FileNotFoundError, NotADirectoryError):
-        return None
 
 
 def common_mode(*paths: Path) -> int:
@@ -37,29 +31,36 @@ def common_mode(*paths: Path) -> int:
     return mode | 0o600
 
 
-def write_beside(target: Path, data: bytes, mode: int, durable: bool) -> Path:
-    """A hidden temporary file in the target's folder."""
-    temporary = target.with_name(f".{target.name}.{os.urandom(4).hex()}{TEMPORARY_SUFFIX}")
-    try:
-        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(data)
-            if durable:
-                file.flush()
-                os.fsync(file.fileno())
-    except BaseException as error:
-        temporary.unlink(missing_ok=True)
-        if isinstance(error, OSError):
-            error.filename = str(target)
-        raise
-    return temporary
+def temporary_for(target: Path, mark: str = "") -> Path:
+    return target.with_name(f".{target.name[:60]}.{mark or os.urandom(4).hex()}{TEMPORARY_SUFFIX}")
 
 
-def replace(path: Path, data: bytes, mode: int = 0o600, durable: bool = False) -> None:
-    temporary = write_beside(path, data, mode, durable)
+def opened(path: Path, how: Literal["ab", "a+b", "xb"], mode: int = 0o600) -> BinaryIO:
+    """With the permissions that the file gets if it is new."""
+    return open(path, how, opener=lambda name, flags: os.open(name, flags, mode))
+
+
+def write_new(path: Path, data: bytes, mode: int, durable: bool) -> None:
+    with opened(path, "xb", mode) as file:
+        file.write(data)
+        if durable:
+            file.flush()
+            os.fsync(file.fileno())
+
+
+def replace(path: Path, data: bytes, mode: int = 0o600, durable: bool = False, under_lock: bool = False) -> None:
+    """Under a lock the temporary file has one name, so what a killed process left goes with the next write."""
+    temporary = temporary_for(path, "new" * under_lock)
     try:
+        if under_lock:
+            temporary.unlink(missing_ok=True)
+        write_new(temporary, data, mode, durable)
         os.replace(temporary, path)
-    except BaseException:
-        temporary.unlink(missing_ok=True)
+    except BaseException as error:
+        with suppress(OSError):
+            temporary.unlink()
+        if isinstance(error, OSError):
+            error.filename = str(path)
         raise
     if durable:
         sync_folder(path.parent)

@@ -4,12 +4,20 @@ import os
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from indexer.errors import MemidxError
+from indexer.reading import read_within
+
+if TYPE_CHECKING:
+    from subprocess import CompletedProcess
 
 _UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 _INDEX_LOCK_IS_STALE_AFTER = 30
 _RECENT_VERSIONS = 20
+_TIMEOUT = 20
+# A copied repository's config could name a program as its file monitor, and a cloned one can hold a bare repository.
+_DISTRUST = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit")
 
 
 class Git:
@@ -60,8 +68,10 @@ class Git:
 
         found = set()
         for above in Path(paths[0]).parents:
-            with suppress(OSError, ValueError):
-                patterns = (self.root / above / ".gitignore").read_text("utf-8", "replace").splitlines()
+            rules = self.root / above / ".gitignore"
+            with suppress(OSError, ValueError, MemidxError):
+                # Like git, which follows no link here.
+                patterns = [] if rules.is_symlink() else read_within(rules).decode("utf-8", "replace").splitlines()
                 matches = GitIgnoreSpec.from_lines(patterns).match_file
                 found |= {path for path in paths if matches(Path(path).relative_to(above))}
         return found
@@ -95,14 +105,11 @@ class Git:
 
     def commit(self, paths: list[str], message: str) -> str:
         """Of these files alone: whatever else is staged stays staged. Returns the short hash."""
-        import subprocess
-
         paths = [os.path.relpath(os.path.realpath(self.root / path), self.root) for path in paths]
         new = [path for path in paths if not self.is_tracked(path)]
         if new:
             self._run("add", "--intent-to-add", "--", *new)
-        command = ["git", "-c", "core.fsmonitor=false", "commit", "--quiet", "--only", "--file=-", "--", *paths]
-        done = subprocess.run(command, cwd=self.root, input=message.encode(), capture_output=True)
+        done = self._start(("commit", "--quiet", "--only", "--file=-", "--", *paths), message.encode(), None)
         if done.returncode:
             if new:
                 self._run("rm", "--cached", "--quiet", "--", *new)
@@ -134,15 +141,29 @@ class Git:
 
         if self.folder is None:
             return b""
-        # A copied repository's config could name a program as its file monitor.
-        command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
-        # A git hook exports these for the top of the repository, and the workspace may lie deeper.
-        environment = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
         try:
-            done = subprocess.run(command, cwd=self.root, env=environment, input=stdin, capture_output=True, timeout=20)
+            done = self._start(arguments, stdin, _TIMEOUT)
         except (OSError, subprocess.TimeoutExpired):
             return None
         return done.stdout if done.returncode in (0, 1) else None
+
+    def _start(self, arguments: tuple[str, ...], stdin: bytes, timeout: float | None) -> "CompletedProcess[bytes]":
+        import shutil
+        import subprocess
+
+        # A relative folder on the path could be the workspace, with a git of its own.
+        program = shutil.which("git", path=os.pathsep.join(filter(os.path.isabs, os.get_exec_path())))
+        if not (program and os.path.isabs(program)):
+            raise FileNotFoundError("git is not installed")
+        # A git hook exports these for the top of the repository, and the workspace may lie deeper.
+        environment = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
+        literally = ["--literal-pathspecs"] * (arguments[0] != "check-ignore")  # Which does not take it.
+        command = [program, *_DISTRUST, *literally, *arguments]
+        # A partial clone would fetch an old version from its remote.
+        environment.update(GIT_ALLOW_PROTOCOL="none", GIT_NO_LAZY_FETCH="1")
+        return subprocess.run(
+            command, cwd=self.root, env=environment, input=stdin, capture_output=True, timeout=timeout
+        )
 
 
 def _git_folder(root: Path) -> Path | None:

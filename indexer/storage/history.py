@@ -34,6 +34,7 @@ class Operation:
     moved: list[str] = field(default_factory=list)  # Topics that left MEMORY.md.
     undone: bool = False
     branch: str = "main"  # Of memory, not of git.
+    finished: bool = False  # If not, the same command goes on with it, so that one `undo` takes all of it back.
 
 
 @dataclass
@@ -104,12 +105,39 @@ class History:
     @contextmanager
     def operation(self, command: str) -> Iterator[Operation]:
         """Group the writes made inside into one step of `undo`."""
-        outer, self._open = self._open, self._open or Operation(0, command, clock.stamp())
-        try:
+        if self._open:
             yield self._open
+            return
+        operation = self._open = self.interrupted(command) or Operation(0, command, clock.stamp())
+        try:
+            yield operation
+            operation.finished = True
+        except MemidxError as error:  # After a refusal there is nothing to go on with.
+            operation.finished = not isinstance(error, BusyError)
+            raise
         finally:
-            self._open = outer
+            self._open = None
             self.save()
+
+    def interrupted(self, command: str) -> Operation | None:
+        last = self.journal.operations[-1:]
+        return next((op for op in last if op.command == command and not (op.finished or op.undone)), None)
+
+    def has_written(self, paths: list[str]) -> bool:
+        """Whether the open operation has changed all of these, perhaps in an earlier try."""
+        return self._open is not None and {*paths} <= {change.path for change in self._open.changes}
+
+    def drop_unmade_change(self, read: Callable[[str], bytes | None]) -> None:
+        """A change is noted before it is made, and an interruption may have come between the two."""
+        for operation in [op for op in self.journal.operations[-1:] if not (op.finished or op.undone)]:
+            data = read(operation.changes[-1].path)
+            if operation.changes[-1].before == (None if data is None else files.digest(data)):
+                self._drop_last_change(operation)
+
+    def _drop_last_change(self, operation: Operation) -> None:
+        operation.changes.pop()
+        if not operation.changes:
+            self.journal.operations.remove(operation)
 
     @contextmanager
     def recording(self, change: Change) -> Iterator[None]:
@@ -126,9 +154,7 @@ class History:
         try:
             yield
         except BusyError:
-            operation.changes.pop()
-            if not operation.changes:
-                self.journal.operations.remove(operation)
+            self._drop_last_change(operation)
             raise
 
     def save(self) -> None:
@@ -145,7 +171,7 @@ class History:
         # After a damaged journal the copies are all that is left of the old one.
         if any(self.folder.glob("history.json.damaged-*")):
             return
-        for copy in self._copies.glob("*"):
+        for copy in (*self._copies.glob("*"), *self.folder.glob(f".history.json.*{files.TEMPORARY_SUFFIX}")):
             if copy.name not in used:
                 with suppress(OSError):
                     copy.unlink()

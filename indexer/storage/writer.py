@@ -1,22 +1,23 @@
 """The one way that a user's text is written. Callers hold the workspace lock; editors and agents do not."""
 
-import json
 import os
 import stat
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
-from indexer.config.folders import make_private
 from indexer.errors import BusyError, MemidxError
+from indexer.reading import read_optional, require_size
 from indexer.storage import files
+from indexer.storage.displaced import Displaced, Exchange
 from indexer.storage.history import Change, History
 from indexer.storage.swap import swap
+from indexer.text.encoding import decode, rewritable
+from indexer.text.size import line_end, split_lines, terminated
 
-ATTEMPTS = 8
-# A program that opened a file before we replaced it still writes to the old one, so that is watched for a while.
-_DISPLACED_KEPT = 20
+T = TypeVar("T")
+_ATTEMPTS = 8
 
 
 class ChangedMeanwhile(BusyError):
@@ -26,22 +27,25 @@ class ChangedMeanwhile(BusyError):
         super().__init__(f"{path}: another program keeps changing it. Try again when that has finished.")
 
 
+def redone_if_changed(attempt: Callable[[], T]) -> T:
+    for _ in range(_ATTEMPTS - 1):
+        with suppress(ChangedMeanwhile):
+            return attempt()
+    return attempt()
+
+
 class Writer:
     def __init__(self, resolve: Callable[[str], Path], history: History) -> None:
         self.resolve = resolve
         self.history = history
-        self._displaced = history.folder / "displaced"
+        self.displaced = Displaced(history.folder / "displaced")
 
     def read(self, path: str) -> bytes | None:
-        return files.read_optional(self.resolve(path))
+        return read_optional(self.resolve(path))
 
     def edit(self, path: str, change: Callable[[bytes | None], bytes | None], mode: int = 0o666) -> bool:
         """Apply a function to a file's bytes, again if the file changes meanwhile. None is a missing file."""
-        for _ in range(ATTEMPTS):
-            before = self.read(path)
-            with suppress(ChangedMeanwhile):
-                return self.write(path, before, change(before), mode)
-        raise ChangedMeanwhile(path)
+        return redone_if_changed(lambda: self.write(path, before := self.read(path), change(before), mode))
 
     def write(self, path: str, before: bytes | None, after: bytes | None, mode: int = 0o666) -> bool:
         """Replace `before` with `after`. The mode is for a new file. Returns whether there was anything to do."""
@@ -49,14 +53,22 @@ class Writer:
             return False
         target = self.resolve(path)
         self.require_writable(path)
+        require_size(path, len(after or b""))
         with self.history.recording(Change(path, self.history.keep(before), self.history.keep(after))):
-            if after is None:
-                self._expect(path, target, before)
-                target.unlink()
-            elif before is None:
-                self._create(path, target, after, mode)
-            else:
-                self._replace(path, target, before, after)
+            exchange = self.displaced.begin(path, target, after)
+            try:
+                if after is None:
+                    _remove(exchange, target, before or b"")
+                elif before is None:
+                    _create(exchange, target, after, mode)
+                else:
+                    _replace(exchange, target, before, after)
+            except OSError as error:
+                error.filename = str(target)
+                raise
+            finally:
+                with suppress(OSError):  # `recover` tries again.
+                    exchange.tidy()
         files.sync_folder(target.parent)
         return True
 
@@ -65,84 +77,104 @@ class Writer:
         if target.exists() and not target.stat().st_mode & stat.S_IWUSR:
             raise MemidxError(f"{path}: is read-only, so it was left alone. Run `chmod u+w` on it and try again.")
 
-    def late_writes(self) -> Iterator[tuple[str, bytes, bytes]]:
-        """Each replaced file that was written to afterwards: its path, what we read, and what it holds now."""
-        records = sorted(self._displaced.glob("*.json"))
-        for record in records:
-            displaced = record.with_suffix(".old")
-            now, read = files.read_optional(displaced), files.read_optional(record.with_suffix(".read"))
-            if now is not None and read is not None and now != read:
-                yield json.loads(record.read_bytes())["path"], read, now
-                files.replace(record.with_suffix(".read"), now)
-        for record in records[:-_DISPLACED_KEPT]:
-            for suffix in (".old", ".read", ".json"):
-                record.with_suffix(suffix).unlink(missing_ok=True)
+    def recover(self) -> None:
+        """Clear up after a process that failed or died in mid-write."""
+        self.displaced.tidy()
+        self.history.drop_unmade_change(self.read)
 
-    def drop_displaced(self) -> None:
-        """They may hold what must be forgotten. Call it just after a sync, which has saved any late write."""
-        for path in self._displaced.glob("*"):
-            path.unlink(missing_ok=True)
+    def save_late_writes(self) -> list[str]:
+        """A program that had a file open while we replaced it wrote to the old one. Returns the files that got that."""
+        return [
+            path
+            for path, read, written in self.displaced.late_writes()
+            if self.edit(path, lambda data: _with_late_lines(path, data, read, written))  # noqa: B023 (called at once)
+        ]
 
-    def _expect(self, path: str, target: Path, before: bytes | None) -> None:
-        if files.read_optional(target) != before:
-            raise ChangedMeanwhile(path)
 
-    def _create(self, path: str, target: Path, data: bytes, mode: int) -> None:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        temporary = files.write_beside(target, data, mode, durable=True)
-        try:
-            os.link(temporary, target)  # Unlike a rename, this fails if someone has just made the file.
+def _with_late_lines(path: str, data: bytes | None, read: bytes, written: bytes) -> bytes | None:
+    """Nothing is ever taken out: the other program may be only halfway through its save."""
+    held = {line.strip() for version in (read, data) for line in split_lines(decode(version or b"").text)}
+    late: list[str] = []
+    for line in split_lines(decode(written).text):
+        if line.strip() not in held if line.strip() else late and late[-1].strip():
+            late.append(line)
+    if not late:
+        return data
+    decoded = rewritable(path, data)
+    newline = line_end(decoded.text)
+    return decoded.encode(terminated(decoded.text, newline) + terminated("".join(late), newline))
+
+
+def _expect(exchange: Exchange, target: Path, before: bytes | None) -> None:
+    if read_optional(target) != before:
+        raise ChangedMeanwhile(exchange.path)
+
+
+def _create(exchange: Exchange, target: Path, data: bytes, mode: int) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    files.write_new(exchange.temporary, data, mode, durable=True)
+    _put_in_place(exchange, target)
+
+
+def _put_in_place(exchange: Exchange, target: Path) -> None:
+    try:
+        os.link(exchange.temporary, target)  # Unlike a rename, this fails if someone has just made the file.
+    except OSError:
+        _expect(exchange, target, None)
+        os.replace(exchange.temporary, target)
+    exchange.temporary.unlink(missing_ok=True)
+
+
+def _remove(exchange: Exchange, target: Path, before: bytes) -> None:
+    exchange.expect(before)
+    _expect(exchange, target, before)
+    os.replace(target, exchange.temporary)
+    if exchange.temporary.read_bytes() != before:
+        _put_in_place(exchange, target)
+        raise ChangedMeanwhile(exchange.path)
+
+
+def _replace(exchange: Exchange, target: Path, before: bytes, after: bytes) -> None:
+    try:
+        status = target.stat()
+    except FileNotFoundError:
+        raise ChangedMeanwhile(exchange.path) from None
+    if status.st_nlink > 1:
+        _overwrite(exchange, target, before, after)
+        return
+    temporary = exchange.temporary
+    files.write_new(temporary, after, 0o600, durable=True)
+    os.chmod(temporary, stat.S_IMODE(status.st_mode))
+    if hasattr(os, "chown"):
+        with suppress(PermissionError):
+            os.chown(temporary, status.st_uid, status.st_gid)
+    exchange.expect(before)
+    _expect(exchange, target, before)
+    if not swap(temporary, target):
+        _expect(exchange, target, before)
+        os.replace(temporary, target)
+    elif temporary.read_bytes() != before and swap(temporary, target):
+        exchange.expect(after)
+        exchange.keep()
+        raise ChangedMeanwhile(exchange.path)
+
+
+def _overwrite(exchange: Exchange, target: Path, before: bytes, after: bytes) -> None:
+    """A rename would part the file from its other hard links. History holds the old bytes meanwhile."""
+    with open(target, "r+b", buffering=0) as file:
+
+        def write(data: bytes) -> None:
+            while data:
+                data = data[file.write(data) :]
+
+        if file.read() != before:
+            raise ChangedMeanwhile(exchange.path)
+        try:  # The room first, so that a full disk stops it before any old byte is gone.
+            write(after[len(before) :])
         except OSError:
-            self._expect(path, target, None)
-            os.replace(temporary, target)
-        finally:
-            temporary.unlink(missing_ok=True)
-
-    def _replace(self, path: str, target: Path, before: bytes, after: bytes) -> None:
-        try:
-            status = target.stat()
-        except FileNotFoundError:
-            raise ChangedMeanwhile(path) from None
-        if status.st_nlink > 1:
-            self._overwrite(path, target, before, after)
-            return
-        temporary = files.write_beside(target, after, 0o600, durable=True)
-        try:
-            os.chmod(temporary, stat.S_IMODE(status.st_mode))
-            if hasattr(os, "chown"):
-                with suppress(PermissionError):
-                    os.chown(temporary, status.st_uid, status.st_gid)
-            self._expect(path, target, before)
-            if not swap(temporary, target):
-                self._expect(path, target, before)
-                os.replace(temporary, target)
-                return
-        except BaseException:
-            temporary.unlink(missing_ok=True)
+            file.truncate(len(before))
             raise
-        # From here the temporary name holds the user's file, so an error must not remove it.
-        if temporary.read_bytes() != before and swap(temporary, target):
-            self._retire(path, temporary, after)
-            raise ChangedMeanwhile(path)
-        self._retire(path, temporary, before)
-
-    def _overwrite(self, path: str, target: Path, before: bytes, after: bytes) -> None:
-        """A rename would part the file from its other hard links. History holds the old bytes meanwhile."""
-        with open(target, "r+b") as file:
-            if file.read() != before:
-                raise ChangedMeanwhile(path)
-            file.seek(0)
-            file.write(after)
-            file.truncate()
-            file.flush()
-            os.fsync(file.fileno())
-
-    def _retire(self, path: str, displaced: Path, expected: bytes) -> None:
-        stem = make_private(self._displaced) / str(time.time_ns())
-        files.replace(stem.with_suffix(".read"), expected)
-        files.save_record(stem.with_suffix(".json"), {"path": path})
-        try:
-            os.replace(displaced, stem.with_suffix(".old"))
-        except OSError:  # Another file system: only what has been written so far can be saved.
-            files.replace(stem.with_suffix(".old"), displaced.read_bytes())
-            displaced.unlink()
+        file.seek(0)
+        write(after)
+        file.truncate()
+        os.fsync(file.fileno())

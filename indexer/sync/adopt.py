@@ -2,14 +2,18 @@
 
 import os
 import re
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
 from indexer.config import settings
 from indexer.config.templates import template
-from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, Layout
+from indexer.errors import MemidxError
+from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, Layout, misnamed_files
 from indexer.notes.scan import is_excluded, scan
+from indexer.reading import read_within
 from indexer.storage.files import common_mode
 from indexer.storage.standing import ADOPTED, set_standing, standing
+from indexer.storage.writer import ChangedMeanwhile
 from indexer.sync import git_files, losses
 from indexer.sync.plan import Move, Plan, open_page, plan_sync
 from indexer.sync.run import sync
@@ -44,7 +48,7 @@ def with_language(layout: Layout) -> Layout:
     """A new workspace gets the language that its MEMORY.md is written in."""
     if (layout.root / settings.FILE_NAME).exists() or not (layout.root / INDEX_FILE).is_file():
         return layout
-    text = decode(layout.resolve(INDEX_FILE).read_bytes()).text[:20_000]
+    text = decode(read_within(layout.resolve(INDEX_FILE))).text[:20_000]
     han, kana, latin = (len(re.findall(f"[{script}]", text)) for script in (HAN, KANA, "A-Za-z"))
     is_chinese = han * 2 > latin and han > kana * 5
     traditional = sum(written != folded for written, folded in zip(text, simplify(text), strict=True))
@@ -55,6 +59,8 @@ def with_language(layout: Layout) -> Layout:
 def adopt(site: Site, dry_run: bool, track_state: bool, summary: list[str]) -> tuple[InitReport, Plan, str]:
     """Also returns the plan that was followed and the hand-written text of the old MEMORY.md."""
     layout, journal = site.layout, site.history.journal
+    if faults := misnamed_files(layout):  # Or each would get an empty twin.
+        raise MemidxError(" ".join(faults))
     old_text = decode(site.writer.read(INDEX_FILE) or b"").text
     by_hand = "".join(open_page(site, old_text).lines)
     setup = _setup(site, track_state)
@@ -71,10 +77,11 @@ def adopt(site: Site, dry_run: bool, track_state: bool, summary: list[str]) -> t
         if plan.index_after != plan.index_before:
             site.writer.require_writable(INDEX_FILE)
         losses.take_snapshots(site)
-        with site.history.operation("init" if changed else "sync"):
+        with site.history.operation("init" if changed or site.history.interrupted("init") else "sync"):
             for path, (before, after) in setup.items():
                 mode = common_mode(layout.resolve(INDEX_FILE)) if path == layout.content_file else 0o666
-                site.writer.write(path, before, after, mode)
+                with suppress(ChangedMeanwhile) if path == layout.content_file else nullcontext():  # It is there now.
+                    site.writer.write(path, before, after, mode)
             set_standing(layout.root, ADOPTED)
             report, plan = sync(site, "allowed", summary)
         changed, warnings = changed + report.changed, report.warnings
@@ -95,13 +102,14 @@ def _setup(site: Site, track_state: bool) -> dict[str, tuple[bytes | None, bytes
         after = before
     else:
         after = decoded.encode(f'layout = "{layout.kind}"{line_end(decoded.text)}{decoded.text}')
-    setup: dict[str, tuple[bytes | None, bytes | None]] = {settings.FILE_NAME: (before, after)}
+    setup: dict[str, tuple[bytes | None, bytes | None]] = {}
     for path, lines in git_files.wanted_lines(layout, site.git, track_state).items():
-        before = read(path)
-        setup[path] = before, git_files.with_our_lines(before, lines, rewrite=track_state)
-    if layout.kind == "standard" and read(layout.content_file) is None and setup[settings.FILE_NAME][0] is None:
+        found = read(path)
+        setup[path] = found, git_files.with_our_lines(found, lines, rewrite=track_state)
+    if layout.kind == "standard" and read(layout.content_file) is None and before is None:
         setup[layout.content_file] = None, template(layout.settings.language, CONTENT_NAME).encode()
-    return setup
+    # The settings come last, as they are what says that the rest has been done.
+    return {**setup, settings.FILE_NAME: (before, after)}
 
 
 def _left_out(layout: Layout) -> list[str]:

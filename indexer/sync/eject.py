@@ -8,6 +8,7 @@ from indexer.notes.layout import CONTENT_NAME, INDEX_FILE
 from indexer.notes.parse import retired_headings
 from indexer.storage.history import Operation
 from indexer.storage.standing import LEFT, set_standing
+from indexer.storage.writer import redone_if_changed
 from indexer.sync import git_files, losses
 from indexer.sync.moving import move_into
 from indexer.sync.overflow import Overflow, Piece
@@ -26,6 +27,11 @@ class EjectReport:
 
 
 def eject(site: Site) -> EjectReport:
+    with site.history.operation("eject"):
+        return redone_if_changed(lambda: _eject(site))
+
+
+def _eject(site: Site) -> EjectReport:
     journal, layout = site.history.journal, site.layout
     losses.take_snapshots(site)
     draft = Draft(site)
@@ -34,7 +40,7 @@ def eject(site: Site) -> EjectReport:
     for operation in reversed(journal.operations):
         if operation.undone:
             continue
-        if operation.command == "eject":
+        if operation.command == "eject" and operation.finished:
             break
         if operation.moved or operation.command == "init":
             try:
@@ -62,8 +68,7 @@ def eject(site: Site) -> EjectReport:
     draft[layout.last_hits_file] = None
     draft.drop_turn_files()
     set_standing(layout.root, LEFT)
-    with site.history.operation("eject"):
-        changed = draft.write()
+    changed = draft.write()
     losses.take_snapshots(site, ours=True)
     return EjectReport(changed, list(dict.fromkeys(returned)), warnings)
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from indexer.config.templates import phrases, template
-from indexer.errors import MemidxError
+from indexer.errors import MemidxError, NewerFormat
 from indexer.notes import region
 from indexer.notes.front_matter import read_front_matter
-from indexer.notes.layout import INDEX_FILE
+from indexer.notes.layout import INDEX_FILE, misnamed_files
 from indexer.notes.links import rebase
 from indexer.notes.model import Note
 from indexer.notes.outline import conflicts
@@ -27,6 +27,7 @@ from indexer.text.size import split_lines, utf16_units
 Moves = Literal["allowed", "if crowded", "none"]
 
 SUMMARY_CHARS, SUMMARY_LINES = 400, 4  # Set aside whatever the topic is, so that a turn never changes the index.
+_NEWER_INDEX = re.compile(r"^<!-- memidx:begin v=(\d+) -->", re.MULTILINE)  # A marker without one is of version 1.
 _FRAME_CHARS, _FRAME_LINES = 60, 3  # The markers and the blank line above them.
 _SMALLEST_INDEX_CHARS, _SMALLEST_INDEX_LINES = 400, 5
 
@@ -54,6 +55,9 @@ class Plan:
 
 
 def open_page(site: Site, text: str, rendered: list[str] | None = None) -> Page:
+    if newer := _NEWER_INDEX.search(text):
+        raise NewerFormat(f"{INDEX_FILE}'s index", newer[1])
+
     def known() -> set[str]:
         lines = list(rendered or [])
         if "memidx" in text:
@@ -72,7 +76,7 @@ def plan_sync(site: Site, moves: Moves, summary: list[str]) -> Plan:
     decoded = decode(template(layout.settings.language, INDEX_FILE).encode() if before is None else before)
     if layout.kind == "hermes" or (decoded.doubt and "memidx:begin" not in decoded.text):
         return plan
-    plan.warnings += _pointers_to_withdrawn(notes, found.excluded)
+    plan.warnings += misnamed_files(layout) + _pointers_to_withdrawn(notes, found.excluded)
     ignored = site.git.ignored([*site.memory_files, *notes])
     if INDEX_FILE not in ignored:
         unpublished = tuple({block.topic[:80] for path in ignored & notes.keys() for block in notes[path].blocks})

@@ -4,16 +4,13 @@ import stat
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
-from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE
 from indexer.storage.files import common_mode
-from indexer.storage.writer import ATTEMPTS, ChangedMeanwhile
+from indexer.storage.writer import ChangedMeanwhile, redone_if_changed
 from indexer.sync import losses
 from indexer.sync.page import line_key
 from indexer.sync.plan import Move, Moves, Plan, plan_sync
 from indexer.sync.site import Site
-from indexer.text.encoding import decode
-from indexer.text.size import line_end, split_lines, terminated
 
 _GENERATED_LINES_KEPT = 2000
 
@@ -35,18 +32,19 @@ def check(site: Site) -> SyncReport:
 
 
 def sync(site: Site, moves: Moves, summary: list[str]) -> tuple[SyncReport, Plan]:
-    changed = _recover_late_writes(site)
-    for _ in range(ATTEMPTS):
+    changed: list[str] = []
+
+    def attempt() -> Plan:
+        changed.extend(site.writer.save_late_writes())
         losses.take_snapshots(site)
         plan = plan_sync(site, moves, summary)
         _remember(site, plan.listing + summary * site.layout.settings.summary_in_index)
-        try:
-            _apply(site, plan, changed)
-        except ChangedMeanwhile:
-            continue
-        warnings = plan.warnings + list(map(str, losses.open_losses(site)))
-        return SyncReport(not plan.stuck, list(dict.fromkeys(changed)), plan.moves, len(plan.rescued), warnings), plan
-    raise ChangedMeanwhile(INDEX_FILE)
+        _apply(site, plan, changed)
+        return plan
+
+    plan = redone_if_changed(attempt)
+    warnings = plan.warnings + list(map(str, losses.open_losses(site)))
+    return SyncReport(not plan.stuck, list(dict.fromkeys(changed)), plan.moves, len(plan.rescued), warnings), plan
 
 
 def _apply(site: Site, plan: Plan, changed: list[str]) -> None:
@@ -56,7 +54,7 @@ def _apply(site: Site, plan: Plan, changed: list[str]) -> None:
     # A routine refresh is no step of `undo`.
     with site.history.operation("sync") if plan.moves else nullcontext() as operation:
         if operation:
-            operation.moved = list(dict.fromkeys(move.topic for move in plan.moves))
+            operation.moved = list(dict.fromkeys([*operation.moved, *(move.topic for move in plan.moves)]))
             _copy(site, plan, mode, changed)
         if site.writer.write(INDEX_FILE, plan.index_before, plan.index_after, mode):
             changed.append(INDEX_FILE)
@@ -82,24 +80,3 @@ def _remember(site: Site, lines: list[str]) -> None:
     keys = dict.fromkeys(map(line_key, lines))
     journal.generated = [*(key for key in journal.generated if key not in keys), *keys][-_GENERATED_LINES_KEPT:]
     site.history.save()
-
-
-def _recover_late_writes(site: Site) -> list[str]:
-    """A program that had a file open while we replaced it wrote to the old one. Append what it wrote."""
-    changed = []
-    for path, read, written in site.writer.late_writes():
-        seen = {line.strip() for line in split_lines(decode(read).text)}
-        late = [line for line in split_lines(decode(written).text) if line.strip() not in seen]
-
-        def appended(data: bytes | None, late: list[str] = late, path: str = path) -> bytes | None:
-            decoded = decode(data or b"")
-            held = {line.strip() for line in split_lines(decoded.text)}
-            missing = "".join(line for line in late if line.strip() not in held)
-            if missing and decoded.doubt:
-                raise MemidxError(f"{path}: {decoded.doubt}, so a late write cannot be added. Save it as UTF-8.")
-            newline = line_end(decoded.text)
-            return decoded.encode(terminated(decoded.text, newline) + terminated(missing, newline)) if missing else data
-
-        if site.writer.edit(path, appended):
-            changed.append(path)
-    return changed

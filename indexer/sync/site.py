@@ -39,6 +39,7 @@ def writing(
 ) -> Iterator[Site]:
     with locked(state_folder(layout.root) / "write.lock", wait, "writing to this workspace"):
         site = reading(layout, library, warn)
+        site.writer.recover()
         yield site
         site.history.save()
         site.history.drop_unused_copies()

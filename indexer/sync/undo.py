@@ -1,6 +1,7 @@
 """Reverses a command or a move, keeping what has been written since."""
 
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 from indexer.errors import MemidxError
@@ -9,12 +10,15 @@ from indexer.storage import files
 from indexer.storage.history import Change, Operation
 from indexer.storage.merge import revert
 from indexer.storage.standing import ADOPTED, LEFT, set_standing
+from indexer.storage.writer import redone_if_changed
 from indexer.sync import losses
 from indexer.sync.page import Page, index_region
 from indexer.sync.plan import open_page
 from indexer.sync.site import Site
 from indexer.text.encoding import decode
 from indexer.text.size import line_end, split_lines, terminated
+
+_UNDO = "undo "  # The command of an undo, before the id of its step.
 
 
 class EditedSince(MemidxError):
@@ -67,11 +71,12 @@ class Draft:
 
         order = sorted(self.files, key=growth, reverse=True)
         written = [path for path in order if self.site.writer.write(path, self.read[path], self.files[path], mode)]
-        for path in written:
-            if self.files[path] is None and "/" in path:
-                with suppress(OSError):  # Only if it is empty.
-                    (self.site.layout.root / path).parent.rmdir()
-        return written
+        written += self.site.writer.save_late_writes()  # No sync may follow.
+        emptied = (self.site.layout.root / path for path, data in self.files.items() if data is None and "/" in path)
+        for folder in {path.parent for path in emptied}:
+            if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
+                folder.rmdir()
+        return list(dict.fromkeys(written))
 
     def drop_turn_files(self) -> None:
         """Those that turns have made since init. They would show in git once the ignore lines are gone."""
@@ -87,35 +92,53 @@ def _step(operation: Operation) -> Step:
 
 def steps(site: Site) -> list[Step]:
     """What can be undone, newest first."""
-    return [_step(op) for op in reversed(site.history.journal.operations) if not op.undone and op.command != "undo"]
+    return [
+        _step(op)
+        for op in reversed(site.history.journal.operations)
+        if not op.undone and not op.command.startswith(_UNDO)
+    ]
 
 
-def undo(site: Site, step: int | None) -> Step:
-    journal = site.history.journal
-    chosen = next((known for known in steps(site) if step in (None, known.id)), None)
-    if chosen is None and step is None:
-        raise MemidxError(
-            "There is nothing to undo. To get back text that another program wiped, run `memidx restore`."
-        )
-    if chosen is None:
+def operation_of(site: Site, step: Step) -> Operation:
+    return next(operation for operation in site.history.journal.operations if operation.id == step.id)
+
+
+def choose(site: Site, step: int | None, branch: str) -> Step:
+    known = steps(site)
+    if chosen := next((one for one in known if one.id == step or (step is None and one.branch == branch)), None):
+        return chosen
+    if step is not None:
         raise MemidxError(f"There is no step {step} to undo. `memidx undo --list` shows the steps.")
-    operation = next(op for op in journal.operations if op.id == chosen.id)
-    losses.take_snapshots(site)
-    draft = Draft(site)
-    draft.reverse(operation.changes)
-    if operation.command == "init":
-        draft.drop_turn_files()
-    # Set first: a watcher that woke after a crash here would redo what was half undone.
-    journal.moves_paused |= bool(operation.moved)
-    if operation.command == "init":
-        set_standing(site.layout.root, LEFT)
-    with site.history.operation("undo"):
+    if known:
+        raise MemidxError(f"There is nothing to undo on the branch {branch}. `memidx undo --list` shows all steps.")
+    raise MemidxError("There is nothing to undo. To get back text that another program wiped, run `memidx restore`.")
+
+
+@contextmanager
+def undoing(site: Site, step: Step) -> Iterator[Callable[[], None]]:
+    """Gives the function that reverses the files. The step stays listed until all inside is done, for a second try."""
+    operation = operation_of(site, step)
+
+    def reverse_the_rest() -> None:
+        draft, done = Draft(site), {change.path for change in own.changes}
+        draft.reverse([change for change in operation.changes if change.path not in done])
+        # Set first: a watcher that woke after a crash here would redo what was half undone.
+        site.history.journal.moves_paused |= bool(operation.moved)
+        if operation.command == "init":
+            draft.drop_turn_files()
+            set_standing(site.layout.root, LEFT)
         draft.write()
-    operation.undone = True
-    if operation.command == "eject":
-        set_standing(site.layout.root, ADOPTED)
-    losses.take_snapshots(site, ours=True)
-    return chosen
+
+    def reverse() -> None:
+        losses.take_snapshots(site)
+        redone_if_changed(reverse_the_rest)
+        if operation.command == "eject":
+            set_standing(site.layout.root, ADOPTED)
+        losses.take_snapshots(site, ours=True)
+
+    with site.history.operation(f"{_UNDO}{step.id}") as own:
+        yield reverse
+        operation.undone = True
 
 
 def _reverted(site: Site, change: Change, current: bytes | None) -> bytes | None:

@@ -8,7 +8,7 @@ from indexer.entries import gate
 from indexer.entries.book import Book
 from indexer.entries.draft import Draft
 from indexer.errors import MemidxError
-from indexer.notes.branches import NAME, NAME_RULE
+from indexer.notes.branches import NAME, NAME_RULE, Branches
 from indexer.notes.model import short_hash
 from indexer.notes.record import FORK, JOIN, MAIN, MERGE, ORIGIN, Record
 from indexer.timeline.graph import UNRECORDED_FORK, Graph
@@ -51,9 +51,26 @@ def merge(book: Book, draft: Draft, names: Sequence[str], into: str, reason: str
     if not exists:
         _require_new(book, [into])
     heads = dict.fromkeys(draft.head(name) for name in [into] * exists + names)
+    last = book.find(draft.head(into)) if exists else None
+    # Nothing has happened since this very merge, so it is being tried again, perhaps after an interruption.
+    is_same = last and (last.record.type, last.record.items("of"), last.record.content) == (
+        MERGE,
+        names,
+        gate.clean(reason),
+    )
+    if last and is_same and heads.keys() <= {last.id, *last.record.items("after")}:
+        return last.written
     node = _node(book, draft, MERGE, reason, of=",".join(names))
     draft.add(node := node.changed(branch=into * (into != MAIN), after=",".join(heads)), _topic(book))
     return node
+
+
+def known_before(book: Book, node: Record) -> set[str]:
+    """The entries that the branch in use would see without a merge into it."""
+    records = {n: record for n, record in book.view.records.items() if record.id != node.id}
+    branches = Branches(records.values())
+    seen = branches.seen(records, book.scope) if book.scope.branch in branches.horizons else {}
+    return {record.id for record in seen.values()}
 
 
 def mend(book: Book, draft: Draft, graph: Graph) -> list[str]:

@@ -68,7 +68,7 @@ class Graph:
             faults += [_fault("cycle", self.entries[name], detail) for name in _closing_cycles(links)]
         known = self.book.view.branches.horizons
         for path, note in self.book.view.catalog.notes.items() if len(known) > 1 else ():
-            if note.branch and note.branch not in known:
+            if note.branch and not self.book.view.branches.named(note.branch):
                 self._warn(f"{path}: no fork made its branch {note.branch!r}, so all branches see it.")
         # A broken link leaves a loose end too, and joining that would only hide it.
         return sorted(faults or self._forks(), key=lambda fault: (fault.path, fault.line))
@@ -77,7 +77,11 @@ class Graph:
         record, branches = held.record, self.book.view.branches.horizons
         for name in [record.branch, *record.items("of") * (record.type == MERGE)]:
             if name not in branches:
-                yield _fault("dangling link", held, f"no fork made the branch {name!r}. Get the fork's line from git.")
+                yield _fault(
+                    "dangling link",
+                    held,
+                    f"no fork made the branch {name!r}. Check its letter case, or get the fork's line from git.",
+                )
         targets = {"superseded_by": record.struck, "of": record.type == MARK}
         for field in (field for field, counts in targets.items() if counts and record.get(field)):
             if record.get(field) not in self.entries and record.get(field) not in self._logged:

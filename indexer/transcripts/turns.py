@@ -4,19 +4,19 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 from indexer import clock
 from indexer.errors import MemidxError
+from indexer.reading import read_stream
 from indexer.text.encoding import decode
 from indexer.text.size import split_lines
 from indexer.transcripts.tool_calls import Read, files_read, record_in, text_in
 
 _EARLIEST = 1e9  # In 2001. Anything before is a counter or a mistake.
-_LARGEST = 512 << 20
+_LARGEST = 256 << 20
 _NOT_TYPED = (
     "<command-",
     "<local-command-",
@@ -48,8 +48,7 @@ def _time(record: dict[str, Any]) -> str:
         if isinstance(value, int | float) and value > _EARLIEST:
             return clock.stamp(value / 1000 if value > 1e11 else value)
         if isinstance(value, str):
-            moment = datetime.fromisoformat(value.strip().replace("/", "-"))
-            seconds = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+            seconds = clock.seconds(clock.read_time(value))
             return clock.stamp(seconds) if seconds > _EARLIEST else ""
     return ""
 
@@ -128,9 +127,7 @@ class _Reader:
 
 
 def read_turns(path: Path, warn: Callable[[str], None]) -> list[PastTurn]:
-    if path.stat().st_size > _LARGEST:
-        raise MemidxError(f"{path}: is over {_LARGEST >> 20} MB. Split it into smaller files.")
-    decoded, reader = decode(path.read_bytes()), _Reader()
+    decoded, reader = decode(read_stream(path, _LARGEST)), _Reader()
     bad = []
     is_one_list = decoded.text.lstrip().partition("\n")[0].strip() == "["
     for number, line in enumerate([decoded.text] if is_one_list else split_lines(decoded.text), 1):
@@ -141,16 +138,16 @@ def read_turns(path: Path, warn: Callable[[str], None]) -> list[PastTurn]:
             continue
         for row in record if isinstance(record, list) else [record]:
             reader.row(row if isinstance(row, dict) else {"text": row if isinstance(row, str) else ""})
+        if reader.undated:
+            raise MemidxError(
+                f"{path}:{number}: has an unclear time, so nothing was counted. Write it as 2026-03-08T09:00Z."
+            )
     if not reader.turns:
         warn(
             f'{path}: holds no message. Give a host\'s transcript, or lines such as {{"role": "user", "content": "…"}}.'
         )
     elif bad:
         warn(f"{path}:{bad[0]}: is not JSON; {len(bad)} such line(s) were skipped. Mend them and replay it again.")
-    if reader.undated:
-        raise MemidxError(
-            f"{path}: has times that are not ISO 8601, so nothing was counted. Write them as 2026-03-08T09:00Z."
-        )
     if reader.odd_roles:
         warn(f"{path}: lines with the role {sorted(reader.odd_roles)[0][:30]!r} were skipped. Use user or assistant.")
     if decoded.doubt:

@@ -74,6 +74,7 @@ class Gate:
         if reasons := [*self._out_of_date(record), *self.unsupported(record), *self._contradictions(record)]:
             return Ruling(record.id, record.type, NEEDS_REVISION, reasons)
         self.passed[record.id] = record
+        self.book.uses.note_call(record)
         if known and record.get("expires"):  # It has been seen again, which is as good as a re-check.
             self.book.uses.recheck(record.id, Recheck(clock.seconds(record.get("expires"))))
         elif not known:

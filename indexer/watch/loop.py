@@ -8,7 +8,7 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from indexer.errors import BusyError, MemidxError
+from indexer.errors import BusyError, describe
 from indexer.storage.locks import locked
 from indexer.watch.events import Hints
 
@@ -87,7 +87,7 @@ class Watcher:
         except BusyError:
             self._retry_at = time.monotonic() + Outcome.AGAIN_SOON.value
         except Exception as error:  # The next save may mend whatever it is, so the watcher lives on.
-            self._warn([str(error) if isinstance(error, MemidxError) else f"Unexpected {error!r}. Please report it."])
+            self._warn([describe(error)])
             self._retry_at = time.monotonic() + _RETRY_AFTER_ERROR
 
     def _sync_if_changed(self, hints: Hints) -> None:

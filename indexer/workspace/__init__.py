@@ -10,8 +10,8 @@ from threading import Event
 from typing import TYPE_CHECKING, Self
 
 from indexer.config import settings
-from indexer.errors import MemidxError, readable_errors, require_positive
-from indexer.notes.branches import DEFAULT_NAMESPACE, NAME, NAME_RULE, Scope
+from indexer.errors import LONGEST_MESSAGE, MemidxError, readable_errors, require_positive, within_length
+from indexer.notes.branches import DEFAULT_NAMESPACE, DEFAULT_SESSION, NAME, NAME_RULE, Scope
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, find_root
 from indexer.notes.record import MAIN
 from indexer.recall.ledger import Ledger
@@ -20,7 +20,7 @@ from indexer.recall.topic_file import LONGEST_NAME, LONGEST_SUMMARY, one_line
 from indexer.search import lookup
 from indexer.search.hits import Hit
 from indexer.search.view import View
-from indexer.storage.standing import LEFT, standing
+from indexer.storage.standing import LEFT, require_not_left, standing
 from indexer.text.secrets import mask
 from indexer.text.size import well_formed
 from indexer.workspace.core import Core
@@ -42,7 +42,10 @@ if TYPE_CHECKING:
 
 PathLike = str | os.PathLike[str]
 Progress = Callable[[int, int], None]
-DEFAULT_SESSION = "default"
+
+
+def _listed(names: Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def _scope(branch: str | None, also: Iterable[str], agent: str | None, namespace: str | None) -> Scope:
@@ -52,15 +55,14 @@ def _scope(branch: str | None, also: Iterable[str], agent: str | None, namespace
     space = namespace or os.environ.get("MEMIDX_NAMESPACE") or DEFAULT_NAMESPACE
     if not NAME.fullmatch(space):
         raise MemidxError(f"A namespace's name is {NAME_RULE}. Choose another.")
-    others = (also,) if isinstance(also, str) else tuple(also)
-    return Scope(branch or os.environ.get("MEMIDX_BRANCH") or MAIN, others, who, space)
+    return Scope(branch or os.environ.get("MEMIDX_BRANCH") or MAIN, tuple(_listed(also)), who, space)
 
 
 class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
     """A folder with a MEMORY.md. Every call sees the files as they are now; threads and processes may share one.
 
     `progress` is called with the blocks done and the blocks in all while many are being indexed.
-    `branch`, `agent` and `namespace` default to their MEMIDX_ variables. `also` names branches to see as second-hand.
+    `branch`, `agent` and `namespace` default to their MEMIDX_ variables. `also_branches` are seen as second-hand.
     """
 
     def __init__(
@@ -69,11 +71,11 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
         *,
         progress: Progress | None = None,
         branch: str | None = None,
-        also: Iterable[str] = (),
+        also_branches: Iterable[str] = (),
         agent: str | None = None,
         namespace: str | None = None,
     ) -> None:
-        self._open(path, progress, _scope(branch, also, agent, namespace))
+        self._open(path, progress, _scope(branch, also_branches, agent, namespace))
         marks = (INDEX_FILE, settings.FILE_NAME, CONTENT_NAME, "memory")
         if not any(os.path.lexists(self.path / name) for name in marks):
             raise MemidxError(f"{self.path}: is not a workspace, as it has no {INDEX_FILE}. Run `memidx init` there.")
@@ -90,7 +92,7 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
         *,
         progress: Progress | None = None,
         branch: str | None = None,
-        also: Iterable[str] = (),
+        also_branches: Iterable[str] = (),
         agent: str | None = None,
         namespace: str | None = None,
     ) -> Self:
@@ -100,7 +102,7 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
                 find_root(Path(os.path.realpath(start))),
                 progress=progress,
                 branch=branch,
-                also=also,
+                also_branches=also_branches,
                 agent=agent,
                 namespace=namespace,
             )
@@ -138,8 +140,7 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
                 self._core.warn(*report.warnings)
                 return report
             with self._core.writing(layout) as site:
-                if standing(self.path) == LEFT:
-                    raise MemidxError(f"{self.path}: memidx has left this workspace. Run `memidx init` to come back.")
+                require_not_left(self.path)
                 site.history.journal.moves_paused = False
                 Desk(self._core, site).recheck_arrivals()
                 report, _ = self._core.sync(site, "allowed")
@@ -157,6 +158,7 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
     def search(self, query: str, limit: int = 5) -> list[Hit]:
         """The passages that match some keywords or a question, best first. Records nothing."""
         require_positive("limit", limit)
+        within_length("query", query)
         with self._core.call() as layout:
             return self._core.read(
                 layout,
@@ -169,7 +171,10 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
         """One block, or all of a topic. With `hit`, the agent's reading counts for the session's latest turn."""
         with self._core.call() as layout:
             blocks = self._core.read(
-                layout, lambda view: self._core.labelled(layout, view, lookup.show(view, well_formed(id_or_topic)))
+                layout,
+                lambda view: self._core.labelled(
+                    layout, view, lookup.show(view, well_formed(within_length("name", id_or_topic)))
+                ),
             )
             if hit:
                 topics = list(dict.fromkeys(block.topic for block in blocks))
@@ -187,6 +192,7 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
         explain: bool = False,
     ) -> Recall:
         """Begin a turn: the passages that this message needs, within a budget of estimated tokens."""
+        within_length("message", message, LONGEST_MESSAGE)
         with self._core.call() as layout:
             tokens = layout.settings.budget if budget is None else budget
             if tokens != 0:
@@ -197,6 +203,7 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
 
     def observe(self, reply: str, session: str = DEFAULT_SESSION) -> Observation:
         """End a turn with the agent's reply. The topics that it drew on count as hits."""
+        within_length("reply", reply, LONGEST_MESSAGE)
         with self._core.call() as layout:
             if self._core.has_staged:
                 from indexer.workspace.verifying import end_turns
@@ -262,7 +269,7 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
         """Apply these proposals of the open review, or else those ticked in REVIEW.md."""
         from indexer.workspace import reviewing
 
-        return reviewing.apply(self._core, None if ids is None else list(ids), list(dismiss), commit)
+        return reviewing.apply(self._core, None if ids is None else _listed(ids), _listed(dismiss), commit)
 
     def pin(self, topic: str | None = None, *, remove: bool = False) -> list[str]:
         """Keep a topic in the index and out of reviews. Returns all that are pinned."""
@@ -278,10 +285,10 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
 
     def undo(self, step: int | None = None) -> "Step":
         """Reverse the last command or move, or the one with this id. Later edits are kept, or it refuses."""
-        from indexer.workspace.desk import Desk
+        from indexer.workspace.undoing import undo
 
         with self._core.call() as layout, self._core.writing(layout) as site:
-            return Desk(self._core, site).undo(step)
+            return undo(self._core, site, step)
 
     def undo_history(self) -> "list[Step]":
         from indexer.sync.undo import steps

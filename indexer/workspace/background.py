@@ -6,12 +6,11 @@ from contextlib import suppress
 from indexer import clock
 from indexer.config import settings
 from indexer.config.folders import state_folder
-from indexer.errors import MemidxError
 from indexer.notes.layout import TOPIC_FILE, Layout
 from indexer.notes.record import MAIN
 from indexer.notes.scan import scan, signature_of
 from indexer.places import WATCHER_LOCK
-from indexer.storage.standing import LEFT, standing
+from indexer.storage.standing import LEFT, require_adopted, standing
 from indexer.sync.plan import Moves
 from indexer.watch.loop import Outcome, Survey
 from indexer.workspace.core import Core
@@ -27,8 +26,7 @@ class Background:
         self._evidence_due = float("inf")
         self.lock_file = state_folder(core.root) / WATCHER_LOCK
         with core.call():
-            if not self._has_settings() or standing(self.root) == LEFT:
-                raise MemidxError(f"{self.root}: has not been adopted. Run `memidx init` first.")
+            require_adopted(self.root)
 
     def _has_settings(self) -> bool:
         return (self.root / settings.FILE_NAME).exists()
@@ -73,7 +71,7 @@ class Background:
         self._core.refresh(layout)
         self._evidence_due = float("inf")
         if self._core.index.read(layout, lambda view: any("expires" in r.fields for r in view.records.values())):
-            from indexer.workspace.verifying import renew_local
+            from indexer.workspace.revalidating import renew_local
 
             with self._core.on_branch(MAIN):
                 self._evidence_due = renew_local(self._core, layout)

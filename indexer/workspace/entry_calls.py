@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from indexer.errors import MemidxError, require_positive
+from indexer.errors import LONGEST_MESSAGE, MemidxError, require_positive, within_length
 from indexer.workspace.core import Core
 
 if TYPE_CHECKING:
@@ -116,7 +116,10 @@ class EntryCalls:
         from indexer.entries.model import CLASSES
 
         require_positive("limit", limit)
-        wanted = [gate.one_of("class", name, dict.fromkeys(CLASSES.values())) for name in classes]
+        wanted = [
+            gate.one_of("class", name, dict.fromkeys(CLASSES.values()))
+            for name in ([classes] if isinstance(classes, str) else classes)
+        ]
 
         def found(book: "Book") -> "list[Entry]":
             entries = finding.get(book, gate.clean(query), limit, wanted)
@@ -171,18 +174,19 @@ class EntryCalls:
 
         return self._change("supersede", lambda book, draft: changes.supersede(book, draft, old_id, new_id, reason))
 
-    def correct(self, wrong_id: str, right: str, reason: str = "", tags: Tags | None = None) -> "Added":
+    def correct(self, id: str, right: str, reason: str = "", tags: Tags | None = None) -> "Added":
         """Store what is right, with the type and tags of what was wrong, and strike that out."""
         from indexer.entries import changes
 
-        return self._change("correct", lambda book, draft: changes.correct(book, draft, wrong_id, right, reason, tags))
+        return self._change("correct", lambda book, draft: changes.correct(book, draft, id, right, reason, tags))
 
     def forget(self, id: str) -> "Forgotten":
         """Leave only the id, and purge every copy that memidx made. This cannot be undone."""
         from indexer.workspace import desk, inbox
+        from indexer.workspace.forgetting import forget
 
         with inbox.paused(self._core.root), self._core.call() as layout, desk.opened(self._core, layout) as at:
-            return at.forget(id)
+            return forget(at, id)
 
     def conflicts(self, content: str) -> "list[Entry]":
         """The entries and hand-written statements that this would contradict."""
@@ -208,7 +212,7 @@ class EntryCalls:
         from indexer.text.size import well_formed
         from indexer.workspace.noticing import store_all
 
-        found = findings(well_formed(message))
+        found = findings(well_formed(within_length("message", message, LONGEST_MESSAGE)))
         with self._core.call() as layout:
             if not store:
                 return self._core.book(layout, lambda book: [preview(book, one) for one in found])
@@ -217,43 +221,42 @@ class EntryCalls:
 
     def export(self) -> dict[str, Any]:
         """Every entry, the retired too, as data for `json.dump` and `import_entries`."""
-        from indexer.entries.exchange import export
+        from indexer.entries.stores import export
         from indexer.timeline.graph import Graph
 
         return self._read(lambda book: export(book, Graph(book, self._core.warn).before))
 
     def import_entries(
-        self, path: str | os.PathLike[str], *, source: str | None = None, skip_refused: bool = False
+        self, path: str | os.PathLike[str], *, imported_from: str | None = None, skip_refused: bool = False
     ) -> "Imported":
         """From an export, or Agent Brain's memory.db or memory.json. All or nothing, and twice equals once.
 
-        With `source` they are somebody else's, may be Markdown notes too, and are checked against your own.
+        With `imported_from` they are somebody else's, may be Markdown notes too, and are checked against your own.
         """
-        from indexer.entries import exchange, gate, told
+        from indexer.entries import exchange, gate, stores, told
         from indexer.verify.judging import admit_imports
         from indexer.workspace import desk
         from indexer.workspace.verifying import scratch_of
 
         with self._core.call() as layout:
             verify = partial(admit_imports, scratch_of(self._core, layout))
-            if source is not None:
-                if not (name := " ".join(gate.clean(source).split())):
+            if imported_from is not None:
+                if not (name := " ".join(gate.clean(imported_from).split())):
                     raise MemidxError("The source has no name. Say whose memories these are.")
                 theirs = told.read_source(Path(path), self._core.warn)
                 with desk.opened(self._core, layout) as at:
                     return at.change(
                         "import", lambda book, draft: told.take_in(book, draft, theirs, name, skip_refused, verify)
                     )
-            incoming, is_ours = exchange.read_store(Path(path))
+            incoming, is_ours = stores.read_store(Path(path))
             with desk.opened(self._core, layout) as at, at.site.history.operation("import"):
-                had_entries = at.read(lambda book: bool(book.versions))
                 result = at.change(
                     "import",
                     lambda book, draft: exchange.take_in(
                         book, draft, incoming, is_ours, skip_refused, self._core.warn, verify
                     ),
                 )
-                if had_entries and result.added:
+                if at.read(lambda book: bool(book.versions.keys() - {one.record.id for one in incoming})):
                     at.mend("import")
                 uses = {one.record.id: one.use for one in incoming if any(one.use)}
                 at.read(lambda book: book.uses.adopt({name: uses[name] for name in uses.keys() & book.versions.keys()}))

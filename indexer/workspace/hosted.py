@@ -14,10 +14,11 @@ from indexer.notes.layout import INDEX_FILE
 from indexer.notes.model import short_hash
 from indexer.notes.record import MAIN
 from indexer.notes.scan import scan
+from indexer.reading import read_optional
 from indexer.recall.store import remove_idle
 from indexer.recall.turn import NOT_RECORDED, Delivery, sent_key
 from indexer.search.lookup import topics_read
-from indexer.storage.files import read_optional
+from indexer.storage.files import opened
 from indexer.storage.locks import impatient
 from indexer.text.encoding import decode
 from indexer.workspace import Workspace, inbox
@@ -124,7 +125,7 @@ class Hosted:
         path = self._sent_file(session)
         if not path.exists():
             remove_idle(make_private(path.parent))
-        with open(path, "ab", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with opened(path, "ab") as file:
             file.write(f"{' '.join(keys)}\n".encode())
 
     def forget_sent(self, session: str) -> None:

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING
 from indexer import clock
 from indexer.config.folders import make_private, state_folder
 from indexer.errors import UnknownBranch
-from indexer.notes.branches import Scope
+from indexer.notes.branches import DEFAULT_SESSION, Scope
 from indexer.notes.model import short_hash
+from indexer.notes.record import MAIN
 from indexer.storage import files
 from indexer.storage.locks import locked
 from indexer.text.secrets import mask
@@ -77,11 +78,11 @@ def read_all(core: "Core") -> None:
 
     with paused(core.root):
         for path in waiting(core.root):
-            with suppress(FileNotFoundError, Refused, UnknownBranch, json.JSONDecodeError), core.call() as layout:
-                saved = json.loads(path.read_bytes())
-                with core.on_branch(*saved["scope"]):
-                    if saved["text"]:
+            with suppress(FileNotFoundError, Refused, UnknownBranch), core.call() as layout:
+                saved = files.load_record(path, dict, core.warn)
+                with core.on_branch(*saved.get("scope", [MAIN])):
+                    if saved.get("text"):
                         notice(core, layout, saved["text"], saved["attempt"])
-                    else:
-                        end_turns(core, layout, "default", staged_before=saved["time"])
+                    elif saved:
+                        end_turns(core, layout, DEFAULT_SESSION, staged_before=saved["time"])
             path.unlink(missing_ok=True)

@@ -1,22 +1,20 @@
 """Where a process gets nearness in meaning from: its own engine if it has loaded one, else the watcher's."""
 
 import json
-import socket
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from indexer import places
+from indexer import wire
 from indexer.config.settings import chosen_model
-from indexer.errors import BusyError, MemidxError
+from indexer.errors import BusyError, describe
 from indexer.notes.machine import prose
 from indexer.notes.model import CONTENT_KINDS
 from indexer.search.meaning import Near, Nearness
 from indexer.search.view import View
 from indexer.semantic import choice
-from indexer.version import __version__
 
 if TYPE_CHECKING:
     from indexer.semantic.engine import Engine, Texts
@@ -92,12 +90,8 @@ class Holder:
                     self._engine, self._state = None, LOADING
             except BusyError:
                 pass
-            except Exception as error:  # Another exception's message could quote a note.
-                self._detail = (
-                    str(error)
-                    if isinstance(error, MemidxError)
-                    else f"Unexpected {type(error).__name__}. Please report it."
-                )
+            except Exception as error:
+                self._detail = describe(error)
                 self._state, pause = READY if self._engine and self._engine.embedded else FAILED, _RETRY_AFTER
 
     def nearest(self, text: str) -> Nearness | None:
@@ -119,14 +113,8 @@ class Holder:
 
 def _ask_watcher(root: Path, text: str) -> Any:
     try:
-        with socket.socket(socket.AF_UNIX) as connection, places.SocketAddress(str(root)) as address:
-            connection.settimeout(2 * _LATE_AFTER)
-            connection.connect(address)
-            request = f"{__version__}\0{REQUEST}\0\0{text}".encode("utf-8", "replace")
-            connection.sendall(len(request).to_bytes(4) + request)
-            with connection.makefile("rb") as reply:
-                return json.loads(reply.read()[4:])
-    except (OSError, AttributeError, ValueError):
+        return json.loads(wire.ask(str(root), REQUEST, text.encode("utf-8", "replace"), 2 * _LATE_AFTER) or b"null")
+    except ValueError:  # A watcher of another version declines.
         return None
 
 

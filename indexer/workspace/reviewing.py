@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import TypeVar
 
 from indexer import clock
-from indexer.config import settings
 from indexer.config.decisions import PIN, UNPIN, Decision, decided
 from indexer.entries.book import Book
 from indexer.entries.draft import Draft
@@ -16,19 +15,19 @@ from indexer.review.bench import Bench
 from indexer.review.model import RECONCILE, Applied, Review
 from indexer.search.lookup import suggestion
 from indexer.storage import files
-from indexer.storage.standing import LEFT, standing
+from indexer.storage.standing import require_adopted
 from indexer.transcripts.turns import read_turns
 from indexer.workspace import inbox
 from indexer.workspace.core import Core
 from indexer.workspace.desk import Desk
+from indexer.workspace.forgetting import forget
 
 T = TypeVar("T")
 
 
 def _on_bench(core: Core, use: Callable[[Bench], T]) -> T:
     with core.call() as layout:
-        if not (core.root / settings.FILE_NAME).exists() or standing(core.root) == LEFT:
-            raise MemidxError(f"{core.root}: has not been adopted. Run `memidx init` first.")
+        require_adopted(core.root)
         core.refresh(layout)  # Before the lock: a first index can take long.
         with core.writing(layout) as site:
             return core.ledger(layout, lambda ledger: use(Bench(site, ledger, core.book_of(layout, ledger.view))))
@@ -50,14 +49,16 @@ def review(core: Core, html: Path | None) -> Review:
 
 def apply(core: Core, accept: list[str] | None, dismiss: list[str], commit: bool) -> Applied:
     def applied(bench: Bench) -> Applied:
+        desk = Desk(core, bench.site)
+
         def change(scope: tuple[str, str], plan: Callable[[Book, Draft], object]) -> None:
             with core.on_branch(*scope):
-                Desk(core, bench.site).change("review", plan)
+                desk.change("review", plan)
 
         result = applying.apply(bench, accept, dismiss, commit, lambda: core.sync(bench.site, "none"), change)
         for name in (proposal.detail for proposal in result.applied if proposal.action == RECONCILE):
             if (held := bench.book.find(name)) and held.record.status == FORGOTTEN:
-                Desk(core, bench.site).forget(name)
+                forget(Desk(core, bench.site), name)
         return result
 
     with inbox.paused(core.root):

@@ -16,7 +16,7 @@ from indexer.review.offering import RECORD
 from indexer.search.view import View
 from indexer.storage.files import load_record
 from indexer.storage.locks import is_locked
-from indexer.storage.standing import LEFT, standing
+from indexer.storage.standing import is_adopted
 from indexer.sync.pointers import is_missing
 from indexer.sync.run import check
 from indexer.sync.site import Site
@@ -70,7 +70,7 @@ def status(site: Site, ledger: Ledger, warnings: list[str], semantic: Semantic) 
     problems = [*warnings, *report.warnings, *_dead_links(site, view), *_orphaned_decisions(site, view)]
     if doubted := sum(record.status == UNTRUSTED and record.type != MARK for record in view.seen.values()):
         problems.append(f"Untrusted imports: {doubted}. Trust or drop them in `memidx review`.")
-    if not (layout.root / settings.FILE_NAME).exists() or standing(layout.root) == LEFT:
+    if not is_adopted(layout.root):
         problems.append("This folder has not been adopted. Run `memidx init`.")
     elif not report.in_sync:
         problems.append(f"{INDEX_FILE}: is out of date. Run `memidx sync`.")
@@ -112,7 +112,8 @@ def _orphaned_decisions(site: Site, view: View) -> list[str]:
     lines = split_lines(decode(site.writer.read(settings.FILE_NAME) or b"").text) if gone else []
     names = tuple(f"= {json.dumps(topic, ensure_ascii=False)}" for topic in gone)
     return [
-        f"{settings.FILE_NAME}:{number}: this decision's topic is gone. Delete the line, or write the new name in it."
+        f"{settings.FILE_NAME}:{number}: this decision's topic is gone, or spelled otherwise. Delete the line, or "
+        "write the exact name in it."
         for number, line in enumerate(lines, 1)
         if line.startswith("review") and DISMISS not in line and any(name in line for name in names)
     ]

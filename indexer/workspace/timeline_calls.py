@@ -43,7 +43,7 @@ class TimelineCalls:
         from indexer.entries import trust
         from indexer.entries.model import Added
         from indexer.notes.record import UNTRUSTED
-        from indexer.timeline.branching import merge
+        from indexer.timeline.branching import known_before, merge
         from indexer.workspace import desk
 
         def marked(book: "Book") -> set[str]:
@@ -51,11 +51,9 @@ class TimelineCalls:
 
         core = self._core
         with core.call() as layout, desk.opened(core, layout) as at, at.site.history.operation("merge"):
-            with core.on_branch(into):
-                is_new = core.index.read(layout, lambda view: into not in view.branches.horizons)
-                known = set() if is_new else at.read(lambda book: {held.id for held in book.all()})
             node = at.change("merge", lambda book, draft: merge(book, draft, branches, into, reason))
             with core.on_branch(into):
+                known = at.read(lambda book: known_before(book, node))
                 at.change("merge", lambda book, draft: trust.check_merged(book, draft, known))
                 doubted = at.read(
                     lambda book: book.entries(

@@ -1,8 +1,8 @@
 """The part of `Workspace` that deals with verified memory and the cache."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from indexer.notes.branches import DEFAULT_SESSION
 from indexer.workspace.core import Core
 
 if TYPE_CHECKING:
@@ -19,13 +19,15 @@ class VerifyCalls:
     def cache(self) -> "Cache":
         """Tiers of cache for tool results, in this workspace's namespace."""
         from indexer.cache.cache import Cache
-        from indexer.workspace.verifying import CachedMemory
+        from indexer.workspace.cached_memory import CachedMemory
 
         with self._core.call():
             self._core.cache = self._core.cache or Cache(CachedMemory(self._core))
             return self._core.cache
 
-    def stage(self, type: str, content: str, *, session: str = "default", turn: str = "", **details: Any) -> "Staged":
+    def stage(
+        self, type: str, content: str, *, session: str = DEFAULT_SESSION, turn: str = "", **details: Any
+    ) -> "Staged":
         """Put an unchecked result into short-term memory. Nothing there is searched or recalled."""
         from indexer.workspace import verifying
 
@@ -34,29 +36,29 @@ class VerifyCalls:
                 self._core, layout, verifying.slot_of(self._core, session, turn), type, content, details
             )
 
-    def staged(self, *, session: str = "default", turn: str = "") -> "list[Staged]":
+    def staged(self, *, session: str = DEFAULT_SESSION, turn: str = "") -> "list[Staged]":
         from indexer.workspace import verifying
 
         with self._core.call() as layout:
             items = verifying.scratch_of(self._core, layout).items(verifying.slot_of(self._core, session, turn))
             return list(map(verifying.described, items.values()))
 
-    def verify(self, *ids: str, session: str = "default", turn: str = "") -> "list[Ruling]":
+    def verify(self, *ids: str, session: str = DEFAULT_SESSION, turn: str = "") -> "list[Ruling]":
         """Put staged results to the gate, after what they cite. Without ids, all of this turn's."""
         from indexer.workspace import verifying
 
         with self._core.call() as layout:
             return verifying.verify(self._core, layout, verifying.slot_of(self._core, session, turn), ids)
 
-    def end_turn(self, *, session: str = "default", turn: str = "") -> "list[Ruling]":
+    def end_turn(self, *, session: str = DEFAULT_SESSION, turn: str = "") -> "list[Ruling]":
         """Put the summaries and decisions to the gate, with what they cite. The rest expires."""
         from indexer.workspace import verifying
 
         with self._core.call() as layout:
             return verifying.end_turn(self._core, layout, verifying.slot_of(self._core, session, turn))
 
-    def revalidate(self, ids: Iterable[str] = ()) -> "list[Rechecked]":
+    def revalidate(self, *ids: str) -> "list[Rechecked]":
         """Re-check these entries at their sources, or else those that are due, nearly due or stale."""
-        from indexer.workspace import verifying
+        from indexer.workspace.revalidating import revalidate
 
-        return verifying.revalidate(self._core, self.cache, [ids] if isinstance(ids, str) else list(ids))
+        return revalidate(self._core, self.cache, list(ids))

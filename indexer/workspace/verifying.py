@@ -1,38 +1,30 @@
-"""Staging, verifying and re-checking from end to end."""
+"""Staging and verifying from end to end."""
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, fields
 from math import inf
 from typing import TYPE_CHECKING, Any
 
-from indexer import clock
 from indexer.cache.meter import Meter
 from indexer.cache.shared import open_shared
 from indexer.cache.tiers import Tiers
 from indexer.config.folders import cache_folder, state_folder
-from indexer.config.settings import Settings
 from indexer.entries import gate
 from indexer.entries.book import Book
 from indexer.entries.draft import Draft
-from indexer.entries.model import CONCLUSIONS, EVIDENCE, PROVENANCE
-from indexer.entries.uses import Uses
+from indexer.entries.model import CONCLUSIONS, PROVENANCE
 from indexer.errors import MemidxError
-from indexer.notes.layout import Layout, load_layout
+from indexer.notes.branches import DEFAULT_SESSION
+from indexer.notes.layout import Layout
 from indexer.notes.record import Record
-from indexer.search import lookup
-from indexer.verify import rechecking, sources
-from indexer.verify.artifacts import Artifact, Details, build, is_withdrawn
+from indexer.verify.artifacts import Artifact, Details, build
 from indexer.verify.judging import NEEDS_REVISION, REJECTED, Gate, Ruling
-from indexer.verify.rechecking import FAILED, FRESH, SKIPPED, STALE, Rechecked
 from indexer.verify.scratch import Scratch, Slot
 from indexer.workspace import desk
 from indexer.workspace.core import Core
 
 if TYPE_CHECKING:
-    from indexer.cache.cache import Cache
-
-_WARMED_BY_SEARCH = 200
-_SOONEST_RECHECK = 5.0
+    pass
 
 
 @dataclass(frozen=True)
@@ -121,7 +113,7 @@ def verify(core: Core, layout: Layout, slot: Slot, ids: Iterable[str]) -> list[R
 
 def add_verified(core: Core, layout: Layout, kind: str, content: str, given: dict[str, Any]) -> Ruling:
     """`add` goes through the gate like anything else, and may cite what this turn has staged."""
-    staged = scratch_of(core, layout).items(slot_of(core, "default", ""))
+    staged = scratch_of(core, layout).items(slot_of(core, DEFAULT_SESSION, ""))
     artifact = core.book(layout, lambda book: artifact_of(book, staged, kind, content, given))
     ruling = judge(core, layout, {**staged, artifact.record.id: artifact}, [artifact.record.id], "add")[-1]
     if ruling.reasons:
@@ -162,92 +154,3 @@ def end_turns(core: Core, layout: Layout, session: str, staged_before: float = i
             core.warn(f"{ruling.id}: was not stored. {ruling.reasons[0]}")
     except (OSError, MemidxError) as error:  # The reply is still to be recorded.
         core.warn(f"{error} What was staged has not been verified.")
-
-
-def revalidate(core: Core, cache: "Cache", ids: list[str]) -> list[Rechecked]:
-    """No lock is held while a source is asked."""
-
-    def due(book: Book) -> list[Record]:
-        if ids:
-            return [book.resolve_seen(name).record for name in ids]
-        times = ((held.record, rechecking.due_at(book, held.record)) for held in book.live())
-        return [record for record, time in times if time is not None and time <= clock.now()]
-
-    with core.call() as layout:
-        records, earlier = core.book(layout, due), core.book(layout, lambda book: book.freshness.rechecks)
-    found = [(record, rechecking.recheck(layout, record, cache._rerun, record.id in earlier)) for record in records]
-    with core.call() as layout:
-        uses = Uses(state_folder(core.root), core.warn)
-        for record, finding in found:
-            rechecking.note(uses, record, finding)
-            if finding.status == STALE and record.get("in"):
-                cache._drop(record.get("in"))
-        # Once for each origin, or one outage would count as often as there are pages.
-        failed = {sources.names_of(r)[0]: f.status == FAILED for r, f in found if r.get("url") and f.status != SKIPPED}
-        for origin, has_failed in failed.items():
-            scratch_of(core, layout).note_outcome(origin, has_failed)
-        cache._meter.count(*(f"revalidated {finding.status}" for _, finding in found))
-    return [Rechecked(record.id, *finding) for record, finding in found]
-
-
-def renew_local(core: Core, layout: Layout) -> float:
-    """The watcher's part: evidence that rests on a file, in every namespace. Returns when more will be due."""
-
-    def renewed(book: Book) -> float:
-        times = [inf]
-        for record in (
-            r for r in book.view.records.values() if "rests" in r.fields and "expires" in r.fields and r.holds
-        ):
-            time = rechecking.due_at(book, record) or 0
-            if time <= clock.now():
-                rechecking.note(book.uses, record, finding := rechecking.recheck(layout, record, lambda *_: None))
-                if finding.status == FRESH:
-                    Meter(state_folder(core.root), record.get("ns") or core.scope.namespace, core.warn).count(
-                        f"revalidated {FRESH}"
-                    )
-            times.append(max(time, clock.now() + _SOONEST_RECHECK))
-        return min(times)
-
-    return core.book(layout, renewed)
-
-
-class CachedMemory:
-    def __init__(self, core: Core) -> None:
-        self._core, self.root, self.scope = core, core.root, core.scope
-
-    def settings(self) -> Settings:
-        return load_layout(self.root).settings
-
-    def evidence(self, key: str = "", topic: str = "") -> list[tuple[Artifact, float]]:
-        def fresh(book: Book) -> list[tuple[Artifact, float]]:
-            view = book.view
-            numbers = [
-                n
-                for n, record in view.seen.items()
-                if "in" in record.fields and key in ("", record.fields["in"]) and n in view.live
-            ]
-            if topic and (named := view.topic_named(topic)):
-                numbers = [number for number in numbers if view.live[number].topic == named]
-            elif topic:
-                found = {hit.id for hit in lookup.search(view, topic, _WARMED_BY_SEARCH)}
-                numbers = [number for number in numbers if view.live[number].id in found]
-            records = (view.seen[number] for number in numbers)
-            usable = [
-                r
-                for r in records
-                if r.type == EVIDENCE and r.get("data") and r.get("expires") and not book.freshness.doubt(r)
-            ]
-            return [
-                (Artifact.of(r), book.freshness.expires(r) or 0) for r in sorted(usable, key=lambda r: r.get("fetched"))
-            ]
-
-        with self._core.call() as layout:
-            return self._core.book(layout, fresh)
-
-    def artifact(self, content: str, details: Details, key: str) -> tuple[Artifact, bool]:
-        def built(book: Book) -> tuple[Artifact, bool]:
-            artifact = build(book, EVIDENCE, content, details, key)
-            return artifact, is_withdrawn(book, artifact.record)
-
-        with self._core.call() as layout:
-            return self._core.book(layout, built)

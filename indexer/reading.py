@@ -1,0 +1,39 @@
+"""Reads a whole file, within a limit that is checked before any of it is in memory."""
+
+import stat
+from pathlib import Path
+
+from indexer.errors import MemidxError
+
+LARGEST_FILE = 64 << 20
+
+
+def require_size(name: object, size: int, largest: int = LARGEST_FILE) -> None:
+    if size > largest:
+        raise MemidxError(f"{name}: is over the limit of {largest >> 20} MB. Split it, or take text out of it.")
+
+
+def read_within(path: Path, largest: int = LARGEST_FILE) -> bytes:
+    status = path.stat()
+    if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):  # A pipe would block for ever.
+        raise MemidxError(f"{path}: is not a regular file. Put one in its place.")
+    require_size(path, status.st_size, largest)
+    return path.read_bytes()
+
+
+def read_stream(path: Path, largest: int = LARGEST_FILE) -> bytes:
+    """For a file that the user has named. It may be a pipe, whose size shows only by reading it."""
+    require_size(path, path.stat().st_size, largest)
+    data = bytearray()
+    with open(path, "rb") as file:
+        while chunk := file.read(1 << 20):
+            data += chunk
+            require_size(path, len(data), largest)
+    return bytes(data)
+
+
+def read_optional(path: Path, largest: int = LARGEST_FILE) -> bytes | None:
+    try:
+        return read_within(path, largest)
+    except (FileNotFoundError, NotADirectoryError):
+        return None

@@ -1,0 +1,38 @@
+"""`forget` from end to end: the entry, and then every copy of it."""
+
+from indexer.entries import changes
+from indexer.entries.book import Book
+from indexer.entries.finding import duplicate
+from indexer.entries.model import Forgotten
+from indexer.notes.record import Record
+from indexer.recall.store import Store
+from indexer.review.offering import withdraw
+from indexer.semantic.choice import drop_local_vectors
+from indexer.sync.purge import Purge
+from indexer.workspace import inbox, verifying
+from indexer.workspace.desk import Desk
+
+
+def forget(desk: Desk, name: str) -> Forgotten:
+    site, core = desk.site, desk.core
+    was = desk.read(lambda book: changes.pick(book, name, None).written)
+    kept = desk.change("forget", lambda book, draft: changes.forget(book, draft, name)).id
+    purge = Purge(kept, desk.removed)
+    desk.sync()
+    core.index.rebuild(site.layout)
+    drop_local_vectors(core.root)
+    core.refresh(site.layout)
+    purge.copies(site.history)
+    withdraw(site, purge.tells)
+    with Store(site.layout, core.warn).lock():
+        purge.conversations(site.history.folder)
+    inbox.purge(core.root, purge.tells)
+    verifying.purge(core, site.layout, was, purge.tells)
+    site.writer.displaced.drop_all()
+
+    def finish(book: Book) -> list[str]:
+        book.uses.purge(kept, purge.tells)
+        twins = (duplicate(book, Record(text, {})) for text in sorted(purge.texts))
+        return sorted({f"{twin.row.path}:{twin.row.start_line}" for twin in twins if twin})
+
+    return Forgotten(kept, list(dict.fromkeys(desk.changed)), site.git.folder is not None, desk.read(finish))

@@ -1,0 +1,70 @@
+"""Re-checking evidence from end to end: on request, and by the watcher."""
+
+from math import inf
+from typing import TYPE_CHECKING
+
+from indexer import clock
+from indexer.cache.meter import Meter
+from indexer.config.folders import state_folder
+from indexer.entries.book import Book
+from indexer.entries.uses import Uses
+from indexer.notes.layout import Layout
+from indexer.notes.record import Record
+from indexer.verify import rechecking, sources
+from indexer.verify.rechecking import FAILED, FRESH, SKIPPED, STALE, Rechecked
+from indexer.workspace.core import Core
+
+if TYPE_CHECKING:
+    from indexer.cache.cache import Cache
+
+from indexer.workspace.verifying import scratch_of
+
+_SOONEST_RECHECK = 5.0
+
+
+def revalidate(core: Core, cache: "Cache", ids: list[str]) -> list[Rechecked]:
+    """No lock is held while a source is asked."""
+
+    def due(book: Book) -> list[Record]:
+        if ids:
+            return [book.resolve_seen(name).record for name in ids]
+        times = ((held.record, rechecking.due_at(book, held.record)) for held in book.live())
+        return [record for record, time in times if time is not None and time <= clock.now()]
+
+    with core.call() as layout:
+        records, uses = core.book(layout, due), Uses(state_folder(core.root), core.warn)
+    found = [(record, rechecking.recheck(layout, uses, record, cache._rerun)) for record in records]
+    with core.call() as layout:
+        for record, finding in found:
+            rechecking.note(uses, record, finding)
+            if finding.status == STALE and record.get("in"):
+                cache._drop(record.get("in"))
+        # Once for each origin, or one outage would count as often as there are pages.
+        failed = {sources.names_of(r)[0]: f.status == FAILED for r, f in found if r.get("url") and f.status != SKIPPED}
+        for origin, has_failed in failed.items():
+            scratch_of(core, layout).note_outcome(origin, has_failed)
+        cache._meter.count(*(f"revalidated {finding.status}" for _, finding in found))
+    return [Rechecked(record.id, *finding) for record, finding in found]
+
+
+def renew_local(core: Core, layout: Layout) -> float:
+    """The watcher's part: evidence that rests on a file, in every namespace. Returns when more will be due."""
+
+    def renewed(book: Book) -> float:
+        times = [inf]
+        for record in (
+            r for r in book.view.records.values() if "rests" in r.fields and "expires" in r.fields and r.holds
+        ):
+            time = rechecking.due_at(book, record) or 0
+            if time <= clock.now():
+                rechecking.note(
+                    book.uses, record, finding := rechecking.recheck(layout, book.uses, record, lambda *_: None)
+                )
+                if finding.status == FRESH:
+                    Meter(state_folder(core.root), record.get("ns") or core.scope.namespace, core.warn).count(
+                        f"revalidated {FRESH}"
+                    )
+            times.append(max(time, clock.now() + _SOONEST_RECHECK))
+        return min(times)
+
+    return core.book(layout, renewed)

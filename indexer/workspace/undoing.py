@@ -1,0 +1,52 @@
+"""`undo` from end to end. The audit log is not taken back with the rest: it says that there was an undo."""
+
+from indexer.entries.audit import Event
+from indexer.errors import MemidxError
+from indexer.notes.parse import bare_lines
+from indexer.notes.record import MARK, find_records
+from indexer.search.view import View
+from indexer.sync.site import Site
+from indexer.sync.undo import Step, choose, operation_of, undoing
+from indexer.text.encoding import decode
+from indexer.workspace.core import Core
+from indexer.workspace.desk import Desk
+
+_STEPS_WITHOUT_ENTRIES = ("init", "sync", "restore", "eject", "pin")
+
+
+def undo(core: Core, site: Site, wanted: int | None) -> Step:
+    step = choose(site, wanted, core.scope.branch)
+    before, after = ({}, {}) if step.command in _STEPS_WITHOUT_ENTRIES else _entries_around(site, step)
+    if step.command in ("fork", "merge"):
+        core.index.read(site.layout, lambda view: _require_no_orphans(view, set(before), set(after)))
+    names = sorted({name for name, _ in before.items() ^ after.items()})
+    with undoing(site, step) as reverse:
+        if not names:
+            reverse()
+            return step
+        desk = Desk(core, site)
+        if site.history.has_written(step.files):
+            reverse()  # A second try, and the desk has caught up with the log.
+        else:
+            with desk.log.recording("undo", [Event("undo", name, f"of {step.command}") for name in names]):
+                reverse()
+        desk.sync()
+    return step
+
+
+def _entries_around(site: Site, step: Step) -> tuple[dict[str, str], dict[str, str]]:
+    """By id, the lines of the entries in a step's files, before it and after it."""
+    changes = operation_of(site, step).changes
+
+    def lines(copies: dict[str, str | None]) -> dict[str, str]:
+        texts = (decode(site.history.fetch(copy) or b"").text for copy in copies.values())
+        return {found.record.id: found.record.line() for text in texts for found in find_records(bare_lines(text), ())}
+
+    return lines({c.path: c.before for c in reversed(changes)}), lines({c.path: c.after for c in changes})
+
+
+def _require_no_orphans(view: View, before: set[str], after: set[str]) -> None:
+    for name, maker in view.branches.makers.items():
+        later = (r for r in view.records.values() if r.branch == name and r.id not in after and r.type != MARK)
+        if maker.id in after - before and any(later):
+            raise MemidxError(f"The branch {name} has entries, which would be left without it. Undo those first.")
