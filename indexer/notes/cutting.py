@@ -16,7 +16,7 @@ from indexer.notes.units import CODE, ITEM, PARAGRAPH, ROW, RULE, Unit, units
 from indexer.text.secrets import mask
 from indexer.text.size import width
 
-_DIVIDER = re.compile(r"^ {0,3}(?:§|(?:[-*_][ \t]*){3,})[ \t]*$", re.MULTILINE)
+_DIVIDER = re.compile(r"^ {0,3}(?:§|(?:[-*_][ \t]*+){3,}+)[ \t]*$", re.MULTILINE)
 _FINER_CUTS = tuple(map(re.compile, (r"\n(?= {0,4}[-*+\d])", r"\n", r"[.!?] +|[。！？；]", r"[,;] +|[，、]", r"\s+")))
 
 
@@ -103,7 +103,8 @@ class _Cutter:
         unit = self.units[bisect_right(self.starts, start) - 1]
         if unit.kind != ROW or start < self.offsets[unit.header + 2]:
             return ""
-        header = self.text[self.offsets[unit.header] : self.offsets[unit.header + 2]]
+        first = self.offsets[unit.header]
+        header = self.text[first : min(self.offsets[unit.header + 2], first + self.limit)]
         return header if width(header) < self.limit // 2 else ""
 
     def _ranges(self, start: int, end: int) -> Iterator[tuple[int, int]]:

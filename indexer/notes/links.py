@@ -10,7 +10,12 @@ from indexer.notes.units import CODE, units
 
 _BULLET = r"\s*(?:[-*+]|\d+[.)])\s+"
 _NOTE = r"\.(?:md|markdown)(?:#[^\s)>`]*)?"
-_LINK_TO_NOTE = re.compile(rf"\]\(<?((?![a-z]+:)[^)<>\n]{{1,300}}?{_NOTE})>?\)|\[\[([^\]|\n]{{1,200}})", re.I)
+_LINK_TO_NOTE = re.compile(
+    r"\]\(<?((?![a-z]+:)[^)<>\n]{1,300}?\.(?:md|markdown)"
+    r"(?:#(?:[^\s)>`\]]|\](?!\())*+)?)>?\)"  # A fragment ends where another link starts.
+    r"|\[\[([^\]|\n]{1,200})",
+    re.IGNORECASE,
+)
 _LEADING_LINK = re.compile(rf"(?:{_BULLET}|\|)?[^\[\n]{{0,40}}\[")
 _BARE_PATH = re.compile(
     rf"{_BULLET}(?:[`*]{{0,2}}([\w./-]{{1,200}}{_NOTE})[`*]{{0,2}}\s*[—–:：-]"
@@ -19,7 +24,7 @@ _BARE_PATH = re.compile(
 _KEYWORD_COLUMN = re.compile(r"\|\s*\**(?:key ?words?|triggers?|關鍵[字詞]|关键[字词])\**\s*\|", re.IGNORECASE)
 _DESTINATION = re.compile(
     r"(`+[^`\n]*`+|[A-Za-z_]\[\w*\]\(\w*\))"  # Code, which is skipped.
-    r"|(\]\(\s*<|\]\(\s*|^ {0,3}\[[^\]^\n]{1,200}\]:\s+(?=\S*\.[a-zA-Z]\w*(?:#\S*)?\s*(?:$|[\"'(]))"
+    r"|(\]\(\s*<|\]\(\s*|^ {0,3}\[[^\]^\n]{1,200}\]:\s+(?=\S{0,1000}\.[a-zA-Z]\w*(?:#\S*)?\s*(?:$|[\"'(]))"
     r"|<(?:img|a) [^>\n]{0,200}?(?:src|href)=\")"
     r"([^\s)<>\"]+)"
 )

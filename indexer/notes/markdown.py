@@ -5,10 +5,17 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_block import StateBlock
     from markdown_it.token import Token
 
 # Block structure is decided by how a line starts, and the parser's time goes on the rest.
 _LINE_START = 48
+_LAST_LAZY_LINE = 40  # Of a quotation. Further down, a line without ">" ends it.
+
+
+def _ends_long_quote(state: "StateBlock", line: int, _end: int, only_asking: bool) -> bool:
+    """The parser otherwise reads on to the next blank line for every quotation, however soon that one ends."""
+    return only_asking and state.parentType == "blockquote" and line - state.line > _LAST_LAZY_LINE
 
 
 @cache
@@ -17,6 +24,7 @@ def _block_parser() -> "MarkdownIt":
 
     # An unclosed <div> would swallow all that follows, and headings are found by `outline`.
     parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table")
+    parser.block.ruler.push("long_quote", _ends_long_quote, {"alt": ["blockquote"]})
     return parser.disable(["inline", "text_join", "html_block", "lheading", "reference"])
 
 

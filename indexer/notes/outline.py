@@ -47,16 +47,10 @@ def find_verbatim(lines: list[str]) -> Verbatim:
     inside: set[int] = set()
     unclosed: set[int] = set()
     marks = [(n, found[1], found[2].strip()) for n, found in _fence_lines(lines)]
-    hopeless: set[str] = set()
+    closers = _closers([fence for _, fence, _ in marks])
     position = 0
     while position < len(marks):
-        start, opener, _ = marks[position]
-        closer = None
-        if opener not in hopeless:
-            later = (k for k in range(position + 1, len(marks)) if marks[k][1].startswith(opener))
-            closer = next(later, None)
-            if closer is None:
-                hopeless.add(opener)
+        start, closer = marks[position][0], closers.get(position)
         # A closing fence names no language, so one that does is the start of the next.
         if closer is None or marks[closer][2]:
             unclosed.add(start)
@@ -74,6 +68,18 @@ def find_verbatim(lines: list[str]) -> Verbatim:
     return Verbatim(inside | comments, comments, unclosed)
 
 
+def _closers(fences: list[str]) -> dict[int, int]:
+    """For each fence, the next that has its character and is at least as long."""
+    closers = {}
+    waiting: dict[str, list[int]] = {"`": [], "~": []}
+    for number, fence in enumerate(fences):
+        earlier = waiting[fence[0]]
+        while earlier and len(fences[earlier[-1]]) <= len(fence):
+            closers[earlier.pop()] = number
+        earlier.append(number)
+    return closers
+
+
 def _fence_lines(lines: list[str]) -> Iterator[tuple[int, re.Match[str]]]:
     for number, line in enumerate(lines):
         if ("```" in line or "~~~" in line) and (found := _FENCE.match(line)):
@@ -85,7 +91,10 @@ def conflicts(lines: list[str]) -> Iterator[list[int]]:
     markers: list[int] = []
     for number, line in enumerate(lines):
         if line[:1] in "<|=>" and CONFLICT_MARKER.fullmatch(line):
-            markers = [number] if line[0] == "<" else [*markers, number] if markers else []
+            if line[0] == "<":
+                markers = [number]
+            elif markers:
+                markers.append(number)
             if markers and line[0] == ">":
                 yield markers
                 markers = []

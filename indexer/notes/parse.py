@@ -18,13 +18,14 @@ from indexer.notes.outline import Placed, conflicts, name_of, place, sections
 from indexer.notes.record import FORGOTTEN
 from indexer.text import frames
 from indexer.text.secrets import mask, mask_private_keys
-from indexer.text.size import split_lines, width
+from indexer.text.size import split_lines, well_formed, width
 
 Cuts = dict[str, list[Passage]]  # A section's body to its passages.
 
 _READ_FOR_HEADER = 100_000
 _DESCRIBING_KEYS = ("description", "summary", "tags", "aliases", "keywords")
-_GENERATED_LINE = re.compile(r"- \[.*\]\(\S+\)(?: — .*)?|.*`memidx search.*")
+# The link is looked for once in each word, however many "](" the word has.
+_GENERATED_LINE = re.compile(r"- \[(?:.*\s)?(?>\S*?\]\()\S{2,}+(?<=\))(?: — .*)?|.*`memidx search.*")
 _HEADING_THAT_IS_A_FACT = 32  # Width from which a heading with nothing under it is worth recalling.
 
 
@@ -62,6 +63,7 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> No
     header = read_front_matter(split_lines(text[:_READ_FOR_HEADER]))
     if header.private:
         return Note(path, private=True)
+    header.values = {key: well_formed(value) for key, value in header.values.items()}  # YAML has escapes.
     text = mask_private_keys(text)
     path_date = find_date(path)
     written_date = find_date(header.values.get("updated") or header.values.get("date", ""))

@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from indexer import clock
 from indexer.text.secrets import mask
+from indexer.text.size import well_formed
 
 LIVE, UNTRUSTED, SUPERSEDED, FORGOTTEN = "live", "untrusted", "superseded", "forgotten"
 FORK, MERGE, JOIN, MARK = NODES = ("fork", "merge", "join", "mark")  # Types that shape the timeline and are no memory.
@@ -25,7 +26,10 @@ VERSION = "1"  # A record without a `v` field is of this version.
 HINT = "memidx"
 _PRECEDENCE = {FORGOTTEN: 2, SUPERSEDED: 1}
 _COMMENT = re.compile(r"<!--\s*memidx\s(?=\s*\w+\s*=)((?:(?!<!--|-->).)*+)-->")
-_FIELD = re.compile(r'(\w++)\s*=\s*+(?!\w+=)(?:("(?:[^"\\]|\\.)*+")|[“\']([^”\']*+)[”\']|((?:[^\s,]|, *+(?!\w+=))++))')
+_FIELD = re.compile(
+    r"(?<!\w)(\w++)\s*=\s*+(?!\w+=)"
+    r'(?:("(?:[^"\\]|\\.)*+")|[“\']((?:[^”\'=]|=(?!“))*+)[”\']|((?:[^\s,]|, *+(?!\w+=))++))'
+)
 _BARE_VALUE = re.compile(r"[\w.:/+@#-]++(?:,[\w.:/+@#-]++)*+")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])(?:\s+|$)")
 _LOWER_CASE_FIELDS = ("id", "type", "source", "confidence", "superseded_by", "corrects", "after", "cites", "against")
@@ -123,7 +127,7 @@ def _fields(comment: str) -> dict[str, str]:
     fields = {}
     for name, quoted, typed, bare in _FIELD.findall(comment):
         try:
-            fields[name.lower()] = json.loads(quoted, strict=False) if quoted else typed or bare
+            fields[name.lower()] = well_formed(json.loads(quoted, strict=False)) if quoted else typed or bare
         except ValueError:  # A backslash that was typed by hand.
             fields[name.lower()] = quoted[1:-1]
     for name in fields.keys() & _LOWER_CASE_FIELDS:
@@ -181,6 +185,8 @@ def find_records(lines: Sequence[str], verbatim: Collection[int]) -> Iterator[Lo
         if found := _read(text):
             previous_end = end
             yield Located(found[0], start, end, found[1])
+        else:
+            previous_end = number + 1  # A damaged entry is no part of the next.
 
 
 def _goes_on(line: str, in_comment: bool) -> bool:

@@ -9,7 +9,7 @@ from indexer.notes.outline import conflicts, find_verbatim
 
 INDEX, SUMMARY = "", "topic:"  # What each region puts between "memidx:" and "begin".
 
-_MARKER = re.compile(r"\s*<!--\s*memidx:(topic:)?(?:(begin)|end\s*(\w*))\s*-->\s*")
+_MARKER = re.compile(r"\s*<!--\s*memidx:(topic:)?(?:(begin)|end\s*+(\w*))\s*-->\s*")
 
 
 class Region(NamedTuple):
@@ -26,8 +26,19 @@ def unstyled(line: str) -> str:
 
 
 def checksum(lines: list[str]) -> str:
-    text = "\n".join(filter(None, map(unstyled, lines)))
-    return f"{crc32(text.encode('utf-8', 'replace')):08x}"
+    return _Checksum().after(lines)
+
+
+class _Checksum:
+    """Of lines that come a few at a time."""
+
+    def __init__(self) -> None:
+        self._crc, self._joiner = 0, ""
+
+    def after(self, lines: list[str]) -> str:
+        if text := "\n".join(filter(None, map(unstyled, lines))):
+            self._crc, self._joiner = crc32((self._joiner + text).encode("utf-8", "replace"), self._crc), "\n"
+        return f"{self._crc:08x}"
 
 
 def wrap(name: str, lines: list[str]) -> list[str]:
@@ -50,7 +61,7 @@ def find_regions(lines: list[str]) -> list[Region]:
         outside = list(_pair(name, lines, [marker for marker in own if marker[0] not in verbatim]))
         # Markers in a fence are an example, unless a fence left open above has swallowed the real ones.
         regions += outside or [region for region in _pair(name, lines, own) if region.intact][-1:]
-    return _widen_over_conflicts(sorted(regions, key=lambda region: region.start), lines)
+    return _widen_over_conflicts(regions, lines)
 
 
 def _pair(name: str, lines: list[str], markers: list[tuple[int, re.Match[str]]]) -> Iterator[Region]:
@@ -59,24 +70,22 @@ def _pair(name: str, lines: list[str], markers: list[tuple[int, re.Match[str]]])
         start, opening = markers[position]
         position += 1
         end, intact = start, False
+        running, summed = _Checksum(), start + 1
         # Both sides of a conflict bring an end marker.
         while opening[2] and not intact and position < len(markers) and not markers[position][1][2]:
             end, closing = markers[position]
-            intact = closing[3] == checksum(lines[start + 1 : end])
-            position += 1
+            intact = closing[3] == running.after(lines[summed:end])
+            summed, position = end, position + 1
         yield Region(name, start, end + 1, intact)
 
 
 def _widen_over_conflicts(regions: list[Region], lines: list[str]) -> list[Region]:
-    for markers in conflicts(lines):
-        first, last = markers[0], markers[-1] + 1
-        touched = [region for region in regions if region.start < last and first < region.end]
-        if touched:
-            name = min(region.name for region in touched)
-            joined = Region(name, min(first, touched[0].start), max(last, touched[-1].end), intact=False)
-            regions = sorted([*(r for r in regions if r not in touched), joined], key=lambda region: region.start)
+    covered = {number for region in regions for number in range(region.start, region.end)}
+    spans = (range(markers[0], markers[-1] + 1) for markers in conflicts(lines))
+    # Of two names the lesser wins, so a conflict takes that of the region which it touches.
+    touching = [Region(SUMMARY, span.start, span.stop, intact=False) for span in spans if not covered.isdisjoint(span)]
     merged: list[Region] = []
-    for region in regions:
+    for region in sorted(regions + touching, key=lambda region: region.start):
         if merged and region.start < merged[-1].end:
             outer = merged.pop()
             region = Region(min(outer.name, region.name), outer.start, max(outer.end, region.end), intact=False)

@@ -1,20 +1,22 @@
 """The single statements in hand-written text: a sentence of a bullet or paragraph, or a row of a table."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
 from itertools import groupby
 from typing import NamedTuple
 
 from indexer.notes.outline import find_verbatim
+from indexer.text.spans import COMMENT, STRUCK, without_spans
 
 _OPENER = re.compile(r"[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]+")
-_NO_PROSE = re.compile(r"\s*(?:$|#|<!--|§|[-*_=]{3}|\|?[ :|-]+$)")
+_NO_PROSE = re.compile(r"\s*+(?:$|#|<!--|§|[-*_=]{3}|\|?[ :|-]+$)")
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\be\.g)(?<!\bi\.e)(?<!\bDr)(?<!\bvs)[.!?](?=\s+[^\sa-z])|[。！？](?![」』”）)])"
 )
 _TABLE_HEAD = re.compile(r"^([ \t]*\|.*)\n[ :|-]+$", re.MULTILINE)
 _FARTHEST_HEAD = 20_000
-_STRUCK = re.compile(r"~~.*?~~|<!--.*?-->", re.DOTALL)
+_LINE_BREAK = re.compile(r"(?<!\s)\s*\n[\s>]*")
 
 
 class Statement(NamedTuple):
@@ -39,10 +41,10 @@ def statements(text: str) -> list[Statement]:
         ends = [] if is_row else [stop.end() for stop in _SENTENCE_END.finditer(unit, lead)]
         spans = [(a, b) for a, b in zip([lead, *ends], [*ends, len(unit)], strict=True) if unit[a:b].strip()]
         for first, last in spans:
-            said = " ".join(_STRUCK.sub("", unit[first:last]).split())
+            said = " ".join(without_spans(unit[first:last], STRUCK, COMMENT).split())
             said = ": ".join(filter(None, map(str.strip, said.split("|")))) if is_row else said
             if any(map(str.isalnum, said)):
-                verbatim = said if is_row else re.sub(r"\s*\n[\s>]*", " ", unit[first:last].strip())
+                verbatim = said if is_row else _LINE_BREAK.sub(" ", unit[first:last].strip())
                 found.append(
                     Statement(said, start + first, start + last, start, end, bullet, len(spans) == 1, verbatim)
                 )
@@ -53,7 +55,7 @@ def _units(lines: list[str]) -> Iterator[tuple[int, int]]:
     verbatim = find_verbatim(lines).lines
     start, offset = None, 0
     for number, line in enumerate(lines):
-        is_header = "|" in line and bool(re.fullmatch(r"[ :|-]*\|[ :|-]+", "".join(lines[number + 1 : number + 2])))
+        is_header = "|" in line and bool(re.fullmatch(r"[ :-]*\|[ :|-]+", "".join(lines[number + 1 : number + 2])))
         is_prose = not (number in verbatim or is_header or _NO_PROSE.match(line))
         if start is not None and (
             not is_prose or _OPENER.match(line) or "|" in (line.lstrip()[0], lines[number - 1].lstrip()[0])
@@ -69,23 +71,29 @@ def _units(lines: list[str]) -> Iterator[tuple[int, int]]:
 
 def whole_units(text: str) -> list[str]:
     """Each paragraph, each bullet with those under it, and each row with its table's column names, on one line."""
-    units: list[str] = []
-    depth, children = None, 0
+    units: list[list[str]] = []  # What each says, and then what the bullets under it say.
+    heads = list(_TABLE_HEAD.finditer(text))
+    depth = None
     for start, group in groupby(statements(text), key=lambda statement: statement.unit_start):
         own = list(group)
         bullet, written = own[0].bullet, text[start : own[0].unit_end]
         said = bullet.lstrip() * bullet.lstrip()[:1].isdigit() + " ".join(statement.verbatim for statement in own)
         indent = len(bullet) - len(bullet.lstrip())
         if bullet and depth is not None and indent > depth:
-            units[-1], children = f"{units[-1].rstrip(':：')}{'; ' if children else ': '}{said}", children + 1
+            units[-1].append(said)
             continue
-        depth, children = indent if bullet else None, 0
-        heads = (
-            _TABLE_HEAD.findall(text, max(0, start - _FARTHEST_HEAD), start) if written.lstrip().startswith("|") else []
-        )
-        cells = zip(_cells(heads[-1]), _cells(written), strict=False) if heads else ()
-        units.append("; ".join(f"{name}: {cell}" for name, cell in cells if cell) or said)
-    return units
+        depth = indent if bullet else None
+        above = bisect_right(heads, start, key=re.Match.end) if written.lstrip().startswith("|") else 0
+        has_head = above and heads[above - 1].start() >= start - _FARTHEST_HEAD
+        cells = zip(_cells(heads[above - 1][1]), _cells(written), strict=False) if has_head else ()
+        units.append(["; ".join(f"{name}: {cell}" for name, cell in cells if cell) or said])
+    return [_with_children(*unit) for unit in units]
+
+
+def _with_children(parent: str, *children: str) -> str:
+    if not children:
+        return parent
+    return f"{parent.rstrip(':：')}: " + "; ".join([*(child.rstrip(":：") for child in children[:-1]), children[-1]])
 
 
 def _cells(row: str) -> list[str]:

@@ -7,6 +7,7 @@ from indexer.notes.machine import prose
 from indexer.recall.topic_file import one_line
 from indexer.search.view import View
 from indexer.text.size import width
+from indexer.text.spans import COMMENT, FENCED, STRUCK, without_spans
 
 _NARROWEST, _WIDEST = 16, 200
 _SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|[。！？]|$)")
@@ -31,7 +32,7 @@ def summary_of(view: View, topic: str) -> tuple[str, str]:
     for number in numbers[:3]:
         hit, row = view.hit(number, 0), view.live[number]
         source = f"{row.id} {row.key}" if row.record else row.id  # An entry keeps its id through edits.
-        text = re.sub(r"```.*?```|~~.*?~~|<!--.*?-->", "\n\n", prose(hit.text), flags=re.DOTALL)
+        text = without_spans(prose(hit.text), FENCED, STRUCK, COMMENT, filler="\n\n")
         for paragraph in re.split(r"\n\s*\n|\n(?=\s*(?:[-*+|>]|\d+[.)]) )", text):
             words = re.sub(r"^[-*+>\s]*(?:\[.\] |\d+[.)] )?|\*\*", "", " ".join(paragraph.replace("|", " ").split()))
             sentences += [(sentence.strip(), source) for sentence in _SENTENCE.findall(words)]

@@ -1,8 +1,11 @@
 """Combining versions of a file, line by line."""
 
-from collections import Counter
+from bisect import bisect_left
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+
+_MOST_PAIRS = 300 * 300  # Of lines for difflib to compare at once. Its time is quadratic when edits are scattered.
 
 
 def _differences(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int, int]]:
@@ -11,10 +14,37 @@ def _differences(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int
     shorter = min(len(left), len(right))
     head = next((n for n in range(shorter) if left[n] != right[n]), shorter)
     tail = next((n for n in range(shorter - head) if left[-1 - n] != right[-1 - n]), shorter - head)
-    matcher = SequenceMatcher(None, left[head : len(left) - tail], right[head : len(right) - tail])
-    for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
-        if tag != "equal":
-            yield head + old_start, head + old_end, head + new_start, head + new_end
+    left, right = left[head : len(left) - tail], right[head : len(right) - tail]
+    anchors = _anchors(left, right) if len(left) * len(right) > _MOST_PAIRS else []
+    old_at = new_at = 0
+    for old_stop, new_stop in [*anchors, (len(left), len(right))]:
+        if left[old_at:old_stop] != right[new_at:new_stop]:
+            matcher = SequenceMatcher(None, left[old_at:old_stop], right[new_at:new_stop])
+            old_base, new_base = head + old_at, head + new_at
+            for tag, old_start, old_end, new_start, new_end in matcher.get_opcodes():
+                if tag != "equal":
+                    yield old_base + old_start, old_base + old_end, new_base + new_start, new_base + new_end
+        old_at, new_at = old_stop + 1, new_stop + 1
+
+
+def _anchors(left: list[str], right: list[str]) -> list[tuple[int, int]]:
+    """As in patience diff: of the lines that each side has just once, the most that stand in the same order."""
+    in_left = Counter(left)
+    in_right = defaultdict(list)
+    for place, line in enumerate(right):
+        in_right[line].append(place)
+    pairs = [(n, in_right[line][0]) for n, line in enumerate(left) if in_left[line] == len(in_right[line]) == 1]
+    ends: list[tuple[int, int]] = []  # For each length, the last pair of the chain that ends soonest.
+    previous = {}
+    for pair in pairs:
+        length = bisect_left(ends, pair[1], key=lambda end: end[1])
+        if length:
+            previous[pair] = ends[length - 1]
+        ends[length : length + 1] = [pair]
+    chain = ends[-1:]
+    while chain and chain[-1] in previous:
+        chain.append(previous[chain[-1]])
+    return chain[::-1]
 
 
 def revert(before: list[str], after: list[str], current: list[str]) -> list[str] | None:

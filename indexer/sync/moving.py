@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from functools import cache, partial
 from itertools import groupby
 
 from indexer.notes.links import rebase
@@ -43,8 +44,13 @@ class _Move:
             spot = self.home.placed[piece.section]
             self.held[(spot.topic, spot.subheadings), self.home.said(piece)] += 1
         # By line of the destination, then by order there: a section's own text comes before new subsections.
-        self.additions: dict[int, dict[int, str]] = defaultdict(lambda: defaultdict(str))
+        self.additions: dict[int, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
         self.opened: dict[int, tuple[int, int]] = {}  # Source sections whose heading is written, and where.
+        # Each section of the destination with the last one under it, or with itself.
+        self.last_under = {outer: n for n in range(len(self.home.placed)) for outer in self.home.ancestry(n)}
+        chapters = (spot.section.start for spot in self.home.placed if spot.opens_topic and spot.section.level == 1)
+        self.first_chapter = next(chapters, len(self.home.lines))
+        self._before_blanks = cache(partial(_before_blanks, self.home.bare))
 
     def text(self) -> str:
         moving = (piece for piece in self.source.pieces if piece.moving)
@@ -53,7 +59,8 @@ class _Move:
         text, position = "", 0
         for line in sorted(self.additions):
             text += "".join(self.home.lines[position:line])
-            for _, addition in sorted(self.additions[line].items()):
+            for _, parts in sorted(self.additions[line].items()):
+                addition = "".join(parts)
                 text = terminated(text, self.newline)
                 continues_list = addition.startswith(("- ", "* ")) and self.home.bare[line - 1].startswith(addition[:2])
                 text += ("" if continues_list else paragraph_gap(text, self.newline)) + addition
@@ -87,8 +94,8 @@ class _Move:
     def _append(self, where: tuple[int, int], text: str) -> None:
         if text.strip():
             so_far = self.additions[where[0]][where[1]]
-            text = text.rstrip("\r\n") + self.newline
-            self.additions[where[0]][where[1]] = so_far + paragraph_gap(so_far, self.newline) + text
+            gap = paragraph_gap(so_far[-1], self.newline) if so_far else ""
+            so_far.append(gap + text.rstrip("\r\n") + self.newline)
 
     def _open(self, chain: list[int]) -> tuple[int, int]:
         """Where a section's text goes, after writing those of its headings that the destination lacks."""
@@ -124,21 +131,17 @@ class _Move:
         return section.level <= level and line_identity(split_lines(heading)[0]) == written
 
     def _end_of(self, section: int) -> int:
-        last = section
-        while last + 1 < len(self.home.placed) and section in self.home.ancestry(last + 1):
-            last += 1
-        return self._before_blanks(self.home.placed[last].section.end)
+        return self._before_blanks(self.home.placed[self.last_under[section]].section.end)
 
     def _new_topic(self, level: int) -> tuple[int, int]:
         """An H2 after a later H1 would be a part of that topic, so it goes before the first."""
-        chapters = (spot.section.start for spot in self.home.placed if spot.opens_topic and spot.section.level == 1)
-        end = len(self.home.lines)
-        return self._before_blanks(end if level == 1 else next(chapters, end)), 103 - level
+        return self._before_blanks(len(self.home.lines) if level == 1 else self.first_chapter), 103 - level
 
-    def _before_blanks(self, line: int) -> int:
-        while line and not self.home.bare[line - 1].strip():
-            line -= 1
-        return line
+
+def _before_blanks(lines: list[str], line: int) -> int:
+    while line and not lines[line - 1].strip():
+        line -= 1
+    return line
 
 
 def _said(lines: list[str]) -> str:

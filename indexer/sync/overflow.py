@@ -13,6 +13,7 @@ from indexer.notes.outline import Placed, place, sections
 from indexer.notes.units import CODE, PARAGRAPH, ROW, Unit, units
 from indexer.sync.rules import is_rules_heading, is_standing, may_be_rule
 from indexer.text.size import utf16_units
+from indexer.text.spans import COMMENT, without_spans
 
 _KEEP_MARK = re.compile(r"(?<!`)<!--\s*memidx:keep\s*-->", re.IGNORECASE)
 
@@ -46,6 +47,7 @@ class Overflow:
         header = read_front_matter(lines).length
         self.title, self.placed = place(sections([""] * header + self.bare[header:]), by_heading=True)
         self.parents = _parents(self.placed)
+        self._marked = set(filter(self._is_marked, range(len(self.placed))))
         self.pieces = [piece for number in range(len(self.placed)) for piece in self._pieces(number, header)]
         self.removed: set[int] = set()
         self._staying: dict[tuple[str, int], int] = defaultdict(int)
@@ -141,7 +143,7 @@ class Overflow:
         first = max(spot.section.body, header)
         marks_next = self._marks_next(spot.section.end - 1)
         body = self.bare[first : spot.section.end - marks_next]
-        is_kept = any(self._is_marked(outer) for outer in self.ancestry(number) or [number])
+        is_kept = not self._marked.isdisjoint(self.ancestry(number) or [number])
         pieces, led_by = [], PROMOTED
         for unit in units(body):
             start = max(unit.start, unit.header + 2) if unit.kind == ROW else unit.start
@@ -186,7 +188,7 @@ def _rank(spot: Placed, body: list[str], unit: Unit, text: str) -> int:
         return POINTER
     if any(map(is_rules_heading, (spot.topic, *spot.subheadings, text.strip()))):
         return STANDING
-    said = "" if unit.kind == CODE else re.sub(r"<!--.{0,5000}?-->", "", text, flags=re.DOTALL)
+    said = "" if unit.kind == CODE else without_spans(text, COMMENT)
     return STANDING if is_standing(said) else INSTRUCTION if may_be_rule(said) else ORDINARY
 
 

@@ -1,6 +1,6 @@
 """Shows, line by line, that the old MEMORY.md is still there and can be found."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 
 from indexer.notes.front_matter import FrontMatter
 from indexer.notes.machine import prose
@@ -44,10 +44,11 @@ def count_searchable(old_text: str, texts: dict[str, str], view: View) -> int:
 
     found = 0
     shown = visible_lines(mask_private_keys(old_text), FrontMatter(), is_index=False)
-    for line, visible in zip(bare_lines(old_text), shown, strict=False):
+    for (line, visible), times in Counter(zip(bare_lines(old_text), shown, strict=False)).items():
         if any(map(str.isalnum, line)):
             # Conflict markers and a host's bookkeeping have no words to be found by.
             terms = sorted(count_terms(prose(mask(visible)))[0], key=len, reverse=True)[:3]
             now = held.get(line_identity(line), [])
-            found += bool(now) and (not terms or any(reaches(term, *place) for term in terms for place in now))
+            if now and (not terms or any(reaches(term, *place) for term in terms for place in now)):
+                found += times
     return found

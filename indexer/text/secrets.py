@@ -40,9 +40,9 @@ _LABELLED = re.compile(
     r"[ \t*「『“]{0,6}"
     r"(?P<value>\"[^\"\n]{3,200}\"|'[^'\n]{3,200}'|`[^`\n]{3,200}`|[!-~]{3,})"
     r"|(?:(?:bearer|authorization: basic) (?=[\w.~+/=-]{16})"
-    r"|(?:login|credentials?|帳號|账号|帳密|账密)\**[:：]\**\s{0,2}[\w.@-]{2,40} ?/ ?(?=\S*[\d!@#$%^&*])"
-    r"|log(?:s|ged)? ?in\b[^\n]{0,40}? (?:with|as|using) [\w.@-]{2,40} ?/ ?(?=\S*[\d!@#$%^&*])"
-    r"|mysql\w* [^\n]{0,80}?-p(?=[^\s-])|sshpass -p ?|curl [^\n]{0,120}?(?:-u|--user) ['\"]?[\w.@-]{1,40}:)"
+    r"|(?:login|credentials?|帳號|账号|帳密|账密)\**[:：]\**\s{0,2}[\w.@-]{2,40} ?/ ?(?=\S{0,200}[\d!@#$%^&*])"
+    r"|log(?:s|ged)? ?in\b[^\n]{0,40}? (?:with|as|using) [\w.@-]{2,40} ?/ ?(?=\S{0,200}[\d!@#$%^&*])"
+    r"|mysql\w{0,40} [^\n]{0,80}?-p(?=[^\s-])|sshpass -p ?|curl [^\n]{0,120}?(?:-u|--user) ['\"]?[\w.@-]{1,40}:)"
     r"(?P<credential>[!-~]{4,})",
     re.IGNORECASE,
 )
@@ -118,13 +118,13 @@ def mentions_a_secret(line: str) -> bool:
 
 def _mask_columns(text: str) -> str:
     lines = text.split("\n")
-    columns: list[int] = []
+    columns: set[int] = set()
     for number, line in enumerate(lines):
         cells = line.split("|")
         if len(cells) == 1:
-            columns = []
+            columns = set()
         elif number and not line.strip("|:- \t\r"):
-            columns = [n for n, cell in enumerate(lines[number - 1].split("|")) if _SECRET_COLUMN.fullmatch(cell)]
+            columns = {n for n, cell in enumerate(lines[number - 1].split("|")) if _SECRET_COLUMN.fullmatch(cell)}
         elif columns:
             lines[number] = "|".join(f" {MASK} " if n in columns and c.strip() else c for n, c in enumerate(cells))
     return "\n".join(lines)

@@ -26,9 +26,10 @@ def terminated(text: str, newline: str) -> str:
 
 def paragraph_gap(text: str, newline: str) -> str:
     """What must follow a text so that the next line starts a paragraph."""
-    if not text.strip("\r\n"):
+    if not re.search(r"[^\r\n]", text):
         return ""
-    ends = len(re.findall(r"\r\n?|\n", text[len(text.rstrip("\r\n")) :]))
+    tail = text[-4:]  # Room for two line ends. Callers ask again and again of a text that grows.
+    ends = len(re.findall(r"\r\n?|\n", tail[len(tail.rstrip("\r\n")) :]))
     return newline * max(0, 2 - ends)
 
 

@@ -22,6 +22,7 @@ _WORD = re.compile(rf"{_LETTERS}(?:[-_./\\:@'’]{{1,2}}{_LETTERS})*+(?:\+\+|#(?
 _JOINER = re.compile(r"[-_./\\:@'’+#]+")
 _CASE_OR_DIGIT_CHANGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\D\D)(?=\d)|(?<=\d)(?=\D\D)")
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")
+_MANY_SIGNS = re.compile(r"[^\x00-\u02ff\u3400-\u9fff\w]{30}")
 _UNMARKED = str.maketrans({"đ": "d", "ø": "o", "ł": "l", "ı": "i", "æ": "ae", "œ": "oe", "’": "'", "\\": "/"})
 _STEMMED_LANGUAGES = {"en", "ru", "ar", "el", "hi", "ta"}
 _LONGEST_TERM = 80
@@ -33,8 +34,13 @@ def split_scripts(text: str) -> tuple[list[str], list[str]]:
     """The spaced words and the unspaced runs of a text, as written. An identifier or a path is one word."""
     if text.isascii():
         return _WORD.findall(text), []
-    pieces = _RUN.split(unicodedata.normalize("NFKC", text))
+    pieces = _RUN.split(unicodedata.normalize("NFKC", _MANY_SIGNS.sub(_stream_safe, text)))
     return _WORD.findall(" ".join(pieces[::2])), pieces[1::2]
+
+
+def _stream_safe(signs: re.Match[str]) -> str:
+    """Normalising sorts a run of combining marks in quadratic time. U+034F ends the run, and `fold` drops it."""
+    return signs[0] + "\u034f" * all(map(unicodedata.combining, signs[0]))
 
 
 def fold(word: str) -> str:
