@@ -31,11 +31,15 @@ def seconds(written: str) -> float:
 
 def read_time(typed: str) -> str:
     """A year-first date or time in any usual spelling, as a fine stamp. Empty if it is none."""
-    if len(typed) == 24 and typed[10] == "T" and typed[-1] == "Z":
-        return typed
     import re
     from datetime import UTC, datetime
 
+    if len(typed) == 24 and typed[4:20:3] == "--T::." and typed[-1] == "Z" and typed[20:23].isdigit():
+        try:  # Spelled as we write it, so it needs only checking.
+            datetime.fromisoformat(typed)
+        except ValueError:
+            return ""
+        return typed
     spelled = re.sub(
         r"^(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)[日號号]?",
         lambda date: f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}",

@@ -11,6 +11,7 @@ from indexer.text.size import line_end
 Place = tuple[str, ...]  # The keys that lead to a value.
 
 _SKIPPED = re.compile(r"(?:\s+|//[^\n]*|/\*.*?\*/)*+", re.DOTALL)
+_COMMENT = re.compile(r"//[^\n]*?(?=\r?\n)|/\*.*?\*/", re.DOTALL)
 _TOKEN = re.compile(r"""[\[\]{}:,]|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|[\w$.+-]+""", re.DOTALL)
 
 
@@ -77,7 +78,10 @@ def _scalar(token: str) -> Any:
 
 def _parse(text: str) -> _Node:
     parser = _Parser(text)
-    root = parser.node()
+    try:
+        root = parser.node()
+    except RecursionError:
+        raise ValueError("its brackets are nested too deeply") from None
     if parser.peek() or parser.position < len(text) or not isinstance(root.value, dict):
         raise parser.error()
     return root
@@ -128,6 +132,14 @@ def add(text: str, place: Place, value: Any, to_list: bool) -> str:
     return text[:after] + before + remark + written + behind + text[after + len(remark) :]
 
 
+def _end_of_previous(text: str, parent: _Node, node: _Node) -> tuple[int, bool]:
+    """Where the space before a node starts, and whether a comment that runs to the end of its line ends there."""
+    commas = (child.comma for child in parent.children if child.comma is not None and child.comma < node.start)
+    start = max(commas, default=parent.opening) + 1
+    comments = list(_COMMENT.finditer(text, start, node.start))
+    return (comments[-1].end(), comments[-1][0].startswith("//")) if comments else (start, False)
+
+
 def remove(text: str, place: Place, is_ours: Callable[[Any], bool], from_list: bool) -> str:
     """Remove the matching items of the list at a place, or the place itself."""
     while len(trail := list(_trail(text, place))) > len(place):
@@ -135,8 +147,8 @@ def remove(text: str, place: Place, is_ours: Callable[[Any], bool], from_list: b
         node = next((node for node in nodes if is_ours(node.value)), None)
         if node is None:
             break
-        start = len(text[: node.start].rstrip())
-        if "//" in text[text.rfind("\n", 0, start) + 1 : start] and not re.match(r",?\r?\n", text[node.end :]):
+        start, after_remark = _end_of_previous(text, parent, node)
+        if after_remark and not re.match(r",?\r?\n", text[node.end :]):
             start = node.start  # What follows on this line would join the comment above.
         text = text[:start] + text[node.end if node.comma is None else node.comma + 1 :]
         earlier = parent.children[-2].comma if node.comma is None and len(parent.children) > 1 else None

@@ -73,7 +73,7 @@ def _openclaw_event(record: dict[str, Any], root: str) -> Event:
     is_shared = not key or _SHARED_SESSION.search(key) or text_in(context, "chatType") in ("group", "channel")
     # One gateway may run several agents, each with a memory of its own.
     belongs_elsewhere = text_in(context, "agentId") not in ("", "main") or os.path.exists(f"{root}/SOUL.md")
-    is_another_agent = folder and os.path.realpath(folder) != root and belongs_elsewhere
+    is_another_agent = folder and ("\0" in folder or os.path.realpath(folder) != root) and belongs_elsewhere
     if is_shared or is_another_agent or trigger in ("cron", "heartbeat"):
         return Event(name=name)
     history = details.get("messages")

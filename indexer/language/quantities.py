@@ -98,7 +98,7 @@ class Quantity(NamedTuple):
 def _number(written: str) -> float:
     if written in _WORDS:
         return _WORDS[written]
-    if written[-1].isascii():
+    if written[-1].isdecimal():
         return float(written.replace(",", ""))
     total = digit = 0
     for character in written:

@@ -6,6 +6,8 @@ import shlex
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from indexer.text.size import well_formed
+
 _PRINTING_COMMANDS = ("cat", "bat", "less", "more", "nl", "head", "tail", "sed")
 
 
@@ -17,7 +19,7 @@ class Read(NamedTuple):
 
 def text_in(record: Any, *names: str) -> str:
     values = (record.get(name) for name in names) if isinstance(record, dict) else ()
-    return next((value for value in values if isinstance(value, str)), "")
+    return well_formed(next((value for value in values if isinstance(value, str)), ""))
 
 
 def record_in(record: Any, name: str) -> dict[str, Any]:
@@ -26,6 +28,10 @@ def record_in(record: Any, name: str) -> dict[str, Any]:
 
 
 def files_read(tool: str, arguments: dict[str, Any], cwd: str) -> Iterator[Read]:
+    return (read for read in _named_files(tool, arguments, cwd) if "\0" not in read.path)  # No file has such a name.
+
+
+def _named_files(tool: str, arguments: dict[str, Any], cwd: str) -> Iterator[Read]:
     if tool.lower() in ("read", "memory_get"):
         first, count = (
             next((value for name in names if type(value := arguments.get(name)) is int), 0)
@@ -45,6 +51,8 @@ def _shell_reads(command: str, cwd: str) -> Iterator[Read]:
         try:
             program, *words = shlex.split(part) or [""]
         except ValueError:
+            continue
+        if "\0" in part:
             continue
         if program == "cd" and words:
             cwd = os.path.join(cwd, os.path.expanduser(words[0]))
