@@ -1,6 +1,10 @@
 """The one source of the time of day. Tests replace `now`."""
 
 import time
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from datetime import datetime
 
 
 def now() -> float:
@@ -29,24 +33,53 @@ def seconds(written: str) -> float:
         return 0
 
 
+def is_fine_stamp(text: str) -> bool:
+    return len(text) == 24 and text[4:20:3] == "--T::." and text[-1] == "Z" and text[20:23].isdigit()
+
+
 def read_time(typed: str) -> str:
-    """A year-first date or time in any usual spelling, as a fine stamp. Empty if it is none."""
+    """A date or time in any usual spelling, as a fine stamp. Empty if it is none, or could be two."""
     import re
     from datetime import UTC, datetime
 
-    if len(typed) == 24 and typed[4:20:3] == "--T::." and typed[-1] == "Z" and typed[20:23].isdigit():
+    if is_fine_stamp(typed):
         try:  # Spelled as we write it, so it needs only checking.
             datetime.fromisoformat(typed)
         except ValueError:
             return ""
         return typed
     spelled = re.sub(
-        r"^(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)[日號号]?",
-        lambda date: f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}",
+        r"^(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?: ?[日號号] ?(?=(\d)?))?",
+        lambda date: f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}{' ' * bool(date[4])}",
         typed.strip().upper(),
     )
     try:
-        moment = datetime.fromisoformat(spelled)
+        moment = _parsed(spelled)
         return f"{(moment.astimezone(UTC) if moment.tzinfo else moment).isoformat(timespec='milliseconds')[:23]}Z"
     except (ValueError, OverflowError):
         return ""
+
+
+def _parsed(text: str) -> "datetime":
+    import re
+    from datetime import datetime
+
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        # Without a whole year it is no date, and a zone's name such as CST can mean several.
+        if (
+            len(text) > 60
+            or not re.search(r"(?<!\d)\d{4}(?!\d)", text)
+            or re.search(r"\d ?(?:[AP]M )?(?!UTC|GMT)[A-Z]{3,5}$", text)
+        ):
+            raise
+    from dateutil import parser
+
+    # Read twice with opposite guesses. What is left to guess makes the two differ.
+    is_year_first = text[:4].isdigit()
+    one = parser.parse(text, default=datetime(2000, 1, 1), dayfirst=False)
+    other = parser.parse(text, default=datetime(2004, 3, 3), dayfirst=not is_year_first)
+    if one != other or (is_year_first and text[5:7].isdigit() and int(text[5:7]) > 12):
+        raise ValueError("unclear")
+    return one

@@ -18,7 +18,7 @@ from hypothesis import strategies as st
 from indexer import clock
 from indexer.config.settings import Settings, parse_settings
 from indexer.entries import audit, gate
-from indexer.entries.exchange import read_store
+from indexer.entries.stores import read_store
 from indexer.errors import MemidxError
 from indexer.hosts import json_edit
 from indexer.hosts.payloads import read_event

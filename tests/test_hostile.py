@@ -74,6 +74,7 @@ def entry(content, **fields):
 def test_a_link_in_place_of_each_file(root, outside, name):
     files = {"MEMORY.md": "# Memory\n", FULL: FIVE_TOPICS, "memidx.toml": 'layout = "standard"\n'}
     write(root, {path: text for path, text in files.items() if not f"{path}/".startswith(f"{name}/")})
+    (root / name).parent.mkdir(exist_ok=True)
     is_folder = name in ("memory", "memory/more", ".codex")
     (root / name).symlink_to(
         outside if is_folder else next(outside.glob(f"a{os.path.splitext(name)[1]}"), outside / "a.md")

@@ -309,7 +309,7 @@ def test_plain_messages_give_evidence_on_the_first_day(ws, root, tmp_path):
     assert set(by_action(ws.review(), "hide")) >= {("hide", "Task board"), ("hide", "茶葉進貨")}
     assert state(root)["miss_count"]["Greenhouse"] == 0 and len(state(root)["turns"]) == 1
     write(tmp_path, {"odd.jsonl": json.dumps([{"content": BACKUPS, "ts": "03/08/2025"}], indent=1)})
-    with pytest.raises(MemidxError, match="ISO 8601"):
+    with pytest.raises(MemidxError, match="jsonl:1: has an unclear time"):
         ws.replay(tmp_path / "odd.jsonl")
     write(tmp_path, {"empty.jsonl": "{}\n"})
     assert "holds no message" in memidx(root, "replay", str(tmp_path / "empty.jsonl"), code=1).stderr

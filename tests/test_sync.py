@@ -306,10 +306,10 @@ def test_a_link_out_of_the_workspace_is_not_written_through(root, tmp_path):
     assert read(tmp_path, "victim.md") == "mine\n" and set(tree(root)) == {"MEMORY.md"}
 
 
-@pytest.mark.parametrize("step", ["write_beside", "swap"])
+@pytest.mark.parametrize("step", ["write_new", "swap"])
 @pytest.mark.parametrize("by_rename", [False, True])
 def test_a_save_between_our_read_and_our_replace_survives(ws, root, monkeypatch, step, by_rename):
-    owner = writer.files if step == "write_beside" else writer
+    owner = writer.files if step == "write_new" else writer
     original, saves = getattr(owner, step), ["- Racing line.\n"]
 
     def with_a_save_first(path, *arguments, **options):

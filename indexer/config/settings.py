@@ -142,7 +142,7 @@ def _parse_toml(data: bytes, name: str) -> dict[str, Any]:
         raise MemidxError(f"{name}: {decoded.doubt}, so its patterns could be misread. Save it as UTF-8.")
     try:
         return tomllib.loads(decoded.text.replace("\r\n", "\n").replace("\r", "\n"))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise MemidxError(
             f"{name}: not valid TOML: {error}. Mend that line: text needs quotes, paths forward slashes, and true and "
             "false are in lower case. Nothing is indexed or recalled until then."

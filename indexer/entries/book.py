@@ -183,7 +183,7 @@ class Book:
             imported_from=record.get("from") or None,
             agent=record.get("agent") or record.branch,
             branch=record.branch,
-            happened=record.get("happened") or None,
+            happened=clock.read_time(record.get("happened")) or None,
             claim={name: record.get(name) for name in CLAIM} if record.get("subject") else None,
             relates=record.items("relates"),
             contradicts=record.items("untrusted"),

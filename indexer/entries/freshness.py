@@ -40,6 +40,7 @@ class Freshness:
             self._own[record.id] = (
                 (record.get("rests") and change_in(self._layout, record))
                 or self.rechecks.get(record.id, Recheck()).failure
+                or ("its `expires` cannot be read" if expires == 0 else "")
                 or (f"it expired at {clock.stamp(expires)}" if expires is not None and expires <= clock.now() else "")
             )
         return self._own[record.id]

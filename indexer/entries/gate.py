@@ -61,7 +61,9 @@ def type_named(value: str) -> str:
 
 def time_of(typed: str) -> str:
     if typed.strip() and not clock.read_time(typed):
-        raise MemidxError("That is no date. Write it year first, like 2026-12-25 or 2026-12-25T09:00Z.")
+        raise MemidxError(
+            "That is no date, or could be two. Write it year first, like 2026-12-25 or 2026-12-25T09:00Z."
+        )
     return clock.read_time(typed)
 
 

@@ -11,7 +11,7 @@ from indexer.notes import machine
 from indexer.notes.links import pointer_target
 from indexer.notes.model import MACHINE, POINTER, PROMOTED, RETIRED, WRITTEN
 from indexer.notes.outline import find_verbatim
-from indexer.notes.record import HINT, Record, find_records, masked
+from indexer.notes.record import Record, find_records, masked, may_hold_entries
 from indexer.notes.units import CODE, ITEM, PARAGRAPH, ROW, RULE, Unit, units
 from indexer.text.secrets import mask
 from indexer.text.size import width
@@ -31,7 +31,7 @@ class Passage(NamedTuple):
 
 def cut(body: str, limit: int, with_pointers: bool) -> list[Passage]:
     """Each entry is a passage of its own, whatever its size."""
-    if HINT not in body:
+    if not may_hold_entries(body):
         return _cut_prose(body, limit, with_pointers)
     lines = body.split("\n")
     passages: list[Passage] = []

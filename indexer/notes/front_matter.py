@@ -71,7 +71,7 @@ def _load(header: str) -> tuple[object, str]:
         return None, f"1: front matter is over {_LONGEST:,} characters; indexed as plain text. Shorten it."
     try:
         return YAMLHandler().load(header, Loader=_strings_only()), ""
-    except (yaml.YAMLError, RecursionError) as error:
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError) as error:
         mark = getattr(error, "problem_mark", None)
         problem = str(getattr(error, "problem", "") or "unreadable")
         cause = "unquoted colon" if "mapping values" in problem else problem

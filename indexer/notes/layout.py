@@ -106,9 +106,13 @@ def load_layout(root: Path) -> Layout:
 def _misnamed(root: Path, path: str) -> Iterator[str]:
     """Some file systems take another letter case for the same name, and others do not."""
     folder, slash, name = path.rpartition("/")
-    with suppress(OSError):
-        for found in [] if os.path.exists(root / path) else os.listdir(root / folder):
-            if found.lower() == name.lower() and found != name and _holds_memory(root / folder / found):
+    with suppress(OSError, MemidxError):
+        for found in [] if os.path.lexists(root / path) else os.listdir(confined(root, folder)):
+            if (
+                found.lower() == name.lower()
+                and found != name
+                and _holds_memory(confined(root, f"{folder}{slash}{found}"))
+            ):
                 yield f"{folder}{slash}{found}: is not read under that name. Rename it to {name}, in that letter case."
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import NamedTuple
 
+from indexer import clock
 from indexer.notes.branches import Branches
 from indexer.notes.record import Record, outranked
 
@@ -19,6 +20,16 @@ RETIRED = "retired"  # An entry that no longer holds. Only its id finds it.
 
 CONTENT_KINDS = (WRITTEN, PROMOTED)  # Only these make a topic worth listing and counting.
 
+_YEAR_FIRST = re.compile(
+    r"(?<!\d)((?:19|20)\d\d)(?:(?:[-_./]| ?年 ?)(\d\d?)(?:[-_./]| ?月 ?)(\d\d?)|(\d\d)(\d\d))(?!\d)"
+)
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_YEAR_LAST = re.compile(
+    rf"(?<![a-z\d])(?:\d\d?(?:st|nd|rd|th)?[-_ ]{_MONTH}|{_MONTH}[-_ ]\d\d?(?:st|nd|rd|th)?"
+    r"|\d\d?[-_./]\d\d?(?=[-_./])),?[-_./ ]"
+    r"(?:19|20)\d\d(?!\d)",
+    re.IGNORECASE,
+)
 _BARE_DATE = re.compile(
     r"(?:[\W\d_年月日號号]|(?:星期|週|周)[一二三四五六日天]|(?<=\d)(?:st|nd|rd|th)|"
     r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\b|"
@@ -82,9 +93,15 @@ def is_bare_date(topic: str) -> bool:
 
 
 def find_date(text: str) -> str:
-    """The first year-month-day date in a text, as ISO 8601."""
-    found = re.search(r"(?<!\d)((?:19|20)\d\d)(?:[-_./年](\d\d?)[-_./月](\d\d?)|(\d\d)(\d\d))(?!\d)", text)
-    if not found:
-        return ""
-    month, day = int(found[2] or found[4]), int(found[3] or found[5])
-    return f"{found[1]}-{month:02}-{day:02}" if 1 <= month <= 12 and 1 <= day <= 31 else ""
+    """The first date in a text, as ISO 8601. Not one whose day and month could be swapped."""
+    if found := _YEAR_FIRST.search(text):
+        return clock.read_time(f"{found[1]}-{found[2] or found[4]}-{found[3] or found[5]}")[:10]
+    return clock.read_time(re.sub("[-_]", " ", found[0]))[:10] if (found := _YEAR_LAST.search(text)) else ""
+
+
+def is_unclear_date(text: str) -> bool:
+    return (
+        not find_date(text)
+        and bool(_YEAR_FIRST.search(text) or _YEAR_LAST.search(text))
+        and not re.search(r"\d{8}", text)
+    )

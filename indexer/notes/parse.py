@@ -6,6 +6,7 @@ from collections import Counter
 from functools import cache
 from itertools import islice
 
+from indexer import clock
 from indexer.config.templates import LANGUAGES, phrases
 from indexer.errors import NewerFormat
 from indexer.notes import machine, region
@@ -13,9 +14,9 @@ from indexer.notes.cutting import Passage, cut
 from indexer.notes.front_matter import FrontMatter, read_front_matter
 from indexer.notes.layout import INDEX_FILE, is_content_file
 from indexer.notes.links import slug
-from indexer.notes.model import LABEL, MACHINE, PROMOTED, WRITTEN, Block, Note, find_date
+from indexer.notes.model import LABEL, MACHINE, PROMOTED, WRITTEN, Block, Note, find_date, is_unclear_date
 from indexer.notes.outline import Placed, conflicts, name_of, place, sections
-from indexer.notes.record import FORGOTTEN
+from indexer.notes.record import FORGOTTEN, TIME_FIELDS
 from indexer.text import frames
 from indexer.text.secrets import mask, mask_private_keys
 from indexer.text.size import split_lines, well_formed, width
@@ -66,10 +67,11 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> No
     header.values = {key: well_formed(value) for key, value in header.values.items()}  # YAML has escapes.
     text = mask_private_keys(text)
     path_date = find_date(path)
-    written_date = find_date(header.values.get("updated") or header.values.get("date", ""))
+    stated_date = header.values.get("updated") or header.values.get("date", "")
+    written_date = find_date(stated_date)
     note = Note(path, path_date, warnings=[f"{path}:{mask(header.fault)}"] if header.fault else [])
     note.branch = header.values.get("branch", "").strip()
-    note.imported_from = name_of(header.values.get("imported_from") or header.values.get("imported-from", ""))
+    note.imported_from = name_of(header.values.get("imported_from", ""))
     lines = visible_lines(text, header, path == INDEX_FILE)
     is_memory_file = path == INDEX_FILE or is_content_file(path)
     title, placed = place(sections(lines), by_heading=is_memory_file or bool(path_date))
@@ -98,7 +100,7 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> No
             start, end = section.body + passage.start + 1, section.body + passage.end + 1
             where = (topic, subheadings, context, passage.text, start, end)
             note.blocks.append(Block(*where, kind, date, passage.target, passage.record))
-    note.warnings += _revived(note) + _newer(note)
+    note.warnings += _revived(note) + _newer(note) + _unclear_dates(note, stated_date)
     if header.length:
         kind = LABEL if any(block.kind != LABEL for block in note.blocks) else WRITTEN
         inner = "\n".join(bare_lines(text)[1 : header.length - 1])
@@ -126,6 +128,24 @@ def _newer(note: Note) -> list[str]:
     return [
         f"{NewerFormat(f'{note.path}:{line}', record.get('v')[:10])} Until then such entries are left out."
         for line, record in islice(found, 1)
+    ]
+
+
+def _unclear_dates(note: Note, stated: str) -> list[str]:
+    places = [
+        f"{note.path}: its {what}"
+        for what, text in (("name's date", note.path), ("`date`", stated))
+        if is_unclear_date(text)
+    ]
+    times = ((b.start_line, name, b.record.get(name)) for b in note.blocks if b.record for name in TIME_FIELDS)
+    unread = (
+        f"{note.path}:{line}: this entry's `{name}`"
+        for line, name, time in times
+        if time and not clock.is_fine_stamp(time)
+    )
+    return [
+        f"{place} is no date, or could be two. Write it year first, like 2026-12-25."
+        for place in (*places, *islice(unread, 3))
     ]
 
 

@@ -23,9 +23,8 @@ MAIN, ORIGIN = "main", "origin"  # The first branch, and what its first entry co
 LONGEST = 20_000  # Characters of content.
 VERSION = "1"  # A record without a `v` field is of this version.
 
-HINT = "memidx"
 _PRECEDENCE = {FORGOTTEN: 2, SUPERSEDED: 1}
-_COMMENT = re.compile(r"<!--\s*memidx\s(?=\s*\w+\s*=)((?:(?!<!--|-->).)*+)-->")
+_COMMENT = re.compile(r"<!--\s*(?i:memidx):?\s(?=\s*\w+\s*=)((?:(?!<!--|-->).)*+)-->")
 _FIELD = re.compile(
     r"(?<!\w)(\w++)\s*=\s*+(?!\w+=)"
     r'(?:("(?:[^"\\]|\\.)*+")|[“\']((?:[^”\'=]|=(?!“))*+)[”\']|((?:[^\s,]|, *+(?!\w+=))++))'
@@ -33,6 +32,7 @@ _FIELD = re.compile(
 _BARE_VALUE = re.compile(r"[\w.:/+@#-]++(?:,[\w.:/+@#-]++)*+")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])(?:\s+|$)")
 _LOWER_CASE_FIELDS = ("id", "type", "source", "confidence", "superseded_by", "corrects", "after", "cites", "against")
+_ONE_LINE_FIELDS = (*_LOWER_CASE_FIELDS, "tags", "branch", "agent", "ns", "untrusted", "into", "of")
 TIME_FIELDS = ("at", "edited", "reworded", "happened", "fetched", "expires")
 # What would end the comment, strike the text out, open a fence, or pass for a frame or a line break of ours.
 _MARKUP = re.compile(
@@ -40,7 +40,7 @@ _MARKUP = re.compile(
 )
 _STRUCK = re.compile(r"~~(.+?)~~(.*)")
 _WARNING = re.compile(r"^(~~)?\[untrusted: contradicts [\w,.-]*\]\s*")
-_OPENING = re.compile(r"<!--\s*memidx(?:\s+\w+\s*=|\s*$)")
+_OPENING = re.compile(r"<!--\s*(?i:memidx):?(?:\s+\w+\s*=|\s*$)")
 _LINES_OF_A_COMMENT = 20
 _ESCAPE = re.compile(r"&#(\d{1,5});|<br>")
 
@@ -55,7 +55,7 @@ class Record(NamedTuple):
 
     def items(self, name: str) -> list[str]:
         """A field that holds a list."""
-        return [item for item in map(str.strip, self.get(name).split(",")) if item]
+        return [item for item in map(str.strip, self.get(name).replace("，", ",").split(",")) if item]
 
     @property
     def id(self) -> str:
@@ -132,6 +132,10 @@ def _fields(comment: str) -> dict[str, str]:
             fields[name.lower()] = quoted[1:-1]
     for name in fields.keys() & _LOWER_CASE_FIELDS:
         fields[name] = fields[name].lower()
+    for name in fields.keys() & _ONE_LINE_FIELDS:  # These are printed bare, where a line break could fake a result.
+        fields[name] = " ".join(fields[name].split())
+    if fields.get("branch", "").lower() == MAIN:
+        fields["branch"] = MAIN
     for name in fields.keys() & TIME_FIELDS:
         fields[name] = clock.read_time(fields[name]) or fields[name]
     return {name: value for name, value in fields.items() if value}
@@ -165,11 +169,15 @@ def _read(text: str) -> tuple[Record, str] | None:
     return (Record(content, fields, struck), bullet) if len(content) <= LONGEST else None
 
 
+def may_hold_entries(text: str) -> bool:
+    return "memidx" in text or "Memidx" in text or "MEMIDX" in text
+
+
 def find_records(lines: Sequence[str], verbatim: Collection[int]) -> Iterator[Located]:
     """Lines are given without their ends. A formatter may have wrapped an entry anywhere, even inside its comment."""
     previous_end = 0
     for number, line in enumerate(lines):
-        if HINT not in line or number in verbatim or number < previous_end:
+        if not may_hold_entries(line) or number in verbatim or number < previous_end:
             continue
         opening = _OPENING.search(line if "<!--" in line else f"{lines[number - 1][-4:]} {line}")
         if not opening or _is_example(line, opening.start()):
@@ -211,12 +219,8 @@ def _masked(text: str) -> str:
 
 def masked(record: Record) -> Record:
     """The gate keeps secrets out, but a person can type one in."""
-    fields = {name: value if _is_ours(name) else _masked(value) for name, value in record.fields.items()}
+    fields = {name: value if name == "id" else _masked(value) for name, value in record.fields.items()}
     return Record(_masked(record.content), fields, record.struck)
-
-
-def _is_ours(name: str) -> bool:
-    return name == "id"
 
 
 def precedence(record: Record) -> tuple[int, str, str]:

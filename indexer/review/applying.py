@@ -68,10 +68,11 @@ def apply(
     for names, choice in ((accept or [], ACCEPT), (dismiss, checklist.DISMISS)):
         choices.update({name.lower(): Mark(choice, "", marks.get(name.lower(), Mark("")).note) for name in names})
     result, offered = Applied(), {proposal.id: proposal for proposal in review.proposals}
+    # Those have passed their check, and the first try's own changes would now have them refused.
     begun = offering.begun(site)
     for name, mark in choices.items():
-        is_done = name in offered and name in begun and _is_carried_out(bench, offered[name], mark)
-        if not is_done and (refusal := _refusal(bench, offered.get(name), mark)):
+        is_resumed = name in offered and name in begun and mark.choice in (ACCEPT, checklist.DISMISS)
+        if not is_resumed and (refusal := _refusal(bench, offered.get(name), mark)):
             result.refused[name] = refusal
         else:
             (result.applied if mark.choice == ACCEPT else result.dismissed).append(offered[name])
@@ -92,17 +93,6 @@ def apply(
     done = {proposal.id for proposal in (*result.applied, *result.dismissed)}
     offering.publish(site, replace(review, proposals=[p for p in review.proposals if p.id not in done]))
     return result
-
-
-def _is_carried_out(bench: Bench, proposal: Proposal, mark: Mark) -> bool:
-    """By an earlier try, whose own changes would otherwise have it refused."""
-    if mark.choice != ACCEPT and proposal.action != TRUST:
-        return proposal.basis in bench.decided.dismissed
-    if proposal.action in ABOUT_ENTRIES:
-        return proposal.id not in bench.matters
-    if proposal.action == FIX:
-        return not fingerprint_of(bench, FIX, proposal.topic, proposal.detail)
-    return bench.decided.holds(Decision("", proposal.action, proposal.topic, proposal.detail))
 
 
 def _refusal(bench: Bench, proposal: Proposal | None, mark: Mark) -> str:

@@ -26,7 +26,7 @@ from indexer.sync.site import Site
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens, split_lines
 
-_LINK_TARGET = re.compile(r"\]\([^)]*\)")
+_LINK_TARGET = re.compile(r"\]\([^)]{0,500}\)")
 
 
 def without_links(line: str) -> str:

@@ -15,7 +15,7 @@ ACCEPT, DISMISS = "x", "-"
 _OURS = "<!-- memidx:review -->"
 _NEWER = re.compile(r"<!-- memidx:review v=(\d+) -->")  # Without one it is of version 1.
 _BOX = re.compile(
-    r"(?:[-*+]|\d{1,4}[.)])\s*([^`]{0,16}?)(?:`|(?<=[\]】］])\s{0,4})([0-9a-f]{6})\b(?:.*<!--\s*([0-9a-f]{8})\s*-->)?",
+    r"(?:[-*+]|\d{1,4}[.)])\s*+([^`]{0,16}?)(?:`|(?<=[\]】］])\s{0,4})([0-9a-f]{6})\b(?:.*<!--\s*([0-9a-f]{8})\s*-->)?",
     re.IGNORECASE,
 )
 _AROUND_A_MARK = re.compile(r"[\s\\\[\]【】［］]")

@@ -128,7 +128,7 @@ def _drop_retired_again(page: Page, content: Note | None, is_merged: bool) -> No
     }
     for markers in found:
         span = set(range(markers[0], markers[-1] + 1))
-        is_settled = all(n in dropped or n in markers or not page.lines[n].strip() for n in span) and retired
+        is_settled = all(n in dropped or not page.lines[n].strip() for n in span.difference(markers)) and retired
         dropped = dropped | span if is_settled else dropped - span
     page.lines = [line for number, line in enumerate(page.lines) if number not in dropped]
     if page.slot is not None:

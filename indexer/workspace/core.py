@@ -1,5 +1,6 @@
 """The parts of one open workspace, made when first needed and kept for the life of the process."""
 
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
@@ -97,12 +98,12 @@ class Core:
     @property
     def has_staged(self) -> bool:
         """Whether short-term memory has ever been used here. Those who never use it load none of it."""
-        return (state_folder(self.root) / SHORT_TERM).exists()
+        return os.path.exists(state_folder(self.root) / SHORT_TERM)
 
     @property
     def ask(self) -> Ask | None:
         """For nearness in meaning, if that is switched on."""
-        if not (self.holder or self.asks_watcher) or not (state_folder(self.root) / SEMANTIC).exists():
+        if not (self.holder or self.asks_watcher) or not os.path.exists(state_folder(self.root) / SEMANTIC):
             return None
         from indexer.workspace.meaning import nearest
 

@@ -5,6 +5,7 @@ import re
 import shutil
 from collections import Counter
 from difflib import unified_diff
+from types import SimpleNamespace
 
 import operations
 import pytest
@@ -12,6 +13,7 @@ import steps
 from helpers import FULL, git, read, tree, write
 
 from indexer import MemidxError, Workspace
+from indexer.notes import scan
 from indexer.storage.standing import LEFT, standing
 
 pytestmark = [
@@ -78,6 +80,8 @@ class Scene:
 def scene(operation, root, private_home, monkeypatch):
     # No test here cuts the power, and thousands of runs would wait for the disk.
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
+    # A file that has only just changed is read again, so the steps would vary with the machine's speed.
+    monkeypatch.setattr(scan, "time", SimpleNamespace(time_ns=lambda: 0))
     return Scene(operation, root, private_home)
 
 
@@ -95,9 +99,10 @@ def sweep(scene, numbers, check):
 def test_a_fault_at_each_step(scene, fault):
     def check(at):
         outcome = scene.run(lambda number, step: number == at and fault(step))
+        assert outcome.error == "killed" if fault is steps.kill else outcome.steps[at].kind == scene.steps[at].kind
         assert not (scene.written_before & scene.written_after) - scene.lines(), "a line is lost"
         scene.finish(outcome)
-        assert not (difference := list(unified_diff(scene.clean, scene.state(), n=0))), difference
+        assert not (difference := list(unified_diff(scene.clean, scene.state(), n=0))), str(difference[2:])
         assert scene.history() == scene.steps_to_undo
 
     # A kill before a read leaves what a kill before the next write does.

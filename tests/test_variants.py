@@ -1,0 +1,162 @@
+"""Files as people type and save them give the same result as clean ones, or a message that names the cause."""
+
+import json
+
+import pytest
+from helpers import FIVE_TOPICS, FULL, OLLAMA, append, edit, read, tree, write
+
+from indexer import MemidxError, Workspace, clock
+from indexer.config.folders import config_file
+from indexer.config.settings import allowed_hosts
+
+SAVED = {
+    "BOM": lambda text: text.encode("utf-8-sig"),
+    "CRLF": lambda text: text.replace("\n", "\r\n").encode(),
+    "CR": lambda text: text.replace("\n", "\r").encode(),
+    "UTF-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
+}
+MARCH_28 = [
+    "2026-03-28",
+    "2026/3/28",
+    "2026年3月28日",
+    "2026 年 3 月 28 日",
+    "28 March 2026",
+    "March 28th, 2026",
+    "28/03/2026",
+    "3/28/2026",
+]
+
+
+@pytest.mark.parametrize("saved", SAVED.values(), ids=SAVED)
+def test_every_file_saved_another_way(ws, root, tmp_path, saved):
+    def results(folder):
+        workspace = Workspace(folder)
+        workspace.import_entries(folder / "export.json")
+        workspace.import_entries(folder / "told.md", imported_from="dana")
+        return (
+            workspace.search("烏龍 restic wombat okapi", 9),
+            [(entry.content, entry.tags) for entry in workspace.list_entries()],
+            (workspace.topic(), workspace.status().coldest, workspace.replay(folder / "chat.jsonl")),
+            [(p.action, p.topic, (p.evidence.last_hit or "")[:10]) for p in workspace.review().proposals],
+            ([p.topic for p in workspace.apply_review().applied], len(workspace.audit()), workspace.warnings),
+        )
+
+    ws.add("fact", "The van is blue.", tags="car")
+    append(root, "memidx.toml", 'exclude = ["okapi.md"]\n')
+    for _ in range(4):
+        ws.recall(OLLAMA)
+    ws.review()
+    edit(root, "memory/REVIEW.md", "- [ ]", "- [X]")
+    more = {
+        "memory/a.md": "---\nprivate: true\n---\nwombat\n",
+        "memory/okapi.md": "okapi\n",
+        "memory/last_hit.txt": "# memidx 1: days\n2020-01-02 Backups\n",
+        "export.json": json.dumps({"entries": [{"content": "貓叫麻糬"}]}, indent=1, ensure_ascii=False),
+        "told.md": "# Told\n\n- 店在九點開門\n- Flour comes on Tuesdays\n",
+        "chat.jsonl": '{"content": "高山烏龍什麼時候訂貨？"}\n{"role": "assistant", "content": "四月"}\n',
+    }
+    write(root, more)
+    write(tmp_path / "other", {name: saved(data.decode()) for name, data in tree(root).items() if data})
+    clean = results(root)
+    assert clean[-1][0] and len(clean[1]) == 4 and results(tmp_path / "other") == clean
+
+
+@pytest.mark.parametrize("date", MARCH_28)
+def test_date_spellings(adopt, root, tmp_path, date):
+    entry = f'- The zebra eats hay <!-- memidx happened="{date}" at="{date} 9:05" -->\n'
+    ws = adopt({FULL: FIVE_TOPICS + entry, "memory/a.md": f"---\ndate: {date}\n---\nwombat\n"})
+    assert (ws.search("wombat")[0].date, ws.warnings) == ("2026-03-28", [])
+    assert (ws.list_entries()[0].happened[:10], ws.list_entries()[0].created) == (
+        "2026-03-28",
+        "2026-03-28T09:05:00.000Z",
+    )
+    write(tmp_path, {"a.json": json.dumps({"entries": [{"content": "Rye is sown", "created": date}]})})
+    ws.import_entries(tmp_path / "a.json")
+    assert ws.get("rye")[0].created == "2026-03-28T00:00:00.000Z"
+
+
+@pytest.mark.parametrize(
+    "text", ["03/08/2026", "March 2026", "28 March", "2026-02-31", "2026-28-03", "2026", "soon", "2026-03-28 9:00 CST"]
+)
+def test_what_is_no_one_date(text):
+    assert clock.read_time(text) == ""
+
+
+def test_an_unclear_date_is_named(adopt, root, tmp_path):
+    entry = "- The zebra eats hay <!-- memidx expires=03/08/2027 -->\n"
+    ws = adopt({FULL: f"# F\n\n{entry}", "memory/a.md": "---\ndate: 03/08/2026\n---\nwombat\n"})
+    assert "cannot be read" in ws.search("zebra")[0].label and ws.search("wombat")[0].date is None
+    assert [text.partition(" is no date")[0] for text in sorted(ws.warnings)] == [
+        f"{FULL}:3: this entry's `expires`",
+        "memory/a.md: its `date`",
+    ]
+    write(tmp_path, {"a.json": json.dumps({"entries": [{"content": "Rye is sown", "created": "03/08/2026"}]})})
+    with pytest.raises(MemidxError, match="entry 1: its `created` is no date, or could be two"):
+        ws.import_entries(tmp_path / "a.json")
+
+
+@pytest.mark.parametrize(
+    "name", ["Memidx.toml", "memory.md", "memory/Memory_Full.md", "Memory/a.md", "memory_topic.md"]
+)
+def test_a_file_name_in_another_case_is_named_before_anything_is_written(root, name):
+    write(root, {name: "# A\n"})
+    before = tree(root)
+    with pytest.raises(MemidxError, match="in that letter case"):
+        Workspace.init(root)
+    assert tree(root) == before
+
+
+def test_letter_case_inside_files(adopt, root, tmp_path):
+    struck = "- ~~Team uses Jest~~ <!-- MEMIDX ID=3fa2 tags=a，b branch=Main -->\n"
+    ws = adopt({FULL: FIVE_TOPICS + struck, "docs/a.md": "numbat\n", "memidx.toml": 'Include = ["Docs/*.md"]\n'})
+    ws.fork("api", "ui", reason="Two agents")
+    write(
+        root, {"memory/a.md": "---\nbranch:API\n---\nwombat\n", "memory/b.md": "---\nimportedFrom: dana\n---\nokapi\n"}
+    )
+    assert [bool(Workspace(root, branch=name).search("wombat")) for name in ("api", "ui")] == [True, False]
+    assert "dana" in ws.search("okapi")[0].label and ws.search("numbat") and not ws.search("jest")
+    assert [(entry.tags, entry.origin) for entry in ws.list_entries(retired=True)] == [(["a", "b"], "self")]
+    write(root, {"MEMORY_TOPIC.md": "CURRENT TOPIC: backups\n"})
+    assert ws.topic().topic == "Backups"
+    write(tmp_path, {"a.json": json.dumps({"Entries": [{"Content": "Rye is sown", "Status": "Superseded"}]})})
+    assert ws.import_entries(tmp_path / "a.json").added == 1 and not ws.search("rye")
+    write(config_file().parent, {"config.toml": 'Allow-Hosts = ["example.org"]\n'})
+    assert allowed_hosts() == ["example.org"]
+
+
+def test_a_windows_path_does_not_silently_exclude_nothing(ws, root):
+    append(root, "memidx.toml", 'exclude = ["memory\\notes"]\n')
+    with pytest.raises(MemidxError, match="forward slashes"):
+        ws.search("restic")
+
+
+@pytest.mark.parametrize(
+    ("name", "text"), [("a.md", "- Owner: 陳怡君\n"), ("a.json", '{"entries": [{"content": "陳怡君"}]}')]
+)
+def test_a_guessed_encoding_is_not_imported(ws, tmp_path, name, text):
+    write(tmp_path, {name: text.encode("big5")})
+    with pytest.raises(MemidxError, match="Save it as UTF-8"):
+        ws.import_entries(tmp_path / name, imported_from="dana")
+
+
+@pytest.mark.parametrize(
+    "box", ["- [X]", "- 【x】", "- ［x］", "- \\[x\\]", "1. [x]", "- []x", "- [ ] x", "- x", "* [√]"]
+)
+def test_ways_to_tick_a_box(ws, root, box):
+    for _ in range(4):
+        ws.recall(OLLAMA)
+    first = ws.review().proposals[0]
+    write(root, {"memory/REVIEW.md": read(root, "memory/REVIEW.md").replace("- [ ]", box, 1)})
+    assert ws.apply_review().applied == [first]
+
+
+@pytest.mark.parametrize("escape", ["\\U00110000", "\\UFFFFFFFF"])
+def test_an_impossible_escape_in_front_matter(adopt, escape):
+    ws = adopt({"memory/a.md": f'---\nname: "{escape}"\n---\nwombat\n'})
+    assert ws.search("wombat") and "not valid YAML" in ws.warnings[0]
+
+
+def test_an_endless_number_in_the_settings(ws, root):
+    append(root, "memidx.toml", f"budget = {'9' * 5000}\n")
+    with pytest.raises(MemidxError, match="not valid TOML"):
+        ws.search("restic")
