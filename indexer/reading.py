@@ -1,11 +1,13 @@
 """Reads a whole file, within a limit that is checked before any of it is in memory."""
 
 import stat
+import time
 from pathlib import Path
 
 from indexer.errors import MemidxError
 
 LARGEST_FILE = 64 << 20
+_LONGEST_SAVE = 0.1  # Seconds.
 
 
 def require_size(name: object, size: int, largest: int = LARGEST_FILE) -> None:
@@ -18,7 +20,10 @@ def read_within(path: Path, largest: int = LARGEST_FILE) -> bytes:
     if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):  # A pipe would block for ever.
         raise MemidxError(f"{path}: is not a regular file. Put one in its place.")
     require_size(path, status.st_size, largest)
-    return path.read_bytes()
+    # An editor empties a file before it writes it, and that moment must not be taken for its content.
+    while not (data := path.read_bytes()) and 0 <= time.time() - status.st_mtime < _LONGEST_SAVE:
+        time.sleep(0.01)
+    return data
 
 
 def read_stream(path: Path, largest: int = LARGEST_FILE) -> bytes:

@@ -87,13 +87,15 @@ class _Scoring:
         self.candidates = sorted(candidates, key=lambda candidate: (-candidate.score, view.tie_break(candidate.number)))
 
     def meaning_counts(self, number: int) -> float:
-        """A follow-up means little by itself, so the more the conversation is listened to, the less this is."""
-        is_sure = number in self.match.meaning.sure
-        if not (is_sure or self.relevance > 0):
+        """A follow-up means little by itself, so the more the conversation is listened to, the less this is.
+
+        Across scripts nothing else could show a change of subject, so there it counts in full.
+        """
+        if number in self.match.meaning.across:
+            return 1
+        if number not in self.match.meaning.sure and self.relevance <= 0:
             return 0
-        return 1 - WEIGHTS.meaning_yields * min(1, self.listening * min(1, self.strongest / WEIGHTS.faded)) * (
-            not is_sure
-        )
+        return 1 - min(1, self.listening * min(1, self.strongest / WEIGHTS.faded))
 
     def _worth_scoring(self) -> set[int]:
         numbers = {*self.match.best, *self.blocks, *self.match.meaning.signals}

@@ -14,7 +14,6 @@ class Weights:
     coverage: float = 0.4  # The part of the message that the block accounts for.
     singled_out: float = 1.5  # The message matches its topic and no other.
 
-    meaning_yields: float = 1.0  # How far a live conversation takes the place of nearness in meaning.
     firm_at: float = 2.0  # The relevance from which a message singles a topic out in full.
 
     # What is carried from turn to turn.

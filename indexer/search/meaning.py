@@ -30,6 +30,7 @@ Ask = Callable[[str], Nearness | None]
 class Meaning(NamedTuple):
     signals: dict[int, float]  # By document number. 1 is as much as the best match of words.
     sure: frozenset[int] = frozenset()  # Near enough to be recalled with no word in common.
+    across: frozenset[int] = frozenset()  # Those of them that are in another script.
 
 
 NO_MEANING = Meaning({})
@@ -62,4 +63,5 @@ def meaning_of(view: View, ask: Ask | None, text: str) -> Meaning:
             signals[number] = weight * trust * (near.cosine - floor) / (best - floor)
         if near.cosine >= max(MEANING.sure_across if near.crosses else MEANING.sure_within, best - MEANING.spread / 2):
             sure.add(number)
-    return Meaning(signals, frozenset(sure & signals.keys()))
+    sure &= signals.keys()
+    return Meaning(signals, frozenset(sure), frozenset(n for n, near in found if near.crosses and n in sure))

@@ -85,8 +85,9 @@ class Git:
         return False
 
     def modified(self, paths: list[str], or_untracked: bool = False) -> list[str]:
+        """In doubt, a file is."""
         untracked = f"--untracked-files={'all' if or_untracked else 'no'}"
-        return [path for path in paths if self._run("status", "--porcelain", untracked, "--", path)]
+        return [path for path in paths if self._run("status", "--porcelain", untracked, "--", path) != b""]
 
     def require_ready(self, paths: list[str]) -> None:
         """To commit these files."""

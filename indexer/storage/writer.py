@@ -63,13 +63,14 @@ class Writer:
                     _create(exchange, target, after, mode)
                 else:
                     _replace(exchange, target, before, after)
-            except OSError as error:
-                error.filename = str(target)
-                raise
-            finally:
+            except BaseException as error:
                 with suppress(OSError):  # `recover` tries again.
                     exchange.tidy()
+                if isinstance(error, OSError):
+                    error.filename = str(target)
+                raise
         files.sync_folder(target.parent)
+        exchange.tidy()
         return True
 
     def require_writable(self, path: str) -> None:

@@ -3,14 +3,14 @@
 import json
 import re
 import time
-from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from indexer import clock
 from indexer.config.folders import make_private, state_folder
-from indexer.errors import UnknownBranch
+from indexer.errors import UnknownBranch, readable_errors
 from indexer.notes.branches import DEFAULT_SESSION, Scope
 from indexer.notes.model import short_hash
 from indexer.notes.record import MAIN
@@ -65,9 +65,11 @@ def purge(root: Path, tells: Callable[[str], bool]) -> None:
                 path.unlink()
 
 
-def paused(root: Path) -> AbstractContextManager[None]:
+@contextmanager
+def paused(root: Path) -> Iterator[None]:
     """Inside, nobody else reads the inbox. Take it before the workspace lock."""
-    return locked(state_folder(root) / "inbox.lock", _WAIT_FOR_OTHER_READER, "reading messages")
+    with readable_errors(), locked(state_folder(root) / "inbox.lock", _WAIT_FOR_OTHER_READER, "reading messages"):
+        yield
 
 
 def read_all(core: "Core") -> None:

@@ -40,11 +40,11 @@ def add(root):
 
 def correct(root):
     write(root, {"memory/oven.md": "# Oven\n\n- The oven is serviced in March.\n"})
-    wrong = adopted(root).search("oven serviced")[0].id
+    wrong, size = adopted(root).search("oven serviced")[0].id, (root / "memory/oven.md").stat().st_size
 
     def command():
         workspace = Workspace(root)
-        is_wrong = "~~" not in read(root, "memory/oven.md")
+        is_wrong = (root / "memory/oven.md").stat().st_size == size
         workspace.correct(wrong, "The oven is serviced in June.") if is_wrong else workspace.sync()
 
     return command
