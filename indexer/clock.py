@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from datetime import datetime
 
+_MONTHS = "JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC"
+
 
 def now() -> float:
     return time.time()
@@ -51,7 +53,7 @@ def read_time(typed: str) -> str:
     spelled = re.sub(
         r"^(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?: ?[日號号] ?(?=(\d)?))?",
         lambda date: f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}{' ' * bool(date[4])}",
-        typed.strip().upper(),
+        typed.strip().upper().replace(" ON ", " "),
     )
     try:
         moment = _parsed(spelled)
@@ -71,10 +73,12 @@ def _parsed(text: str) -> "datetime":
         if (
             len(text) > 60
             or not re.search(r"(?<!\d)\d{4}(?!\d)", text)
-            or re.search(r"\d ?(?:[AP]M )?(?!UTC|GMT)[A-Z]{3,5}$", text)
+            or re.search(rf"(?::\d\d|\d ?[AP]M) ?\(?(?!UTC|GMT|[AP]M\b|Z\b|{_MONTHS})[A-Z]+", text)
         ):
             raise
     from dateutil import parser
+
+    text = re.sub(r"(?:UTC|GMT) ?(?=[-+]\d)", "", text)  # dateutil would read GMT+8 as POSIX does, eight hours west.
 
     # Read twice with opposite guesses. What is left to guess makes the two differ.
     is_year_first = text[:4].isdigit()

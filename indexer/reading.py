@@ -21,9 +21,13 @@ def read_within(path: Path, largest: int = LARGEST_FILE) -> bytes:
         raise MemidxError(f"{path}: is not a regular file. Put one in its place.")
     require_size(path, status.st_size, largest)
     # An editor empties a file before it writes it, and that moment must not be taken for its content.
-    while not (data := path.read_bytes()) and 0 <= time.time() - status.st_mtime < _LONGEST_SAVE:
+    while not (data := path.read_bytes()) and _is_being_saved(path):
         time.sleep(0.01)
     return data
+
+
+def _is_being_saved(path: Path) -> bool:
+    return 0 <= time.time() - path.stat().st_mtime < _LONGEST_SAVE
 
 
 def read_stream(path: Path, largest: int = LARGEST_FILE) -> bytes:

@@ -40,6 +40,7 @@ for command in commands:
     sys.argv = ["memidx", "-w", root, *command]
     with contextlib.redirect_stdout(output), contextlib.redirect_stderr(output), contextlib.suppress(SystemExit):
         cli.main()
+assert "usage:" not in output.getvalue(), output.getvalue()
 print(json.dumps([seen, output.getvalue()]))
 """
 
@@ -52,7 +53,8 @@ def outside(tmp_path):
 
 def stays_inside(root, outside):
     before = tree(outside)
-    done = subprocess.check_output([sys.executable, "-c", WATCHED, json.dumps([str(root), str(outside), COMMANDS])])
+    arguments = json.dumps([str(root), str(outside), COMMANDS])
+    done = subprocess.check_output([sys.executable, "-P", "-c", WATCHED, arguments], cwd=root)
     seen, output = json.loads(done)
     assert seen == [] and tree(outside) == before
     assert "okapi" not in output and "unexpected" not in output.lower()
@@ -81,6 +83,31 @@ def test_a_link_in_place_of_each_file(root, outside, name):
     )
     commit(root)
     assert "links outside the workspace" in stays_inside(root, outside)
+
+
+def test_a_link_that_leads_out_by_way_of_a_circle(ws, root, outside):
+    (root / ".x").mkdir()
+    for name, target in {
+        "loop": "loop",
+        ".x/loop": "loop",
+        ".x/door": outside,
+        "memory/a.md": "../.x/loop/../door/a.md",
+    }.items():
+        (root / name).symlink_to(target)
+    assert re.search("round in a circle|links outside", stays_inside(root, outside))
+    assert Workspace.init(root).search("restic")
+
+
+@pytest.mark.parametrize("name, theirs", [("index_state.json", "settings.json"), ("last_hit.txt", "requirements.txt")])
+def test_a_link_cannot_pass_a_users_file_off_as_ours(ws, root, outside, name, theirs):
+    write(root, {theirs: "{}"})
+    (root / "memory" / name).symlink_to(f"../{theirs}")
+    assert "another kind of file" in stays_inside(root, outside) and read(root, theirs) == "{}"
+
+
+def test_an_include_cannot_climb_out(root, outside):
+    write(root, {"MEMORY.md": "# Memory\n", "memidx.toml": 'include = ["../outside/*.md"]\n'})
+    stays_inside(root, outside)
 
 
 def test_paths_and_addresses_in_text_and_settings(root, outside):

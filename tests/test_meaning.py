@@ -7,7 +7,9 @@ from importlib.util import find_spec
 import pytest
 from helpers import BACKUPS, memidx, memidx_json
 
+from indexer import MemidxError
 from indexer.semantic import choice
+from indexer.semantic.model import Model
 
 
 def test_it_is_off_until_it_is_enabled(ws, root):
@@ -29,3 +31,10 @@ def test_with_no_watcher_words_answer_status_says_so_and_no_model_is_loaded(ws, 
     assert ws.status().problems[0].startswith("Recall by meaning: no watcher. Turns are answered from words alone.")
     ws.eject()
     assert not choice.enabled_model(root)
+
+
+def test_a_folder_in_the_workspace_cannot_stand_in_for_the_model(root, monkeypatch):
+    (root / choice.DEFAULT_MODEL).mkdir(parents=True)
+    monkeypatch.chdir(root)
+    with pytest.raises(MemidxError, match="is also a folder here"):
+        Model(choice.DEFAULT_MODEL, may_download=False)

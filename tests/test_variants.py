@@ -8,6 +8,7 @@ from helpers import FIVE_TOPICS, FULL, OLLAMA, append, edit, read, tree, write
 from indexer import MemidxError, Workspace, clock
 from indexer.config.folders import config_file
 from indexer.config.settings import allowed_hosts
+from indexer.notes.model import find_date
 
 SAVED = {
     "BOM": lambda text: text.encode("utf-8-sig"),
@@ -76,10 +77,31 @@ def test_date_spellings(adopt, root, tmp_path, date):
 
 
 @pytest.mark.parametrize(
-    "text", ["03/08/2026", "March 2026", "28 March", "2026-02-31", "2026-28-03", "2026", "soon", "2026-03-28 9:00 CST"]
+    "text",
+    [
+        "03/08/2026",
+        "March 2026",
+        "28 March",
+        "2026-02-31",
+        "2026-28-03",
+        "2026",
+        "soon",
+        "2026-03-28 9:00 CST",
+        "28 March 2026 9:00 PT",
+    ],
 )
 def test_what_is_no_one_date(text):
     assert clock.read_time(text) == ""
+
+
+@pytest.mark.parametrize("text", ["2026-03-28 9:00 UTC+8", "27 March 2026 8 PM GMT-5", "1:00 on 28 March 2026"])
+def test_a_zone_is_read_as_people_mean_it(text):
+    assert clock.read_time(text) == "2026-03-28T01:00:00.000Z"
+
+
+@pytest.mark.parametrize("text", ["28 March 2026, moved to 2026-04-02", "Ticket 20269999, closed 2026-03-28"])
+def test_the_first_real_date_in_a_heading_counts(text):
+    assert find_date(text) == "2026-03-28"
 
 
 def test_an_unclear_date_is_named(adopt, root, tmp_path):

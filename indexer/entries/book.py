@@ -14,6 +14,7 @@ from indexer.errors import MemidxError
 from indexer.notes.branches import Scope
 from indexer.notes.layout import Layout
 from indexer.notes.model import CONTENT_KINDS, POINTER
+from indexer.notes.parse import retired_headings
 from indexer.notes.record import FORGOTTEN, NODES, Record, precedence
 from indexer.notes.statements import statements
 from indexer.search.catalog import Row
@@ -91,12 +92,13 @@ class Book:
     def live(self) -> list[Held]:
         return [held for held in self.all() if held.number in self.view.live]
 
-    def within(self, number: int) -> list[Held]:
+    def within(self, number: int, or_pruned: bool = False) -> list[Held]:
         """A block's entry, or its hand-written statements. Those are named by its id, a dot and their place."""
         row = self.view.live[number]
         if row.record:
             return [self.held(number)]
-        found = statements(self.view.hit(number, 0).text) if row.kind in (*CONTENT_KINDS, POINTER) else []
+        says_something = row.kind in (*CONTENT_KINDS, POINTER) or (or_pruned and row.topic in retired_headings())
+        found = statements(self.view.hit(number, 0).text) if says_something else []
         ids = [row.id] if len(found) == 1 else [f"{row.id}.{place + 1}" for place in range(len(found))]
         fields = {"type": HAND_WRITTEN, "from": self.view.told_notes.get(row.path, ""), "happened": row.date}
         records = [Record(one.text, {"id": name}).changed(**fields) for name, one in zip(ids, found, strict=True)]
@@ -129,7 +131,13 @@ class Book:
             )
         if len(ids) > 1 and start not in ids:
             raise MemidxError(f"{start!r} is the start of several ids: {', '.join(ids[:_IDS_NAMED])}. Give more of it.")
-        found = [] if not ids else [held] if (held := self.find(ids[0])) else self.within(self.view.by_id[ids[0]])
+        found = (
+            []
+            if not ids
+            else [held]
+            if (held := self.find(ids[0]))
+            else self.within(self.view.by_id[ids[0]], or_pruned=True)
+        )
         if place:
             found = [held for held in found if held.statement is not None and str(held.statement + 1) == place]
         if not found:

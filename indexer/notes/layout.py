@@ -20,6 +20,8 @@ TOPIC_FILE = "MEMORY_TOPIC.md"
 CONTENT_NAME = "MEMORY_FULL.md"
 LAST_HITS_NAME = "last_hit.txt"
 NOTE_SUFFIXES = (".md", ".markdown")
+_STATE_NAME, _REVIEW_NAME, _AUDIT_NAME = "index_state.json", "REVIEW.md", "audit.jsonl"
+_OURS = (TOPIC_FILE, LAST_HITS_NAME, _STATE_NAME, _REVIEW_NAME, _AUDIT_NAME)  # Overwritten and deleted unasked.
 
 _PROJECT_FILES = frozenset(
     """pyproject.toml setup.py requirements.txt package.json cargo.toml go.mod pom.xml build.gradle makefile
@@ -46,11 +48,11 @@ class Layout:
 
     @property
     def state_file(self) -> str:
-        return f"{self.notes_folder}index_state.json"
+        return f"{self.notes_folder}{_STATE_NAME}"
 
     @property
     def review_file(self) -> str:
-        return f"{self.notes_folder}REVIEW.md"
+        return f"{self.notes_folder}{_REVIEW_NAME}"
 
     @property
     def last_hits_file(self) -> str:
@@ -58,7 +60,7 @@ class Layout:
 
     @property
     def audit_file(self) -> str:
-        return f"{self.content_file.removesuffix(CONTENT_NAME)}audit.jsonl"
+        return f"{self.content_file.removesuffix(CONTENT_NAME)}{_AUDIT_NAME}"
 
     def resolve(self, path: str) -> Path:
         return confined(self.root, path)
@@ -74,8 +76,12 @@ def confined(root: Path, path: str) -> Path:
     if is_plain and not any(os.path.islink(f"{root}/{'/'.join(steps[: n + 1])}") for n in range(len(steps))):
         return direct  # The root is a real path already.
     real = Path(os.path.realpath(direct))
+    if any(
+        map(os.path.islink, (real, *real.parents))
+    ):  # At a circle `realpath` gives up, and leaves the rest as it is.
+        raise MemidxError(f"{path}: leads through a link that goes round in a circle. Remove the link.")
     if real.is_relative_to(root):
-        same_kind = real.is_dir() or real.suffix.lower() == direct.suffix.lower() != ""
+        same_kind = real.is_dir() or (real.suffix.lower() == direct.suffix.lower() != "" and direct.name not in _OURS)
         if ".git" in map(str.lower, real.relative_to(root).parts) or not (same_kind or real.name == direct.name):
             raise MemidxError(f"{path}: links to another kind of file, {real.relative_to(root)}. Remove the link.")
     elif not any(real.is_relative_to(allowed) for allowed in config.allowed_link_targets()):

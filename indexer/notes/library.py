@@ -4,7 +4,7 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from indexer.errors import MemidxError, describe
-from indexer.notes.layout import Layout
+from indexer.notes.layout import INDEX_FILE, Layout
 from indexer.notes.model import Note
 from indexer.notes.parse import Cuts, parse_note
 from indexer.notes.scan import Scan, Signature, is_settled
@@ -36,8 +36,9 @@ class Library:
         except FileNotFoundError:
             return Loaded(None, "", Note(path))
         except (OSError, MemidxError) as error:
-            if isinstance(error, OSError) and not isinstance(error, PermissionError) and path == layout.content_file:
-                raise MemidxError(describe(error)) from error  # Or it would look as if every entry were gone.
+            may_pass = isinstance(error, OSError) and not isinstance(error, PermissionError)
+            if may_pass and path in (INDEX_FILE, layout.content_file):
+                raise MemidxError(describe(error)) from error  # Or it would look as if all its topics were gone.
             cause = getattr(error, "strerror", error)
             warning = f"{path}: cannot be read ({cause}); skipped. Check its permissions."
             # Only a change of permissions changes the signature. Any other trouble may pass by itself.

@@ -16,6 +16,7 @@ _LINK_TO_NOTE = re.compile(
     r"|\[\[([^\]|\n]{1,200})",
     re.IGNORECASE,
 )
+_LINK_TARGET = re.compile(r"\]\([^)]{0,500}\)")
 _LEADING_LINK = re.compile(rf"(?:{_BULLET}|\|)?[^\[\n]{{0,40}}\[")
 _BARE_PATH = re.compile(
     rf"{_BULLET}(?:[`*]{{0,2}}([\w./-]{{1,200}}{_NOTE})[`*]{{0,2}}\s*[—–:：-]"
@@ -93,3 +94,7 @@ def rebase(lines: list[str], source: str, destination: str) -> list[str]:
     code = find_verbatim(bare).lines
     code.update(number for unit in units(bare) if unit.kind == CODE for number in range(unit.start, unit.end))
     return [line if number in code else _DESTINATION.sub(rebased, line) for number, line in enumerate(lines)]
+
+
+def without_links(line: str) -> str:
+    return _LINK_TARGET.sub(" ", line)

@@ -23,6 +23,7 @@ CONTENT_KINDS = (WRITTEN, PROMOTED)  # Only these make a topic worth listing and
 _YEAR_FIRST = re.compile(
     r"(?<!\d)((?:19|20)\d\d)(?:(?:[-_./]| ?年 ?)(\d\d?)(?:[-_./]| ?月 ?)(\d\d?)|(\d\d)(\d\d))(?!\d)"
 )
+_DATES_TRIED = 10
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
 _YEAR_LAST = re.compile(
     rf"(?<![a-z\d])(?:\d\d?(?:st|nd|rd|th)?[-_ ]{_MONTH}|{_MONTH}[-_ ]\d\d?(?:st|nd|rd|th)?"
@@ -94,9 +95,9 @@ def is_bare_date(topic: str) -> bool:
 
 def find_date(text: str) -> str:
     """The first date in a text, as ISO 8601. Not one whose day and month could be swapped."""
-    if found := _YEAR_FIRST.search(text):
-        return clock.read_time(f"{found[1]}-{found[2] or found[4]}-{found[3] or found[5]}")[:10]
-    return clock.read_time(re.sub("[-_]", " ", found[0]))[:10] if (found := _YEAR_LAST.search(text)) else ""
+    spelled = [(m.start(), f"{m[1]}-{m[2] or m[4]}-{m[3] or m[5]}") for m in _YEAR_FIRST.finditer(text)]
+    spelled += [(m.start(), re.sub("[-_]", " ", m[0])) for m in _YEAR_LAST.finditer(text)]
+    return next((date for _, one in sorted(spelled)[:_DATES_TRIED] if (date := clock.read_time(one))), "")[:10]
 
 
 def is_unclear_date(text: str) -> bool:

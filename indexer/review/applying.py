@@ -146,6 +146,8 @@ def _carry_out(bench: Bench, result: Applied, notes: dict[str, str]) -> None:
     ]
     if retired:
         _require_movable(site)
+        for path in (site.layout.content_file, settings.FILE_NAME):
+            site.writer.narrow(path, common_mode(site.layout.resolve(INDEX_FILE)))
     losses.take_snapshots(site)
     wanted = {proposal.detail for proposal in result.applied if proposal.action == FIX}
     if lost := [loss for loss in losses.open_losses(site) if f"snapshot {loss.snapshot}" in wanted]:

@@ -1,6 +1,5 @@
 """The workspace laid out for a review: its index as it is, and as each change would leave it."""
 
-import re
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
@@ -11,6 +10,7 @@ from indexer.config.templates import review_phrases
 from indexer.entries.book import Book
 from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE
+from indexer.notes.links import without_links
 from indexer.notes.model import POINTER, short_hash
 from indexer.notes.scan import scan
 from indexer.recall.ledger import Ledger
@@ -25,12 +25,6 @@ from indexer.sync.rules import is_rules_heading, is_standing
 from indexer.sync.site import Site
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens, split_lines
-
-_LINK_TARGET = re.compile(r"\]\([^)]{0,500}\)")
-
-
-def without_links(line: str) -> str:
-    return _LINK_TARGET.sub(" ", line)
 
 
 class Bench:

@@ -32,12 +32,17 @@ def last_offered(site: Site) -> Review | None:
 
 
 def begun(site: Site) -> list[str]:
-    """The proposals that an apply set out on, if it did not get to the end."""
-    return files.load_record(site.history.folder / _BEGUN, lambda saved: list(saved.get("ids", ())), lambda _: None)
+    """The proposals that an apply set out on, if it wrote something, did not get to the end, and was the last step."""
+    saved = files.load_record(site.history.folder / _BEGUN, dict, lambda _: None)
+    last = site.history.journal.operations[-1:]
+    is_last = any(op.command == "review" and op.id > saved.get("after", op.id) and not op.undone for op in last)
+    return list(saved.get("ids", ())) if is_last else []
 
 
 def note_begun(site: Site, ids: list[str]) -> None:
-    files.save_record(site.history.folder / _BEGUN, {"ids": [*begun(site), *ids]})
+    earlier = begun(site)
+    after = site.history.journal.operations[-1].id - 1 if earlier else site.history.journal.last_step
+    files.save_record(site.history.folder / _BEGUN, {"ids": [*earlier, *ids], "after": after})
 
 
 def offer(bench: Bench) -> Review:

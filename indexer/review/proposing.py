@@ -6,10 +6,11 @@ from itertools import filterfalse
 
 from indexer.config.decisions import ALIAS, DEMOTE, DROP_KEYWORD, HIDE, MERGE, PROMOTE, Decision
 from indexer.notes.layout import INDEX_FILE
+from indexer.notes.links import without_links
 from indexer.notes.machine import prose
 from indexer.notes.model import short_hash
 from indexer.review import asking
-from indexer.review.bench import Bench, without_links
+from indexer.review.bench import Bench
 from indexer.review.model import FIX, Evidence, Proposal
 from indexer.review.overlap import covering_topic
 from indexer.search import lookup

@@ -1,5 +1,6 @@
 """The embedding model, and the cutting of blocks into pieces that it can read whole."""
 
+import os
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -13,6 +14,11 @@ _HEADING_CHARACTERS = 60
 
 class Model:
     def __init__(self, name: str, may_download: bool) -> None:
+        # The library prefers a folder of that name, and the current folder may be a stranger's workspace.
+        if not os.path.isabs(name) and any(map(os.path.lexists, (name, f"sentence-transformers/{name}"))):
+            raise MemidxError(
+                f"{name}: is also a folder here. To use that, give its whole path as semantic_model; else rename it."
+            )
         from sentence_transformers import SentenceTransformer
         from transformers.utils import logging
 

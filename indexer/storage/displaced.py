@@ -12,6 +12,7 @@ from indexer.storage import files
 
 _KEPT = 20
 _RECORD, _READ, _OLD = ".json", ".read", ".old"
+_NO_TEXT = b"\0"  # No file starts so, and so nothing is taken for an addition to it.
 
 
 class Exchange:
@@ -45,7 +46,16 @@ class Exchange:
 
     def late_write(self) -> tuple[bytes, bytes] | None:
         read, now = (read_optional(self._record.with_suffix(suffix)) for suffix in (_READ, _OLD))
-        return None if read is None or now is None or now == read else (read, now)
+        now = now and now.lstrip(_NO_TEXT)  # The hole that a write leaves past the end of an emptied file.
+        return None if read is None or now is None or read.endswith(now) else (read, now)
+
+    def empty(self) -> None:
+        old = self._record.with_suffix(_OLD)
+        if old.exists() and old.stat().st_nlink == 1:
+            self.expect(_NO_TEXT)
+            os.truncate(old, 0)
+        else:
+            self.drop()
 
     def drop(self) -> None:
         for suffix in (_OLD, _READ, _RECORD):
@@ -81,11 +91,16 @@ class Displaced:
         for exchange in exchanges:
             if exchange.path and (found := exchange.late_write()):
                 yield exchange.path, *found
-                exchange.expect(found[1])
+                read, now = found
+                # Half of a rewrite must not be kept alone, or its other half would look appended.
+                exchange.expect(now if now.startswith(read) else _NO_TEXT + b"\n".join((read, now)))
         for exchange in exchanges[:-_KEPT]:
             exchange.drop()
 
-    def drop_all(self) -> None:
+    def empty_all(self) -> None:
         """They may hold what must be forgotten. Call it just after a sync, which has saved any late write."""
+        for exchange in self._exchanges():
+            exchange.empty()
         for path in self._folder.glob("*"):
-            path.unlink(missing_ok=True)
+            if not path.with_suffix(_RECORD).exists():
+                path.unlink(missing_ok=True)

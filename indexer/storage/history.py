@@ -1,6 +1,7 @@
 """What memidx changed and what it saw: the undo history and the snapshots, in the user's state folder."""
 
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field
@@ -35,6 +36,7 @@ class Operation:
     undone: bool = False
     branch: str = "main"  # Of memory, not of git.
     finished: bool = False  # If not, the same command goes on with it, so that one `undo` takes all of it back.
+    about: str = ""  # Until it is finished, a hash of its arguments.
 
 
 @dataclass
@@ -103,21 +105,32 @@ class History:
             raise MemidxError(f"{self._copies / name}: this saved copy is missing or damaged. Try git.") from None
 
     @contextmanager
-    def operation(self, command: str) -> Iterator[Operation]:
-        """Group the writes made inside into one step of `undo`."""
+    def operation(self, command: str, about: object = None) -> Iterator[Operation]:
+        """Group the writes made inside into one step of `undo`. `about` tells a second try from another call."""
         if self._open:
             yield self._open
             return
-        operation = self._open = self.interrupted(command) or Operation(0, command, clock.stamp())
+        new = Operation(0, command, clock.stamp(), about=files.digest(ascii(about).encode())[:4])
+        earlier = self.interrupted(command)
+        operation = self._open = earlier if earlier and earlier.about == new.about else new
         try:
             yield operation
             operation.finished = True
         except MemidxError as error:  # After a refusal there is nothing to go on with.
-            operation.finished = not isinstance(error, BusyError)
+            operation.finished = not isinstance(error, BusyError) and not isinstance(error.__cause__, OSError)
             raise
         finally:
-            self._open = None
+            self._open, operation.about = None, operation.about * (not operation.finished)
             self.save()
+
+    @contextmanager
+    def unrecorded(self) -> Iterator[None]:
+        """For writes that are another program's, which undoing the open operation must not take back."""
+        operation, self._open = self._open, None
+        try:
+            yield
+        finally:
+            self._open = operation
 
     def interrupted(self, command: str) -> Operation | None:
         last = self.journal.operations[-1:]
@@ -128,11 +141,25 @@ class History:
         return self._open is not None and {*paths} <= {change.path for change in self._open.changes}
 
     def drop_unmade_change(self, read: Callable[[str], bytes | None]) -> None:
-        """A change is noted before it is made, and an interruption may have come between the two."""
+        """A change is noted before it is made, and an interruption may have come between the two.
+
+        The file may have been edited since, so what counts is which of the two versions it is more like.
+        """
         for operation in [op for op in self.journal.operations[-1:] if not (op.finished or op.undone)]:
-            data = read(operation.changes[-1].path)
-            if operation.changes[-1].before == (None if data is None else files.digest(data)):
+            change = operation.changes[-1]
+            data = read(change.path)
+            name = None if data is None else files.digest(data)
+            if name == change.before or (
+                name != change.after and self._distance(data, change.before) < self._distance(data, change.after)
+            ):
                 self._drop_last_change(operation)
+
+    def _distance(self, data: bytes | None, copy: str | None) -> int:
+        """In lines that only one of the two has."""
+        lines = Counter((data or b"").splitlines())
+        with suppress(MemidxError):
+            lines.subtract((self.fetch(copy) or b"").splitlines())
+        return sum(map(abs, lines.values()))
 
     def _drop_last_change(self, operation: Operation) -> None:
         operation.changes.pop()

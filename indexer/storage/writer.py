@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -78,6 +79,12 @@ class Writer:
         if target.exists() and not target.stat().st_mode & stat.S_IWUSR:
             raise MemidxError(f"{path}: is read-only, so it was left alone. Run `chmod u+w` on it and try again.")
 
+    def narrow(self, path: str, mode: int) -> None:
+        """Before text moves into a file, so that no more people can read that text than before."""
+        target = self.resolve(path)
+        if target.exists() and (now := stat.S_IMODE(target.stat().st_mode)) & 0o044 & ~mode:
+            target.chmod(now & (mode | 0o700))
+
     def recover(self) -> None:
         """Clear up after a process that failed or died in mid-write."""
         self.displaced.tidy()
@@ -85,25 +92,36 @@ class Writer:
 
     def save_late_writes(self) -> list[str]:
         """A program that had a file open while we replaced it wrote to the old one. Returns the files that got that."""
-        return [
-            path
-            for path, read, written in self.displaced.late_writes()
-            if self.edit(path, lambda data: _with_late_lines(path, data, read, written))  # noqa: B023 (called at once)
-        ]
+        with self.history.unrecorded():
+            return [
+                path
+                for path, read, written in self.displaced.late_writes()
+                if self.edit(path, partial(_with_late_lines, path, read, written))
+            ]
 
 
-def _with_late_lines(path: str, data: bytes | None, read: bytes, written: bytes) -> bytes | None:
+def _with_late_lines(path: str, read: bytes, written: bytes, data: bytes | None) -> bytes | None:
     """Nothing is ever taken out: the other program may be only halfway through its save."""
-    held = {line.strip() for version in (read, data) for line in split_lines(decode(version or b"").text)}
-    late: list[str] = []
-    for line in split_lines(decode(written).text):
-        if line.strip() not in held if line.strip() else late and late[-1].strip():
-            late.append(line)
-    if not late:
+    old, new, now = (decode(version or b"").text.replace("\r\n", "\n") for version in (read, written, data))
+    if old.endswith("\n") and new.startswith(old):  # Appended, so a line that repeats an earlier one is new too.
+        late = new[len(old) :]
+        is_saved = f"\n{now}".count(f"\n{late}") > f"\n{old}".count(f"\n{late}")
+    else:
+        late, is_saved = _unknown_lines(new, f"{old}\n{now}"), False
+    if is_saved or not late.strip():
         return data
     decoded = rewritable(path, data)
     newline = line_end(decoded.text)
-    return decoded.encode(terminated(decoded.text, newline) + terminated("".join(late), newline))
+    return decoded.encode(terminated(decoded.text, newline) + terminated(late.replace("\n", newline), newline))
+
+
+def _unknown_lines(text: str, known: str) -> str:
+    held = {line.strip() for line in split_lines(known)}
+    found: list[str] = []
+    for line in split_lines(text):
+        if line.strip() not in held if line.strip() else found and found[-1].strip():
+            found.append(line)
+    return "".join(found)
 
 
 def _expect(exchange: Exchange, target: Path, before: bytes | None) -> None:

@@ -116,7 +116,7 @@ def _left_out(layout: Layout) -> list[str]:
     """Markdown in the root and one folder down. Excluded notes are not named."""
     known = {*scan(layout).files, INDEX_FILE, TOPIC_FILE, layout.review_file}
     left = []
-    for entry in sorted(os.scandir(layout.root), key=lambda entry: (entry.is_dir(), entry.name)):
+    for entry in sorted(os.scandir(layout.root), key=lambda entry: (entry.is_dir(follow_symlinks=False), entry.name)):
         if entry.name.startswith(".") or entry.is_symlink() or f"{entry.name}/" == layout.notes_folder:
             continue
         try:

@@ -67,6 +67,11 @@ def _eject(site: Site) -> EjectReport:
         )
     draft[layout.last_hits_file] = None
     draft.drop_turn_files()
+    draft.require_writable()
+    if returned and site.git.ignored(list(site.memory_files)) == {layout.content_file}:
+        warnings.append(
+            f"{INDEX_FILE}: now holds text from {layout.content_file}, which git ignored. Read it before you commit."
+        )
     set_standing(layout.root, LEFT)
     changed = draft.write()
     losses.take_snapshots(site, ours=True)

@@ -1,16 +1,19 @@
 """Takes a forgotten text out of every copy that memidx has made. The workspace's own files are rewritten elsewhere."""
 
 import json
+import re
 import zlib
 from contextlib import suppress
 from pathlib import Path
 
 from indexer.notes import region
+from indexer.notes.links import without_links
 from indexer.notes.parse import bare_lines
 from indexer.notes.record import Record, find_records
 from indexer.notes.statements import statements
 from indexer.storage import files
 from indexer.storage.history import History
+from indexer.sync.moving import line_identity
 from indexer.text.chinese import simplify
 from indexer.text.encoding import decode
 from indexer.text.frequency import zipf
@@ -22,11 +25,13 @@ _ENOUGH_TO_TELL = 0.6  # Of a text's words, weighed by rarity.
 _EVERYDAY_ZIPF = 6.0
 _OUR_OWN_WORDS = frozenset(("user", "team", "project", "prefer", "用户", "使用", "用者", "团队", "项目", "偏好"))
 
+_DECISION_WORDS = re.compile(r'^(review\.".*?), words = "((?:[^"\\\n]|\\.)*)"', re.MULTILINE)
+
 
 class Purge:
     def __init__(self, name: str, texts: list[str]) -> None:
         self.name = name
-        self.texts = {form for text in texts if text.strip() for form in (text, mask(text))}
+        self.texts = {form for text in texts if text.strip() for form in (text, mask(text), without_links(text))}
 
     def tells(self, said: str) -> bool:
         """Whether a message gives the text away. An extracted entry is not worded as its message was."""
@@ -92,18 +97,24 @@ class Purge:
                 put(
                     located.start, located.end, [Record("", {"id": self.name, "forgotten": "yes"}).line(located.bullet)]
                 )
-        text = self._without_statements("".join(lines))
+        text = self.without_decision_words(self._without_statements("".join(lines)))
         return data if text == decoded.text else text.encode() if decoded.doubt else decoded.encode(text)
+
+    def without_decision_words(self, text: str) -> str:
+        """A review's decision keeps the words of the index line that it took out."""
+        return _DECISION_WORDS.sub(lambda found: found[1] if self.tells(found[2]) else found[0], text)
 
     def _without_statements(self, text: str) -> str:
         """Only where it is a whole statement: "Use Docker" is no copy inside "Use Docker for the tests"."""
-        if not any(max(said.split(), key=len).strip(":") in text for said in self.texts):
+        wanted, plain = set(map(line_identity, self.texts)), line_identity(text)  # A move rebases links.
+        if not any(max(said.split() or [""], key=len).strip(":") in plain for said in wanted):
             return text
         joined = "\n".join(bare_lines(text))
         copies = [
             one
             for one in statements(joined)
-            if self.texts & {one.text, one.verbatim} and "<!-- memidx " not in joined[one.unit_start : one.unit_end]
+            if wanted & {line_identity(one.text), line_identity(one.verbatim)}
+            and "<!-- memidx " not in joined[one.unit_start : one.unit_end]
         ]
         for one in reversed(copies):
             joined = joined[: one.start] + joined[one.end :]

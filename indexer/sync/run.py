@@ -1,6 +1,5 @@
 """Carries out a sync."""
 
-import stat
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
@@ -64,9 +63,7 @@ def _apply(site: Site, plan: Plan, changed: list[str]) -> None:
 def _copy(site: Site, plan: Plan, mode: int, changed: list[str]) -> None:
     """The first half of a move. The original goes only once the copy has been read back."""
     path = site.layout.content_file
-    target = site.layout.resolve(path)
-    if target.exists() and stat.S_IMODE(target.stat().st_mode) & 0o044 & ~mode:
-        target.chmod(stat.S_IMODE(target.stat().st_mode) & (mode | 0o700))
+    site.writer.narrow(path, mode)
     if site.writer.write(path, plan.content_before, plan.content_after, mode):
         changed.append(path)
     if site.writer.read(path) != plan.content_after:

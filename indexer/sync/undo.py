@@ -61,6 +61,13 @@ class Draft:
             reverted[change.path] = _reverted(self.site, change, reverted.get(change.path, self[change.path]))
         self.files.update(reverted)
 
+    def _changed(self) -> list[str]:
+        return [path for path, data in self.files.items() if data != self.read[path]]
+
+    def require_writable(self) -> None:
+        for path in self._changed():
+            self.site.writer.require_writable(path)
+
     def write(self) -> list[str]:
         """Files that grow come first, so that text on its way between two is never in neither."""
         mode = files.common_mode(*map(self.site.layout.resolve, self.site.memory_files))
@@ -69,7 +76,10 @@ class Draft:
             sizes = [len(losses.written_lines(self.site, path, version[path])) for version in (self.files, self.read)]
             return sizes[0] - sizes[1]
 
-        order = sorted(self.files, key=growth, reverse=True)
+        order = sorted(self._changed(), key=growth, reverse=True)
+        if {*self.site.memory_files} <= {*order}:
+            for path in (path for path in self.site.memory_files if growth(path) > 0):
+                self.site.writer.narrow(path, mode)
         written = [path for path in order if self.site.writer.write(path, self.read[path], self.files[path], mode)]
         written += self.site.writer.save_late_writes()  # No sync may follow.
         emptied = (self.site.layout.root / path for path, data in self.files.items() if data is None and "/" in path)
@@ -122,6 +132,7 @@ def undoing(site: Site, step: Step) -> Iterator[Callable[[], None]]:
     def reverse_the_rest() -> None:
         draft, done = Draft(site), {change.path for change in own.changes}
         draft.reverse([change for change in operation.changes if change.path not in done])
+        draft.require_writable()
         # Set first: a watcher that woke after a crash here would redo what was half undone.
         site.history.journal.moves_paused |= bool(operation.moved)
         if operation.command == "init":

@@ -59,7 +59,10 @@ def merge(book: Book, draft: Draft, names: Sequence[str], into: str, reason: str
         gate.clean(reason),
     )
     if last and is_same and heads.keys() <= {last.id, *last.record.items("after")}:
-        return last.written
+        # Imports and marks have no place in the chain, so the heads do not show them.
+        theirs = (record for record in book.view.records.values() if record.branch in names and record.branch != into)
+        if all(record.get("at") <= last.record.get("at") for record in theirs):
+            return last.written
     node = _node(book, draft, MERGE, reason, of=",".join(names))
     draft.add(node := node.changed(branch=into * (into != MAIN), after=",".join(heads)), _topic(book))
     return node

@@ -2,7 +2,7 @@
 
 import gc
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
@@ -15,6 +15,7 @@ from indexer.notes.layout import Layout
 from indexer.notes.model import short_hash
 from indexer.search.view import View
 from indexer.storage import files
+from indexer.storage.history import Operation
 from indexer.storage.standing import require_not_left
 from indexer.sync import losses
 from indexer.sync.site import Site
@@ -43,9 +44,12 @@ class Desk:
     def read(self, use: Callable[[Book], T]) -> T:
         return self.core.book(self.site.layout, use)
 
-    def change(self, command: str, plan: Callable[[Book, Draft], T]) -> T:
-        """Each is a step of `undo`, but for `forget`."""
-        with nullcontext() if command == "forget" else self.site.history.operation(command) as step:
+    def step(self, command: str, about: object) -> AbstractContextManager[Operation]:
+        return self.site.history.operation(command, (self.core.scope.branch, about))
+
+    def change(self, command: str, plan: Callable[[Book, Draft], T], about: object = None) -> T:
+        """Each is a step of `undo`, but for `forget`. `about` is what the command was given."""
+        with nullcontext() if command == "forget" else self.step(command, about) as step:
             if step and not step.changes and command != "review":
                 step.branch = self.core.scope.branch
             result, draft = self._write(command, plan)

@@ -46,11 +46,13 @@ class EntryCalls:
         with self._core.call() as layout:
             return self._core.book(layout, use)
 
-    def _change(self, command: str, plan: "Callable[[Book, Draft], Outcome]", confirms: bool = False) -> "Added":
+    def _change(
+        self, command: str, about: object, plan: "Callable[[Book, Draft], Outcome]", confirms: bool = False
+    ) -> "Added":
         from indexer.workspace import desk
 
         with self._core.call() as layout, desk.opened(self._core, layout) as at:
-            outcome = at.change(command, plan)
+            outcome = at.change(command, plan, about)
             if confirms and (command == "update" or outcome.duplicate):
                 at.read(lambda book: book.uses.confirm(outcome.id))
             return at.read(lambda book: _added(book, outcome))
@@ -108,7 +110,7 @@ class EntryCalls:
                 book, draft, resting.changed(cites=",".join(book.resolve_seen(name).id for name in cited)), topic
             )
 
-        return self._change("add", plan, confirms)
+        return self._change("add", content, plan, confirms)
 
     def get(self, query: str, limit: int = 12, *, classes: Iterable[str] = ()) -> "list[Entry]":
         """The entries that match some words or tags, best first. They count as accessed."""
@@ -142,7 +144,10 @@ class EntryCalls:
 
         is_confirmation = field.lower() in ("confidence", "content")
         return self._change(
-            "update", lambda book, draft: changes.update(book, draft, id, field, value), is_confirmation
+            "update",
+            (id, field, value),
+            lambda book, draft: changes.update(book, draft, id, field, value),
+            is_confirmation,
         )
 
     def touch(self, id: str) -> "Entry":
@@ -163,7 +168,7 @@ class EntryCalls:
 
         with self._core.call() as layout, desk.opened(self._core, layout) as at:
             before = at.read(lambda book: book.entry(book.resolve(id)))
-            held = at.change("success", lambda book, draft: changes.succeed(book, draft, id))
+            held = at.change("success", lambda book, draft: changes.succeed(book, draft, id), id)
             at.read(lambda book: book.uses.access([held.record], success=True))
             after = at.read(lambda book: _added(book, changes.Outcome(held.id)))
             return replace(after, replaced=before) if after.confidence != before.confidence else after
@@ -172,13 +177,17 @@ class EntryCalls:
         """Strike out an entry or a hand-written statement in favour of an entry. Returns that one."""
         from indexer.entries import changes
 
-        return self._change("supersede", lambda book, draft: changes.supersede(book, draft, old_id, new_id, reason))
+        return self._change(
+            "supersede", (old_id, new_id), lambda book, draft: changes.supersede(book, draft, old_id, new_id, reason)
+        )
 
     def correct(self, id: str, right: str, reason: str = "", tags: Tags | None = None) -> "Added":
         """Store what is right, with the type and tags of what was wrong, and strike that out."""
         from indexer.entries import changes
 
-        return self._change("correct", lambda book, draft: changes.correct(book, draft, id, right, reason, tags))
+        return self._change(
+            "correct", (id, right), lambda book, draft: changes.correct(book, draft, id, right, reason, tags)
+        )
 
     def forget(self, id: str) -> "Forgotten":
         """Leave only the id, and purge every copy that memidx made. This cannot be undone."""
@@ -246,10 +255,12 @@ class EntryCalls:
                 theirs = told.read_source(Path(path), self._core.warn)
                 with desk.opened(self._core, layout) as at:
                     return at.change(
-                        "import", lambda book, draft: told.take_in(book, draft, theirs, name, skip_refused, verify)
+                        "import",
+                        lambda book, draft: told.take_in(book, draft, theirs, name, skip_refused, verify),
+                        str(path),
                     )
             incoming, is_ours = stores.read_store(Path(path))
-            with desk.opened(self._core, layout) as at, at.site.history.operation("import"):
+            with desk.opened(self._core, layout) as at, at.step("import", str(path)):
                 result = at.change(
                     "import",
                     lambda book, draft: exchange.take_in(

@@ -1,14 +1,19 @@
 """`forget` from end to end: the entry, and then every copy of it."""
 
+from functools import partial
+
+from indexer.config import settings
 from indexer.entries import changes
 from indexer.entries.book import Book
 from indexer.entries.finding import duplicate
 from indexer.entries.model import Forgotten
+from indexer.notes.layout import INDEX_FILE, load_layout
 from indexer.notes.record import Record
 from indexer.recall.store import Store
 from indexer.review.offering import withdraw
 from indexer.semantic.choice import drop_local_vectors
 from indexer.sync.purge import Purge
+from indexer.text.encoding import decode, rewritable
 from indexer.workspace import inbox, verifying
 from indexer.workspace.desk import Desk
 
@@ -18,7 +23,11 @@ def forget(desk: Desk, name: str) -> Forgotten:
     was = desk.read(lambda book: changes.pick(book, name, None).written)
     kept = desk.change("forget", lambda book, draft: changes.forget(book, draft, name)).id
     purge = Purge(kept, desk.removed)
+    site.writer.edit(settings.FILE_NAME, partial(_without_words, purge))
+    site.layout = load_layout(core.root)
     desk.sync()
+    if site.git.unfinished():
+        core.warn(f"{INDEX_FILE}: may list a word of it until git's work is finished. Run `memidx sync` then.")
     core.index.rebuild(site.layout)
     drop_local_vectors(core.root)
     core.refresh(site.layout)
@@ -28,7 +37,7 @@ def forget(desk: Desk, name: str) -> Forgotten:
         purge.conversations(site.history.folder)
     inbox.purge(core.root, purge.tells)
     verifying.purge(core, site.layout, was, purge.tells)
-    site.writer.displaced.drop_all()
+    site.writer.displaced.empty_all()
 
     def finish(book: Book) -> list[str]:
         book.uses.purge(kept, purge.tells)
@@ -36,3 +45,9 @@ def forget(desk: Desk, name: str) -> Forgotten:
         return sorted({f"{twin.row.path}:{twin.row.start_line}" for twin in twins if twin})
 
     return Forgotten(kept, list(dict.fromkeys(desk.changed)), site.git.folder is not None, desk.read(finish))
+
+
+def _without_words(purge: Purge, data: bytes | None) -> bytes | None:
+    text = decode(data or b"").text
+    cleaned = purge.without_decision_words(text)
+    return data if cleaned == text else rewritable(settings.FILE_NAME, data).encode(cleaned)

@@ -23,7 +23,7 @@ def _storing(found: Finding) -> Callable[[Book, Draft], Outcome]:
 def store_all(core: Core, layout: Layout, found: list[Finding]) -> list[Outcome]:
     if not found:
         return []
-    with desk.opened(core, layout) as at, at.site.history.operation("extract"):
+    with desk.opened(core, layout) as at, at.step("extract", found):
         return [at.change("extract", _storing(one)) for one in found]
 
 

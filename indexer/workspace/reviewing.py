@@ -76,7 +76,7 @@ def pin(core: Core, name: str | None, remove: bool) -> list[str]:
         if topic is not None and not remove and topic not in bench.topics:
             core.warn(f"{topic}: has no index line to keep, as it is in MEMORY.md itself or in a git-ignored note.")
         elif topic is not None and (topic in pinned) == remove:
-            with site.history.operation("pin"):
+            with site.history.operation("pin", (topic, remove)):
                 applying.record(site, [(Decision(clock.stamp(), UNPIN if remove else PIN, topic), "")])
                 core.sync(site, "none")
         return sorted(decided(site.layout.settings.review).pinned)

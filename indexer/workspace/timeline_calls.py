@@ -35,7 +35,7 @@ class TimelineCalls:
         from indexer.workspace import desk
 
         with self._core.call() as layout, desk.opened(self._core, layout) as at:
-            node = at.change("fork", lambda book, draft: fork(book, draft, branches, reason))
+            node = at.change("fork", lambda book, draft: fork(book, draft, branches, reason), branches)
             return at.read(lambda book: book.entry(book.resolve(node.id)))
 
     def merge(self, *branches: str, into: str, reason: str) -> "Added":
@@ -50,7 +50,7 @@ class TimelineCalls:
             return {mark.get("of") for mark in book.view.branches.marks if mark.get("at") > node.get("at")}
 
         core = self._core
-        with core.call() as layout, desk.opened(core, layout) as at, at.site.history.operation("merge"):
+        with core.call() as layout, desk.opened(core, layout) as at, at.step("merge", (branches, into)):
             node = at.change("merge", lambda book, draft: merge(book, draft, branches, into, reason))
             with core.on_branch(into):
                 known = at.read(lambda book: known_before(book, node))

@@ -92,7 +92,7 @@ def judge(
         return Gate(book, draft, scratch, staged).judge(names)
 
     with desk.opened(core, layout) as at:
-        rulings = at.change(command, sitting)
+        rulings = at.change(command, sitting, names)
     causes = [ruling.reasons[0].partition(":")[0].lower() for ruling in rulings if ruling.status == REJECTED]
     Meter(state_folder(core.root), core.scope.namespace, core.warn).count(*(f"rejected {cause}" for cause in causes))
     return rulings
