@@ -194,7 +194,7 @@ def test_forget_purges_every_copy_and_keeps_undo_working(ws, root, private_home)
     left = (everything_under(private_home) + everything_under(root)).lower()
     assert [word for word in (b"quillfeath", b"zanzibar", b"quackery") if word in left] == []
     assert f"- <!-- memidx id={name} forgotten=" in read(root, FULL) and ws.status().problems == []
-    ws.undo()
+    ws.undo(ws.undo_history()[0].id)
     assert kept.content not in read(root, FULL) and "Quillfeather" not in read(root, FULL)
 
 
@@ -548,3 +548,19 @@ def test_a_silent_correction_leaves_text_that_says_more(ws, root):
 def test_a_short_entry_answers_a_plain_question(ws, stored, asked):
     ws.add("fact", stored), ws.add("fact", "User's manager is Dana", topic="People")
     assert stored in ws.recall(asked).text and not ws.recall("what does the user table look like?", "other").text
+
+
+def test_a_line_of_the_index_file_is_corrected_where_every_prompt_sees_it(ws, root):
+    first = ws.correct(hit(ws, "shop opens"), "The shop opens at ten.")
+    second = ws.correct(first.id, "The shop opens at eleven.")
+    lines = [line.partition(" <!--")[0] for line in read(root).split("\n")[2:5]]
+    assert lines == ["- ~~The shop opens at nine.~~", "- ~~The shop opens at ten.~~", "- The shop opens at eleven."]
+    assert second.path == "MEMORY.md" and "opens" not in read(root, FULL) and ws.check_timeline() == []
+
+
+def test_words_without_quotes_and_rules_for_every_prompt_are_remarked_on(ws, root):
+    assert "Stored only 'Ollama'" in memidx(root, "add", "fact", "Ollama", "listens", "on", "port").stderr
+    assert "belongs in MEMORY.md" in memidx(root, "add", "preference", "Always answer in Chinese").stderr
+    assert memidx(root, "add", "fact", "我住在上海", "--source", "colleague", "--tag", "home").stderr == ""
+    name = ws.list_entries(tag="home")[0].id
+    assert "Reason: Moved" in memidx(root, "correct", name, "我住在北京", "--reason", "Moved").stdout

@@ -53,7 +53,7 @@ def test_a_loss_can_be_dismissed(ws, root):
     write(root, {FULL: "# Full memory\n"})
     ws.restore(dismiss=True)
     assert ws.sync().warnings == [] and read(root, FULL) == "# Full memory\n"
-    ws.restore(ws.snapshots()[0].snapshot)
+    ws.restore(ws.snapshots()[0].id)
     assert read(root, FULL) == FIVE_TOPICS
 
 
@@ -168,3 +168,24 @@ def test_a_hermes_file_is_not_restored_either(adopt, root):
     ws = adopt({"MEMORY.md": "First entry of some length.\n§\nSecond entry.\n§\nThird entry."})
     write(root, {"MEMORY.md": "Merged."})
     assert ws.sync().warnings == [] and ws.restore() == [] and read(root) == "Merged."
+
+
+@pytest.mark.parametrize("command", ["undo", "eject"])
+def test_going_back_waits_for_wiped_text_to_be_restored(adopt, root, command):
+    ws = adopt({"MEMORY.md": LONG})
+    write(root, {FULL: ""})
+    assert ws.search("zebra") == [] and "memidx restore" in ws.warnings[0]
+    with pytest.raises(MemidxError, match="memidx restore"):
+        getattr(ws, command)()
+    ws.restore()
+    ws.eject()
+    assert read(root) == LONG
+
+
+def test_undo_after_forget_takes_back_nothing_unasked(ws):
+    gone, kept = ws.add("fact", "The locker is at the gym").id, ws.add("fact", "The bike is blue").id
+    ws.forget(gone)
+    with pytest.raises(MemidxError, match="was a `forget`"):
+        ws.undo()
+    step = ws.undo_history()[0]
+    assert step.entries == [kept] and ws.undo(step.id) and ws.list_entries() == []

@@ -119,7 +119,7 @@ def undo(step: int | None, only_list: bool, as_json: bool) -> None:
         say("There is nothing to undo.")
     else:
         for done in steps:
-            what = f"{done.command} of {done.time}: {', '.join(done.files)}"
+            what = f"{' '.join([done.command, *done.entries])} of {done.time}: {', '.join(done.changed)}"
             say(f"{done.id:4}  {what}" if only_list else f"Undid the {what}.")
 
 
@@ -147,9 +147,11 @@ def restore(snapshot: int | None, only_list: bool, dry_run: bool, dismiss: bool,
     verb = "Would restore" if dry_run else "Dismissed the loss of" if dismiss else "Restored"
     for loss in losses:
         what = f"{count(loss.lines, 'line')} that {loss.path} held at {loss.time}"
-        say(f"{loss.snapshot:4}  {what}" if only_list else f"{verb} {what}.")
+        say(f"{loss.id:4}  {what}" if only_list else f"{verb} {what}.")
     if not losses:
         say("No text has vanished.")
+    elif not (only_list or dismiss):
+        say("A snapshot is taken at each sync, so it lacks what was written after that time.")
 
 
 @click.command()

@@ -61,7 +61,9 @@ def get(words: tuple[str, ...], limit: int | None, policy: str, stores: str, exp
 
 @click.command("list")
 @click.argument("kind", metavar="[TYPE]", required=False)
-@click.option("--tag", metavar="TAG", help="Only those with this tag or one under it: code finds code.python.")
+@click.option(
+    "--tag", "--tags", "tag", metavar="TAG", help="Only those with this tag or one under it: code finds code.python."
+)
 @click.option("--all", "retired", is_flag=True, help="Also those that no longer hold.")
 @json_option
 def list_entries(kind: str | None, tag: str | None, retired: bool, as_json: bool) -> None:

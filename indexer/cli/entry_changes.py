@@ -5,11 +5,23 @@ from typing import TYPE_CHECKING
 import click
 
 from indexer.cli.entries import print_conflicts
-from indexer.cli.output import FreeTextCommand, count, json_option, one_line, opened, print_json, say, text_argument
+from indexer.cli.output import (
+    FreeTextCommand,
+    count,
+    json_option,
+    one_line,
+    opened,
+    print_json,
+    say,
+    text_argument,
+    warn,
+)
 from indexer.cli.verifying import joined, only_one
 
 if TYPE_CHECKING:
     from indexer.entries.model import Added
+
+_reason_option = click.option("--reason", "named_reason", metavar="TEXT", help="The same as REASON.")
 
 
 def _report(entry: "Added", as_json: bool, *lines: str) -> None:
@@ -20,6 +32,20 @@ def _report(entry: "Added", as_json: bool, *lines: str) -> None:
         say(line)
     if entry.conflicts:
         print_conflicts(entry.conflicts)
+
+
+def _warn_if_unquoted(entry: "Added", next_argument: str) -> None:
+    if " " not in entry.content:
+        warn(
+            f"Stored only {entry.content!r}, and took the next word for its {next_argument}. If they were one text, "
+            "run `memidx undo` and put it in quotes."
+        )
+
+
+def _is_standing(text: str) -> bool:
+    from indexer.sync.rules import is_standing
+
+    return is_standing(text)
 
 
 def _added_lines(entry: "Added") -> list[str]:
@@ -47,7 +73,8 @@ def _added_lines(entry: "Added") -> list[str]:
 @click.argument("source_url", default="")
 @click.argument("context", default="")
 @click.option("--topic", metavar="NAME", help="The section to file it under. Default: the one that fits best.")
-@click.option("--tags", "named_tags", metavar="A,B", help="The same as TAGS.")
+@click.option("--source", "named_source", metavar="NAME", help="The same as SOURCE.")
+@click.option("--tags", "--tag", "named_tags", metavar="A,B", help="The same as TAGS.")
 @click.option("--context", "named_context", metavar="TEXT", help="The same as CONTEXT: when it applies.")
 @click.option("--confidence", metavar="LEVEL", help="sure, likely or uncertain. Default: by its source.")
 @click.option("--imported-from", metavar="SOURCE", help="Who told you. It is checked against your own memories.")
@@ -70,6 +97,7 @@ def add(
     source_url: str,
     context: str,
     topic: str | None,
+    named_source: str | None,
     named_tags: str | None,
     named_context: str | None,
     confidence: str | None,
@@ -82,8 +110,9 @@ def add(
 ) -> None:
     """Store a fact, preference or procedure.
 
-    TYPE is fact, preference, procedure, pattern, anti-pattern, correction, event, policy or ingested. SOURCE is user,
-    inferred or ingested. "" skips an argument, and a CONTENT of - is read from standard input.
+    TYPE is fact, preference, procedure, pattern, anti-pattern, correction, event, policy, ingested or a word of your
+    own. SOURCE is user, inferred or ingested.
+    "" skips an argument, and a CONTENT of - is read from standard input.
 
     \b
     Example:
@@ -93,7 +122,7 @@ def add(
         entry = workspace.add(
             kind,
             text_argument((content,)),
-            source,
+            named_source or source,
             named_tags or tags,
             source_url,
             named_context or context,
@@ -105,6 +134,10 @@ def add(
             rests_on=rests_on,
             cites=cites.split(","),
         )
+    if source.lower() not in ("", "user", "inferred", "ingested"):
+        _warn_if_unquoted(entry, "source")
+    if entry.type in ("preference", "policy") and not entry.duplicate and _is_standing(entry.content):
+        warn("An entry is recalled when a message matches it. A rule for every prompt belongs in MEMORY.md.", "note")
     _report(entry, as_json, *_added_lines(entry))
 
 
@@ -167,8 +200,9 @@ def success(name: str, context: str | None, as_json: bool) -> None:
 @click.argument("old", metavar="OLD_ID")
 @click.argument("new", metavar="NEW_ID")
 @click.argument("reason", default="")
+@_reason_option
 @json_option
-def supersede(old: str, new: str, reason: str, as_json: bool) -> None:
+def supersede(old: str, new: str, reason: str, named_reason: str | None, as_json: bool) -> None:
     """Strike out an entry in favour of another.
 
     OLD_ID may be a search hit's.
@@ -178,7 +212,7 @@ def supersede(old: str, new: str, reason: str, as_json: bool) -> None:
       memidx supersede 3fa2 9c41 "Changed jobs"
     """
     with opened() as workspace:
-        entry = workspace.supersede(old, new, reason)
+        entry = workspace.supersede(old, new, named_reason or reason)
     _report(entry, as_json, f"Superseded {entry.replaced.id if entry.replaced else old} -> {entry.id}")
 
 
@@ -187,8 +221,9 @@ def supersede(old: str, new: str, reason: str, as_json: bool) -> None:
 @click.argument("right")
 @click.argument("reason", default="")
 @click.argument("tags", default="")
+@_reason_option
 @json_option
-def correct(wrong: str, right: str, reason: str, tags: str, as_json: bool) -> None:
+def correct(wrong: str, right: str, reason: str, tags: str, named_reason: str | None, as_json: bool) -> None:
     """Store what is right, and strike out what was wrong.
 
     ID may be a search hit's, so a hand-written bullet can be corrected too.
@@ -198,7 +233,9 @@ def correct(wrong: str, right: str, reason: str, tags: str, as_json: bool) -> No
       memidx correct 3fa2 "Team uses Vitest" "Jest was dropped in May"
     """
     with opened() as workspace:
-        entry = workspace.correct(wrong, text_argument((right,)), reason, tags)
+        entry = workspace.correct(wrong, text_argument((right,)), named_reason or reason, tags)
+    if reason and " " not in reason:
+        _warn_if_unquoted(entry, "reason")
     _report(entry, as_json, *_added_lines(entry))
 
 
@@ -220,6 +257,7 @@ def forget(name: str, as_json: bool) -> None:
         print_json(result)
         return
     say(f"Forgotten: {result.id}")
+    say(f"Changed: {', '.join(result.changed) or 'nothing'}. This cannot be undone.")
     say("If it was ever committed, git history still has it, and so do backups and your agent's transcripts.")
     if result.also_in:
         say(f"The same text also stands at {', '.join(result.also_in)}.")

@@ -47,7 +47,8 @@ def print_status(status: Status) -> None:
         cold = (f"{topic} ({count(misses, 'turn')} without a hit)" for topic, misses in status.coldest.items())
         table.add_row("Coldest", _text("\n".join(cold)))
     if status.semantic.state != "off":
-        table.add_row("Meaning", f"{status.semantic.state}, {count(status.semantic.embedded, 'block')} embedded")
+        embedded = f", {count(status.semantic.embedded, 'block')} embedded" * bool(status.semantic.blocks)
+        table.add_row("Meaning", status.semantic.state + embedded)
     if status.review_due:
         table.add_row("Review", Text("due: run `memidx review`", "yellow"))
     for move in status.moves:

@@ -16,6 +16,8 @@ from indexer.entries.model import CLASSES, CONFIDENCES, HAND_WRITTEN, SURE, USER
 from indexer.entries.patterns import pattern
 from indexer.entries.uses import stated_confidence
 from indexer.errors import MemidxError
+from indexer.notes.branches import DEFAULT_NAMESPACE
+from indexer.notes.layout import INDEX_FILE
 from indexer.notes.record import FORGOTTEN, MARK, NODES, SUPERSEDED, UNTRUSTED, Record
 from indexer.text.secrets import MASK
 
@@ -231,6 +233,9 @@ def correct(book: Book, draft: Draft, name: str, right: str, reason: str, tags: 
     beside = old.row.topic if old.row.path == book.layout.content_file else None
     outcome = add(book, draft, record, beside, ignoring=old.id)
     strike(book, draft, old, old_id, outcome.id, reason)
+    is_shared = not (book.view.branches.makers or book.scope.namespace != DEFAULT_NAMESPACE)
+    if old.row.path == INDEX_FILE and is_shared and not outcome.duplicate:
+        draft.keep_together()  # What was wrong was in every prompt, and so must what is right be.
     return outcome._replace(replaced=old_id, pattern=_often_corrected(book, record))
 
 

@@ -109,6 +109,10 @@ class Draft:
         self.rewrites.append(Rewrite(held, change))
         return result
 
+    def keep_together(self) -> None:
+        """Put the entry that was just added under the line that was just rewritten, instead of in the content file."""
+        self.rewrites[-1] = self.rewrites[-1]._replace(successor=self.added.pop()[0])
+
     def update(self, held: Held, **fields: str) -> None:
         if self.is_foreign(held):
             self.mark(held, fields)

@@ -22,6 +22,7 @@ Change = Callable[[Record], Record | None]  # None takes the line out.
 class Rewrite(NamedTuple):
     held: Held
     change: Change
+    successor: Record | None = None  # A new entry for the line below.
 
 
 class Splicer:
@@ -42,29 +43,31 @@ class Splicer:
     def rewrite(self, rewrites: list[Rewrite]) -> list[str]:
         removed = []
         by_hand = [rewrite for rewrite in rewrites if rewrite.held.statement is not None]
-        for held, change in sorted(
+        for held, change, successor in sorted(
             by_hand, key=lambda rewrite: (rewrite.held.row.start_line, rewrite.held.statement), reverse=True
         ):
-            removed.append(self._convert(held, change))
+            removed.append(self._convert(held, change, successor))
         if len(by_hand) == len(rewrites):
             return removed
         bare, found = self._bare(), defaultdict[str, list[Located]](list)
         for located in find_records(bare, find_verbatim(bare).lines):
             found[located.record.id].append(located)
         results: dict[int, tuple[Located, Record | None]] = {}
-        for held, change in (rewrite for rewrite in rewrites if rewrite.held.statement is None):
+        successors: dict[int, Record] = {}
+        for held, change, successor in (rewrite for rewrite in rewrites if rewrite.held.statement is None):
             same = [located for located in found[held.id] if masked(located.record) == held.written]
             if not same:
                 raise self._changed_meanwhile()
             located = min(same, key=lambda located: abs(located.start + 1 - held.row.start_line))
             current = results[located.start][1] if located.start in results else located.record
             results[located.start] = located, current and change(current)
+            successors.update({located.start: successor} if successor else {})
             removed.append(located.record.content)
         for _, (located, record) in sorted(results.items(), reverse=True):
-            self._put(located.start, located.end, [record.line(located.bullet or "- ")] if record else [])
+            self._put(located.start, located.end, _lines(located.bullet, record, successors.get(located.start)))
         return removed
 
-    def _convert(self, held: Held, change: Change) -> str:
+    def _convert(self, held: Held, change: Change, successor: Record | None) -> str:
         """Make an entry of a hand-written statement. One that shares its bullet or paragraph is taken out of it."""
         bare, first, last = self._bare(), held.row.start_line - 1, held.row.end_line
         while last < len(bare) and bare[last].lstrip().startswith("|"):  # A table may run on past this block.
@@ -78,12 +81,12 @@ class Splicer:
         rest = [] if statement.is_whole else (head + (tail.lstrip() if is_first else tail)).split("\n")
         above, below = text[: statement.unit_start].split("\n")[:-1], text[statement.unit_end :].split("\n")[1:]
         if statement.bullet:
-            self._put(first, last, [*above, record.line(statement.bullet), *rest, *below])
+            self._put(first, last, [*above, *_lines(statement.bullet, record, successor), *rest, *below])
             return statement.text
         rows = list(takewhile(lambda line: line.lstrip().startswith("|"), below))
         above, below = [*above, *rest, *rows], below[len(rows) :]
         gaps = ([""] * bool("".join(side).strip()) for side in (above[-1:], [*below, *bare[last:]][:1]))
-        self._put(first, last, [*above, *next(gaps), record.line(), *next(gaps), *below])
+        self._put(first, last, [*above, *next(gaps), *_lines("", record, successor), *next(gaps), *below])
         return statement.text
 
     def _locate(self, held: Held, found: list[Statement]) -> Statement:
@@ -116,6 +119,10 @@ class Splicer:
             continues = lines[0].startswith("- ") and end and bare[end - 1].startswith("- ")
             runs_on = end < len(self.lines) and self.lines[end].strip()
             self._put(end, end, [""] * bool(end and not continues) + lines + [""] * bool(runs_on))
+
+
+def _lines(bullet: str, *records: Record | None) -> list[str]:
+    return [record.line(bullet or "- ") for record in records if record]
 
 
 def _heading(topic: str) -> str:

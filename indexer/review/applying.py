@@ -150,7 +150,7 @@ def _carry_out(bench: Bench, result: Applied, notes: dict[str, str]) -> None:
             site.writer.narrow(path, common_mode(site.layout.resolve(INDEX_FILE)))
     losses.take_snapshots(site)
     wanted = {proposal.detail for proposal in result.applied if proposal.action == FIX}
-    if lost := [loss for loss in losses.open_losses(site) if f"snapshot {loss.snapshot}" in wanted]:
+    if lost := [loss for loss in losses.open_losses(site) if f"snapshot {loss.id}" in wanted]:
         losses.restore(site, lost)
     # First, since they hold the words of the lines that are about to go.
     record(site, [pair for pair in decisions if not bench.decided.holds(pair[0])])

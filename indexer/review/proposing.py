@@ -56,7 +56,7 @@ def change_of(bench: Bench, action: str, topic: str, detail: str) -> tuple[list[
 def fingerprint_of(bench: Bench, action: str, topic: str, detail: str) -> str:
     if action != FIX:
         return bench.fingerprint(topic, *[detail] * (action == MERGE))
-    stands = detail in [f"snapshot {loss.snapshot}" for loss in losses.open_losses(bench.site)]
+    stands = detail in [f"snapshot {loss.id}" for loss in losses.open_losses(bench.site)]
     return short_hash(detail)[:8] if stands or change_of(bench, action, topic, detail)[1] else ""
 
 
@@ -101,7 +101,7 @@ def _proposal(
 def _fixes(bench: Bench) -> Iterator[Proposal]:
     for loss in losses.open_losses(bench.site):
         why = bench.words["why_restore"].format(lines=loss.lines, time=loss.time[:10])
-        yield _proposal(bench, FIX, loss.path, why, f"snapshot {loss.snapshot}", [])
+        yield _proposal(bench, FIX, loss.path, why, f"snapshot {loss.id}", [])
     for line in filterfalse(bench.must_stay, dict.fromkeys(bench.by_hand.get(None, ()))):
         yield _proposal(bench, FIX, INDEX_FILE, bench.words["why_dead"], short_hash(line), [mask(line)])
 

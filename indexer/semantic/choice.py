@@ -37,4 +37,6 @@ def drop_local_vectors(root: Path) -> None:
 
 def require_extra() -> None:
     if not (find_spec("sentence_transformers") and find_spec("qdrant_client")):
-        raise MemidxError("Recall by meaning needs the `semantic` extra. Install memory-indexer with it.")
+        raise MemidxError(
+            "Recall by meaning needs the `semantic` extra. In its clone, run `pip install '.[semantic]'`."
+        )

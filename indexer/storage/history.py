@@ -33,6 +33,7 @@ class Operation:
     time: str
     changes: list[Change] = field(default_factory=list)
     moved: list[str] = field(default_factory=list)  # Topics that left MEMORY.md.
+    entries: list[str] = field(default_factory=list)  # The ids of the first few that it changed.
     undone: bool = False
     branch: str = "main"  # Of memory, not of git.
     finished: bool = False  # If not, the same command goes on with it, so that one `undo` takes all of it back.
@@ -57,6 +58,7 @@ class Journal:
     announced: int = 0  # The last move that `bootstrap` has reported.
     restored: int = 0  # Snapshots up to this one have been dealt with.
     last_step: int = 0
+    last_forget: int = 0  # The last step before it.
     last_snapshot: int = 0
     absent_at_init: list[str] = field(default_factory=list)  # Turn files that leaving should take away again.
     generated: list[str] = field(default_factory=list)  # Checksums of index lines that we wrote.

@@ -27,6 +27,7 @@ class EjectReport:
 
 
 def eject(site: Site) -> EjectReport:
+    losses.require_no_open_loss(site)
     with site.history.operation("eject"):
         return redone_if_changed(lambda: _eject(site))
 

@@ -25,7 +25,7 @@ _LARGE_IN_ANY_FILE = 5000  # Characters.
 
 @dataclass(frozen=True)
 class Loss:
-    snapshot: int
+    id: int  # Of the snapshot.
     time: str
     path: str
     lines: int
@@ -152,6 +152,12 @@ def open_losses(site: Site) -> list[Loss]:
     return _losses(site, suspects)
 
 
+def require_no_open_loss(site: Site) -> None:
+    """Going back from a wiped file would hide the loss."""
+    for loss in open_losses(site):
+        raise MemidxError(f"{loss} Then try again.")
+
+
 def all_snapshots(site: Site) -> list[Loss]:
     """Every snapshot that holds text which the workspace no longer does, newest first."""
     return _losses(site, site.history.journal.snapshots[::-1])
@@ -173,7 +179,7 @@ def to_restore(site: Site, snapshot: int | None) -> list[Loss]:
     if losses := open_losses(site):
         return losses
     for loss in all_snapshots(site):
-        kept = next(kept for kept in journal.snapshots if kept.id == loss.snapshot)
+        kept = next(kept for kept in journal.snapshots if kept.id == loss.id)
         then = written_lines(site, kept.path, site.history.fetch(kept.copy))
         now = written_lines(site, kept.path, site.writer.read(kept.path))
         if kept.id > journal.restored and not kept.settled and len(then) > len(now):
@@ -185,16 +191,16 @@ def restore(site: Site, losses: list[Loss]) -> None:
     """Put vanished lines back where they stood. What has been written since stays."""
     snapshots = {snapshot.id: snapshot for snapshot in site.history.journal.snapshots}
     with site.history.operation("restore"):
-        for loss in sorted(losses, key=lambda loss: -loss.snapshot):
-            _restore_one(site, snapshots[loss.snapshot])
+        for loss in sorted(losses, key=lambda loss: -loss.id):
+            _restore_one(site, snapshots[loss.id])
     settle(site, losses)
 
 
 def settle(site: Site, losses: list[Loss]) -> None:
     journal = site.history.journal
     for snapshot in journal.snapshots:
-        snapshot.settled |= any(loss.snapshot == snapshot.id for loss in losses)
-    journal.restored = max((loss.snapshot for loss in losses), default=journal.restored)
+        snapshot.settled |= any(loss.id == snapshot.id for loss in losses)
+    journal.restored = max((loss.id for loss in losses), default=journal.restored)
     take_snapshots(site, ours=True)
 
 

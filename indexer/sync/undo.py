@@ -32,9 +32,10 @@ class Step:
     id: int
     command: str
     time: str
-    files: list[str]
+    changed: list[str]
     moved: list[str] = field(default_factory=list)
     branch: str = "main"
+    entries: list[str] = field(default_factory=list)
 
 
 class Draft:
@@ -97,7 +98,9 @@ class Draft:
 
 def _step(operation: Operation) -> Step:
     paths = list(dict.fromkeys(change.path for change in operation.changes))
-    return Step(operation.id, operation.command, operation.time, paths, operation.moved, operation.branch)
+    return Step(
+        operation.id, operation.command, operation.time, paths, operation.moved, operation.branch, operation.entries
+    )
 
 
 def steps(site: Site) -> list[Step]:
@@ -116,6 +119,12 @@ def operation_of(site: Site, step: Step) -> Operation:
 def choose(site: Site, step: int | None, branch: str) -> Step:
     known = steps(site)
     if chosen := next((one for one in known if one.id == step or (step is None and one.branch == branch)), None):
+        losses.require_no_open_loss(site)
+        if step is None and chosen.id <= site.history.journal.last_forget:
+            raise MemidxError(
+                "The last change was a `forget`, which cannot be undone. To undo an earlier step, give its id from "
+                "`memidx undo --list`."
+            )
         return chosen
     if step is not None:
         raise MemidxError(f"There is no step {step} to undo. `memidx undo --list` shows the steps.")
@@ -168,7 +177,7 @@ def _reverted(site: Site, change: Change, current: bytes | None) -> bytes | None
     if lines is None:
         raise EditedSince(
             f"{change.path}: has been edited where this step changed it, so undoing would lose that edit. "
-            "Nothing was changed. Take the edit back first, or run `memidx eject`, which keeps it."
+            "Nothing was changed. Take the edit back first, name another step, or run `memidx eject`, which keeps it."
         )
     newline = line_end(now)
     lines = [terminated(line, newline) for line in lines[:-1]] + lines[-1:]

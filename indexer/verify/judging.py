@@ -135,7 +135,7 @@ class Gate:
         if record.type == EVIDENCE and names and not as_history and self.scratch.fails_often(names[0]):
             yield f"source: {names[0]} has failed too often of late."
         if record.type in CONCLUSIONS and not record.get("cites"):
-            yield f"citations: a {record.type} has to cite what it rests on."
+            yield f"citations: a {record.type} has to cite what it rests on, with --cites."
         if record.type == COUNTERCLAIM and not self._cited(record.get("against")):
             yield "citations: a counterclaim has to name the stored claim that it is against."
         for name in record.items("cites"):

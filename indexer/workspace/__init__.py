@@ -160,12 +160,15 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
         require_positive("limit", limit)
         within_length("query", query)
         with self._core.call() as layout:
-            return self._core.read(
+            hits = self._core.read(
                 layout,
                 lambda view: self._core.labelled(
                     layout, view, lookup.search(view, well_formed(query), limit, self._core.ask)
                 ),
             )
+            if not hits:
+                self._core.explain_no_hits(layout)
+            return hits
 
     def show(self, id_or_topic: str, *, hit: bool = False, session: str | None = None) -> list[Hit]:
         """One block, or all of a topic. With `hit`, the agent's reading counts for the session's latest turn."""

@@ -18,10 +18,15 @@ from indexer.sync.site import Site
 from indexer.text.encoding import decode
 from indexer.text.secrets import MASK
 from indexer.timeline.graph import UNRECORDED_FORK, Graph
-from indexer.workspace import Workspace
+from indexer.workspace import Workspace, meaning
 
 OK, NOTE, FAULT = "ok", "note", "fault"
 _PLACES_NAMED = 8
+_SOUND = {
+    "links": "Every link leads to a note.",
+    "keywords": "Every index line has content.",
+    "secrets": "Nothing that could be committed looks like a secret.",
+}
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,10 @@ def check_memory(workspace: Workspace) -> tuple[list[Check], str]:
             ),
         ]
         checks += core.book(layout, lambda book: _timeline(book, core.warn))
+        if (semantic := meaning.status(core)).state != meaning.OFF:
+            checks.append(
+                Check("meaning", NOTE if semantic.detail else OK, f"{semantic.state}. {semantic.detail}".strip())
+            )
         return checks, decode(site.writer.read(INDEX_FILE) or b"").text
 
 
@@ -79,7 +88,7 @@ def _timeline(book: Book, warn: Callable[[str], None]) -> list[Check]:
 
 def _listing(name: str, places: list[str], fault: str, fix: str) -> Check:
     if not places:
-        return Check(name, OK, f"None {fault}.")
+        return Check(name, OK, _SOUND[name])
     more = f" and {len(places) - _PLACES_NAMED} more" * (len(places) > _PLACES_NAMED)
     return Check(name, FAULT, f"These {fault}: {', '.join(places[:_PLACES_NAMED])}{more}.", fix)
 

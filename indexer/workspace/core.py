@@ -109,6 +109,15 @@ class Core:
 
         return partial(nearest, self)
 
+    def explain_no_hits(self, layout: Layout) -> None:
+        from indexer.sync.losses import open_losses
+        from indexer.workspace.meaning import status
+
+        with suppress(OSError, MemidxError):
+            self.warn(*map(str, open_losses(self.reading(layout))))
+            if self.asks_watcher and (semantic := status(self)).detail:
+                self.warn(f"Recall by meaning: {semantic.state}. {semantic.detail}")
+
     def store(self, layout: Layout) -> Store:
         return Store(layout, self.warn, self.scope.apart)
 

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from indexer.workspace.core import Core
 
 T = TypeVar("T")
+_IDS_IN_A_STEP = 3
 
 
 def _has_imports(view: View) -> bool:
@@ -53,6 +54,8 @@ class Desk:
             if step and not step.changes and command != "review":
                 step.branch = self.core.scope.branch
             result, draft = self._write(command, plan)
+            if step:
+                step.entries = [*dict.fromkeys([*step.entries, *(event.id for event in draft.events)])][:_IDS_IN_A_STEP]
             if draft and _has_imports(draft.book.view):
                 self._recheck(
                     command, {event.id for event in draft.events} | {one.held.row.id for one in draft.rewrites}

@@ -22,6 +22,7 @@ def forget(desk: Desk, name: str) -> Forgotten:
     site, core = desk.site, desk.core
     was = desk.read(lambda book: changes.pick(book, name, None).written)
     kept = desk.change("forget", lambda book, draft: changes.forget(book, draft, name)).id
+    site.history.journal.last_forget = site.history.journal.last_step
     purge = Purge(kept, desk.removed)
     site.writer.edit(settings.FILE_NAME, partial(_without_words, purge))
     site.layout = load_layout(core.root)

@@ -51,12 +51,12 @@ def renew_local(core: Core, layout: Layout) -> float:
     """The watcher's part: evidence that rests on a file, in every namespace. Returns when more will be due."""
 
     def renewed(book: Book) -> float:
-        times = [inf]
+        times, now = [inf], clock.now()
         for record in (
             r for r in book.view.records.values() if "rests" in r.fields and "expires" in r.fields and r.holds
         ):
             time = rechecking.due_at(book, record) or 0
-            if time <= clock.now():
+            if time <= now:
                 rechecking.note(
                     book.uses, record, finding := rechecking.recheck(layout, book.uses, record, lambda *_: None)
                 )
@@ -64,7 +64,7 @@ def renew_local(core: Core, layout: Layout) -> float:
                     Meter(state_folder(core.root), record.get("ns") or core.scope.namespace, core.warn).count(
                         f"revalidated {FRESH}"
                     )
-            times.append(max(time, clock.now() + _SOONEST_RECHECK))
+            times.append(max(time, now + _SOONEST_RECHECK))
         return min(times)
 
     return core.book(layout, renewed)

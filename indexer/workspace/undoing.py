@@ -25,7 +25,7 @@ def undo(core: Core, site: Site, wanted: int | None) -> Step:
             reverse()
             return step
         desk = Desk(core, site)
-        if site.history.has_written(step.files):
+        if site.history.has_written(step.changed):
             reverse()  # A second try, and the desk has caught up with the log.
         else:
             with desk.log.recording("undo", [Event("undo", name, f"of {step.command}") for name in names]):
