@@ -202,7 +202,7 @@ def import_entries(root: Path, text: str) -> Action:
 
 def import_note(root: Path, text: str) -> Action:
     written(root, {"theirs.md": text})
-    return partial(adopted(root / "own").import_entries, root / "theirs.md", source="Ana", skip_refused=True)
+    return partial(adopted(root / "own").import_entries, root / "theirs.md", imported_from="Ana", skip_refused=True)
 
 
 def replay(root: Path, text: str) -> Action:
