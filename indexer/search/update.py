@@ -64,7 +64,8 @@ def update(
 
 
 def remove_all_but(folder: Path, wanted: set[str]) -> None:
-    for entry in os.scandir(folder):
+    # In a fixed order, so that a fault at one step can be reproduced whatever names Whoosh drew.
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         if entry.name not in wanted:
             with suppress(OSError):  # Windows refuses while a reader has it open; the next update tries again.
                 shutil.rmtree(entry) if entry.is_dir(follow_symlinks=False) else os.unlink(entry)
