@@ -18,6 +18,16 @@ def test_an_overwritten_index_is_rebuilt_reported_and_restored(ws, root):
     assert index_lines(root) == index and ws.status().problems == []
 
 
+@pytest.mark.parametrize("find", [lambda ws: ws.search("kiln"), lambda ws: ws.get("kiln"), Workspace.list_entries])
+def test_an_empty_answer_after_a_wipe_says_why(ws, root, find):
+    assert find(ws) == [] and ws.warnings == []
+    ws.add("fact", "The kiln is in the shed")
+    write(root, {FULL: ""})
+    assert find(ws) == [] and "memidx restore" in ws.warnings[0]
+    ws.restore()
+    assert len(find(ws)) == 1 and ws.warnings == []
+
+
 def test_the_last_good_copy_outlives_many_later_edits(ws, root):
     write(root, {FULL: "# Full memory\n\n## Kiln\n\nNew.\n\n(rest unchanged)\n"})
     assert any("shrank" in problem for problem in ws.status().problems)

@@ -109,12 +109,18 @@ class Core:
 
         return partial(nearest, self)
 
-    def explain_no_hits(self, layout: Layout) -> None:
+    def warn_of_losses(self, layout: Layout) -> None:
+        """For an empty answer, which a wiped file may explain."""
         from indexer.sync.losses import open_losses
-        from indexer.workspace.meaning import status
 
         with suppress(OSError, MemidxError):
             self.warn(*map(str, open_losses(self.reading(layout))))
+
+    def explain_no_hits(self, layout: Layout) -> None:
+        from indexer.workspace.meaning import status
+
+        self.warn_of_losses(layout)
+        with suppress(OSError, MemidxError):
             if self.asks_watcher and (semantic := status(self)).detail:
                 self.warn(f"Recall by meaning: {semantic.state}. {semantic.detail}")
 

@@ -46,6 +46,12 @@ class EntryCalls:
         with self._core.call() as layout:
             return self._core.book(layout, use)
 
+    def _find(self, use: "Callable[[Book], list[Entry]]") -> "list[Entry]":
+        with self._core.call() as layout:
+            if not (entries := self._core.book(layout, use)):
+                self._core.warn_of_losses(layout)
+            return entries
+
     def _change(
         self, command: str, about: object, plan: "Callable[[Book, Draft], Outcome]", confirms: bool = False
     ) -> "Added":
@@ -131,13 +137,13 @@ class EntryCalls:
                 self._core.warn(f"{error} The access was not counted.")
             return entries
 
-        return self._read(found)
+        return self._find(found)
 
     def list_entries(self, type: str | None = None, *, tag: str | None = None, retired: bool = False) -> "list[Entry]":
         """Oldest first. With `retired`, also those that no longer hold."""
         from indexer.entries.finding import listed
 
-        return self._read(lambda book: book.entries(listed(book, type, tag, retired)))
+        return self._find(lambda book: book.entries(listed(book, type, tag, retired)))
 
     def update(self, id: str, field: str, value: str) -> "Added":
         from indexer.entries import changes
