@@ -234,7 +234,9 @@ def test_a_registered_tool_revalidates_its_evidence(ws, root, days_pass):
     assert Workspace(root).revalidate()[0].status == "skipped" and ws.revalidate()[0].status == "fresh"
     assert tier(ws, symbol="B") == "ltm"
     days_pass(55 / 86400)
-    assert ws.revalidate()[0].status == "stale" and ws.cache.get("quote", {"symbol": "B"}).tier == "miss"
+    assert ws.revalidate()[0].status == "stale"
+    missed = ws.cache.get("quote", {"symbol": "B"})
+    assert (missed.tier, missed.tool, missed.value) == ("miss", None, None)
 
 
 def test_withdrawn_evidence_is_not_served_or_stored_again(ws, root):

@@ -13,7 +13,8 @@ from indexer.semantic.model import Model
 
 
 def test_it_is_off_until_it_is_enabled(ws, root):
-    assert memidx_json(root, "status")["semantic"]["state"] == "off"
+    semantic = memidx_json(root, "status")["semantic"]
+    assert (semantic["state"], semantic["model"]) == ("off", None)
 
 
 @pytest.mark.skipif(bool(find_spec("sentence_transformers")), reason="the extra is installed")

@@ -42,11 +42,9 @@ class Answer:
     tier: str  # "stm", "l1", "l2", "ltm", "tool" or, where no tool was to be called, "miss".
     key: str
     id: str | None = None  # Of the evidence that it is, for citing.
-    tool: str = ""
+    tool: str | None = None
     masked: bool = False
-    problems: list[str] = field(
-        default_factory=list
-    )  # If there are any, it has reached no tier but the short-term one.
+    problems: list[str] = field(default_factory=list)  # With any, it has reached no tier but the short-term one.
     warnings: list[str] = field(default_factory=list)
 
 

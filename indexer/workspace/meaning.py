@@ -31,7 +31,7 @@ _WORDS_ALONE = "Turns are answered from words alone."
 @dataclass(frozen=True)
 class Semantic:
     state: str
-    model: str = ""
+    model: str | None = None
     embedded: int = 0
     blocks: int = 0
     late: int = 0  # Turns that the model was too slow for, since it was loaded.
@@ -103,7 +103,8 @@ class Holder:
     def status(self) -> Semantic:
         embedded = self._engine.embedded if self._engine else 0
         detail = " ".join(filter(None, (self._detail, _WORDS_ALONE * (self._state != READY))))
-        return Semantic(self._state, choice.enabled_model(self._core.root), embedded, self._blocks, self._late, detail)
+        name = choice.enabled_model(self._core.root) or None
+        return Semantic(self._state, name, embedded, self._blocks, self._late, detail)
 
     def reply(self, payload: bytes) -> bytes:
         """To another process, over the watcher's socket. An empty text asks for the status."""
