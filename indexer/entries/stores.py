@@ -156,9 +156,10 @@ def _lower_keys(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def _time(name: str, written: object) -> str:
-    if written and not clock.read_time(str(written)):
+    time = clock.read_time(str(written or ""))
+    if written and not time:
         raise MemidxError(f"its `{name}` is no date, or could be two. Write it year first, like 2026-12-25.")
-    return clock.read_time(str(written or ""))
+    return time
 
 
 def _count(name: str, written: Any) -> int:

@@ -73,8 +73,9 @@ def _of_note(path: Path, warn: Callable[[str], None]) -> Iterator[Incoming]:
         warn(f"{path}: is marked private, and was left out.")
         return
     lines = visible_lines(text, header, path.name == INDEX_FILE)
-    date = find_date(path.name) or find_date(header.values.get("date", ""))
-    by_heading = bool(find_date(path.name)) or path.name == INDEX_FILE or is_content_file(path.name)
+    named_date = find_date(path.name)
+    date = named_date or find_date(header.values.get("date", ""))
+    by_heading = bool(named_date) or path.name == INDEX_FILE or is_content_file(path.name)
     title, placed = place(sections(lines), by_heading or not header.values.get("name"))
     code = find_verbatim(lines)
     if code.lines - code.comments:

@@ -97,9 +97,9 @@ def _time(written: str) -> str:
     """These are compared as text."""
     if not written or (len(written) == 20 and written[10] + written[-1] == "TZ"):
         return written
-    if not clock.read_time(written):
+    if not (time := clock.read_time(written)):
         raise ValueError(f"{written[:40]!r} is no clear date")
-    return f"{clock.read_time(written)[:19]}Z"
+    return f"{time[:19]}Z"
 
 
 def build_session(record: dict[str, Any]) -> Session:

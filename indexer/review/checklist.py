@@ -35,11 +35,12 @@ def is_ours(data: bytes | None) -> bool:
 
 
 def read_marks(data: bytes | None) -> dict[str, Mark]:
-    if newer := _NEWER.match(decode(data or b"").text):
+    text = decode(data or b"").text
+    if newer := _NEWER.match(text):
         raise NewerFormat("REVIEW.md", newer[1])
     marks: dict[str, Mark] = {}
     latest, noting = "", False
-    for line in split_lines(printable(decode(data or b"").text.replace("\r\n", "\n").replace("\r", "\n"))):
+    for line in split_lines(printable(text.replace("\r\n", "\n").replace("\r", "\n"))):
         if (box := _BOX.match(line.strip())) and (box[3] or re.search("[\\[【［]", box[1])):
             latest, noting = box[2].lower(), False
             sign = _AROUND_A_MARK.sub("", box[1])

@@ -61,14 +61,14 @@ def due_at(book: Book, record: Record) -> float | None:
     return None if expires is None else expires - _NEARLY_DUE * _lifetime(record)
 
 
-def recheck(layout: Layout, uses: Uses, record: Record, rerun: Rerun) -> Finding:
+def recheck(layout: Layout, uses: Uses, record: Record, rerun: Rerun, was_rechecked: bool = False) -> Finding:
     if record.get("rests"):
         change = change_in(layout, record)
         return Finding(STALE, change) if change else Finding(FRESH)
     if sources.is_blocked(sources.names_of(record), layout.settings.blocked_sources):
         return Finding(SKIPPED, "its source is blocked")
     if record.get("url"):
-        return _at_url(record, record.id in uses.rechecks())
+        return _at_url(record, was_rechecked)
     if not record.get("tool"):
         return Finding(SKIPPED, "it has no source of its own; re-check what it cites")
     if not uses.was_called(record):

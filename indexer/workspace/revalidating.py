@@ -33,7 +33,10 @@ def revalidate(core: Core, cache: "Cache", ids: list[str]) -> list[Rechecked]:
 
     with core.call() as layout:
         records, uses = core.book(layout, due), Uses(state_folder(core.root), core.warn)
-    found = [(record, rechecking.recheck(layout, uses, record, cache._rerun)) for record in records]
+        earlier = uses.rechecks()
+    found = [
+        (record, rechecking.recheck(layout, uses, record, cache._rerun, record.id in earlier)) for record in records
+    ]
     with core.call() as layout:
         for record, finding in found:
             rechecking.note(uses, record, finding)
