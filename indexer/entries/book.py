@@ -131,13 +131,10 @@ class Book:
             )
         if len(ids) > 1 and start not in ids:
             raise MemidxError(f"{start!r} is the start of several ids: {', '.join(ids[:_IDS_NAMED])}. Give more of it.")
-        found = (
-            []
-            if not ids
-            else [held]
-            if (held := self.find(ids[0]))
-            else self.within(self.view.by_id[ids[0]], or_pruned=True)
-        )
+        found = []
+        if ids:
+            held = self.find(ids[0])
+            found = [held] if held else self.within(self.view.by_id[ids[0]], or_pruned=True)
         if place:
             found = [held for held in found if held.statement is not None and str(held.statement + 1) == place]
         if not found:

@@ -76,9 +76,8 @@ def confined(root: Path, path: str) -> Path:
     if is_plain and not any(os.path.islink(f"{root}/{'/'.join(steps[: n + 1])}") for n in range(len(steps))):
         return direct  # The root is a real path already.
     real = Path(os.path.realpath(direct))
-    if any(
-        map(os.path.islink, (real, *real.parents))
-    ):  # At a circle `realpath` gives up, and leaves the rest as it is.
+    # At a circle `realpath` gives up, and leaves the rest as it is.
+    if any(map(os.path.islink, (real, *real.parents))):
         raise MemidxError(f"{path}: leads through a link that goes round in a circle. Remove the link.")
     if real.is_relative_to(root):
         same_kind = real.is_dir() or (real.suffix.lower() == direct.suffix.lower() != "" and direct.name not in _OURS)

@@ -1,7 +1,5 @@
 """What the cache needs of a workspace."""
 
-from typing import TYPE_CHECKING
-
 from indexer.config.settings import Settings
 from indexer.entries.book import Book
 from indexer.entries.model import EVIDENCE
@@ -9,9 +7,6 @@ from indexer.notes.layout import load_layout
 from indexer.search import lookup
 from indexer.verify.artifacts import Artifact, Details, build, is_withdrawn
 from indexer.workspace.core import Core
-
-if TYPE_CHECKING:
-    pass
 
 _WARMED_BY_SEARCH = 200
 

@@ -13,11 +13,10 @@ from indexer.notes.record import Record
 from indexer.verify import rechecking, sources
 from indexer.verify.rechecking import FAILED, FRESH, SKIPPED, STALE, Rechecked
 from indexer.workspace.core import Core
+from indexer.workspace.verifying import scratch_of
 
 if TYPE_CHECKING:
     from indexer.cache.cache import Cache
-
-from indexer.workspace.verifying import scratch_of
 
 _SOONEST_RECHECK = 5.0
 

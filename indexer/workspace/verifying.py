@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, fields
 from math import inf
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from indexer.cache.meter import Meter
 from indexer.cache.shared import open_shared
@@ -22,9 +22,6 @@ from indexer.verify.judging import NEEDS_REVISION, REJECTED, Gate, Ruling
 from indexer.verify.scratch import Scratch, Slot
 from indexer.workspace import desk
 from indexer.workspace.core import Core
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(frozen=True)
