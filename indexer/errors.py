@@ -1,7 +1,7 @@
 """The errors that a user is meant to read. Each message names the file, the cause and the fix."""
 
 import errno
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 LONGEST_QUERY, LONGEST_MESSAGE = 100_000, 16 << 20  # Characters.
@@ -61,6 +61,11 @@ def within_length(name: str, text: str, longest: int = LONGEST_QUERY) -> str:
     if len(text) > longest:
         raise MemidxError(f"The {name} is over the limit of {longest:,} characters. Shorten it.")
     return text
+
+
+def as_list(names: Iterable[str]) -> list[str]:
+    """One string is one name, not its letters."""
+    return [names] if isinstance(names, str) else list(names)
 
 
 def require_positive(name: str, value: int) -> None:

@@ -13,6 +13,7 @@ from indexer import clock
 from indexer.errors import NewerFormat
 from indexer.notes.branches import Scope
 from indexer.notes.layout import Layout
+from indexer.notes.outline import CONFLICT_STARTS
 from indexer.notes.record import FORGOTTEN, MARK, NODES, Record
 from indexer.reading import read_optional
 from indexer.storage.files import common_mode, opened
@@ -96,7 +97,7 @@ def read(layout: Layout, warn: Callable[[str], None]) -> list[Logged]:
 def _lines(layout: Layout, warn: Callable[[str], None]) -> Iterator[Logged]:
     text = decode(read_optional(layout.resolve(layout.audit_file)) or b"").text
     for number, line in enumerate(split_lines(text), 1):
-        if line.strip() and not line.startswith(("<<<<<<<", "=======", ">>>>>>>", "|||||||")):
+        if line.strip() and not line.startswith(CONFLICT_STARTS):
             try:
                 saved = json.loads(line)
                 if saved.get("v", VERSION) > VERSION:

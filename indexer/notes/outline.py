@@ -17,6 +17,7 @@ _HEADING = re.compile(r" ?(#{1,6})(?:[ \t\u3000\xa0]+(\S.*)|([^\W\d_].*))")
 _UNDERLINE = re.compile(r" {0,3}(?:(={2,})|-{2,})[ \t]*")
 _NOT_A_TITLE = re.compile(r"\s|[-*+] |\d+[.)] |[>|<§#`~]|[-*_=]{3}")
 _LONGEST_NAME = 200
+CONFLICT_STARTS = ("<<<<<<<", "=======", ">>>>>>>", "|||||||")
 CONFLICT_MARKER = re.compile(r"(?:<{7}|\|{7}|>{7})(?: .*)?|={7}")
 
 

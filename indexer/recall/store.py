@@ -19,6 +19,7 @@ from indexer.storage import files
 from indexer.storage.locks import locked
 from indexer.storage.standing import require_not_left
 
+TURN_LOG_VERSION = 1
 _WAIT_FOR_LOCK = 5.0
 _DAY = 86400
 _IDLE_SESSION_DAYS = 30
@@ -103,7 +104,9 @@ class Store:
         if settings.turn_log:
             make_private(path.parent)
             with files.opened(path, "ab") as file:
-                lines = (json.dumps({"version": 1, "ts": clock.stamp(), **event}) + "\n" for event in events)
+                lines = (
+                    json.dumps({"version": TURN_LOG_VERSION, "ts": clock.stamp(), **event}) + "\n" for event in events
+                )
                 file.write("".join(lines).encode())
 
 

@@ -12,15 +12,17 @@ from indexer import clock
 from indexer.errors import MemidxError, NewerFormat
 from indexer.notes.layout import LAST_HITS_NAME
 from indexer.notes.model import find_date
+from indexer.notes.outline import CONFLICT_STARTS
 from indexer.reading import read_optional
 from indexer.recall.ledger import Ledger
+from indexer.recall.store import TURN_LOG_VERSION
 from indexer.text.encoding import decode
 from indexer.text.size import split_lines
 
 _NEW_CONVERSATION_AFTER = 0.25  # Days of silence. Some hosts keep one session for ever.
 _OFTEN = 10
-_VERSION = 1
-_LAST_HITS_HEADER = f"# memidx {_VERSION}: the day on which each topic was last hit, in any clone\n"
+_LAST_HITS_VERSION = 1
+_LAST_HITS_HEADER = f"# memidx {_LAST_HITS_VERSION}: the day on which each topic was last hit, in any clone\n"
 
 
 @dataclass
@@ -56,7 +58,7 @@ def logged_turns(ledger: Ledger) -> list[LoggedTurn]:
         for line in path.read_bytes().splitlines():
             with suppress(ValueError, KeyError, TypeError):  # A line that a crash cut short.
                 event = json.loads(line)
-                if event["version"] > _VERSION:
+                if event["version"] > TURN_LOG_VERSION:
                     raise NewerFormat(path, event["version"])
                 place = event["session"], event["turn_id"]
                 if event["event"] == "message":
@@ -73,9 +75,9 @@ def read_last_hits(data: bytes | None, named: Callable[[str], str | None]) -> di
     """After a merge a topic can have two lines. The later day counts."""
     days: dict[str, str] = {}
     for line in filter(None, map(str.strip, split_lines(decode(data or b"").text))):
-        if (version := re.match(r"# memidx (\d{1,9}):", line)) and int(version[1]) > _VERSION:
+        if (version := re.match(r"# memidx (\d{1,9}):", line)) and int(version[1]) > _LAST_HITS_VERSION:
             raise NewerFormat(LAST_HITS_NAME, version[1])
-        if line.startswith(("#", "<<<<<<<", "=======", ">>>>>>>", "|||||||")):
+        if line.startswith(("#", *CONFLICT_STARTS)):
             continue
         words = line.split(None, 3)
         # A date is one word, or three if it names its month.

@@ -10,7 +10,7 @@ from threading import Event
 from typing import TYPE_CHECKING, Self
 
 from indexer.config import settings
-from indexer.errors import LONGEST_MESSAGE, MemidxError, readable_errors, require_positive, within_length
+from indexer.errors import LONGEST_MESSAGE, MemidxError, as_list, readable_errors, require_positive, within_length
 from indexer.notes.branches import DEFAULT_NAMESPACE, DEFAULT_SESSION, NAME, NAME_RULE, Scope
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, find_root
 from indexer.notes.record import MAIN
@@ -44,10 +44,6 @@ PathLike = str | os.PathLike[str]
 Progress = Callable[[int, int], None]
 
 
-def _listed(names: Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
-
-
 def _scope(branch: str | None, also: Iterable[str], agent: str | None, namespace: str | None) -> Scope:
     who = agent or os.environ.get("MEMIDX_AGENT", "")
     if who and not (NAME.fullmatch(who) and mask(who) == who):  # It goes into the audit log for good.
@@ -55,7 +51,7 @@ def _scope(branch: str | None, also: Iterable[str], agent: str | None, namespace
     space = namespace or os.environ.get("MEMIDX_NAMESPACE") or DEFAULT_NAMESPACE
     if not NAME.fullmatch(space):
         raise MemidxError(f"A namespace's name is {NAME_RULE}. Choose another.")
-    return Scope(branch or os.environ.get("MEMIDX_BRANCH") or MAIN, tuple(_listed(also)), who, space)
+    return Scope(branch or os.environ.get("MEMIDX_BRANCH") or MAIN, tuple(as_list(also)), who, space)
 
 
 class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
@@ -272,7 +268,7 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
         """Apply these proposals of the open review, or else those ticked in REVIEW.md."""
         from indexer.workspace import reviewing
 
-        return reviewing.apply(self._core, None if ids is None else _listed(ids), _listed(dismiss), commit)
+        return reviewing.apply(self._core, None if ids is None else as_list(ids), as_list(dismiss), commit)
 
     def pin(self, topic: str | None = None, *, remove: bool = False) -> list[str]:
         """Keep a topic in the index and out of reviews. Returns all that are pinned."""

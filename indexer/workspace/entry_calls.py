@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from indexer.errors import LONGEST_MESSAGE, MemidxError, require_positive, within_length
+from indexer.errors import LONGEST_MESSAGE, MemidxError, as_list, require_positive, within_length
 from indexer.workspace.core import Core
 
 if TYPE_CHECKING:
@@ -124,10 +124,7 @@ class EntryCalls:
         from indexer.entries.model import CLASSES
 
         require_positive("limit", limit)
-        wanted = [
-            gate.one_of("class", name, dict.fromkeys(CLASSES.values()))
-            for name in ([classes] if isinstance(classes, str) else classes)
-        ]
+        wanted = [gate.one_of("class", name, dict.fromkeys(CLASSES.values())) for name in as_list(classes)]
 
         def found(book: "Book") -> "list[Entry]":
             entries = finding.get(book, gate.clean(query), limit, wanted)
