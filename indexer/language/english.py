@@ -1,18 +1,12 @@
 """How lasting things are said in English."""
 
-import re
-
 from indexer.language.cues import FACT, PREFERENCE, PROCEDURE, Cues, cue, pattern
+from indexer.language.english_grammar import HOW, third_person, with_subject
 from indexer.language.lexicon import lexicon
 
 _JOB = rf"(?:{'|'.join(job for job in lexicon().occupations if job.isascii())})"
 _NAME = r"(?-i:[A-Z][\w'-]+(?: [A-Z][\w'-]+){0,2})"
 _THING = r"(?:PRODUCT|(?-i:[A-Z][\w.+-]+))"
-_ADVERBS = (
-    "also always usually never normally generally typically mostly mainly only really just still currently actually now"
-    " much strongly personally absolutely definitely often primarily already recently all both"
-).split()
-_HOW = rf"(?:(?:{'|'.join(_ADVERBS)}) )*"
 _OWN = r"(?:our|my|the|this)"
 _PART = (
     r"(?:(?:tech )?stack|project|app|application|product|repo|repository|codebase|code|back-?end|front-?end|api|db"
@@ -33,75 +27,6 @@ _MISHAP = (
     r"|understood|\w+ed)\b)"
 )
 _MANNER = r"(?:concise|brief|terse|direct|shorter|detailed|verbose|formal|casual|wordy)"
-_UNCHANGED = frozenset(
-    """can can't cannot could must should will won't would may
-    had was did got went took made said told bought left met lost sold kept""".split()
-)
-_IRREGULAR = {
-    "am": "is",
-    "are": "is",
-    "have": "has",
-    "don't": "doesn't",
-    "dont": "doesn't",
-    "were": "was",
-    "aren't": "isn't",
-    "haven't": "hasn't",
-}
-_CONTRACTED = {"m": "is", "re": "is", "ve": "has", "d": "would", "ll": "will"}
-_LATER_PRONOUNS = {
-    "i": "they",
-    "i'm": "they're",
-    "my": "their",
-    "me": "them",
-    "we": "they",
-    "our": "the",
-    "us": "them",
-    "myself": "themselves",
-}
-
-
-def _conjugated(verb: str) -> str:
-    if verb in _IRREGULAR or verb in _UNCHANGED or re.search("[^e]ed$", verb):
-        return _IRREGULAR.get(verb, verb)
-    return re.sub("(?<=[^aeiou])y$", "ie", verb) + ("es" if verb.endswith(("s", "sh", "ch", "x", "o")) else "s")
-
-
-def _third_person(text: str, _traditional: bool) -> str:
-    def subject(found: re.Match[str]) -> str:
-        who = "User" if found[1].lower() == "i" else "Team"
-        verb = f"{_CONTRACTED[found[2].lower()]}" if found[2] else f"{found[3]}{_conjugated(found[4].lower())}"
-        return f"{who} {verb}"
-
-    if re.search(r"(?i)\band (?:I|me)\b|^(?:I|we|my)\b.+\b(?:I|me)\b", text):  # No rule can be trusted to reword this.
-        return f"User said: {text}"
-    text = re.sub(rf"^(I|we)(?:'?(m|re|ve)\b|(?!') ({_HOW})([a-z']+))", subject, text, flags=re.IGNORECASE)
-    text = re.sub(r"^(I|we)'(d|ll)\b", subject, text, flags=re.IGNORECASE)
-    text = re.sub(r"^my\b", "User's", text, flags=re.IGNORECASE)
-    text = re.sub(r"^(?:our|this) (?=\w)", "The ", text, flags=re.IGNORECASE)
-    if text.startswith(("User", "Team")):
-        text = re.sub(
-            r"\b(?:[Ii]'m|[Ii]|[Mm]y(?:self)?|me|we|our|us)\b(?![/.'-])",
-            lambda word: _LATER_PRONOUNS[word[0].lower()],
-            text,
-        )
-    return (
-        text[:1].upper() + text[1:]
-        if re.match(r"[a-z']+\b(?![./-]\w)", text) and text.split()[0] not in lexicon().members
-        else text
-    )
-
-
-def _with_subject(clause: str, earlier: str) -> str:
-    """In "we use React and prefer Tailwind", the second verb has the first one's subject."""
-    subject = re.match(r"(I|we)\b", earlier, re.IGNORECASE)
-    if subject and re.match(rf"{_HOW}(?:prefer|hate|love|like|live|work|use|deploy)\b", clause):
-        return f"{subject[0]} {clause}"
-    if not subject and re.match(r"(?i)based in |(?:just )?moved to ", clause):
-        return f"I {'am ' * (clause[0] in 'Bb')}{clause[0].lower()}{clause[1:]}"
-    if subject and re.match(r"(?:working on|building|based in|living in|an?)\b", clause):
-        return f"{subject[0]} {'am' if len(subject[0]) == 1 else 'are'} {clause}"
-    return clause
-
 
 ENGLISH = Cues(
     remember=pattern(
@@ -281,15 +206,15 @@ ENGLISH = Cues(
         ),
         cue(
             r"^I(?:'?m| am) (?:the )?(?:head|vp|cto|ceo|director) (?:of|at)\b"
-            rf"|^I {_HOW}(?:work as|teach|study|do [\w ]{{3,30}} at {_NAME}"
+            rf"|^I {HOW}(?:work as|teach|study|do [\w ]{{3,30}} at {_NAME}"
             r"|(?:lead|manage|head|run|own) (?:an? |the )(?:[\w-]+ ){0,3}"
             r"(?:team|group|lab|studio|shop|business|company|agency|bakery|cafe|restaurant|startup|clinic|store))\b",
             FACT,
             "identity,role",
         ),
         cue(
-            rf"^I(?:'?m| am)? {_HOW}(?:work(?:ing)? (?:at|for)|joined|employed (?:at|by)) (?:{_THING}|an? )"
-            rf"|^I {_HOW}work (?:in|remotely|from home)",
+            rf"^I(?:'?m| am)? {HOW}(?:work(?:ing)? (?:at|for)|joined|employed (?:at|by)) (?:{_THING}|an? )"
+            rf"|^I {HOW}work (?:in|remotely|from home)",
             FACT,
             "identity,work",
         ),
@@ -302,7 +227,7 @@ ENGLISH = Cues(
             "identity,team",
         ),
         cue(
-            rf"^(?:I|we)(?:'?m| am|'re| are|'ve| have)? {_HOW}(?:(?:live|living|based|located) (?:in|out of|near) "
+            rf"^(?:I|we)(?:'?m| am|'re| are|'ve| have)? {HOW}(?:(?:live|living|based|located) (?:in|out of|near) "
             rf"(?!fear|the terminal|hope)|(?:moved|relocated) to (?!PRODUCT){_NAME}|from {_NAME}$)",
             FACT,
             "identity,location",
@@ -317,16 +242,16 @@ ENGLISH = Cues(
             "identity,personal",
         ),
         cue(
-            rf"^(?:I|we)(?:'d| would)? {_HOW}(?:prefer|favou?r) {_NOT_AN_OBJECT}"
+            rf"^(?:I|we)(?:'d| would)? {HOW}(?:prefer|favou?r) {_NOT_AN_OBJECT}"
             r"|^my (?:favou?rite|preferred|go-to) \w+(?: \w+)? is|^my preference is"
             r"|^I'd (?:take|pick|choose) .+ over .+ any day|^I(?:'d| would) (?:always |much )*rather you\b"
-            rf"|\bis my (?:go-to|favou?rite \w+)$|^I (?:learn|work|think) best\b|^I {_HOW}(?:like|prefer|want) it when",
+            rf"|\bis my (?:go-to|favou?rite \w+)$|^I (?:learn|work|think) best\b|^I {HOW}(?:like|prefer|want) it when",
             PREFERENCE,
             "style",
         ),
         cue(
-            rf"^(?:(?:in|for|with) [\w\ue000\ue001]+,? )?(?:I|we) {_HOW}(?:like|love|hate|dislike|despise|can'?t stand"
-            rf"|(?:don'?t|do not) {_HOW}(?:like|eat|drink)|avoid) {_NOT_AN_OBJECT}"
+            rf"^(?:(?:in|for|with) [\w\ue000\ue001]+,? )?(?:I|we) {HOW}(?:like|love|hate|dislike|despise|can'?t stand"
+            rf"|(?:don'?t|do not) {HOW}(?:like|eat|drink)|avoid) {_NOT_AN_OBJECT}"
             r"(?!mondays|when|my (?:life|job)|being|to say)|^(?:I'?m )?(?:not )?a "
             rf"(?:big |huge )?fan of {_NOT_AN_OBJECT}",
             PREFERENCE,
@@ -363,7 +288,7 @@ ENGLISH = Cues(
             "workflow,process",
         ),
         cue(
-            rf"^(?:I|we) {_HOW}(?:(?:squash|rebase|branch (?:off|from)|follow|practi[sc]e"
+            rf"^(?:I|we) {HOW}(?:(?:squash|rebase|branch (?:off|from)|follow|practi[sc]e"
             r"|do (?:tdd|code reviews?|trunk)|work in (?:\w+-week )?sprints|require)\b"
             r"|(?!\w+ed\b|need|have|want|should|will|can|had)\w+ .*\b"
             r"(?:every|each|before (?:every|\w+ing)|on \w+days|weekly|daily|nightly)\b)"
@@ -373,7 +298,7 @@ ENGLISH = Cues(
             "workflow,process",
         ),
         cue(
-            rf"^(?:we(?:'re| are)|I(?:'?m| am)|{_OWN} \w+ (?:is|are))? ?{_HOW}"
+            rf"^(?:we(?:'re| are)|I(?:'?m| am)|{_OWN} \w+ (?:is|are))? ?{HOW}"
             r"(?:in the (?:middle|process) of |halfway through |slowly |gradually |planning to |going to )?"
             r"(?:migrating|(?<=to )migrate|moving|switching|porting) (?:[\w\ue000\ue001-]+ ){0,4}"
             r"(?:from .+ to |to PRODUCT|off PRODUCT)",
@@ -381,7 +306,7 @@ ENGLISH = Cues(
             "project,migration",
         ),
         cue(
-            rf"^(?:I|we|(?:our|my) team)(?:'?m| am|'re| are| is|'ve been) {_HOW}"
+            rf"^(?:I|we|(?:our|my) team)(?:'?m| am|'re| are| is|'ve been) {HOW}"
             r"(?:building|developing|making|working on|creating|writing) an? "
             r"(?!bug|fix|quick|small (?:fix|script)|test|pr\b|function|list|email|mess|ticket|issue|comment|reply|note"
             r"|change|typo|cup|sandwich)",
@@ -412,18 +337,18 @@ ENGLISH = Cues(
             "project,timeline",
         ),
         cue(
-            rf"^(?:we|I|{_OWN} (?:team|company|lab))(?:'re| are|'?m| am| is|'ve| have)? {_HOW}"
+            rf"^(?:we|I|{_OWN} (?:team|company|lab))(?:'re| are|'?m| am| is|'ve| have)? {HOW}"
             r"(?:uses?|using|(?:don'?t|do not|no longer) use|standardi[sz]ed on|settled on|went with"
             r"|(?:switched|moved|migrated|upgraded) (?:from \S+ )?to"
             r"|(?:run|deploy|host|store|build|write|code|manage|track|train|keep)s? (?:\w+ ){0,3}?(?:on|to|in|with)"
-            rf"|run|running) (?:an? |the |only )?{_THING}|^(?:we(?:'re| are)|I'?m) {_HOW}"
+            rf"|run|running) (?:an? |the |only )?{_THING}|^(?:we(?:'re| are)|I'?m) {HOW}"
             r"(?:on PRODUCT|an? PRODUCT shop)",
             FACT,
             "tools,project",
         ),
         cue(
             rf"^(?:{_OWN} (?:[\w-]+ ){{0,2}}?|(?:[\w-]+ )?(?={_PART}\b)|it\b)"
-            rf"(?:{_PART}(?:'s|:)?|(?<=it)'?s?|(?<= )\w+) ?(?:is |are )?{_HOW}"
+            rf"(?:{_PART}(?:'s|:)?|(?<=it)'?s?|(?<= )\w+) ?(?:is |are )?{HOW}"
             r"(?:(?:written|built|made|hosted|deployed|stored|running|runs?|lives?|based|managed|done) "
             r"(?:in|with|on|to|using) |uses? |targets? (?:the )?|runs |on |in |(?<=is )|(?<=are )|(?<='s )"
             r"|(?<=: ))PRODUCT(?! (?:error|bug|issue|syntax|docs))",
@@ -438,7 +363,7 @@ ENGLISH = Cues(
         ),
         cue(
             r"^(?!(?:you|they|he|she|their|his|her|that|those|these|most|some|many|people|everyone)\b)"
-            rf"(?:[\w'-]+ ){{1,5}}(?:(?:is|are|gets?) {_HOW}(?:handled|managed|deployed|stored|hosted|tracked|done"
+            rf"(?:[\w'-]+ ){{1,5}}(?:(?:is|are|gets?) {HOW}(?:handled|managed|deployed|stored|hosted|tracked|done"
             r"|built|provisioned|served) (?:by|with|in|on|through|via)|(?:lives?|runs?) (?:in|on)"
             r"|(?:talks?|communicates?) (?:to each other )?(?:through|over|via)) PRODUCT",
             FACT,
@@ -446,7 +371,7 @@ ENGLISH = Cues(
         ),
         cue(
             r"^(?!.*\b(?:need|want|should|will|would|could|try|tried|let's|was|were|had|got|just|\w+ing)\b)"
-            rf"(?:we {_HOW}(?!\w+ed\b)\w+ |(?:all )?our \w+ (?:\w+ )?(?:is|are|uses?|go(?:es)? to) ).{{0,30}}PRODUCT",
+            rf"(?:we {HOW}(?!\w+ed\b)\w+ |(?:all )?our \w+ (?:\w+ )?(?:is|are|uses?|go(?:es)? to) ).{{0,30}}PRODUCT",
             FACT,
             "project",
         ),
@@ -459,6 +384,6 @@ ENGLISH = Cues(
             explicit=False,
         ),
     ],
-    with_subject=_with_subject,
-    third_person=_third_person,
+    with_subject=with_subject,
+    third_person=third_person,
 )
