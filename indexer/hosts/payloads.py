@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from indexer.errors import MemidxError
+from indexer.transcripts.prompts import THIRD_PARTY, read_prompt
 from indexer.transcripts.tool_calls import Read, files_read, record_in, text_in
 
 START, PROMPT, READ, REPLY, FORGOT = "start", "prompt", "read", "reply", "forgot"
@@ -30,7 +31,7 @@ class Event:
     name: str = ""  # As the host calls it.
     session: str = ""
     turn_id: str = ""
-    text: str = ""
+    text: str = ""  # The reply, or the person's words in the prompt.
     cwd: str = ""
     transcript: str = ""
     automated: bool = False
@@ -45,7 +46,11 @@ def read_event(host: str, payload: bytes, root: str) -> Event:
         record = None
     if not isinstance(record, dict):
         raise MemidxError("The host's input was not a JSON object. Check that the hook's command gets it on stdin.")
-    return _openclaw_event(record, root) if host == "openclaw" else _command_hook_event(record)
+    event = _openclaw_event(record, root) if host == "openclaw" else _command_hook_event(record)
+    if event.kind == PROMPT:
+        event.text, why_none = read_prompt(event.text)
+        event.automated = event.automated or bool(why_none)
+    return event
 
 
 def _command_hook_event(record: dict[str, Any]) -> Event:
@@ -59,7 +64,7 @@ def _command_hook_event(record: dict[str, Any]) -> Event:
         text=text or text_in(record, "last_assistant_message"),
         cwd=text_in(record, "cwd"),
         transcript=text_in(record, "transcript_path"),
-        automated=bool(agent) or text.lstrip().startswith(("<task-notification>", "<scheduled-task")),
+        automated=bool(agent),
         begins=text_in(record, "source") != "resume",
     )
     if event.kind == READ:
@@ -89,7 +94,10 @@ def _openclaw_event(record: dict[str, Any], root: str) -> Event:
         or text_in(context.get("inputProvenance"), "kind") not in ("", "external_user"),
         begins=not messages,
     )
-    if event.kind == REPLY and messages and text_in(messages[-1], "role") == "assistant":
+    # Only the whole prompt says that a message was forwarded.
+    if event.kind == PROMPT and (event.automated or read_prompt(text_in(details, "prompt")).why_none == THIRD_PARTY):
+        event.text, event.automated = "", True
+    elif event.kind == REPLY and messages and text_in(messages[-1], "role") == "assistant":
         content = messages[-1].get("content")
         parts = content if isinstance(content, list) else [{"text": content}]
         event.text = "\n".join(text_in(part, "text") for part in parts)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from indexer.text.chinese import simplify
 from indexer.text.focus import said_and_pasted
-from indexer.text.frames import without_echo
 from indexer.text.secrets import mask, mentions_a_secret
+from indexer.transcripts.prompts import read_prompt
 
 QUOTED = "\ufffc"  # Stands where a quotation was.
 
@@ -46,7 +46,7 @@ _ABOUT_A_SECRET = re.compile(
 
 def own_sentences(message: str) -> Iterator[str]:
     """As they were typed, but for quotations. A sentence near a secret is dropped whole."""
-    text = without_echo(message[:_LONGEST_MESSAGE]).replace("’", "'").replace("\r\n", "\n")
+    text = read_prompt(message).words[:_LONGEST_MESSAGE].replace("’", "'")
     text = said_and_pasted(mask(_SET_APART.sub("\n", text)))[0]
     text = "\n".join(line for line in text.split("\n") if not line.startswith((">", "    ", "\t")))
     text = re.sub(r"(?m)(?:^|(?<= ))(?://|/\*|# ).*", "", text)  # A comment from their code.

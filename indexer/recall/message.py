@@ -7,12 +7,13 @@ from indexer.text.focus import said_and_pasted
 from indexer.text.frames import without_echo
 from indexer.text.secrets import MASK, mask
 from indexer.text.size import well_formed
+from indexer.transcripts.prompts import SCHEDULED, is_silent_reply, read_prompt
 
 _LONGEST = 40_000  # Characters. Of more, the two ends are read.
 
 
 class Message(NamedTuple):
-    text: str  # Without recalled text that came back, and with secrets masked.
+    text: str  # Without a host's wrapping or recalled text that came back, and with secrets masked.
     kind: str  # Why it is no turn. Empty for one that is.
     said: str = ""  # The words to match. "Yes, do that" has none.
     pasted: str = ""
@@ -21,14 +22,21 @@ class Message(NamedTuple):
 
 
 def read_message(text: str) -> Message:
-    text = without_echo(well_formed(text))
+    words, why_none = read_prompt(well_formed(text))
+    return Message("", why_none) if why_none else _for_matching(words)
+
+
+def read_reply_text(text: str) -> Message:
+    """An agent's reply. No host wraps it, so it is read whole."""
+    return Message("", SCHEDULED) if is_silent_reply(text) else _for_matching(without_echo(well_formed(text)))
+
+
+def _for_matching(text: str) -> Message:
     if len(text) > _LONGEST:
         head, tail = text[: _LONGEST // 2], text[-_LONGEST // 2 :]
         # Without the words that the cuts went through: half a secret would not be recognised.
         text = f"{head[: max(head.rfind(' '), len(head) - 200)]}\n{tail[min(tail.find(' ') % len(tail), 200) :]}"
     text = mask(text).strip()
-    if small_talk.is_automated(text):
-        return Message(text, "a heartbeat or scheduled job")
     social = small_talk.social_kind(text)
     if social == small_talk.SMALL_TALK:
         return Message(text, social)

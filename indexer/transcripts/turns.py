@@ -13,18 +13,11 @@ from indexer.errors import MemidxError
 from indexer.reading import read_stream
 from indexer.text.encoding import decode
 from indexer.text.size import split_lines
+from indexer.transcripts.prompts import read_prompt
 from indexer.transcripts.tool_calls import Read, files_read, record_in, text_in
 
 _EARLIEST = 1e9  # In 2001. Anything before is a counter or a mistake.
 _LARGEST = 256 << 20
-_NOT_TYPED = (
-    "<command-",
-    "<local-command-",
-    "<task-notification>",
-    "<system-reminder>",
-    "<bash-",
-    "[Request interrupted",
-)
 
 
 @dataclass
@@ -32,9 +25,20 @@ class PastTurn:
     id: str  # The same each time that it is read, and the one that the host gave its hook.
     session: str
     time: str  # Empty if unknown.
-    message: str
+    message: str  # The person's words.
     reply: str = ""
     reads: list[Read] = field(default_factory=list)
+
+
+@dataclass
+class _Rollout:
+    """What earlier rows of a Codex rollout said, and its legacy events do not repeat."""
+
+    session: str = ""
+    turn_id: str = ""
+    cwd: str = ""
+    is_legacy: bool = False
+    is_subagent: bool = False
 
 
 def _said(content: Any) -> str:
@@ -53,6 +57,20 @@ def _time(record: dict[str, Any]) -> str:
     return ""
 
 
+def _legacy_reads(call: dict[str, Any], cwd: str) -> Iterator[Read]:
+    """The files that a shell call in a legacy Codex rollout printed."""
+    if call.get("name") not in ("shell", "shell_command", "exec_command"):
+        return
+    try:
+        arguments = json.loads(text_in(call, "arguments"))
+    except (ValueError, RecursionError):
+        return
+    if isinstance(arguments, dict):
+        if isinstance(arguments.get("command"), list):  # A shell, its flags, and then the command line.
+            arguments["command"] = _said(arguments["command"][-1:])
+        yield from files_read("bash", arguments, text_in(arguments, "workdir") or cwd)
+
+
 class _Reader:
     def __init__(self) -> None:
         self.turns: list[PastTurn] = []
@@ -61,17 +79,28 @@ class _Reader:
         self._latest: dict[str, PastTurn] = {}
         self._so_far = blake2b(digest_size=8)  # Names a turn that has no id, by all the messages up to it.
         self._first = ""
+        self._rollout = _Rollout()
 
     def message(self, record: dict[str, Any], session: str, turn_id: str, text: str) -> None:
-        if text.strip() and not text.lstrip().startswith(_NOT_TYPED):
-            if _time(record):  # Then the turn is known by itself, also in a file that has been trimmed.
-                self._so_far = blake2b(digest_size=8)
-            self._so_far.update(json.dumps([session, _time(record), text]).encode())
-            self._first = self._first or self._so_far.hexdigest()
-            turn = PastTurn(turn_id or self._so_far.hexdigest(), session or self._first, _time(record), text)
-            self.undated += not turn.time and any(record.get(name) for name in ("timestamp", "ts", "time"))
-            self.turns.append(turn)
-            self._latest[session] = turn
+        if not text.strip():
+            return
+        if _time(record):  # Then the turn is known by itself, also in a file that has been trimmed.
+            self._so_far = blake2b(digest_size=8)
+        self._so_far.update(json.dumps([session, _time(record), text]).encode())
+        self._first = self._first or self._so_far.hexdigest()
+        words = read_prompt(text).words
+        if not words:
+            self._no_turn(session, turn_id)
+            return
+        turn = PastTurn(turn_id or self._so_far.hexdigest(), session or self._first, _time(record), words)
+        self.undated += not turn.time and any(record.get(name) for name in ("timestamp", "ts", "time"))
+        self.turns.append(turn)
+        self._latest[session] = turn
+
+    def _no_turn(self, session: str, turn_id: str) -> None:
+        """What the agent does next is no answer to the person, unless the host spoke within their turn."""
+        if session in self._latest and self._latest[session].id != turn_id:
+            del self._latest[session]
 
     def reply(self, session: str, text: str, reads: Iterator[Read] | None = None) -> None:
         if turn := self._latest.get(session):
@@ -88,11 +117,15 @@ class _Reader:
 
     def _claude_code(self, record: dict[str, Any]) -> None:
         session, content = text_in(record, "sessionId"), record["message"].get("content")
-        if any(record.get(flag) for flag in ("isSidechain", "isMeta", "isCompactSummary")):
+        if record.get("isSidechain"):
             return
         if record.get("type") == "user" and "toolUseResult" not in record:
-            self.message(record, session, text_in(record, "promptId", "uuid"), _said(content))
-        elif record.get("type") == "assistant":
+            turn_id = text_in(record, "promptId", "uuid")
+            if text_in(record.get("origin"), "kind") not in ("", "human"):
+                self._no_turn(session, turn_id)
+            elif not (record.get("isMeta") or record.get("isCompactSummary")):
+                self.message(record, session, turn_id, _said(content))
+        elif record.get("type") == "assistant" and not record.get("isMeta"):
             self.reply(session, _said(content))
             for part in content if isinstance(content, list) else ():
                 self.reply(
@@ -100,11 +133,34 @@ class _Reader:
                 )
 
     def _codex(self, record: dict[str, Any]) -> None:
-        # Its response_item rows with the role "user" also hold AGENTS.md, so only events are read.
-        payload = record_in(record, "payload")
-        item, session = record_in(payload, "item"), text_in(payload, "thread_id")
-        if record.get("type") != "event_msg":
+        payload, rollout = record_in(record, "payload"), self._rollout
+        if record.get("type") == "session_meta":
+            is_subagent = "subagent" in record_in(payload, "source")  # Its prompts were written by another agent.
+            self._rollout = _Rollout(text_in(payload, "id"), cwd=text_in(payload, "cwd"), is_subagent=is_subagent)
+        elif rollout.is_subagent:
             return
+        elif record.get("type") == "turn_context":
+            rollout.cwd = text_in(payload, "cwd")
+        elif record.get("type") == "event_msg" and "item" in payload:
+            self._codex_item(record, payload)
+        elif record.get("type") == "event_msg":
+            self._codex_legacy_event(record, payload)
+        # Other response_item rows are left alone: those with the role "user" also hold AGENTS.md.
+        elif rollout.is_legacy and payload.get("type") == "function_call":
+            self.reply(rollout.session, "", _legacy_reads(payload, rollout.cwd))
+
+    def _codex_legacy_event(self, record: dict[str, Any], payload: dict[str, Any]) -> None:
+        kind, rollout = payload.get("type"), self._rollout
+        if kind == "task_started":
+            rollout.turn_id = text_in(payload, "turn_id")
+        elif kind == "user_message":
+            rollout.is_legacy = True
+            self.message(record, rollout.session, rollout.turn_id, text_in(payload, "message"))
+        elif kind == "agent_message":
+            self.reply(rollout.session, text_in(payload, "message"))
+
+    def _codex_item(self, record: dict[str, Any], payload: dict[str, Any]) -> None:
+        item, session = record_in(payload, "item"), text_in(payload, "thread_id")
         if item.get("type") == "UserMessage":
             self.message(record, session, text_in(payload, "turn_id"), _said(item.get("content")))
         elif item.get("type") == "AgentMessage":

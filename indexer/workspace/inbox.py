@@ -17,6 +17,7 @@ from indexer.notes.record import MAIN
 from indexer.storage import files
 from indexer.storage.locks import locked
 from indexer.text.secrets import mask
+from indexer.transcripts.prompts import read_prompt
 
 if TYPE_CHECKING:
     from indexer.workspace.core import Core
@@ -42,8 +43,9 @@ def _is_bare_question(message: str) -> bool:
     )
 
 
-def drop(root: Path, message: str, attempt: str, scope: Scope) -> None:
-    if not _is_bare_question(message) and len(waiting(root)) < _MOST_WAITING:
+def drop(root: Path, prompt: str, attempt: str, scope: Scope) -> None:
+    message = read_prompt(prompt).words
+    if message and not _is_bare_question(message) and len(waiting(root)) < _MOST_WAITING:
         # With room to spare, so that the cut goes through no secret before it is masked.
         text = mask(message[: 2 * _LONGEST])[:_LONGEST]
         files.save_record(
