@@ -19,7 +19,7 @@ def test_init_says_what_moves_why_and_what_it_saves(root):
     foretold = memidx(None, "init", "--dry-run", cwd=root).stdout
     assert "Would move" in foretold and "over its allowance" in foretold and set(tree(root)) == {"MEMORY.md"}
     done = memidx(None, "init", cwd=root).stdout
-    assert "801 kept, 801 searchable" in done and "Tokens per prompt: 8," in done
+    assert "801 kept, 801 searchable" in done and "with Claude Code alone" in done
     assert "nothing changed" in memidx(None, "init", cwd=root / "memory").stdout
 
 

@@ -87,7 +87,7 @@ def test_hermes_and_doubtful_files_are_never_written(sample):
 @pytest.mark.parametrize("name", ["oversized-task-groups"])
 def test_the_standing_rule_on_the_last_line_stays(sample):
     report = Workspace.init(sample).init_report
-    assert fits_budget(sample) and report.tokens_after < report.tokens_before / 3
+    assert fits_budget(sample) and report.cost.index < report.cost.notes / 2
     assert "Never lend the meteorite" in read(sample)
 
 

@@ -15,6 +15,7 @@ from indexer.cli import (
     reading,
     reviewing,
     semantic,
+    steering,
     timelines,
     turns,
     verifying,
@@ -30,7 +31,7 @@ EXIT_INTERRUPTED = 130
 _SECTIONS = {
     "Every day": [
         *(reading.search, reading.show, entry_changes.add, entry_changes.correct, entry_changes.forget),
-        *(reading.status, adopting.sync),
+        *(steering.why, steering.mute, reading.status, adopting.sync),
     ],
     "Setting up": [adopting.init, hosting.connect, hosting.doctor, watching.watch, semantic.semantic],
     "Once a week": [reviewing.review, reviewing.pin, reviewing.replay],

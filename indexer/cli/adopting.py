@@ -26,6 +26,9 @@ def _print_moves(moves: "list[Move]", verb: str) -> None:
 
 
 def _print_init(report: "InitReport") -> None:
+    from indexer.config.templates import review_phrases
+    from indexer.review.cost import cost_lines
+
     if not report.changed:
         say(f"{report.path} is already set up; nothing changed.")
     else:
@@ -39,8 +42,10 @@ def _print_init(report: "InitReport") -> None:
         say(f"Of the {count(report.lines, 'line')} written in MEMORY.md: {report.lines_kept:,} kept{searchable}.")
     if report.topics is not None and report.blocks is not None:
         say(f"Indexed {count(report.topics, 'topic')} in {count(report.blocks, 'block')}.")
-    say(f"Tokens per prompt: {report.tokens_before:,} before, {report.tokens_after:,} after.")
-    if report.lines > 1 and not report.moves and report.tokens_after > report.tokens_before:
+    assert report.cost is not None
+    if report.cost.notes:
+        say("\n".join(cost_lines(report.cost, review_phrases("en"))))
+    if report.lines > 1 and not report.moves and report.cost.index > report.cost.alone:
         say("MEMORY.md is small, so its text stays in every prompt. `inline_chars = 0` has it recalled instead.")
     if report.changed:
         say("Nothing was written." if report.dry_run else "`memidx undo` takes all of this back.")

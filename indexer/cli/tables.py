@@ -5,7 +5,9 @@ from rich.table import Table
 from rich.text import Text
 
 from indexer.cli.output import count
+from indexer.config.templates import review_phrases
 from indexer.recall.results import Recall
+from indexer.review.cost import cost_lines
 from indexer.text.frames import printable
 from indexer.workspace.status import Status
 
@@ -32,10 +34,14 @@ def print_status(status: Status) -> None:
     table.add_row("Memory", f"{count(status.topics, 'topic')} in {count(status.blocks, 'block')}")
     table.add_row("Index", "in sync" if status.in_sync else Text("out of date", "yellow"))
     table.add_row("Watcher", "running" if status.watcher else "not running")
-    table.add_row("Budget", _bar(used, "green" if used <= 1 else "red") + f"  {budget.tokens:,} tokens per prompt")
+    table.add_row("Budget", _bar(used, "green" if used <= 1 else "red") + f"  {budget.tokens:,} tokens in MEMORY.md")
     table.add_row(
         "", f"{budget.chars:,} of {budget.max_chars:,} characters, {budget.lines} of {budget.max_lines} lines"
     )
+    if status.cost.notes:
+        table.add_row("Cost", _text("\n".join(cost_lines(status.cost, review_phrases("en")))))
+    if status.muted:
+        table.add_row("Muted", f"{status.muted:,} (`memidx mute` lists them)")
     table.add_row("Topic", _text(status.topic or "none"))
     for window, shares in status.shares.items():
         rows = [

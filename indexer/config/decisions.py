@@ -14,7 +14,15 @@ from indexer.errors import MemidxError
 
 DEMOTE, HIDE, MERGE, PROMOTE = "demote", "hide", "merge", "promote"
 DROP_KEYWORD, ALIAS, PIN, UNPIN, DISMISS = "drop-keyword", "alias", "pin", "unpin", "dismiss"
-_ACTIONS = (DEMOTE, HIDE, MERGE, PROMOTE, DROP_KEYWORD, ALIAS, PIN, UNPIN, DISMISS)
+MUTE, UNMUTE = "mute", "unmute"
+_ACTIONS = (DEMOTE, HIDE, MERGE, PROMOTE, DROP_KEYWORD, ALIAS, PIN, UNPIN, DISMISS, MUTE, UNMUTE)
+
+
+class Mute(NamedTuple):
+    """The `topic` and `detail` of a decision to mute, which `recall/muting.py` explains. An unmute repeats both."""
+
+    name: str
+    detail: str
 
 
 class Decision(NamedTuple):
@@ -45,6 +53,7 @@ class Decided:
     aliases: dict[str, list[str]] = field(default_factory=dict)
     retired_words: dict[str, list[str]] = field(default_factory=dict)
     dismissed: set[str] = field(default_factory=set)
+    muted: set[Mute] = field(default_factory=set)
 
     def holds(self, decision: Decision) -> bool:
         """Whether a review's decision is in force already."""
@@ -97,6 +106,10 @@ def decided(decisions: tuple[Decision, ...]) -> Decided:
             result.dropped.setdefault(topic, set()).add(decision.detail)
         elif action == ALIAS:
             result.aliases.setdefault(topic, []).append(decision.detail)
+        elif action == MUTE:
+            result.muted.add(Mute(topic, decision.detail))
+        elif action == UNMUTE:
+            result.muted.discard(Mute(topic, decision.detail))
         else:
             result.dismissed.add(decision.detail)
     # Also where another clone pruned what this one pinned.

@@ -29,7 +29,7 @@ from indexer.text.size import estimate_tokens, split_lines
 
 class Bench:
     def __init__(self, site: Site, ledger: Ledger, book: Book) -> None:
-        self.book = book
+        self.book, self.store = book, ledger.store
         self.site, self.view, self.settings = site, ledger.view, site.layout.settings
         self.current = {ledger.current.topic, ledger.shared.current_topic}
         self.usage = Usage(ledger)

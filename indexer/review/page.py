@@ -2,18 +2,18 @@
 
 from collections import Counter
 from html import escape
-from statistics import fmean
 from string import Template
 
 from indexer import clock
 from indexer.config import templates
-from indexer.notes.model import LABEL
+from indexer.notes.host_loading import LOADING
 from indexer.review.bench import Bench
 from indexer.review.checklist import evidence_lines, opens_entries, summary_line
+from indexer.review.cost import cost_lines, session_cost
 from indexer.review.model import Review
 from indexer.review.usage import LoggedTurn
+from indexer.sync.unindexed import unindexed_text
 from indexer.text.frames import printable
-from indexer.text.size import estimate_tokens
 
 _COLOURED_TOPICS = 6
 _MAPPED_TOPICS = 30
@@ -60,21 +60,22 @@ def _shares(bench: Bench, days: Days) -> str:
 
 
 def _tokens(bench: Bench, review: Review) -> str:
-    notes = bench.site.library.loaded()
-    everything = sum(estimate_tokens(block.text) for note in notes for block in note.blocks if block.kind != LABEL)
-    recalled = round(fmean([turn.tokens for turn in bench.usage.turns] or [0]))
+    words = bench.words
+    cost = session_cost(bench.site, bench.store, unindexed_text(bench.site, bench.view.catalog.renames))
     saved = sum(proposal.evidence.tokens_saved for proposal in review.proposals)
-    rows = [("everything", everything, 0), ("now", bench.tokens, recalled), ("after", bench.tokens - saved, recalled)]
+    rows = [("alone", cost.alone, 0), ("now", cost.index, cost.recall), ("after", cost.index - saved, cost.recall)]
     widest = max(1, *(fixed + extra for _, fixed, extra in rows))
     bars = "".join(
-        f'<span>{bench.words[key]}</span><div><i class="{"cx" if key == "everything" else "c0"}" '
+        f"<span>{words[key].format(host=LOADING[cost.host].title)}</span>"
+        f'<div><i class="{"cx" if key == "alone" else "c0"}" '
         f'style="width:{100 * fixed / widest:.1f}%"></i>'
         f'<i class="c1" style="width:{100 * extra / widest:.1f}%"></i></div>'
         f"<b>{fixed + extra:,}</b>"
         for key, fixed, extra in rows
     )
-    legend = f'<span><i class="c0"></i>MEMORY.md</span><span><i class="c1"></i>{bench.words["recalled"]}</span>'
-    return f'<div class="bars">{bars}</div><p class="legend">{legend}</p>'
+    legend = f'<span><i class="c0"></i>MEMORY.md</span><span><i class="c1"></i>{words["recalled"]}</span>'
+    sentences = _text(" ".join(cost_lines(cost, words)))
+    return f'<div class="bars">{bars}</div><p class="legend">{legend}</p><p><small>{sentences}</small></p>'
 
 
 def _map(bench: Bench, review: Review, days: Days) -> str:

@@ -3,10 +3,11 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
+from typing import Any
 
 from indexer import clock
 from indexer.errors import MemidxError, NewerFormat
@@ -15,14 +16,16 @@ from indexer.notes.model import find_date
 from indexer.notes.outline import CONFLICT_STARTS
 from indexer.reading import read_optional
 from indexer.recall.ledger import Ledger
-from indexer.recall.store import TURN_LOG_VERSION
+from indexer.recall.store import TURN_LOG_VERSION, Store
 from indexer.text.encoding import decode
 from indexer.text.size import split_lines
 
-_NEW_CONVERSATION_AFTER = 0.25  # Days of silence. Some hosts keep one session for ever.
+NEW_CONVERSATION_AFTER = 0.25  # Days of silence. Some hosts keep one session for ever.
 _OFTEN = 10
 _LAST_HITS_VERSION = 1
 _LAST_HITS_HEADER = f"# memidx {_LAST_HITS_VERSION}: the day on which each topic was last hit, in any clone\n"
+
+Event = dict[str, Any]
 
 
 @dataclass
@@ -44,30 +47,40 @@ def days_between(earlier: str, later: str) -> float:
     return (clock.seconds(later) - clock.seconds(earlier)) / 86400
 
 
+def logged_events(store: Store) -> Iterator[Event]:
+    """The lines of the turn log as they were written, each with `event`, `session` and `ts`."""
+    oldest = clock.stamp(clock.now() - store.layout.settings.turn_log_days * 86400)[:10]
+    for path in sorted(path for path in (store.folder / "turns").glob("*.jsonl") if path.name >= oldest):
+        for line in path.read_bytes().splitlines():
+            try:
+                event = json.loads(line)
+                if event["version"] > TURN_LOG_VERSION:
+                    raise NewerFormat(path, event["version"])
+            except (ValueError, KeyError, TypeError):  # A line that a crash cut short.
+                continue
+            if all(isinstance(event.get(name), str) for name in ("event", "session", "ts")):
+                yield event
+
+
 def logged_turns(ledger: Ledger) -> list[LoggedTurn]:
     """Oldest first, with topics under their present names. Those that are gone or private are left out."""
-    view, settings = ledger.view, ledger.store.layout.settings
-    oldest = clock.stamp(clock.now() - settings.turn_log_days * 86400)[:10]
+    view = ledger.view
 
     def live(names: list[str]) -> list[str]:
         return [now for name in names if (now := view.catalog.renames.get(name, name)) in view.by_topic]
 
     turns: list[LoggedTurn] = []
     latest: dict[tuple[str, int], LoggedTurn] = {}
-    for path in sorted(path for path in (ledger.store.folder / "turns").glob("*.jsonl") if path.name >= oldest):
-        for line in path.read_bytes().splitlines():
-            with suppress(ValueError, KeyError, TypeError):  # A line that a crash cut short.
-                event = json.loads(line)
-                if event["version"] > TURN_LOG_VERSION:
-                    raise NewerFormat(path, event["version"])
-                place = event["session"], event["turn_id"]
-                if event["event"] == "message":
-                    injected = set(live([topic for _, topic in event["injected"]]))
-                    latest[place] = LoggedTurn(
-                        event["ts"], place[0], event["text"], event["tokens"], event["key"], injected
-                    )
-                    turns.append(latest[place])
-                latest[place].hits.setdefault(event["event"], []).extend(live(event["hits"]))
+    for event in logged_events(ledger.store):
+        with suppress(ValueError, KeyError, TypeError):  # A prompt that was no turn, or the rest of an expired one.
+            place, hits = (event["session"], event["turn_id"]), live(event["hits"])
+            if event["event"] == "message":
+                injected = set(live([topic for _, topic in event["injected"]]))
+                latest[place] = LoggedTurn(
+                    event["ts"], place[0], event["text"], event["tokens"], event["key"], injected
+                )
+                turns.append(latest[place])
+            latest[place].hits.setdefault(event["event"], []).extend(hits)
     return sorted(turns, key=lambda turn: turn.time)
 
 
@@ -130,7 +143,7 @@ class Usage:
         conversations = 0
         for turn in (turn for turn in missed if turn.time >= since):
             before = last_spoke.get(turn.session)
-            conversations += before is None or days_between(before, turn.time) > _NEW_CONVERSATION_AFTER
+            conversations += before is None or days_between(before, turn.time) > NEW_CONVERSATION_AFTER
             last_spoke[turn.session] = turn.time
         return days_between(since, self.now), conversations
 

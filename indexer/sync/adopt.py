@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from indexer.config import settings
 from indexer.config.templates import template
 from indexer.errors import MemidxError
+from indexer.notes.host_loading import Cost
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, Layout, misnamed_files
 from indexer.notes.scan import is_excluded, scan
 from indexer.reading import read_within
@@ -20,7 +21,7 @@ from indexer.sync.run import sync
 from indexer.sync.site import Site
 from indexer.text.chinese import simplify
 from indexer.text.encoding import decode
-from indexer.text.size import estimate_tokens, line_end
+from indexer.text.size import line_end
 from indexer.text.terms import HAN, KANA
 
 _LEFT_OUT_NAMED = 20
@@ -34,14 +35,15 @@ class InitReport:
     changed: list[str]
     moves: list[Move]
     left_out: list[str]  # Markdown that is in the folder but not in the memory.
-    tokens_before: int
-    tokens_after: int
+    tokens_before: int = 0  # The cost's `alone`.
+    tokens_after: int = 0  # The cost's `with_memidx`.
     lines: int = 0  # Of the old MEMORY.md, that have words.
     lines_kept: int = 0
     lines_searchable: int | None = None  # None in a dry run, which builds no search index.
     topics: int | None = None
     blocks: int | None = None
     warnings: list[str] = field(default_factory=list)
+    cost: Cost | None = None
 
 
 def with_language(layout: Layout) -> Layout:
@@ -85,9 +87,8 @@ def adopt(site: Site, dry_run: bool, track_state: bool, summary: list[str]) -> t
             set_standing(layout.root, ADOPTED)
             report, plan = sync(site, "allowed", summary)
         changed, warnings = changed + report.changed, report.warnings
-    tokens = estimate_tokens(old_text), estimate_tokens(decode(plan.index_after or b"").text)
     changed = list(dict.fromkeys(changed))
-    done = InitReport(str(layout.root), layout.kind, dry_run, changed, plan.moves, _left_out(layout), *tokens)
+    done = InitReport(str(layout.root), layout.kind, dry_run, changed, plan.moves, _left_out(layout))
     done.warnings = warnings
     return done, plan, by_hand
 

@@ -5,6 +5,7 @@ import re
 import zlib
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from indexer.notes import region
 from indexer.notes.links import without_links
@@ -126,6 +127,21 @@ class Purge:
         kept = [word for word in listed.split(", ") if simplify(fold(word)) not in said]
         return f"{link}{dash}{', '.join(kept)}" if kept else link + dash[:1]
 
+    def _cleaned_event(self, event: dict[str, Any]) -> dict[str, Any]:
+        """A line of the turn log without what it tells of the text."""
+        added = event.get("added", [])
+        blocks = [*(block for block, _ in event.get("injected", ())), *(item["id"] for item in added)]
+        was_about_it = self.name in blocks or self.tells(event.get("text", ""))
+        clean = {**event, "text": ""} if was_about_it else dict(event)
+        if added:
+            # A forgotten sentence may have been part of a larger block, which was logged under another id.
+            terms = count_terms(" ".join(self.texts))[0].keys()
+            clean["added"] = [dict(item) for item in added if item["id"] != self.name]
+            for item in clean["added"]:
+                if was_about_it or terms & count_terms(" ".join(item.get("words", ())))[0].keys():
+                    item["words"] = []
+        return clean
+
     def conversations(self, state: Path) -> None:
         """The turn still counts; only its words go."""
 
@@ -134,10 +150,8 @@ class Purge:
                 event = json.loads(line)
             except ValueError:
                 return b""
-            was_about_it = self.tells(event.get("text", "")) or any(
-                block == self.name for block, _ in event.get("injected", ())
-            )
-            return json.dumps({**event, "text": ""}).encode() + b"\n" if was_about_it else line
+            clean = self._cleaned_event(event)
+            return line if clean == event else json.dumps(clean).encode() + b"\n"
 
         for path in state.glob("turns/*.jsonl"):
             data = path.read_bytes()

@@ -31,7 +31,9 @@ from indexer.workspace.verify_calls import VerifyCalls
 
 if TYPE_CHECKING:
     from indexer.review.model import Applied, Review
+    from indexer.review.mutes import Muted
     from indexer.review.replaying import Replayed
+    from indexer.review.why import Why
     from indexer.sync.adopt import InitReport
     from indexer.sync.eject import EjectReport
     from indexer.sync.losses import Loss
@@ -275,6 +277,18 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
         from indexer.workspace import reviewing
 
         return reviewing.pin(self._core, topic, remove)
+
+    def why(self, session: str | None = None, *, whole_session: bool = False) -> "Why":
+        """What the last turn added and why, and what the agent used. Or every turn of the last or a named session."""
+        from indexer.workspace import reviewing
+
+        return reviewing.why(self._core, session, whole_session)
+
+    def mute(self, id_or_topic: str | None = None, *, remove: bool = False) -> "list[Muted]":
+        """Keep a block, a topic or the note at a path out of automatic recall. Returns all that is muted."""
+        from indexer.workspace import reviewing
+
+        return reviewing.mute(self._core, id_or_topic, remove)
 
     def replay(self, *transcripts: PathLike) -> "Replayed":
         """Count past conversations as evidence for the review."""

@@ -1,21 +1,26 @@
 """`init` from end to end: adopt the folder, index it, and prove that nothing was lost."""
 
 from indexer.notes.layout import INDEX_FILE, Layout
+from indexer.review.cost import session_cost
 from indexer.search.view import View
 from indexer.sync import proof
 from indexer.sync.adopt import InitReport, adopt, with_language
+from indexer.sync.unindexed import unindexed_text
 from indexer.text.encoding import decode
 from indexer.workspace.core import Core
 
 
 def adopt_and_prove(core: Core, layout: Layout, dry_run: bool, track_state: bool) -> InitReport:
     layout = with_language(layout)
+    unindexed = unindexed_text(core.reading(layout), {})
     if dry_run:
         site = core.reading(layout)
         report, plan, old_text = adopt(site, dry_run, track_state, core.summary(layout))
     else:
         with core.writing(layout) as site:
             report, plan, old_text = adopt(site, dry_run, track_state, core.summary(layout))
+    report.cost = session_cost(site, core.store(layout), unindexed, plan if dry_run else None)
+    report.tokens_before, report.tokens_after = report.cost.alone, report.cost.with_memidx
     texts = {path: decode(site.writer.read(path) or b"").text for path in site.memory_files}
     if dry_run:
         texts[INDEX_FILE] = decode(plan.index_after or b"").text

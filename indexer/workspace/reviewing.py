@@ -1,6 +1,7 @@
 """The review's steps, each under the workspace lock."""
 
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -8,14 +9,16 @@ from indexer import clock
 from indexer.config.decisions import PIN, UNPIN, Decision, decided
 from indexer.entries.book import Book
 from indexer.entries.draft import Draft
-from indexer.errors import MemidxError
+from indexer.errors import MemidxError, within_length
 from indexer.notes.record import FORGOTTEN
-from indexer.review import applying, offering, page, replaying
+from indexer.review import applying, mutes, offering, page, replaying
 from indexer.review.bench import Bench
 from indexer.review.model import RECONCILE, Applied, Review
+from indexer.review.why import Why, explain
 from indexer.search.lookup import suggestion
 from indexer.storage import files
 from indexer.storage.standing import require_adopted
+from indexer.text.size import well_formed
 from indexer.transcripts.turns import read_turns
 from indexer.workspace import inbox
 from indexer.workspace.core import Core
@@ -82,6 +85,25 @@ def pin(core: Core, name: str | None, remove: bool) -> list[str]:
         return sorted(decided(site.layout.settings.review).pinned)
 
     return _on_bench(core, decide)
+
+
+def mute(core: Core, name: str | None, remove: bool) -> list[mutes.Muted]:
+    with core.call() as layout:
+        site = core.reading(layout)
+        if name is not None:
+            require_adopted(core.root)
+            name = well_formed(within_length("name", name))
+            core.refresh(layout)  # Before the lock: a first index can take long.
+            with core.writing(layout) as site:
+                decisions = core.read(layout, partial(mutes.unmuting if remove else mutes.muting, site, name=name))
+                mutes.decide(site, decisions)
+        core.warn(*core.read(layout, partial(mutes.lapsed, site)))
+        return core.read(layout, partial(mutes.muted, site))
+
+
+def why(core: Core, session: str | None, whole_session: bool) -> Why:
+    with core.call() as layout:
+        return core.read(layout, lambda view: explain(core.store(layout), view, session, whole_session))
 
 
 def replay(core: Core, paths: Iterable[Path]) -> replaying.Replayed:

@@ -7,11 +7,14 @@ from indexer import clock
 from indexer.config import settings
 from indexer.config.decisions import DISMISS, decided
 from indexer.config.folders import state_folder
+from indexer.notes.host_loading import Cost
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.record import MARK, UNTRUSTED
 from indexer.places import WATCHER_LOCK
 from indexer.recall import windows
 from indexer.recall.ledger import Ledger
+from indexer.review import mutes
+from indexer.review.cost import session_cost
 from indexer.review.offering import RECORD
 from indexer.search.view import View
 from indexer.storage.files import load_record
@@ -21,6 +24,7 @@ from indexer.sync.pointers import is_missing
 from indexer.sync.run import check
 from indexer.sync.site import Site
 from indexer.sync.undo import Step, steps
+from indexer.sync.unindexed import unindexed_text
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens, split_lines, utf16_units
 from indexer.workspace.meaning import Semantic
@@ -57,6 +61,8 @@ class Status:
     review_due: bool
     semantic: Semantic
     problems: list[str]
+    muted: int  # Blocks, topics and notes, as `mute` lists them.
+    cost: Cost
 
 
 def status(site: Site, ledger: Ledger, warnings: list[str], semantic: Semantic) -> Status:
@@ -68,6 +74,7 @@ def status(site: Site, ledger: Ledger, warnings: list[str], semantic: Semantic) 
         utf16_units(text), limits.index_chars, len(split_lines(text)), limits.index_lines, estimate_tokens(text)
     )
     problems = [*warnings, *report.warnings, *_dead_links(site, view), *_orphaned_decisions(site, view)]
+    problems += mutes.lapsed(site, view)
     if doubted := sum(record.status == UNTRUSTED and record.type != MARK for record in view.seen.values()):
         problems.append(f"Untrusted imports: {doubted}. Trust or drop them in `memidx review`.")
     if not is_adopted(layout.root):
@@ -94,6 +101,8 @@ def status(site: Site, ledger: Ledger, warnings: list[str], semantic: Semantic) 
         semantic=semantic,
         review_due=_is_review_due(site, ledger),
         problems=list(dict.fromkeys(problems)),
+        muted=len(mutes.muted(site, view)),
+        cost=session_cost(site, ledger.store, unindexed_text(site, view.catalog.renames)),
     )
 
 

@@ -73,6 +73,11 @@ def review_apply(root):
     return lambda: Workspace(root).apply_review(commit=True)
 
 
+def mute(root):
+    adopted(root)
+    return lambda: Workspace(root).mute("Backups")
+
+
 def timeline_merge(root):
     adopted(root).fork("api", "ui", reason="Two agents")
     Workspace(root, branch="api").add("fact", "Team uses Jest")
@@ -102,4 +107,4 @@ def eject(root):
     return lambda: Workspace(root).eject()
 
 
-ALL = [init, move, sync, add, correct, import_, review_apply, timeline_merge, undo_init, undo_add, eject]
+ALL = [init, move, sync, add, correct, import_, review_apply, mute, timeline_merge, undo_init, undo_add, eject]

@@ -1,0 +1,157 @@
+"""What memory costs with memidx and with the host alone, for `init`, `status` and the review page.
+
+Both figures are the tokens of memory in the last prompt of a session. A host that keeps injected text has by then
+been given all that the session recalled; any other holds only what that one turn recalled.
+"""
+
+from collections.abc import Iterable
+from statistics import fmean
+from typing import Any, NamedTuple
+
+from indexer.notes.host_loading import CLAUDE_CODE, HERMES, HOOKED_HOSTS, LOADING, OPENCLAW, Cost, claude_loads_index
+from indexer.notes.layout import INDEX_FILE, Layout
+from indexer.notes.model import Note, may_recall
+from indexer.notes.parse import parse_note
+from indexer.notes.scan import scan
+from indexer.recall.store import Store
+from indexer.review.usage import NEW_CONVERSATION_AFTER, Event, days_between, logged_events
+from indexer.storage.files import load_record
+from indexer.sync.plan import Plan
+from indexer.sync.site import Site
+from indexer.text.encoding import decode
+from indexer.text.size import estimate_tokens
+
+
+class Session(NamedTuple):
+    prompts: int
+    tokens_a_turn: float
+
+
+TYPICAL_SESSION = Session(prompts=30, tokens_a_turn=170)  # Until the turn log holds that many prompts.
+CONNECTED, LOGGED, LAYOUT, ASSUMED = "connected", "logged", "layout", "assumed"
+_OPENCLAW_FILES = ("SOUL.md", "IDENTITY.md", "HEARTBEAT.md")
+
+
+def session_cost(site: Site, store: Store, unindexed: str, plan: Plan | None = None) -> Cost:
+    """`unindexed` is MEMORY.md as it would be without memidx. With a `plan`, the files count as that leaves them."""
+    layout = site.layout
+    prompts = [event for event in logged_events(store) if event["event"] in ("message", "skipped")]
+    prompts.sort(key=lambda event: event["ts"])
+    connections: dict[str, Any] = load_record(store.folder / "hosts" / "connected.json", dict, store.warn)
+    host, known_from = _host(layout, connections, prompts)
+    loading = LOADING[host]
+    host_loads = bool(loading.loaded("text"))
+    if host == CLAUDE_CODE and known_from == CONNECTED:
+        host_loads = _claude_finds_index(layout, connections[host].get("projects", []))
+    index = decode((plan.index_after if plan else site.writer.read(INDEX_FILE)) or b"").text
+    loaded_alone = loading.loaded(unindexed) if host_loads else ""
+    # Where the host does not load the index, the hook sends it, and without its markers.
+    index_tokens = estimate_tokens((loading if host_loads else LOADING[CLAUDE_CODE]).loaded(index))
+
+    notes = _notes(site, plan)
+    in_notes = _tokens_in(notes.values())
+    outside_index = _tokens_in(note for path, note in notes.items() if path != INDEX_FILE)
+    seen_alone = _tokens_in([parse_note(INDEX_FILE, loaded_alone, layout.settings.block_chars, None)])
+
+    measured = _measured([event for event in prompts if event.get("host", "") in ("", host)])
+    session = measured or TYPICAL_SESSION
+    turns_held = session.prompts if loading.keeps_injections else 1
+    if measured:
+        recall = round(session.tokens_a_turn * turns_held)
+    else:
+        recall = min(round(min(session.tokens_a_turn, layout.settings.budget) * turns_held), outside_index)
+    return Cost(
+        host=host,
+        known_from=known_from,
+        host_loads=host_loads,
+        adds_up=loading.keeps_injections,
+        prompts=session.prompts,
+        measured=measured is not None,
+        alone=estimate_tokens(loaded_alone),
+        index=index_tokens,
+        recall=recall,
+        with_memidx=index_tokens + recall,
+        notes=in_notes,
+        beyond_host=max(0, in_notes - seen_alone),
+    )
+
+
+def _host(layout: Layout, connections: dict[str, Any], prompts: list[Event]) -> tuple[str, str]:
+    """The host to compare with, and how that is known. Of several, the one that was used or connected last."""
+    connected = [host for host in HOOKED_HOSTS if host in connections]
+    logged = [event["host"] for event in prompts if event.get("host") in (connected or HOOKED_HOSTS)]
+    if connected:
+        return logged[-1] if logged else max(connected, key=lambda host: connections[host].get("since", 0)), CONNECTED
+    if logged:
+        return logged[-1], LOGGED
+    if layout.kind == "hermes":
+        return HERMES, LAYOUT
+    if ".openclaw" in layout.root.parts or any((layout.root / name).exists() for name in _OPENCLAW_FILES):
+        return OPENCLAW, LAYOUT
+    return CLAUDE_CODE, LAYOUT if layout.kind == "flat" else ASSUMED
+
+
+def _claude_finds_index(layout: Layout, projects: list[str | None]) -> bool:
+    """Claude Code loads a MEMORY.md only from its own memory folder, or where a CLAUDE.md imports it."""
+    root = layout.root
+    is_own_folder = root.name == "memory" and root.parent.parent.name == "projects"
+    return is_own_folder or any(claude_loads_index(root, project or str(root), "") for project in projects)
+
+
+def _notes(site: Site, plan: Plan | None) -> dict[str, Note]:
+    layout = site.layout
+    notes = site.library.notes(layout, scan(layout))
+    planned = {INDEX_FILE: plan.index_after, layout.content_file: plan.content_after} if plan else {}
+    for path, data in planned.items():
+        if data is not None and data != site.writer.read(path):
+            notes[path] = site.library.parse(layout, path, data)
+    return notes
+
+
+def _tokens_in(notes: Iterable[Note]) -> int:
+    """Counted as one text, so that it does not matter where blocks were cut."""
+    texts = (block.text for note in notes for block in note.blocks if may_recall(block.kind))
+    return estimate_tokens(" ".join(" ".join(text.split()) for text in texts))
+
+
+def _measured(prompts: list[Event]) -> Session | None:
+    """The average logged session, or None with too few prompts.
+
+    The log does not show compaction, which drops what was recalled, so a long session counts only as far as a
+    typical one goes.
+    """
+    sessions: list[list[int]] = []
+    latest: dict[str, tuple[str, list[int]]] = {}
+    for event in prompts:
+        time, tokens = latest.get(event["session"], ("", []))
+        if not tokens or days_between(time, event["ts"]) > NEW_CONVERSATION_AFTER:
+            tokens = []
+            sessions.append(tokens)
+        tokens.append(event.get("tokens", 0))
+        latest[event["session"]] = event["ts"], tokens
+    if len(prompts) < TYPICAL_SESSION.prompts:
+        return None
+    counted = [tokens[: TYPICAL_SESSION.prompts] for tokens in sessions]
+    length = round(fmean(map(len, counted)))
+    return Session(length, fmean(map(sum, counted)) / length)
+
+
+def cost_lines(cost: Cost, words: dict[str, str]) -> list[str]:
+    """The comparison in sentences, from the phrases of one language."""
+    values = {name: f"{value:,}" for name, value in vars(cost).items() if isinstance(value, int)}
+    values.update(
+        host=LOADING[cost.host].title,
+        difference=f"{abs(cost.with_memidx - cost.alone):,}",
+        share=f"{cost.beyond_host / max(1, cost.notes):.0%}",
+        tokens_a_turn=f"{TYPICAL_SESSION.tokens_a_turn:,}",
+    )
+    keys = ["cost_session" if cost.adds_up else "cost_prompt"]
+    if cost.with_memidx != cost.alone:
+        keys.append("cost_more" if cost.with_memidx > cost.alone else "cost_less")
+    keys.append("cost_buys" if cost.beyond_host else "cost_buys_nothing")
+    if cost.host == CLAUDE_CODE and not cost.host_loads:  # Its users expect that it does.
+        keys.append("cost_not_loaded")
+    keys.append("cost_measured" if cost.measured else "cost_estimated")
+    if cost.known_from == ASSUMED:
+        keys.append("cost_assumed")
+    return [words[key].format(**values) for key in keys]

@@ -1,0 +1,171 @@
+"""Makes, removes and lists mutes. `recall/muting.py` says what a mute is, and which blocks it covers."""
+
+import json
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from indexer import clock
+from indexer.config import settings
+from indexer.config.decisions import MUTE, UNMUTE, Decision, Mute, decided
+from indexer.errors import MemidxError
+from indexer.notes.model import may_recall
+from indexer.recall.muting import (
+    BLOCK,
+    ENTRY,
+    LOCAL,
+    NOTE,
+    TOPIC,
+    Target,
+    block_target,
+    local_file,
+    mute_for,
+    spelled_out,
+    target_of,
+    topic_target,
+)
+from indexer.review.applying import record
+from indexer.search import lookup
+from indexer.search.view import View
+from indexer.storage import files
+from indexer.sync.site import Site
+from indexer.text.encoding import decode
+from indexer.text.size import split_lines
+
+_LINES = re.compile(r":(\d{1,9})(?:-(\d{1,9}))?$")
+
+
+@dataclass(frozen=True)
+class Muted:
+    kind: str  # "topic", "note" or "block".
+    name: str  # What `mute --remove` takes: the topic's name, the note's path or the block's id.
+    blocks: int
+    topic: str | None = None  # These four are of a block.
+    path: str | None = None
+    start_line: int | None = None
+    end_line: int | None = None
+
+
+def _in_force(site: Site, view: View) -> dict[Mute, Target | None]:
+    return {mute: target_of(view, mute) for mute in sorted(decided(site.layout.settings.review).muted)}
+
+
+def muted(site: Site, view: View) -> list[Muted]:
+    """All that is muted, under its present name. What has become private or excluded is left out."""
+    found = set()
+    for target in filter(None, _in_force(site, view).values()):
+        if target.kind in (BLOCK, ENTRY):
+            row = view.live[target.numbers[0]]
+            found.add(Muted(BLOCK, target.name, 1, row.topic, row.path, row.start_line, row.end_line))
+        else:
+            found.add(Muted(target.kind, target.name, sum(may_recall(view.live[n].kind) for n in target.numbers)))
+    return sorted(found, key=lambda one: (one.kind, one.name))
+
+
+def lapsed(site: Site, view: View) -> list[str]:
+    """A warning for each mute that covers nothing any more. It is not named, as its note may now be private."""
+    on_any_branch = {entry.id for entry in view.records.values() if entry.holds}
+    gone = [
+        mute
+        for mute, target in _in_force(site, view).items()
+        if target is None and (own := spelled_out(mute)) and own.name not in on_any_branch
+    ]
+    lines = split_lines(decode(site.writer.read(settings.FILE_NAME) or b"").text) if gone else []
+    return [
+        f"{settings.FILE_NAME}:{number}: what this line mutes is gone, or was rewritten and is recalled again. Delete "
+        "the line, and mute the new text if need be."
+        for number, line in enumerate(lines, 1)
+        if f'"{MUTE}"' in line and not line.startswith("#") and any(_is_line_of(mute, line) for mute in gone)
+    ]
+
+
+def _is_line_of(mute: Mute, line: str) -> bool:
+    return all(json.dumps(value, ensure_ascii=False) in line for value in mute if value)
+
+
+def muting(site: Site, view: View, name: str) -> list[Decision]:
+    """The decisions that mute a block, a topic, a note, or the blocks in some lines of a note."""
+    already = [target[:2] for target in _in_force(site, view).values() if target]
+    new = [_fit_for_git(site, view, target) for target in _named(site, view, name) if target[:2] not in already]
+    return [Decision(clock.stamp(), MUTE, *mute) for mute in new]
+
+
+def unmuting(site: Site, view: View, name: str) -> list[Decision]:
+    """The decisions that take back each mute of a name, be that its present name or the one that it was muted by."""
+    in_force = _in_force(site, view)
+    mutes = [mute for mute in in_force if name.strip() == _first_name(mute)]
+    try:
+        targets = _named(site, view, name)
+    except MemidxError:
+        if not mutes:
+            raise
+        targets = []
+    wanted = [target[:2] for target in targets]
+    mutes += [mute for mute, target in in_force.items() if target and target[:2] in wanted and mute not in mutes]
+    if not mutes:
+        numbers = {number for target in targets for number in target.numbers}
+        overlapping = [target for target in in_force.values() if target and not numbers.isdisjoint(target.numbers)]
+        hint = "`memidx mute` lists what is."
+        if overlapping:
+            hint = f"The {overlapping[0].kind} {overlapping[0].name!r} is. Name that."
+        raise MemidxError(f"{name!r} is not muted as such. {hint}")
+    return [Decision(clock.stamp(), UNMUTE, *mute) for mute in mutes]
+
+
+def _first_name(mute: Mute) -> str:
+    own = spelled_out(mute) or mute
+    words = own.detail.split()
+    return words[1] if len(words) > 1 and words[0] == BLOCK else own.name
+
+
+def decide(site: Site, decisions: list[Decision]) -> None:
+    """Write the decisions as one step of `undo`."""
+    if decisions:
+        with site.history.operation(decisions[0].action, decisions[0].topic):
+            record(site, [(decision, "") for decision in decisions])
+
+
+def _named(site: Site, view: View, name: str) -> list[Target]:
+    """What the user means. It takes all that `show` takes, and a path with lines as `why` prints it."""
+    name = name.strip()
+    lines = _LINES.search(name)
+    path = note_path(site.layout.root, name[: lines.start()] if lines else name)
+    if path in view.by_path and not lines:
+        return [Target(NOTE, path, view.by_path[path])]
+    if path in view.by_path and lines:
+        first, last = int(lines[1]), int(lines[2] or lines[1])
+        rows = {number: view.live[number] for number in view.by_path[path]}
+        numbers = [
+            n for n, row in rows.items() if may_recall(row.kind) and row.start_line <= last and first <= row.end_line
+        ]
+        if not numbers:
+            raise MemidxError(
+                f"{path}: has no passage in those lines. Give the path alone, or an id from `memidx why`."
+            )
+        return [block_target(view, number) for number in numbers]
+    hit = lookup.show(view, name)[0]
+    if hit.id == name or (hit.id.startswith(name.lower()) and not view.topic_named(name)):
+        return [block_target(view, view.by_id[hit.id])]
+    return list(filter(None, [topic_target(view, hit.topic)]))
+
+
+def note_path(root: Path, written: str) -> str:
+    """A path as the index spells it: from the workspace, with forward slashes."""
+    if os.path.isabs(written) and "\0" not in written:
+        written = os.path.realpath(written)
+    return os.path.normpath(os.path.join(root, written)).removeprefix(f"{root}{os.sep}").replace(os.sep, "/")
+
+
+def _fit_for_git(site: Site, view: View, target: Target) -> Mute:
+    """A mute that tells nothing of a git-ignored note, not even a hash that a guess could be checked against."""
+    own = target.numbers[:1] if target.kind in (BLOCK, ENTRY) else target.numbers
+    ignored = site.git.ignored([settings.FILE_NAME, *{view.live[number].path for number in own}])
+    tracked = [number for number in own if view.live[number].path not in ignored]
+    if settings.FILE_NAME in ignored or tracked == own:
+        return mute_for(view, target)
+    if tracked and target.kind == TOPIC:
+        return mute_for(view, target._replace(numbers=tracked))
+    token = os.urandom(6).hex()
+    files.save_record(local_file(token), mute_for(view, target)._asdict(), durable=True)
+    return Mute(token, LOCAL)

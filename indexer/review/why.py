@@ -1,0 +1,206 @@
+"""What recent turns added and why, from the turn log.
+
+The log remembers notes that have since been made private, excluded or forgotten. So every path, topic and word is
+checked against the notes as they are now, and a turn that touched such a note is shown without its message.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+from indexer.errors import MemidxError
+from indexer.notes.host_loading import HOOKED_HOSTS
+from indexer.notes.layout import Layout
+from indexer.notes.record import MAIN
+from indexer.recall.muting import muted_blocks
+from indexer.recall.store import Store, session_key
+from indexer.review.mutes import note_path
+from indexer.review.usage import Event, logged_events
+from indexer.search.view import View
+
+PASSAGE, HELD = "passage", "held"
+_SHORTEST_KEY = 4
+
+
+@dataclass
+class Added:
+    id: str | None  # None if the block has been edited since.
+    topic: str
+    path: str | None
+    start_line: int | None
+    end_line: int | None
+    form: str
+    chance: float | None
+    reason: str
+    words: list[str]  # Those of the message that matched.
+    tokens: int | None
+    muted: bool  # By now.
+    used: bool = False  # The reply drew on its topic, or the agent read that.
+
+
+@dataclass
+class Read:
+    topics: list[str]
+    path: str | None
+    first_line: int | None
+    last_line: int | None
+
+
+@dataclass
+class Turn:
+    time: str
+    host: str | None
+    message: str = ""  # Empty if it was not logged, or is withheld.
+    counted: bool = True  # False for a prompt that was no turn, such as small talk.
+    silence: str | None = None
+    tokens: int = 0
+    added: list[Added] = field(default_factory=list)
+    withheld: int = 0  # Things that were added or read, and are now private, excluded or gone.
+    drew_on: list[str] | None = None  # The topics of the reply. None if no reply was logged.
+    read: list[Read] = field(default_factory=list)
+
+
+@dataclass
+class Why:
+    logging: bool  # Whether the turn log is on.
+    session: str | None = None  # Its key. The name is never stored.
+    turns: list[Turn] = field(default_factory=list)
+    tokens: int = 0
+    unused: dict[str, int] = field(default_factory=dict)  # Topics never used in these turns, and how often added.
+
+
+def explain(store: Store, view: View, session: str | None, whole_session: bool) -> Why:
+    """The last turn, or all of the last or a named session."""
+    if not store.layout.settings.turn_log:
+        return Why(logging=False)
+    logged = _events_by_turn(store)
+    if not logged:
+        return Why(logging=True)
+    key = logged[-1][0]["session"]
+    if session is not None:
+        key = _key_of(session, {events[0]["session"] for events in logged}, view)
+    own = [events for events in logged if events[0]["session"] == key]
+    reader = _TurnReader(store.layout, view)
+    turns = [reader.turn(events) for events in (own if whole_session or session is not None else own[-1:])]
+    return Why(True, key, turns, sum(turn.tokens for turn in turns), _unused(turns))
+
+
+def _events_by_turn(store: Store) -> list[list[Event]]:
+    """Oldest first. Each list starts with the prompt's event."""
+    turns: list[list[Event]] = []
+    latest: dict[tuple[str, object], list[Event]] = {}
+    for event in logged_events(store):
+        place = event["session"], event.get("turn_id")
+        if event["event"] == "skipped":
+            turns.append([event])
+        elif event["event"] == "message":
+            latest[place] = [event]
+            turns.append(latest[place])
+        elif place in latest:
+            latest[place].append(event)
+    return sorted(turns, key=lambda events: events[0]["ts"])
+
+
+def _key_of(session: str, keys: set[str], view: View) -> str:
+    """From the name that `recall` was given, a host's own id for it, or the start of the key."""
+    scope = view.scope
+    # The hook puts the host before the id, and the branch and namespace as far as its environment names them.
+    hook_scopes = {scope.branch, f"{scope.branch}\t{scope.namespace}"}
+    if scope.branch == MAIN:
+        hook_scopes |= {"", f"\t{scope.namespace}"}
+    ids = (session, f"{session}/")  # After the slash stands a sub-agent's id, if there is one.
+    names = [session, *map("/".join, product(HOOKED_HOSTS, sorted(hook_scopes), ids))]
+    found = [key for name in names if (key := session_key(scope.apart + name)) in keys]
+    if not found and len(session) >= _SHORTEST_KEY:
+        found = [key for key in keys if key.startswith(session.lower())]
+        if len(found) > 1:
+            raise MemidxError(f"{session!r} is the start of several sessions' keys. Give more of it.")
+    if not found:
+        raise MemidxError(
+            "No session of that name is in the turn log. Give the host's session id or the name that `recall` had, "
+            "or no name for the last one."
+        )
+    return found[0]
+
+
+def _unused(turns: list[Turn]) -> dict[str, int]:
+    """Only turns whose reply was seen can show that something went unused."""
+    used = {topic for turn in turns for topic in _topics_used(turn)}
+    counts = Counter(
+        topic
+        for turn in turns
+        if turn.drew_on is not None
+        for topic in sorted({one.topic for one in turn.added if one.form != HELD and not one.muted} - used)
+    )
+    return dict(counts.most_common())
+
+
+def _topics_used(turn: Turn) -> set[str]:
+    return {*(turn.drew_on or ()), *(topic for read in turn.read for topic in read.topics)}
+
+
+class _TurnReader:
+    """Turns logged events into what may be shown of them today."""
+
+    def __init__(self, layout: Layout, view: View) -> None:
+        self.root, self.view = layout.root, view
+        self.muted = muted_blocks(view, layout.settings.review)
+        self.entries = {record.id for record in view.records.values()}
+        self.topics = {row.topic for row in view.live.values()}
+
+    def turn(self, events: list[Event]) -> Turn:
+        prompt = events[0]
+        turn = Turn(prompt["ts"], prompt.get("host") or None, silence=prompt.get("silence"))
+        if prompt["event"] == "skipped":
+            turn.counted = False
+            return turn
+        turn.tokens = prompt.get("tokens", 0)
+        items = list(prompt.get("added", ()))
+        described = {item["id"] for item in items}
+        # Old lines have nothing but these, and `forget` leaves them.
+        items += [{"id": id, "topic": topic} for id, topic in prompt.get("injected", ()) if id not in described]
+        turn.added = list(filter(None, map(self._added, items)))
+        reads = [self._read(event) for event in events if event["event"] == "read"]
+        for read in filter(None, reads):
+            if read not in turn.read:
+                turn.read.append(read)
+        turn.withheld = len(items) - len(turn.added) + reads.count(None)
+        replies = [event for event in events if event["event"] == "reply"]
+        if replies:
+            turn.drew_on = self._live([topic for reply in replies for topic in reply.get("hits", ())])
+        for added in turn.added:
+            added.used = added.topic in _topics_used(turn)
+        hit_what_is_gone = any(not self._live([topic]) for event in events for topic in event.get("hits", ()))
+        if not turn.withheld and not hit_what_is_gone and all(added.path for added in turn.added):
+            turn.message = prompt.get("text", "")
+        return turn
+
+    def _live(self, topics: list[str]) -> list[str]:
+        renamed = (self.view.catalog.renames.get(topic, topic) for topic in topics)
+        return [topic for topic in dict.fromkeys(renamed) if topic in self.topics]
+
+    def _added(self, item: dict[str, Any]) -> Added | None:
+        form, chance, tokens = item.get("form", PASSAGE), item.get("chance"), item.get("tokens")
+        number = self.view.by_id.get(item["id"])
+        if number is not None:
+            row = self.view.live[number]
+            place = row.path, row.start_line, row.end_line
+            reason, words = item.get("reason", ""), item.get("words", [])
+            return Added(row.id, row.topic, *place, form, chance, reason, words, tokens, number in self.muted)
+        path, topics = item.get("path"), self._live([item["topic"]])
+        if item["id"] in self.entries or not topics or (path and path not in self.view.by_path):
+            return None
+        # The edit may have taken out the very words that matched.
+        numbers = self.view.by_topic.get(topics[0], [])
+        is_muted = bool(numbers) and self.muted.issuperset(numbers)
+        return Added(None, topics[0], path, None, None, form, chance, "", [], tokens, is_muted)
+
+    def _read(self, event: Event) -> Read | None:
+        topics = self._live(event.get("hits", []))
+        if not event.get("path"):
+            return Read(topics, None, None, None) if topics else None
+        path = note_path(self.root, event["path"])
+        if path not in self.view.by_path:
+            return None
+        return Read(topics, path, event.get("first_line"), event.get("last_line"))
