@@ -17,11 +17,18 @@ _PASTED_CHARACTERS = 6000  # Half from each end.
 
 class Match:
     def __init__(
-        self, view: View, terms: dict[str, Term], among: list[int] | None = None, meaning: Meaning = NO_MEANING
+        self,
+        view: View,
+        terms: dict[str, Term],
+        among: list[int] | None = None,
+        meaning: Meaning = NO_MEANING,
+        muted: frozenset[int] = frozenset(),
     ) -> None:
-        self.view, self.terms, self.meaning = view, terms, meaning
+        self.view, self.terms, self.meaning, self.muted = view, terms, meaning, muted
         self.weights = view.weigh(terms)
         self.scores = view.scores(self.weights, among)
+        for number in muted:
+            self.scores[number] = 0
         self.best = [number for number in view.best(self.scores, _BEST, among) if may_recall(view.live[number].kind)]
         self.top = self.scores[self.best[0]] if self.best else 0.0
         self._evidence = {

@@ -101,7 +101,7 @@ class _Scoring:
         numbers = {*self.match.best, *self.blocks, *self.match.meaning.signals}
         for topic in {*list(self.topics)[:_CARRIED_TOPICS], self.context.topic or ""}:
             numbers.update(self.view.best(self.match.scores, _BLOCKS_PER_TOPIC, self.view.by_topic.get(topic, ())))
-        return numbers
+        return numbers - self.match.muted
 
     def _candidate(self, number: int) -> Candidate:
         topic, own = self.view.live[number].topic, self.match.signal(number)

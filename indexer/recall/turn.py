@@ -11,6 +11,7 @@ from indexer.recall import windows
 from indexer.recall.ledger import Ledger
 from indexer.recall.matching import Match, terms_of
 from indexer.recall.message import Message, read_message
+from indexer.recall.muting import muted_blocks
 from indexer.recall.packing import as_text, pack
 from indexer.recall.ranking import Candidate, Context, Ranking, rank, read_reply
 from indexer.recall.results import Observation, Recall, RecalledBlock, Verdict
@@ -125,7 +126,8 @@ class Conversation:
             ranking = Ranking(silence=message.kind)
             if not message.kind:
                 meaning = meaning_of(self.view, self.ask, message.said)
-                match = Match(self.view, terms_of(self.view, message.said, message.pasted), meaning=meaning)
+                muted = muted_blocks(self.view, self.store.layout.settings.review)
+                match = Match(self.view, terms_of(self.view, message.said, message.pasted), None, meaning, muted)
                 ranking = rank(self.view, match, context, message)
             counts = not (automated or message.kind or ranking.silence == SMALL_TALK)
             blocks = pack(
