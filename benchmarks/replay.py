@@ -59,13 +59,13 @@ class Pool:
                 seen = workspace.observe(turn["reply"], session)
                 hits, topic = list(dict.fromkeys(hits + seen.hits)), seen.topic
             texts = list(dict.fromkeys(self.at_line[block.start_line] for block in result.blocks))
-            yield Played(turn, texts, self._wanted(turn), hits, topic, result.tokens)
+            yield Played(turn, texts, self.wanted(turn), hits, topic, result.tokens)
 
     def baseline(self, turns: list[Record]) -> Iterator[Played]:
         fts5 = Fts5((block["title"], block["text"]) for block in self.blocks)
         for turn in turns:
             texts = [self.blocks[number]["text"] for number in fts5.run(fts5.expression(turn["message"]))]
-            yield Played(turn, texts, self._wanted(turn))
+            yield Played(turn, texts, self.wanted(turn))
 
-    def _wanted(self, turn: Record) -> set[str]:
+    def wanted(self, turn: Record) -> set[str]:
         return {self.text_of[block] for block in turn["gold"] if block in self.text_of}

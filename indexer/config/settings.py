@@ -32,6 +32,8 @@ class Settings:
     summary_in_index: bool = False
     block_chars: int = 1200
     budget: int = 800
+    recall: str = "balanced"
+    notice: bool = True
     dominant_share: float = 0.7
     minor_share: float = 0.1
     topic_turns: int = 3
@@ -53,7 +55,12 @@ class Settings:
     review: tuple[Decision, ...] = ()
 
 
-_CHOICES = {"layout": ("standard", "flat", "hermes"), "language": LANGUAGES, "remember": ("review", "all", "off")}
+_CHOICES = {
+    "layout": ("standard", "flat", "hermes"),
+    "language": LANGUAGES,
+    "remember": ("review", "all", "off"),
+    "recall": ("quiet", "balanced", "eager"),
+}
 _RANGES = {
     "version": (1, VERSION),
     "index_chars": (1000, 1_000_000),

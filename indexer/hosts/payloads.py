@@ -37,6 +37,7 @@ class Event:
     automated: bool = False
     begins: bool = False  # The model has none of what was injected before.
     reads: list[Read] = field(default_factory=list)
+    reads_whole_lines: bool = False  # A shell command may have filtered what it read.
 
 
 def read_event(host: str, payload: bytes, root: str) -> Event:
@@ -69,6 +70,7 @@ def _command_hook_event(record: dict[str, Any]) -> Event:
     )
     if event.kind == READ:
         event.reads = list(files_read(text_in(record, "tool_name"), record_in(record, "tool_input"), event.cwd))
+        event.reads_whole_lines = text_in(record, "tool_name") == "Read"
     return event
 
 

@@ -1,18 +1,33 @@
 """How well one text, taken alone, matches the blocks."""
 
 import math
+import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from indexer.notes.model import may_recall
 from indexer.recall.weights import WEIGHTS
+from indexer.recall.working_words import zipf_in_prompts
 from indexer.search.meaning import NO_MEANING, Meaning
 from indexer.search.query import Term, query_terms
 from indexer.search.view import View
 from indexer.search.weights import MATCHING
+from indexer.text.terms import HAN
 
+_HAN = re.compile(f"[{HAN}]")
 _BEST = 30
+_TESTED_FOR_RELEVANCE = 3
 _MOST_TERMS = 150
 _PASTED_CHARACTERS = 6000  # Half from each end.
+
+
+class Evidence(NamedTuple):
+    """What one block holds of a text."""
+
+    terms: dict[str, float]  # Each term's part of the block's score.
+    held: float  # The evidence in those terms.
+    matched: float  # The same, with each counted by how strongly the block holds it.
+    words: float  # How many of the text's words they make, those that are no evidence aside.
 
 
 class Match:
@@ -31,12 +46,22 @@ class Match:
             self.scores[number] = 0
         self.best = [number for number in view.best(self.scores, _BEST, among) if may_recall(view.live[number].kind)]
         self.top = self.scores[self.best[0]] if self.best else 0.0
+        # A term's evidence is how surprising it is in a prompt, in powers of ten.
         self._evidence = {
             text: term.words * max(0, WEIGHTS.everyday_zipf - max(term.zipf, WEIGHTS.rarest_zipf))
             for text, term in terms.items()
-            if term.words
         }
-        self._weighed: dict[int, tuple[float, float]] = {}
+        self._known = [text for text in terms if view.postings(text)[0]]
+        self.all_evidence = sum(self._evidence.values())
+        self.known_evidence = sum(self._evidence[text] for text in self._known)  # In terms that some block holds.
+        self.chinese_evidence = sum(evidence for text, evidence in self._evidence.items() if _HAN.match(text))
+        self._weighed: dict[int, Evidence] = {}
+        self.best_relevance = self.relevance(self.best[:_TESTED_FOR_RELEVANCE])
+
+    @property
+    def firmness(self) -> float:
+        """How firmly the text as a whole stands on its best block. It grows slowly past a few rare words."""
+        return math.asinh(max(0, self.best_relevance)) * self.coverage(self.best[0]) if self.best else 0
 
     def signal(self, number: int) -> float:
         return self.scores[number] / self.top if self.top else 0.0
@@ -46,21 +71,22 @@ class Match:
         others = [number for number in self.best if self.view.live[number].topic != topic]
         return max(map(self.signal, others or self.best[_BEST - 1 :]), default=0)
 
-    def evidence(self, number: int) -> tuple[float, float]:
-        """How much the text says that a block holds, and how much that it does not."""
+    def evidence(self, number: int) -> Evidence:
         if number not in self._weighed:
-            matched = unmatched = 0.0
-            for term, evidence in self._evidence.items():
+            terms: dict[str, float] = {}
+            held = matched = words = 0.0
+            for term in self._known if self.scores[number] else ():
                 if strength := self.view.strength(term, number):
-                    matched += evidence * min(strength, WEIGHTS.strongest_match)
-                else:
-                    unmatched += evidence
-            self._weighed[number] = matched, unmatched
+                    terms[term] = strength * self.weights[term]
+                    if evidence := self._evidence[term]:
+                        held += evidence
+                        matched += evidence * min(strength, WEIGHTS.strongest_match)
+                        words += self.terms[term].words
+            self._weighed[number] = Evidence(terms, held, matched, words)
         return self._weighed[number]
 
     def coverage(self, number: int) -> float:
-        whole = sum(self._evidence.values())
-        return 1 - self.evidence(number)[1] / whole if whole else 0.0
+        return self.evidence(number).held / self.all_evidence if self.all_evidence else 0.0
 
     def relevance(self, numbers: Iterable[int]) -> float:
         """Above 0 if the text is about one of these blocks.
@@ -70,17 +96,19 @@ class Match:
         """
         decades = math.log10(max(1, len(self.view.live)))
         cost = WEIGHTS.unmatched_cost + WEIGHTS.unmatched_cost_per_decade * decades
-        weighed = ((*self.evidence(number), number in self.view.records) for number in numbers)
-        net = (
-            matched + WEIGHTS.entry_credit * is_entry * (matched > 1) - cost * math.pow(rest, WEIGHTS.unmatched_power)
-            for matched, rest, is_entry in weighed
-        )
-        return max(net, default=0) - WEIGHTS.cost_per_decade * decades - WEIGHTS.base_cost
+
+        def net_evidence(number: int) -> float:
+            evidence = self.evidence(number)
+            credit = WEIGHTS.entry_credit if number in self.view.records and evidence.matched > 1 else 0
+            unmatched = max(0, self.all_evidence - evidence.held)
+            return evidence.matched + credit - cost * math.pow(unmatched, WEIGHTS.unmatched_power)
+
+        return max(map(net_evidence, numbers), default=0) - WEIGHTS.cost_per_decade * decades - WEIGHTS.base_cost
 
     def without(self, numbers: Iterable[int]) -> dict[str, Term]:
         """The terms that none of these blocks holds."""
-        held = list(numbers)
-        return {text: term for text, term in self.terms.items() if not any(self.view.strength(text, n) for n in held)}
+        held = {term for number in numbers for term in self.evidence(number).terms}
+        return {text: term for text, term in self.terms.items() if text not in held}
 
 
 def terms_of(view: View, said: str, pasted: str = "") -> dict[str, Term]:
@@ -95,7 +123,7 @@ def terms_of(view: View, said: str, pasted: str = "") -> dict[str, Term]:
     weight = WEIGHTS.pasted if terms else 1
     for text, term in _rarest(known, WEIGHTS.pasted_terms).items():
         terms.setdefault(text, Term(term.weight * weight, term.zipf, term.words * weight))
-    return terms
+    return {text: term._replace(zipf=zipf_in_prompts(text, term.zipf)) for text, term in terms.items()}
 
 
 def _rarest(terms: dict[str, Term], count: int) -> dict[str, Term]:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from indexer.recall import small_talk
+from indexer.recall import intent, small_talk
 from indexer.text.focus import said_and_pasted
 from indexer.text.frames import without_echo
 from indexer.text.secrets import MASK, mask
@@ -19,6 +19,9 @@ class Message(NamedTuple):
     pasted: str = ""
     refers_back: bool = False
     is_courtesy: bool = False
+    asks: bool = False
+    answers: bool = False  # It says yes or no, or tells the agent to go on.
+    means_earlier: bool = False  # It speaks of something from further back than the last turn.
 
 
 def read_message(text: str) -> Message:
@@ -41,6 +44,16 @@ def _for_matching(text: str) -> Message:
     if social == small_talk.SMALL_TALK:
         return Message(text, social)
     if social == small_talk.ASSENT:
-        return Message(text, "", refers_back=True)
+        return Message(text, "", refers_back=True, asks=intent.asks(text), answers=True)
     said, pasted = said_and_pasted(text.replace(MASK, " "))
-    return Message(text, "", said, pasted, small_talk.refers_back(said), small_talk.is_courtesy(text))
+    return Message(
+        text,
+        "",
+        said,
+        pasted,
+        refers_back=intent.refers_back(said),
+        is_courtesy=small_talk.is_courtesy(text),
+        asks=intent.asks(said),
+        answers=intent.answers(said),
+        means_earlier=intent.means_earlier(said),
+    )

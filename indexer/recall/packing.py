@@ -1,129 +1,234 @@
-"""Fills the token budget, best first."""
+"""What a turn adds: a passage where it is likely to be needed, a pointer where it may be, and nothing otherwise."""
 
-import re
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from indexer.notes.machine import prose
-from indexer.recall.ranking import Candidate
-from indexer.recall.results import RecalledBlock
+from indexer.notes.model import is_bare_date, short_hash
+from indexer.recall.excerpts import Pieces
+from indexer.recall.ranking import Candidate, Ranking
+from indexer.recall.results import Pointer, RecalledBlock
+from indexer.recall.weights import Bars
 from indexer.search.hits import Hit
-from indexer.search.view import View
 from indexer.text import frames
-from indexer.text.size import estimate_tokens
-from indexer.text.terms import count_terms
+from indexer.text.size import estimate_tokens, width
 
-_MOST_BLOCKS = 12
-_TOKENS_PER_BLOCK = 250  # A larger budget may hold more than _MOST_BLOCKS.
-_SMALLEST_LABEL = 8  # Tokens of the line that gives a block's source.
-_SMALLEST_EXCERPT = 60  # Tokens. With less room than this, only the best block is worth cutting down.
-_PIECE = re.compile(r"[^\n。！？]*?(?:[.!?] +|[。！？]|\n|$)")
+PASSAGE, POINTER, HELD = "passage", "pointer", "held"
+NO_ROOM, ALREADY_HELD = "no room left in the budget", "the model has it already"
+
+_MOST_PASSAGES, _MOST_POINTERS = 3, 4
+_BUDGET_PER_PASSAGE = 250  # Tokens. A larger budget may hold more than _MOST_PASSAGES.
+_EXCERPT = 90  # Tokens.
+_WIDEST_LABEL, _WIDEST_ABOUT = 90, 48
+_LONGEST_POINTER = 60  # Lines.
+_BETWEEN_NEIGHBOURS = 3  # Lines from the end of one block to the start of the next.
+# A rewind takes text out of the model's context, and no host reports one. So after this many turns, a passage that is
+# surely needed again is at least pointed to.
+_TURNS_BEFORE_REMINDER = 3
+_FOLDER_KEY = "folder"
 
 
-def _quote(hit: Hit) -> str:
-    label = " › ".join(filter(None, (hit.topic, hit.subheadings)))[:160]
-    dated = f"{label} ({hit.date})" if hit.date and hit.date not in label else label
-    described = f"{dated} ({hit.label}; id {hit.id[:8]})" if hit.label else dated
-    return frames.quote(hit.path, hit.start_line, hit.end_line, described, hit.text)
+class Delivery(NamedTuple):
+    """What a host says about a turn."""
+
+    turn_id: str = ""  # The same again when it retries.
+    known: Mapping[str, int] = {}  # Keys of what the model has already, with the turns that have ended since.
+    fits: Callable[[str], bool] = lambda text: True
+    host: str = ""
+    folder: str = ""  # The workspace, if the model works somewhere else.
 
 
-def _cost(hit: Hit) -> int:
-    return estimate_tokens(_quote(hit) + "\n")
+class Choice(NamedTuple):
+    candidate: Candidate
+    form: str
+    shown: Hit
+    tokens: int = 0
+
+
+@dataclass
+class Packed:
+    text: str = ""
+    blocks: list[RecalledBlock] = field(default_factory=list)
+    pointers: list[Pointer] = field(default_factory=list)
+    choices: list[Choice] = field(default_factory=list)  # Also what was wanted and is held already.
+    keys: list[str] = field(default_factory=list)  # Of what the model has once the text has reached it.
 
 
 def pack(
-    view: View,
-    candidates: list[Candidate],
-    budget: int,
-    terms: dict[str, float],
-    dominant: tuple[str, float] | None,
-    labelled: Callable[[Hit], Hit] | None = None,
-) -> list[RecalledBlock]:
+    ranking: Ranking, bars: Bars, budget: int, delivery: Delivery, labelled: Callable[[Hit], Hit] | None = None
+) -> Packed:
     """Each candidate that is left out gets the reason."""
-    packer = _Packer(view, budget, terms, labelled)
-    waiting = [candidate for candidate in candidates if not candidate.left_out]
-    if dominant:
-        # Its share of the room is kept for the dominant topic, as far as it has blocks. A clear match gets in anyway.
-        topic, share = dominant
-        kept = min(int(packer.room * share), sum(packer.guess(c) for c in waiting if c.topic == topic))
-        for candidate in waiting:
-            if candidate.topic == topic:
-                kept = max(0, kept - packer.offer(candidate, packer.room))
-            else:
-                packer.offer(candidate, packer.room - (0 if candidate.clear or candidate is waiting[0] else kept))
-    for candidate in waiting:
-        packer.offer(candidate, packer.room)
-    return [
-        RecalledBlock(**vars(packer.chosen[c.number]), reason=c.reason, excerpt=c.number in packer.excerpts)
-        for c in waiting
-        if not c.left_out
-    ]
-
-
-def as_text(blocks: list[RecalledBlock]) -> str:
-    return frames.frame(list(map(_quote, blocks)))
+    packer = _Packer(ranking, bars, budget, delivery, labelled)
+    for candidate in sorted(ranking.candidates, key=lambda candidate: -candidate.chance):
+        if not candidate.left_out:
+            candidate.left_out = packer.offer(candidate)
+    return packer.packed
 
 
 class _Packer:
-    def __init__(self, view: View, budget: int, terms: dict[str, float], labelled: Callable[[Hit], Hit] | None) -> None:
-        self.view, self.terms, self.labelled = view, terms, labelled
-        self.room = budget - estimate_tokens(frames.frame([""]))
-        self.most = max(_MOST_BLOCKS, budget // _TOKENS_PER_BLOCK)
-        self.chosen: dict[int, Hit] = {}
-        self.excerpts: set[int] = set()
+    def __init__(
+        self, ranking: Ranking, bars: Bars, budget: int, delivery: Delivery, labelled: Callable[[Hit], Hit] | None
+    ) -> None:
+        self.view, self.terms = ranking.match.view, ranking.match.weights
+        self.bars, self.budget, self.delivery, self.labelled = bars, budget, delivery, labelled
+        self.packed = Packed()
+        # What is held takes its place like any other, or worse blocks would trickle in, turn after turn.
+        self.passages_left = max(_MOST_PASSAGES, budget // _BUDGET_PER_PASSAGE)
+        self.pointers_left = _MOST_POINTERS
+        self._quotes: list[str] = []
         self._twins: set[str] = set()
 
-    def guess(self, candidate: Candidate) -> int:
-        """The least that a block can cost, without reading it: a word is at least about a token."""
-        return self.view.live[candidate.number].body_length + _SMALLEST_LABEL
-
-    def offer(self, candidate: Candidate, room: int) -> int:
-        """Take a block if it fits this much room. Returns the tokens that it took."""
+    def offer(self, candidate: Candidate) -> str:
+        """Add a block in the form that it has earned. Returns why not, if it adds nothing."""
         row = self.view.live[candidate.number]
-        if candidate.number in self.chosen:
-            return 0
+        if candidate.chance < self.bars.pointer:
+            return "too unlikely to be needed"
         if row.twin in self._twins:
-            candidate.left_out = "says the same as a block above"
-            return 0
-        candidate.left_out = "no room left in the budget"
-        may_be_cut = not self.chosen or (candidate.clear and room >= _SMALLEST_EXCERPT)
-        if len(self.chosen) >= self.most or (self.guess(candidate) > room and not may_be_cut):
-            return 0
-        hit = self.view.hit(candidate.number, candidate.score)
-        hit = self.labelled(hit) if self.labelled else hit
-        shown: Hit | None = replace(hit, text=frames.printable(hit.text if row.record else prose(hit.text)))
-        if is_cut := shown is not None and _cost(shown) > room:
-            shown = _excerpt(hit, self.terms, room) if may_be_cut else None
-        if shown is None or not shown.text.strip():
-            return 0
-        candidate.left_out, self.chosen[candidate.number] = "", shown
-        self.excerpts.update([candidate.number] * is_cut)
+            return "says the same as a block above"
         self._twins.add(row.twin)
-        self.room -= (cost := _cost(shown))
-        return cost
+        as_passage = candidate.chance >= self.bars.excerpt and self.passages_left > 0
+        if not (as_passage or self.pointers_left):
+            return "enough likelier blocks came first"
+        hit = self.view.hit(candidate.number, candidate.score)
+        if self.labelled:
+            hit = self.labelled(hit)
+        hit = replace(hit, text=frames.printable(hit.text if row.record else prose(hit.text)))
+        if not hit.text.strip():
+            return "holds nothing to show"
+        if as_passage:
+            self.passages_left -= 1
+            why_not = self._offer_passage(candidate, hit)
+            if why_not != NO_ROOM or not self.pointers_left:
+                return why_not
+        self.pointers_left -= 1
+        if _key(hit) in self.delivery.known:
+            return self._held(candidate, hit)
+        return self._offer_pointer(candidate, hit)
+
+    def _offer_passage(self, candidate: Candidate, hit: Hit) -> str:
+        key, known = _key(hit), self.delivery.known
+        is_sure = candidate.chance >= self.bars.whole
+        if key in known:
+            if is_sure and known[key] >= _TURNS_BEFORE_REMINDER:
+                return self._offer_pointer(candidate, hit)
+            return self._held(candidate, hit)
+        # An entry is one statement, and half of it could mislead.
+        is_entry = candidate.number in self.view.records
+        is_short = estimate_tokens(hit.text) <= _EXCERPT
+        if (is_sure or is_short or is_entry) and self._add_passage(candidate, hit, hit, [key]):
+            return ""
+        pieces = Pieces(hit, self.terms)
+        if f"{key}:{pieces.best}" in known:
+            return self._held(candidate, hit)
+        room = self.budget - estimate_tokens(self._text([*self._quotes, _quote(hit, "", is_excerpt=True)], []))
+        room -= sum(estimate_tokens(_line(pointer)) + 1 for pointer in self.packed.pointers)
+        chosen = pieces.around_best(room if is_sure else min(room, _EXCERPT))
+        if chosen and self._add_passage(candidate, hit, pieces.excerpt(chosen), [f"{key}:{n}" for n in chosen]):
+            return ""
+        return NO_ROOM
+
+    def _add_passage(self, candidate: Candidate, whole: Hit, shown: Hit, keys: list[str]) -> bool:
+        is_excerpt = shown.text != whole.text
+        quote = _quote(whole, shown.text, is_excerpt)
+        if not self._take([*self._quotes, quote], self.packed.pointers):
+            return False
+        self.packed.blocks.append(RecalledBlock(**vars(shown), reason=candidate.reason, excerpt=is_excerpt))
+        self.packed.choices.append(Choice(candidate, PASSAGE, shown, estimate_tokens(quote)))
+        self.packed.keys += [*keys, _pointer_key(whole)] if is_excerpt else keys
+        return True
+
+    def _offer_pointer(self, candidate: Candidate, hit: Hit) -> str:
+        if _pointer_key(hit) in self.delivery.known:
+            return self._held(candidate, hit)
+        about = _about(hit, self.terms)
+        pointer = Pointer(hit.id, hit.topic, hit.path, hit.start_line, hit.end_line, about, candidate.reason)
+        before = estimate_tokens(self.packed.text or frames.frame([""]))
+        if not self._take(self._quotes, _joined(self.packed.pointers, pointer)):
+            return NO_ROOM
+        self.packed.choices.append(Choice(candidate, POINTER, hit, estimate_tokens(self.packed.text) - before))
+        self.packed.keys.append(_pointer_key(hit))
+        return ""
+
+    def _held(self, candidate: Candidate, hit: Hit) -> str:
+        self.packed.choices.append(Choice(candidate, HELD, hit))
+        return ALREADY_HELD
+
+    def _take(self, quotes: list[str], pointers: list[Pointer]) -> bool:
+        """Make this the turn's text, if the budget and the host have room for it."""
+        text = self._text(quotes, pointers)
+        if estimate_tokens(text) > self.budget or not self.delivery.fits(text):
+            return False
+        if self.delivery.folder and not self.packed.text and _FOLDER_KEY not in self.delivery.known:
+            self.packed.keys.append(_FOLDER_KEY)
+        self._quotes, self.packed.pointers, self.packed.text = quotes, pointers, text
+        return True
+
+    def _text(self, quotes: list[str], pointers: list[Pointer]) -> str:
+        lines = [*quotes, *map(_line, pointers)]
+        if self.delivery.folder and _FOLDER_KEY not in self.delivery.known:
+            lines.append(frames.folder_line(self.delivery.folder))
+        return frames.frame(lines)
 
 
-def _excerpt(hit: Hit, terms: dict[str, float], room: int) -> Hit | None:
-    """The sentence or line that matches best, with as much around it as fits."""
-    pieces = list(filter(None, _PIECE.findall(hit.text)))
-    worth = [sum(terms.get(term, 0) for term in count_terms(piece)[0]) for piece in pieces]
-    # A piece of a table starts with header lines that stand elsewhere in the file.
-    header_lines = max(0, hit.text.count("\n") - (hit.end_line - hit.start_line))
+def _key(hit: Hit) -> str:
+    """An entry keeps its id when it changes, and must then be sent again."""
+    return short_hash(hit.text + hit.label) if hit.label else hit.id
 
-    def between(first: int, last: int) -> Hit:
-        text = "".join(pieces[first:last]).rstrip()
-        line = hit.start_line + "".join(pieces[:first]).count("\n") - header_lines
-        start, end = max(hit.start_line, line), max(hit.start_line, line + text.count("\n"))
-        return replace(hit, text=frames.printable(prose(text)), start_line=start, end_line=end)
 
-    first = worth.index(max(worth))
-    last = first + 1
-    spare = room - _cost(between(first, last))
-    if spare < 0:
-        return None
-    costs = [estimate_tokens(piece) + 1 for piece in pieces]  # One more for the quote mark of a line.
-    while fitting := [n for n in (last, first - 1) if 0 <= n < len(pieces) and costs[n] <= spare]:
-        added = max(fitting, key=lambda number: worth[number])
-        first, last, spare = min(first, added), max(last, added + 1), spare - costs[added]
-    excerpt = between(first, last)
-    return excerpt if _cost(excerpt) <= room else None
+def _pointer_key(hit: Hit) -> str:
+    return f"{hit.id}@"
+
+
+def _line(pointer: Pointer) -> str:
+    return frames.pointer(pointer.path, pointer.start_line, pointer.end_line, pointer.about)
+
+
+def _joined(pointers: list[Pointer], new: Pointer) -> list[Pointer]:
+    """With one more. Neighbouring blocks of one section share a line."""
+    for place, old in enumerate(pointers):
+        start, end = min(old.start_line, new.start_line), max(old.end_line, new.end_line)
+        gap = max(old.start_line, new.start_line) - min(old.end_line, new.end_line)
+        is_same_section = (old.path, old.about) == (new.path, new.about)
+        if is_same_section and gap <= _BETWEEN_NEIGHBOURS and end - start < _LONGEST_POINTER:
+            return [*pointers[:place], replace(old, start_line=start, end_line=end), *pointers[place + 1 :]]
+    return [*pointers, new]
+
+
+def _quote(whole: Hit, text: str, is_excerpt: bool) -> str:
+    """An excerpt carries the lines of its whole block, so that the model can open the rest."""
+    label = _headings(whole, _WIDEST_LABEL)
+    remarks = []
+    if whole.date and whole.date not in f"{label} {whole.path}":
+        remarks.append(whole.date)
+    if whole.label:
+        remarks.append(f"{whole.label}; id {whole.id[:8]}")
+    if is_excerpt:
+        remarks.append("excerpt")
+    described = " ".join([label, *(f"({remark})" for remark in remarks)])
+    return frames.quote(whole.path, whole.start_line, whole.end_line, described, text)
+
+
+def _about(hit: Hit, terms: dict[str, float]) -> str:
+    if hit.subheadings or not is_bare_date(hit.topic):
+        return _headings(hit, _WIDEST_ABOUT)
+    pieces = Pieces(hit, terms)
+    return _shortened(pieces.excerpt(range(pieces.best, pieces.best + 1)).text.lstrip("-*+ "), _WIDEST_ABOUT)
+
+
+def _headings(hit: Hit, widest: int) -> str:
+    """The headings above a block. Where they are long the outer ones go, as the path says much the same."""
+    headings = [hit.topic, *filter(None, hit.subheadings.split(" › "))]
+    while len(headings) > 1 and width(" › ".join(headings)) > widest:
+        del headings[0]
+    return _shortened(" › ".join(headings), widest)
+
+
+def _shortened(text: str, widest: int) -> str:
+    if width(text) <= widest:
+        return text
+    text = text[:widest]
+    while width(text) > widest:
+        text = text[:-1]
+    whole_words = text.rpartition(" ")[0]
+    return f"{whole_words if 2 * len(whole_words) > len(text) else text}…"

@@ -10,7 +10,20 @@ class RecalledBlock(Hit):
     """A passage as it is shown in the recalled text."""
 
     reason: str = ""
-    excerpt: bool = False  # Only the matching part fitted the budget.
+    excerpt: bool = False  # Only the lines that matter are shown.
+
+
+@dataclass(frozen=True)
+class Pointer:
+    """A passage that may help, named in the recalled text for the model to open."""
+
+    id: str
+    topic: str
+    path: str
+    start_line: int
+    end_line: int
+    about: str  # A few words on what is there.
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -23,8 +36,10 @@ class Verdict:
     start_line: int
     score: float
     signals: dict[str, float]
-    included: bool
+    included: bool  # As a passage.
     reason: str
+    chance: float = 0.0  # That the turn needs it.
+    pointed_to: bool = False
 
 
 @dataclass(frozen=True)
@@ -39,6 +54,8 @@ class Recall:
     counted: bool = False  # Whether it was recorded as a turn.
     silence: str | None = None  # Why nothing was recalled.
     explanation: list[Verdict] = field(default_factory=list)
+    pointers: list[Pointer] = field(default_factory=list)
+    need: float = 0.0  # The chance that the turn needs any note.
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,20 @@ class Turn:
 
 
 @dataclass
+class Thread:
+    """What a session has been about, as far as the next turn's ranking needs it."""
+
+    carried: dict[str, float] = field(default_factory=dict)  # Block ids, with decayed scores of what was said.
+    cohesion: float | None = None  # How often clear messages have kept to the subject.
+    earlier: dict[str, float] = field(default_factory=dict)  # The best block of each past turn, fading slowly.
+    footing: float = 0.0  # How firmly a recent message stood on one block.
+    replies_from_notes: float = 0.0  # How much of the latest replies one block accounted for.
+    replies: int = 0
+    asked: list[int] = field(default_factory=list)  # Marks of the words of the turn that has not ended.
+    heard: list[int] = field(default_factory=list)  # Marks of the words of those that have, latest first.
+
+
+@dataclass
 class Session:
     """In the user's state folder. It holds names and ids, and no text of a message."""
 
@@ -24,8 +38,7 @@ class Session:
     counted: list[str] = field(default_factory=list)  # Hashes of the host's latest turns, to know a retry.
     host_turn: str = ""  # A hash of the host's id for the latest turn.
     awaits_reply: bool = False
-    carried: dict[str, float] = field(default_factory=dict)  # Block ids, with decayed scores of what was said.
-    cohesion: float | None = None
+    thread: Thread = field(default_factory=Thread)
     topic: str | None = None
     summary: str = ""
     topic_source: str = ""  # "led", "hand", or "inherited" from the session before.
@@ -37,7 +50,9 @@ class Session:
         return [turn.sections_hit for turn in self.turns]
 
     def record(self) -> dict[str, Any]:
-        return {**vars(self), "turns": [vars(turn) for turn in self.turns]}
+        """The thread's fields stand among the session's own."""
+        own = {name: value for name, value in vars(self).items() if name != "thread"}
+        return {**own, **vars(self.thread), "turns": [vars(turn) for turn in self.turns]}
 
 
 @dataclass
@@ -103,9 +118,11 @@ def _time(written: str) -> str:
 
 
 def build_session(record: dict[str, Any]) -> Session:
-    session = Session(**{**record, "turns": _turns(record.get("turns", []))})
-    _values(session.carried, float, int)
-    return session
+    own = dict(record)
+    thread = Thread(**{name: own.pop(name) for name in vars(Thread()) if name in own})
+    _values(thread.carried, float, int)
+    _values(thread.earlier, float, int)
+    return Session(**{**own, "thread": thread, "turns": _turns(own.get("turns", []))})
 
 
 def build_shared(record: dict[str, Any]) -> SharedState:

@@ -1,41 +1,38 @@
 """Runs a turn: recall for the message, then the reply and what the agent read."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 from indexer.errors import MemidxError, describe
 from indexer.notes.model import short_hash
-from indexer.recall import windows
+from indexer.recall import reporting, windows
+from indexer.recall.context import Context, after_message, after_reply
+from indexer.recall.hits import hits_of_message, hits_of_reply
 from indexer.recall.ledger import Ledger
 from indexer.recall.matching import Match, terms_of
-from indexer.recall.message import Message, read_message
+from indexer.recall.message import Message, read_message, read_reply_text
 from indexer.recall.muting import muted_blocks
-from indexer.recall.packing import as_text, pack
-from indexer.recall.ranking import Candidate, Context, Ranking, rank, read_reply
-from indexer.recall.results import Observation, Recall, RecalledBlock, Verdict
+from indexer.recall.need import UNLIKELY, Need, judge_need
+from indexer.recall.packing import POINTER, Delivery, Packed, pack
+from indexer.recall.ranking import Ranking, rank
+from indexer.recall.results import Observation, Recall
 from indexer.recall.small_talk import SMALL_TALK
 from indexer.recall.store import Store, session_key
+from indexer.recall.weights import BARS
 from indexer.search.hits import Hit
 from indexer.search.meaning import Ask, meaning_of
 from indexer.search.view import View
 from indexer.text.secrets import MASK
 from indexer.text.size import estimate_tokens
+from indexer.transcripts.prompts import BARE_COMMAND
+from indexer.transcripts.tool_calls import Read
 
 NOT_RECORDED = "The turn was not recorded."
 _LOGGED_CHARACTERS = 1000
 _REPLY_READ = 8000  # Characters.
-_EXPLAINED = 20
 _RETRIES_KNOWN = 10
-
-
-class Delivery(NamedTuple):
-    """What a host adds to a turn."""
-
-    turn_id: str = ""  # The same again when it retries.
-    known: Collection[str] = ()  # Keys of what the model has already.
-    fits: Callable[[str], bool] = lambda text: True
 
 
 class Entries(Protocol):
@@ -44,18 +41,16 @@ class Entries(Protocol):
     def access(self, ids: Iterable[str]) -> None: ...
 
 
-def sent_key(block: RecalledBlock) -> str:
-    """An entry keeps its id when it changes, and must then be sent again."""
-    return short_hash(block.text + block.label) if block.excerpt or block.label else block.id
+@dataclass
+class Plan:
+    """What one message calls for. Making it writes nothing."""
 
-
-def _deliverable(blocks: list[RecalledBlock], delivery: Delivery) -> list[RecalledBlock]:
-    """The room that a known block leaves is not filled: worse blocks would trickle in, turn after turn."""
-    kept: list[RecalledBlock] = []
-    for block in blocks:
-        if not {block.id, sent_key(block)}.intersection(delivery.known) and delivery.fits(as_text([*kept, block])):
-            kept.append(block)
-    return kept
+    message: Message
+    silence: str
+    ranking: Ranking | None = None  # None for what is no turn.
+    need: Need = field(default_factory=Need)
+    packed: Packed = field(default_factory=Packed)
+    hits: list[str] = field(default_factory=list)
 
 
 class Conversation:
@@ -71,6 +66,7 @@ class Conversation:
         """A session of None is the one that spoke last."""
         self.store, self.view, self.topic_changed, self.entries = store, view, topic_changed, entries
         self.ask = ask
+        self.last_plan: Plan | None = None
         self.key = None if session is None else session_key(session)
 
     @contextmanager
@@ -105,110 +101,141 @@ class Conversation:
         if ledger is None:
             return Context()
         session = ledger.session
-        dominant = windows.dominant(session.hits, settings.dominant_share)
         recent = windows.shares(session.hits, 5)
         return Context(
-            carried=session.carried,
-            cohesion=session.cohesion,
+            thread=session.thread,
             low_priority=ledger.low_priority,
             shares=windows.mean_shares(session.hits),
             topic=ledger.own_topic,
-            dominant=(dominant, recent[dominant]) if dominant else None,
+            dominant=windows.dominant(session.hits, settings.dominant_share),
             not_minor={topic for topic, share in recent.items() if share >= settings.minor_share},
         )
+
+    def _plan(self, message: Message, context: Context, budget: int, delivery: Delivery) -> Plan:
+        if message.kind:
+            return Plan(message, message.kind)
+        view, settings = self.view, self.store.layout.settings
+        match = Match(
+            view,
+            terms_of(view, message.said, message.pasted),
+            meaning=meaning_of(view, self.ask, message.said),
+            muted=muted_blocks(view, settings.review),
+        )
+        ranking = rank(match, context, message)
+        need = judge_need(ranking, context, message)
+        if need.silence == SMALL_TALK:
+            return Plan(message, SMALL_TALK)
+        bars = BARS[settings.recall]
+        plan = Plan(message, need.silence, ranking, need, hits=hits_of_message(ranking, need))
+        if not plan.silence and need.chance < bars.need:
+            plan.silence = UNLIKELY
+        if plan.silence:
+            for candidate in ranking.candidates:
+                candidate.left_out = plan.silence
+            return plan
+        plan.packed = pack(ranking, bars, budget, delivery, self.entries.labelled if self.entries else None)
+        if not plan.packed.text:
+            plan.silence = reporting.why_silent(plan.packed)
+        return plan
 
     def recall(
         self, text: str, budget: int, automated: bool, dry_run: bool, explain: bool, delivery: Delivery | None = None
     ) -> Recall:
-        message = read_message(text)
+        """Afterwards `last_plan` has what a host needs to know beyond the result."""
+        message, delivery = read_message(text), delivery or Delivery()
         with self._ledger(writing=not dry_run) as ledger:
             context = Context() if automated else self._context(ledger)
-            ranking = Ranking(silence=message.kind)
-            if not message.kind:
-                meaning = meaning_of(self.view, self.ask, message.said)
-                muted = muted_blocks(self.view, self.store.layout.settings.review)
-                match = Match(self.view, terms_of(self.view, message.said, message.pasted), None, meaning, muted)
-                ranking = rank(self.view, match, context, message)
-            counts = not (automated or message.kind or ranking.silence == SMALL_TALK)
-            blocks = pack(
-                self.view,
-                ranking.candidates,
-                budget,
-                ranking.terms,
-                context.dominant,
-                self.entries.labelled if self.entries else None,
-            )
-            if self.entries and counts and not dry_run:
-                try:
-                    self.entries.access(block.id for block in blocks)
-                except (OSError, MemidxError) as error:
-                    self._not_recorded(error)
-            blocks = _deliverable(blocks, delivery) if delivery else blocks
-            recalled = as_text(blocks)
-            silence = None if blocks else ranking.silence or "nothing fits the budget"
-            result = Recall(recalled, estimate_tokens(recalled), blocks=blocks, hits=ranking.hits, silence=silence)
-            if explain:
-                result = replace(result, explanation=self._explain(ranking.candidates))
+            plan = self.last_plan = self._plan(message, context, budget, delivery)
+            result = self._result(plan, explain)
             if ledger is None:
                 return result
-            attempt = short_hash(f"{delivery.turn_id}\0{message.text}") if delivery and delivery.turn_id else None
+            attempt = short_hash(f"{delivery.turn_id}\0{message.text}") if delivery.turn_id else None
             if attempt in ledger.session.counted:
                 return result
-            if counts:
-                ledger.session.host_turn = short_hash(delivery.turn_id) if delivery else ""
-                ledger.session.counted = [*ledger.session.counted, *filter(None, [attempt])][-_RETRIES_KNOWN:]
-                ledger.session.carried, ledger.session.cohesion = ranking.carried, ranking.cohesion
-                ledger.begin_turn(ranking.hits, None if ranking.silence else ranking.candidates[0].topic)
-            counted = not dry_run and self._record(ledger, message, result, counts, attempt)
+            counted = False
+            if plan.ranking is not None and not automated:
+                self._begin_turn(ledger, plan, plan.ranking, delivery.turn_id, attempt)
+                counted = not dry_run and self._record(ledger, plan, plan.ranking, delivery.host, attempt)
+            elif not dry_run:
+                self._pass_over(ledger, plan.silence)
             hits = ledger.session.hits
             dominant = windows.dominant(hits, self.store.layout.settings.dominant_share)
             return replace(
                 result, topic=ledger.own_topic, dominant=dominant, shares=windows.all_shares(hits), counted=counted
             )
 
-    def _record(self, ledger: Ledger, message: Message, result: Recall, counts: bool, attempt: str | None) -> bool:
-        if counts:
-            injected = [[block.id, block.topic] for block in result.blocks]
-            said = message.text[-_LOGGED_CHARACTERS:]
-            event = {"event": "message", "text": said, "hits": result.hits, "injected": injected}
-            return self._save(ledger, {**event, "tokens": result.tokens, "key": attempt})
-        if ledger.session.awaits_reply:  # The reply to a heartbeat is not the reply to the turn before it.
-            ledger.session.awaits_reply = False
-            try:
-                self.store.save_session(ledger.key, ledger.session)
-            except OSError as error:
-                self._not_recorded(error)
-        return False
+    def _result(self, plan: Plan, explain: bool) -> Recall:
+        packed = plan.packed
+        return Recall(
+            packed.text,
+            estimate_tokens(packed.text),
+            blocks=packed.blocks,
+            pointers=packed.pointers,
+            need=round(plan.need.chance, 3),
+            hits=plan.hits,
+            silence=plan.silence or None,
+            explanation=reporting.verdicts(plan.ranking, packed, bool(self.ask)) if explain and plan.ranking else [],
+        )
 
-    def _explain(self, candidates: list[Candidate]) -> list[Verdict]:
-        verdicts = []
-        for place, candidate in enumerate(candidates):
-            if place < _EXPLAINED or not candidate.left_out:
-                row = self.view.live[candidate.number]
-                signals = {
-                    name: round(value, 3) for name, value in candidate.signals.items() if self.ask or name != "meaning"
-                }
-                where = (row.id, row.topic, row.path, row.start_line)
-                reason = candidate.left_out or candidate.reason
-                verdicts.append(Verdict(*where, round(candidate.score, 3), signals, not candidate.left_out, reason))
-        return verdicts
+    def _begin_turn(self, ledger: Ledger, plan: Plan, ranking: Ranking, turn_id: str, attempt: str | None) -> None:
+        session = ledger.session
+        session.host_turn = short_hash(turn_id) if turn_id else ""
+        if attempt:
+            session.counted = [*session.counted, attempt][-_RETRIES_KNOWN:]
+        session.thread = after_message(session.thread, ranking.match, ranking.carried, ranking.merits)
+        ledger.begin_turn(plan.hits, ranking.candidates[0].topic if plan.packed.choices else None)
+
+    def _record(self, ledger: Ledger, plan: Plan, ranking: Ranking, host: str, attempt: str | None) -> bool:
+        packed = plan.packed
+        if self.entries:
+            try:
+                self.entries.access(choice.shown.id for choice in packed.choices if choice.form != POINTER)
+            except (OSError, MemidxError) as error:
+                self._not_recorded(error)
+        event: dict[str, object] = {
+            "event": "message",
+            "text": plan.message.text[-_LOGGED_CHARACTERS:],
+            "hits": plan.hits,
+            "injected": [[block.id, block.topic] for block in packed.blocks],
+            "tokens": estimate_tokens(packed.text),
+            "key": attempt,
+            "host": host,
+            "silence": plan.silence or None,
+            "added": reporting.logged_choices(ranking, packed, plan.message.said),
+        }
+        return self._save(ledger, event)
+
+    def _pass_over(self, ledger: Ledger, why: str) -> None:
+        """For a prompt that is no turn."""
+        try:
+            if ledger.session.awaits_reply:  # The reply to a heartbeat is not the reply to the turn before it.
+                ledger.session.awaits_reply = False
+                self.store.save_session(ledger.key, ledger.session)
+            if why in (SMALL_TALK, BARE_COMMAND):
+                self.store.log({"session": ledger.key, "turn_id": None, "event": "skipped", "silence": why})
+        except OSError as error:
+            self._not_recorded(error)
 
     def observe(self, text: str) -> Observation:
-        reply = read_message(text)
+        reply = read_reply_text(text)
         with self._ledger(writing=True) as ledger:
             if ledger is None or not ledger.session.awaits_reply or reply.kind:
                 return Observation(topic=ledger.own_topic if ledger else None)
-            match = Match(self.view, terms_of(self.view, reply.said and reply.text.replace(MASK, " ")[:_REPLY_READ]))
-            hits, ledger.session.carried = read_reply(self.view, match, self._context(ledger))
+            words = reply.text.replace(MASK, " ")[:_REPLY_READ] if reply.said else ""
+            muted = muted_blocks(self.view, self.store.layout.settings.review)
+            match = Match(self.view, terms_of(self.view, words), muted=muted)
+            ranking = rank(match, self._context(ledger), Message(words, "", words))
+            hits = hits_of_reply(ranking)
+            ledger.session.thread = after_reply(ledger.session.thread, match, ranking.merits)
             ledger.add_hits(hits)
             counted = self._save(ledger, {"event": "reply", "hits": hits})
             return Observation(hits, ledger.own_topic, counted)
 
-    def note_read(self, topics: list[str], turn_id: str = "") -> None:
+    def note_read(self, topics: list[str], turn_id: str = "", read: Read | None = None) -> None:
         """The agent opened these topics itself. That counts for nothing during a heartbeat or another job."""
         with self._ledger(writing=True) as ledger:
             if ledger is None or (turn_id and short_hash(turn_id) != ledger.session.host_turn):
                 return
             if self.key is None or ledger.session.awaits_reply or not ledger.session.turns:
                 ledger.add_hits(topics)
-                self._save(ledger, {"event": "read", "hits": topics})
+                self._save(ledger, {"event": "read", "hits": topics, **(read._asdict() if read else {})})

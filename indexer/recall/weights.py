@@ -2,25 +2,65 @@
 
 from dataclasses import dataclass
 
+# A block's signals, in log-odds against the other blocks. `benchmarks/fit.py` fits these.
+FITTED_SIGNALS = {
+    "message": 1.26,
+    "coverage": 0.71,
+    "heading": 3.91,
+    "phrase": 1.2,
+    "new words": 0.53,
+    "singled out": 1.72,
+    "carried block": 1.68,
+    "carried topic": 3.18,
+}
+# These are set by judgement, as no labelled set has enough of their cases.
+CHOSEN_SIGNALS = {
+    "meaning": 3.5,
+    "share": 0.3,
+    "current topic": 0.6,
+    "low priority": -0.6,
+}
+# The signs that a turn needs any note at all, in log-odds. `benchmarks/fit.py` fits these.
+NEED = {
+    "base": -5.17,
+    "covered": 2.34,
+    "matched words": 2.77,
+    "match size": -1.78,
+    "new words": 1.06,
+    "heading": 5.76,
+    "follow-up": 2.71,
+    "pointed question": 1.62,
+    "question after a reply from notes": 4.16,
+    "footing": 1.06,
+    "opening": 1.38,
+}
+
+
+@dataclass
+class Bars:
+    """What it takes to be added. A block's chance is the turn's need times the block's share of the odds."""
+
+    need: float  # Under this, nothing is added.
+    whole: float  # The chance from which a passage is shown whole,
+    excerpt: float  # from which its best lines are,
+    pointer: float  # and from which it is named.
+
+
+# By the `recall` setting.
+BARS = {
+    "quiet": Bars(need=0.5, whole=0.4, excerpt=0.08, pointer=0.03),
+    "balanced": Bars(need=0.25, whole=0.25, excerpt=0.015, pointer=0.006),
+    "eager": Bars(need=0.1, whole=0.05, excerpt=0.005, pointer=0.001),
+}
+
 
 @dataclass
 class Weights:
-    # The signals. "message" is a block's match over the best block's, and has weight 1.
-    carried_block: float = 0.8  # Earlier messages and replies matched this block.
-    carried_topic: float = 1.0  # They matched the best block of its topic.
-    share: float = 0.2  # Its topic's mean share of the three windows.
-    current_topic: float = 0.2  # Multiplies the message signal, so it lifts only blocks that match.
-    low_priority: float = 0.15  # Taken off the message signal of a demoted or hidden topic.
-    coverage: float = 0.4  # The part of the message that the block accounts for.
-    singled_out: float = 1.5  # The message matches its topic and no other.
-
-    firm_at: float = 2.0  # The relevance from which a message singles a topic out in full.
-
     # What is carried from turn to turn.
     decay: float = 0.5
-    message_carries: float = 1.0
-    reply_carries: float = 2.5
-    sure_at: float = 8.0  # The relevance at which a text carries half its weight.
+    slow_decay: float = 0.85  # Of earlier subjects, which only a message that asks for one brings back.
+    reply_carries: float = 2.5  # Against a message's 1.
+    sure_at: float = 8.0  # The evidence at which a text carries half its weight.
     faded: float = 0.05  # Under this, what is carried counts for less and less.
 
     # How far the conversation is listened to.
@@ -40,19 +80,20 @@ class Weights:
     cost_per_decade: float = 0.3
     base_cost: float = 0.3
     entry_credit: float = 0.5  # An entry was stored on purpose, has few words to match, and costs few tokens.
+    firm_at: float = 2.0  # The relevance from which a message singles a topic out in full.
+    second_subject: float = 3.0  # The relevance of the words that the best blocks leave over.
 
-    # Silence and the length of the list.
-    foreign_subject: float = 3.0  # Unmatched evidence from which a message has left the conversation.
-    foreign_match_offset: float = 3.0
+    # Rules that go before the fitted need.
+    plain_coverage: float = 0.6  # A block that holds this much of a message, and is relevant, answers it plainly.
+    plain_need: float = 0.9
+    own_subject: float = 2.0  # Unmatched evidence from which a message that matches nothing has a subject of its own.
     despite_courtesy: float = 3.0  # The relevance at which "thanks, …" is more than small talk.
-    floor: float = 0.3  # Of the best score. Blocks under it are left out.
 
     # Hits.
     clear_match: float = 0.7  # Of the best block's match.
+    hit_chance: float = 0.35  # Summed over a topic's blocks.
+    reply_hit_share: float = 0.6
     hit_relevance: float = 0.5
-    hit_lead: float = 0.13  # Over the best block of any other topic.
-    decisive_coverage: float = 0.6  # With this, singling a topic out makes a hit whatever the conversation says.
-    second_hit_relevance: float = 3.0
 
     # Pasted logs and code.
     pasted: float = 0.3

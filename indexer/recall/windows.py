@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 WINDOWS = (3, 5, 10)
 _DOMINANCE_WINDOW = 5
-_TURNS_BEFORE_DOMINANCE = 3
+_HITS_FOR_DOMINANCE = 3
 
 Turns = Sequence[Sequence[str]]  # Oldest first. Within a turn, the strongest hit first.
 
@@ -25,9 +25,11 @@ def mean_shares(turns: Turns) -> dict[str, float]:
 
 
 def dominant(turns: Turns, threshold: float) -> str | None:
-    if len(turns) < _TURNS_BEFORE_DOMINANCE:
-        return None
-    return next((topic for topic, share in shares(turns, _DOMINANCE_WINDOW).items() if share >= threshold), None)
+    """A share alone is not enough: one hit among turns without any would have all of it."""
+    for topic, share in shares(turns, _DOMINANCE_WINDOW).items():
+        if share >= threshold and sum(topic in turn for turn in turns[-_DOMINANCE_WINDOW:]) >= _HITS_FOR_DOMINANCE:
+            return topic
+    return None
 
 
 def last_with_hits(turns: Turns, count: int) -> Turns:

@@ -7,10 +7,11 @@ from typing import Any
 
 from indexer import clock
 from indexer.recall.ledger import Ledger
+from indexer.recall.packing import Delivery
 from indexer.recall.results import CurrentTopic
 from indexer.recall.state import Session, SharedState
 from indexer.recall.store import Store
-from indexer.recall.turn import Conversation, Delivery
+from indexer.recall.turn import Conversation
 from indexer.review.usage import logged_turns
 from indexer.search.lookup import topics_read
 from indexer.search.view import View

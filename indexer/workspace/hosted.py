@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from indexer import clock
-from indexer.config.folders import make_private, state_folder
+from indexer.config.folders import state_folder
 from indexer.errors import UnknownBranch
 from indexer.notes.branches import DEFAULT_NAMESPACE
 from indexer.notes.layout import INDEX_FILE
@@ -15,16 +15,20 @@ from indexer.notes.model import short_hash
 from indexer.notes.record import MAIN
 from indexer.notes.scan import scan
 from indexer.reading import read_optional
-from indexer.recall.store import remove_idle
-from indexer.recall.turn import NOT_RECORDED, Delivery, sent_key
+from indexer.recall.packing import Delivery
+from indexer.recall.reporting import notice
+from indexer.recall.results import Recall
+from indexer.recall.sent import Sent
+from indexer.recall.turn import NOT_RECORDED, Conversation
 from indexer.search.lookup import topics_read
-from indexer.storage.files import opened
 from indexer.storage.locks import impatient
 from indexer.text.encoding import decode
+from indexer.transcripts.tool_calls import Read
 from indexer.workspace import Workspace, inbox
 
 Fits = Callable[[str], bool]
 _INDEX_SENT = "index"
+_LINES_IN_A_READ = 2000  # Where the agent names no limit, Claude Code stops there.
 _ANSWERED_FROM_MAIN = "The hook answered from main."
 _CUT = "[cut to fit; `memidx search` finds the rest]"
 
@@ -32,6 +36,7 @@ _CUT = "[cut to fit; `memidx search` finds the rest]"
 class Told(NamedTuple):
     text: str = ""
     keys: Collection[str] = ()  # Of what the model has, once the text has reached it.
+    notice: str = ""  # For the user.
 
 
 class Hosted:
@@ -70,7 +75,8 @@ class Hosted:
         is_safe = not scan(self._layout).excluded and self._core.read(
             self._layout, lambda view: view.catalog.notes.keys() <= view.by_path.keys()
         )
-        with_index = host_loads is None and _INDEX_SENT not in self.sent(session)
+        held = self.sent(session).held()
+        with_index = host_loads is None and _INDEX_SENT not in held
         text = bootstrap(self._core, self._layout, with_index, as_on_disk=is_safe or not with_index).text
         lines = text.split("\n")
         is_whole = fits(text)
@@ -82,7 +88,7 @@ class Hosted:
 
             text = shortened(max(0, bisect_left(range(len(lines)), True, key=lambda n: not fits(shortened(n))) - 1))
         keys = {short_hash(text), _INDEX_SENT, *self.index_blocks(host_loads or (lambda _: is_whole and with_index))}
-        return Told("" if short_hash(text) in self.sent(session) else text, keys)
+        return Told("" if short_hash(text) in held else text, keys)
 
     def index_blocks(self, loaded_whole: Fits) -> set[str]:
         """The blocks of MEMORY.md, if the model has all of it. When unsure, none."""
@@ -90,17 +96,18 @@ class Hosted:
             return set()
         return self._core.read(self._layout, lambda view: {view.live[n].id for n in view.by_path.get(INDEX_FILE, ())})
 
-    def prompt(
-        self, session: str, text: str, turn_id: str, automated: bool, fits: Fits, known: Collection[str]
-    ) -> Told:
-        delivery, budget = Delivery(turn_id, known, fits), self._layout.settings.budget
-        result = self._core.converse(
-            self._layout, session, lambda talk: talk.recall(text, budget, automated, False, False, delivery)
-        )
-        if result.counted and self._branch and self._layout.settings.remember != "off":
+    def prompt(self, session: str, text: str, automated: bool, delivery: Delivery) -> Told:
+        settings = self._layout.settings
+
+        def recall(conversation: Conversation) -> tuple[Recall, list[str]]:
+            result = conversation.recall(text, settings.budget, automated, False, False, delivery)
+            return result, conversation.last_plan.packed.keys if conversation.last_plan else []
+
+        result, keys = self._core.converse(self._layout, session, recall)
+        if result.counted and self._branch and settings.remember != "off":
             with suppress(OSError):
-                inbox.drop(self.root, text, f"{session}\0{turn_id or clock.now()}", self._core.scope)
-        return Told(result.text, list(map(sent_key, result.blocks)))
+                inbox.drop(self.root, text, f"{session}\0{delivery.turn_id or clock.now()}", self._core.scope)
+        return Told(result.text, keys, notice(result) if settings.notice else "")
 
     def reply(self, session: str, text: str) -> None:
         self._core.converse(self._layout, session, lambda conversation: conversation.observe(text))
@@ -108,28 +115,22 @@ class Hosted:
             with suppress(OSError):
                 inbox.drop_end_of_turn(self.root, self._core.scope)
 
-    def read(self, session: str, path: str, first_line: int, last_line: int | None, turn_id: str = "") -> None:
-        """The agent read these lines of a file, which may be a note."""
-        if topics := self._core.read(
-            self._layout, lambda view: topics_read(view, self.root, path, first_line, last_line)
-        ):
-            self._core.converse(self._layout, session, lambda conversation: conversation.note_read(topics, turn_id))
+    def read(self, session: str, read: Read, turn_id: str = "") -> list[str]:
+        """The agent read some lines of a file, which may be a note. Returns the ids of the blocks within them."""
+        path = os.path.relpath(os.path.realpath(os.path.join(self.root, read.path)), self.root).replace(os.sep, "/")
 
-    def _sent_file(self, session: str) -> Path:
-        return self._folder / "sent" / short_hash(session)
+        def note(conversation: Conversation) -> list[str]:
+            view = conversation.view
+            if topics := topics_read(view, self.root, *read):
+                conversation.note_read(topics, turn_id, read._replace(path=path) if path in view.by_path else None)
+            last_line = read.last_line or read.first_line + _LINES_IN_A_READ - 1
+            rows = (view.live[number] for number in view.by_path.get(path, ()))
+            return [row.id for row in rows if read.first_line <= row.start_line and row.end_line <= last_line]
 
-    def sent(self, session: str) -> set[str]:
-        return set((read_optional(self._sent_file(session)) or b"").decode("ascii", "replace").split())
+        return self._core.converse(self._layout, session, note)
 
-    def mark_sent(self, session: str, keys: Collection[str]) -> None:
-        path = self._sent_file(session)
-        if not path.exists():
-            remove_idle(make_private(path.parent))
-        with opened(path, "ab") as file:
-            file.write(f"{' '.join(keys)}\n".encode())
-
-    def forget_sent(self, session: str) -> None:
-        self._sent_file(session).unlink(missing_ok=True)
+    def sent(self, session: str) -> Sent:
+        return Sent(self._folder, session)
 
     def mark_seen(self, host: str) -> None:
         with suppress(OSError):

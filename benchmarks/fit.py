@@ -1,0 +1,186 @@
+"""Fits the weights in indexer/recall/weights.py, and prints them. It needs SciPy.
+
+python benchmarks/fit.py SESSIONS_FOLDER DATA_FOLDER [--held-out]
+
+With --held-out, it then replays each project's sessions with weights that were fitted without that project.
+"""
+
+import argparse
+import random
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import sessions
+from datasets import Record, records, scratch_home
+from quality import in_sessions
+from replay import Pool
+from scipy.optimize import minimize
+from scipy.special import expit, softmax
+
+from indexer import Workspace
+from indexer.recall.context import Context
+from indexer.recall.ledger import Ledger
+from indexer.recall.need import judge_need
+from indexer.recall.ranking import weighed
+from indexer.recall.turn import Conversation, Plan
+from indexer.recall.weights import FITTED_SIGNALS, NEED
+
+# Against a turn of a working session. The public conversations have many more turns, and all of them need a note.
+_PUBLIC_TURN, _OFF_TOPIC_TURN = 0.04, 0.3
+_TURNS_TAKEN = 900
+_FOUND_WITHIN = 10  # A needed block that ranks lower could not have been added, so it says nothing about the need.
+_PENALTY = 0.02  # On the square of each weight.
+
+
+class Example(NamedTuple):
+    source: str
+    weight: float
+    needs_nothing: bool
+    wanted: set[int]
+    context: Context
+    plan: Plan
+
+
+def _examples(source: str, weight: float, workspace: Workspace, turns: list[Record]) -> Iterator[Example]:
+    """Each turn has `wanted`, the numbers of its blocks, and `needs_nothing`."""
+    core, view = workspace._core, sessions.view_of(workspace)
+    workspace.set_topic(None)
+    with core.call() as layout:
+        store = core.store(layout)
+    for turn in turns:
+        conversation = Conversation(store, view, f"{source}/{turn['conversation']}", lambda: None)
+        context = conversation._context(Ledger(store, view, conversation.key))
+        conversation.recall(turn["message"], layout.settings.budget, False, False, False)
+        conversation.observe(turn.get("reply") or "")
+        if conversation.last_plan and (turn["wanted"] or turn["needs_nothing"]):
+            yield Example(source, weight, turn["needs_nothing"], turn["wanted"], context, conversation.last_plan)
+
+
+def session_examples(scratch: Path, projects: list[sessions.Project]) -> Iterator[Example]:
+    for project in projects:
+        workspace = sessions.workspace_of(scratch, {"memory": project.notes})
+        view = sessions.view_of(workspace)
+        turns = [
+            {**turn, "wanted": sessions.blocks_at(view, turn["gold"]), "needs_nothing": turn["label"] == "none"}
+            for turn in project.turns
+        ]
+        yield from _examples(project.name, 1, workspace, turns)
+
+
+def _pool_examples(source: str, pool: Pool, turns: list[Record], replies: bool = True) -> Iterator[Example]:
+    numbers: dict[str, set[int]] = {}
+    for number, row in sessions.view_of(pool.workspace).live.items():
+        numbers.setdefault(pool.at_line[row.start_line], set()).add(number)
+    labelled = []
+    for turn in turns:
+        texts = pool.wanted(turn) if turn["kind"] == "grounded" else ()
+        wanted = {number for text in texts for number in numbers.get(text, ())}
+        labelled.append(
+            {**turn, "wanted": wanted, "needs_nothing": False, "reply": turn.get("reply") if replies else ""}
+        )
+    return _examples(source, _PUBLIC_TURN, pool.workspace, labelled)
+
+
+def public_examples(scratch: Path, data: Path) -> Iterator[Example]:
+    """Conversations that lean on the turn before, questions that stand alone, and questions on other subjects."""
+    questions = [turn for turn in records(data, "locomo", "turns") if turn["kind"] == "grounded"]
+    for name in ("doc2dial-switch", "kdconv", "crosswoz"):
+        pool, turns = Pool(scratch, records(data, name, "blocks")), records(data, name, "turns")
+        yield from _pool_examples(name, pool, turns[:_TURNS_TAKEN])
+        if name != "crosswoz":  # There, only the replies name the place that is meant.
+            yield from _pool_examples(f"{name}, no replies", pool, turns[_TURNS_TAKEN : 2 * _TURNS_TAKEN], False)
+        if name == "doc2dial-switch":
+            strange = [{**q, "wanted": set(), "needs_nothing": True} for q in random.Random(0).sample(questions, 300)]
+            yield from _examples("other subjects", _OFF_TOPIC_TURN, pool.workspace, strange)
+    pool = Pool(scratch, records(data, "drcd", "blocks"))
+    yield from _pool_examples("drcd", pool, in_sessions(records(data, "drcd", "turns"))[:300])
+    for name, blocks in groupby(records(data, "locomo", "blocks"), lambda block: block["workspace"]):
+        pool, own = Pool(scratch, list(blocks)), [turn for turn in questions if turn["workspace"] == name]
+        yield from _pool_examples("locomo", pool, own[::2], False)
+        yield from _pool_examples("locomo, in sessions", pool, in_sessions(own[1::2]), False)
+
+
+def fit_signals(examples: list[Example]) -> None:
+    """Makes the wanted blocks' share of the odds as large as it can be."""
+    turns = [(e, e.plan.ranking.candidates) for e in examples if e.plan.ranking]
+    turns = [(e, candidates) for e, candidates in turns if any(c.number in e.wanted for c in candidates)]
+    most = max(len(candidates) for _, candidates in turns)
+    values = np.zeros((len(turns), most, len(FITTED_SIGNALS)))
+    offset, is_wanted = np.full((len(turns), most), -np.inf), np.zeros((len(turns), most))
+    for row, (example, candidates) in enumerate(turns):
+        for column, candidate in enumerate(candidates):
+            values[row, column] = [candidate.values[name] for name in FITTED_SIGNALS]
+            offset[row, column] = sum(value for name, value in candidate.signals.items() if name not in FITTED_SIGNALS)
+            is_wanted[row, column] = candidate.number in example.wanted
+    importance = np.array([example.weight for example, _ in turns])
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        shares = softmax(values @ weights + offset, axis=1)
+        wanted = (shares * is_wanted).sum(axis=1) + 1e-12
+        slope = np.einsum("t,tc,tcs->s", importance, shares - shares * is_wanted / wanted[:, None], values)
+        return -importance @ np.log(wanted) + _PENALTY * weights @ weights, slope + 2 * _PENALTY * weights
+
+    # No signal may count against a block.
+    result = minimize(loss, np.ones(len(FITTED_SIGNALS)), jac=True, bounds=[(0, None)] * len(FITTED_SIGNALS))
+    FITTED_SIGNALS.update(zip(FITTED_SIGNALS, result.x.round(2).tolist(), strict=True))
+
+
+def fit_need(examples: list[Example]) -> None:
+    """Logistic regression, on the turns that no rule decides."""
+    rows, is_needed, importance = [], [], []
+    for example in examples:
+        if ranking := example.plan.ranking:
+            ranking.candidates = weighed(ranking.match.view, ranking.candidates)
+            signs = judge_need(ranking, example.context, example.plan.message).signs
+            is_found = any(candidate.number in example.wanted for candidate in ranking.candidates[:_FOUND_WITHIN])
+            if signs and (is_found or example.needs_nothing):
+                rows.append([signs[name] for name in NEED])
+                is_needed.append(is_found)
+                importance.append(example.weight)
+    signs, needed, weight = np.array(rows), np.array(is_needed), np.array(importance)
+
+    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
+        odds = signs @ weights
+        slope = signs.T @ (weight * (expit(odds) - needed)) + 2 * _PENALTY * weights
+        return weight @ (np.logaddexp(0, odds) - needed * odds) + _PENALTY * weights @ weights, slope
+
+    NEED.update(zip(NEED, minimize(loss, np.zeros(len(NEED)), jac=True).x.round(2).tolist(), strict=True))
+
+
+def fit(examples: list[Example]) -> None:
+    fit_signals(examples)
+    fit_need(examples)
+
+
+def print_held_out(scratch: Path, projects: list[sessions.Project], examples: list[Example]) -> None:
+    for group, members in groupby(projects, key=lambda project: project.group):
+        of_group = []
+        for project in members:
+            fit([example for example in examples if example.source != project.name])
+            workspace = sessions.workspace_of(scratch, {"memory": project.notes})
+            played = list(sessions.judged(project, sessions.through_the_hook(workspace, project)))
+            sessions.print_figures(f"  {project.name}", played)
+            of_group += played
+        sessions.print_figures(f"{group}: held out", of_group)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sessions", type=Path)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--held-out", action="store_true")
+    options = parser.parse_args()
+    projects = sessions.projects(options.sessions)
+    with scratch_home() as scratch:
+        examples = [*session_examples(scratch, projects), *public_examples(scratch, options.data)]
+        fit(examples)
+        print(f"FITTED_SIGNALS = {FITTED_SIGNALS}\nNEED = {NEED}", flush=True)
+        if options.held_out:
+            print_held_out(scratch, projects, examples)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,227 @@
+"""Replays working sessions through the hook's code, and measures what reaches the model, beside SQLite FTS5.
+
+python benchmarks/sessions.py DATA_FOLDER [--recall quiet|balanced|eager] [--hits] [--trace FILE]
+
+docs/benchmarks.md defines the figures and describes the folder.
+"""
+
+import argparse
+import json
+import re
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+from datasets import Fts5, Record, records, scratch_home
+
+from indexer import Workspace
+from indexer.hosts.answering import answer
+from indexer.search.view import View
+from indexer.text.size import estimate_tokens
+from indexer.workspace.hosted import Hosted
+
+# Claude Code keeps what was added to earlier turns, and OpenClaw does not.
+HOST_OF_GROUP = {"coding": "claude-code", "personal": "openclaw"}
+_NAMED_LINES = re.compile(r"(memory/\S+?\.md):(\d+)-(\d+)")
+_LONGEST_POINTER = 60  # Lines.
+_SHORTEST_LINE = 12  # Letters. A shorter line could be in the text by chance.
+
+
+class Project(NamedTuple):
+    group: str
+    name: str
+    notes: Path
+    turns: list[Record]
+
+
+class Played(NamedTuple):
+    turn: Record
+    added: str
+    given: bool
+    reached: bool
+
+
+def projects(data: Path) -> list[Project]:
+    return [
+        Project(group, folder.name, folder / "memory", records(data / group, folder.name, "turns"))
+        for group in HOST_OF_GROUP
+        for folder in sorted((data / group).iterdir())
+    ]
+
+
+def workspace_of(scratch: Path, notes: dict[str, Path], recall: str = "balanced") -> Workspace:
+    """`notes` has each folder of notes by its place in the workspace."""
+    root = Path(tempfile.mkdtemp(dir=scratch))
+    for place, folder in notes.items():
+        shutil.copytree(folder, root / place, copy_function=shutil.copyfile)
+    (root / "memidx.toml").write_text(f'recall = "{recall}"\n')
+    return Workspace.init(root)
+
+
+def view_of(workspace: Workspace) -> View:
+    with workspace._core.call() as layout:
+        return workspace._core.read(layout, lambda view: view)
+
+
+def blocks_at(view: View, ranges: list[Record], folder: str = "memory") -> set[int]:
+    return {
+        number
+        for lines in ranges
+        for number in view.by_path.get(lines["path"].replace("memory", folder, 1), ())
+        if view.live[number].start_line <= lines["end_line"] and lines["start_line"] <= view.live[number].end_line
+    }
+
+
+def conversations(project: Project) -> Iterator[tuple[str, Iterable[Record]]]:
+    return groupby(project.turns, key=lambda turn: f"{project.name}/{turn['conversation']}")
+
+
+def through_the_hook(workspace: Workspace, project: Project) -> Iterator[str]:
+    """What is added to each turn."""
+    host, hosted = HOST_OF_GROUP[project.group], Hosted(workspace)
+
+    def send(payload: Record) -> str:
+        result = answer(hosted, host, "", json.dumps(payload).encode())
+        result.printed()
+        output = json.loads(result.output or "{}")
+        return output.get("prependContext") or output.get("hookSpecificOutput", {}).get("additionalContext", "")
+
+    for session, turns in conversations(project):
+        for turn in turns:
+            turn_id, folder = f"{session}/{turn['turn']}", str(workspace.path)
+            if host == "openclaw":
+                context = {"runId": turn_id, "sessionKey": "agent:main:main", "sessionId": session}
+                context["workspaceDir"] = folder
+                prompt = {"prompt": turn["message"], "messages": [{"role": "assistant"}]}
+                reply = {"messages": [{"role": "assistant", "content": turn["reply"]}]}
+                yield send({"hook": "before_prompt_build", "event": prompt, "ctx": context})
+                send({"hook": "agent_end", "event": reply, "ctx": context})
+            else:
+                common = {"session_id": session, "prompt_id": turn_id, "cwd": folder}
+                yield send({"hook_event_name": "UserPromptSubmit", "prompt": turn["message"], **common})
+                send({"hook_event_name": "Stop", "last_assistant_message": turn["reply"], **common})
+
+
+def through_fts5(workspace: Workspace, project: Project) -> Iterator[str]:
+    """The three best blocks for each message, none of them twice where the host keeps them."""
+    view = view_of(workspace)
+    documents = [view.document(number) for number in view.live]
+    fts5 = Fts5((document.heading, document.body) for document in documents)
+    for _, turns in conversations(project):
+        sent: set[int] = set()
+        for turn in turns:
+            best = [place for place in fts5.run(fts5.expression(turn["message"]), 3) if place not in sent]
+            if project.group == "coding":
+                sent.update(best)
+            yield "\n".join(documents[place].text for place in best)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, text))
+
+
+def judged(project: Project, additions: Iterable[str]) -> Iterator[Played]:
+    context, conversation = "", None
+    for added, turn in zip(additions, project.turns, strict=True):
+        is_kept = project.group == "coding" and turn["conversation"] == conversation
+        context, conversation = f"{context}\n{added}" if is_kept else added, turn["conversation"]
+        shown = _letters(context)
+        named = [(path, range(int(first), int(last) + 1)) for path, first, last in _NAMED_LINES.findall(context)]
+        given = pointed_to = False
+        for gold in turn["gold"]:
+            lines = (project.notes.parent / gold["path"]).read_text("utf-8").split("\n")
+            for number, line in list(enumerate(lines, 1))[gold["start_line"] - 1 : gold["end_line"]]:
+                letters = _letters(line)[:200]
+                given |= len(letters) >= _SHORTEST_LINE and not line.startswith("#") and letters in shown
+                pointed_to |= any(
+                    path == gold["path"] and number in span and len(span) <= _LONGEST_POINTER for path, span in named
+                )
+        yield Played(turn, added, given, given or pointed_to)
+
+
+def print_figures(label: str, played: list[Played]) -> None:
+    needed = [one for one in played if one.turn["label"] == "needed"]
+    needless = [one for one in played if one.turn["label"] == "none"]
+    figures = {
+        "given": 100 * fmean(one.given for one in needed),
+        "reached": 100 * fmean(one.reached for one in needed),
+        "silent": 100 * fmean(not one.added for one in needless),
+        "waste": fmean(estimate_tokens(one.added) for one in needless),
+        "tokens": fmean(estimate_tokens(one.added) for one in played),
+    }
+    print(f"{label:22}{len(needed):4} needed", *(f"{name} {value:3.0f}" for name, value in figures.items()), flush=True)
+
+
+def measure_recall(scratch: Path, everything: list[Project], recall: str) -> list[Played]:
+    trace = []
+    for group, members in groupby(everything, key=lambda project: project.group):
+        ours, baseline = [], []
+        for project in members:
+            workspace = workspace_of(scratch, {"memory": project.notes}, recall)
+            played = list(judged(project, through_the_hook(workspace, project)))
+            print_figures(f"  {project.name}", played)
+            ours += played
+            baseline += judged(project, through_fts5(workspace, project))
+        print_figures(f"{group}: memidx", ours)
+        print_figures(f"{group}: FTS5", baseline)
+        trace += ours
+    return trace
+
+
+def measure_hits(scratch: Path, everything: list[Project]) -> None:
+    """Each project in a workspace of its own, and then in one that holds the notes of all."""
+    pooled = workspace_of(scratch, {f"memory/{n}": project.notes for n, project in enumerate(everything)})
+    for label in ("own notes", f"{pooled.status().topics} topics"):
+        for group in HOST_OF_GROUP:
+            right, found, quiet, used = [], [], [], []
+            for place, project in enumerate(everything):
+                if project.group != group:
+                    continue
+                workspace, folder = pooled, f"memory/{place}"
+                if label == "own notes":
+                    workspace, folder = workspace_of(scratch, {"memory": project.notes}), "memory"
+                view, all_hits, all_gold = view_of(workspace), set(), set()
+                for session, turns in conversations(project):
+                    for turn in turns:
+                        hits = set(workspace.recall(turn["message"], session).hits)
+                        hits.update(workspace.observe(turn["reply"], session).hits)
+                        gold = {view.live[n].topic for n in blocks_at(view, turn["gold"], folder)}
+                        harmless = {view.live[n].topic for n in blocks_at(view, turn["optional"], folder)}
+                        if turn["label"] == "none":
+                            quiet.append(not hits)
+                        else:
+                            right += [topic in gold | harmless for topic in hits]
+                        if turn["label"] == "needed":
+                            found.append(bool(hits & gold))
+                        all_hits |= hits
+                        all_gold |= gold
+                used += [topic in all_hits for topic in all_gold]
+            figures = {"right": right, "found": found, "none": quiet, "topics": used}
+            print(f"{group}, {label:12}", *(f"{name} {100 * fmean(values):3.0f}" for name, values in figures.items()))
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--recall", choices=("quiet", "balanced", "eager"), default="balanced")
+    parser.add_argument("--hits", action="store_true", help="measure hits against the labels instead")
+    parser.add_argument("--trace", type=Path, help="write each turn, with what was added, as JSON Lines")
+    options = parser.parse_args()
+    with scratch_home() as scratch:
+        if options.hits:
+            measure_hits(scratch, projects(options.data))
+            return
+        played = measure_recall(scratch, projects(options.data), options.recall)
+    if options.trace:
+        lines = (
+            json.dumps({**one._asdict(), **one.turn, "turn": one.turn["turn"]}, ensure_ascii=False) for one in played
+        )
+        options.trace.write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    main()

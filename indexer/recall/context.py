@@ -1,0 +1,132 @@
+"""What a conversation carries from turn to turn, and how much the next text listens to it."""
+
+from dataclasses import dataclass, field
+from zlib import crc32
+
+from indexer.notes.model import may_recall
+from indexer.recall.matching import Match
+from indexer.recall.message import Message
+from indexer.recall.state import Thread
+from indexer.recall.weights import WEIGHTS
+from indexer.search.view import View
+
+_CARRIED_BLOCKS = 20
+_EARLIER_SUBJECTS = 12
+_WORDS_REMEMBERED = 600
+_LATEST_WHEN_EARLIER_IS_MEANT = 0.3
+_FOOTING_DECAY = 0.7
+
+
+@dataclass
+class Context:
+    """The conversation so far, and what the user has decided about the notes."""
+
+    thread: Thread = field(default_factory=Thread)
+    shares: dict[str, float] = field(default_factory=dict)
+    topic: str | None = None
+    dominant: str | None = None
+    not_minor: set[str] = field(default_factory=set)
+    low_priority: set[str] = field(default_factory=set)
+
+
+def word_mark(term: str) -> int:
+    """Enough to know a word again, and too little to tell which it was: each mark fits many words."""
+    return crc32(term.encode("utf-8", "replace")) & 0x1FFF
+
+
+class Carried:
+    """The blocks and topics that the conversation was about, each from 0 to 1, as one text sees them."""
+
+    def __init__(self, match: Match, thread: Thread, message: Message) -> None:
+        view = match.view
+        scores = _by_number(match, thread.carried)
+        self.cohesion = WEIGHTS.first_cohesion if thread.cohesion is None else thread.cohesion
+        self.listening = max(self.cohesion, WEIGHTS.least_cohesion)
+        if message.means_earlier and thread.earlier:
+            scores = _earlier_first(view, _by_number(match, thread.earlier), scores)
+            self.listening = 1.0
+        if message.refers_back:
+            self.listening *= WEIGHTS.when_referring
+        # The better a text stands alone, the less the conversation counts.
+        self.listening /= 1 + (max(0, match.best_relevance) / WEIGHTS.stands_alone_at) ** 2
+        strongest = max(scores.values(), default=0)
+        self.aliveness = min(1, strongest / WEIGHTS.faded)
+        self.blocks = {number: score / max(strongest, WEIGHTS.faded) for number, score in scores.items()}
+        self.topics: dict[str, float] = {}  # Strongest first.
+        for number, score in sorted(self.blocks.items(), key=lambda pair: -pair[1]):
+            self.topics.setdefault(view.live[number].topic, score)
+
+
+def _by_number(match: Match, by_id: dict[str, float]) -> dict[int, float]:
+    view = match.view
+    known = {view.by_id[block]: score for block, score in by_id.items() if block in view.by_id}
+    return {n: score for n, score in known.items() if may_recall(view.live[n].kind) and n not in match.muted}
+
+
+def _earlier_first(view: View, earlier: dict[int, float], latest: dict[int, float]) -> dict[int, float]:
+    """ "The one from before" is more likely an older subject than the one just spoken of."""
+    latest_topic = view.live[max(latest, key=latest.__getitem__)].topic if latest else None
+    return {
+        number: score * _LATEST_WHEN_EARLIER_IS_MEANT if view.live[number].topic == latest_topic else score
+        for number, score in earlier.items()
+    }
+
+
+def after_message(thread: Thread, match: Match, carried: Carried, merits: dict[int, float]) -> Thread:
+    """`merits` says how far the message itself was about each block."""
+    after = Thread(**vars(thread))
+    after.carried = _carried_on(thread.carried, WEIGHTS.decay, match, merits, 1)
+    after.cohesion = _next_cohesion(thread, match, carried)
+    after.footing = round(max(thread.footing * _FOOTING_DECAY, match.firmness), 3)
+    after.asked = _marks(match)
+    earlier = {block: round(score * WEIGHTS.slow_decay, 4) for block, score in thread.earlier.items()}
+    if merits and match.best_relevance > 0:
+        earlier[match.view.live[max(merits, key=merits.__getitem__)].id] = 1.0
+    after.earlier = _strongest(earlier, _EARLIER_SUBJECTS)
+    return after
+
+
+def after_reply(thread: Thread, match: Match, merits: dict[int, float]) -> Thread:
+    """A message's words count as heard only now, so that an interrupted prompt is as new when it is sent again."""
+    after = Thread(**vars(thread))
+    after.carried = _carried_on(thread.carried, 1, match, merits, WEIGHTS.reply_carries)
+    coverage = match.coverage(match.best[0]) if match.best else 0
+    after.replies_from_notes = round((thread.replies_from_notes + coverage) / 2, 3)
+    after.heard = list(dict.fromkeys([*thread.asked, *_marks(match), *thread.heard]))[:_WORDS_REMEMBERED]
+    after.replies += 1
+    return after
+
+
+def _marks(match: Match) -> list[int]:
+    return [word_mark(term) for term in match.terms if match.view.postings(term)[0]]
+
+
+def _carried_on(
+    before: dict[str, float], decay: float, match: Match, merits: dict[int, float], weight: float
+) -> dict[str, float]:
+    """Only a block's own match is carried, so a topic that is no longer spoken of fades."""
+    carried = {block: score * decay for block, score in before.items()}
+    if merits:
+        best = max(merits, key=merits.__getitem__)
+        evidence = match.evidence(best).matched
+        sureness = evidence / (evidence + WEIGHTS.sure_at)
+        for number, merit in merits.items():
+            block = match.view.live[number].id
+            carried[block] = carried.get(block, 0) + weight * sureness * merit / merits[best]
+    return _strongest(carried, _CARRIED_BLOCKS)
+
+
+def _strongest(scores: dict[str, float], count: int) -> dict[str, float]:
+    kept = sorted(scores.items(), key=lambda pair: (-pair[1], pair[0]))[:count]
+    return {block: round(score, 4) for block, score in kept if score > WEIGHTS.faded / 10}
+
+
+def _next_cohesion(thread: Thread, match: Match, carried: Carried) -> float | None:
+    """Where clear messages keep changing the subject, the conversation says little about the next."""
+    if not carried.blocks or not match.best or match.best_relevance < WEIGHTS.hit_relevance:
+        return thread.cohesion
+    live = match.view.live
+    kept_to = max(match.signal(n) * min(1, 2 * carried.topics.get(live[n].topic, 0)) for n in match.best)
+    return round(
+        carried.cohesion + WEIGHTS.cohesion_rate * (min(1, kept_to / WEIGHTS.clear_match) - carried.cohesion), 4
+    )

@@ -1,0 +1,130 @@
+"""Whether a turn needs any note at all, and so each block's chance of being needed."""
+
+import math
+from dataclasses import dataclass, field
+
+from indexer.notes.model import CONTENT_KINDS
+from indexer.recall.context import Context
+from indexer.recall.matching import Match
+from indexer.recall.message import Message
+from indexer.recall.ranking import Candidate, Ranking
+from indexer.recall.small_talk import SMALL_TALK
+from indexer.recall.weights import NEED, WEIGHTS
+from indexer.recall.wording import wording_of
+from indexer.text.size import estimate_tokens
+
+UNLIKELY = "no note is likely to be needed"
+_LEADING = 3  # The best blocks, which speak for the turn.
+_SHORT_MESSAGE = 20  # Tokens. A longer one is half as likely to lean on the turn before.
+_MOST_SUBJECTS = 3
+
+
+@dataclass
+class Need:
+    chance: float = 0.0
+    silence: str = ""  # Why a rule says that there is none.
+    signs: dict[str, float] = field(default_factory=dict)  # Before they are weighted.
+    further_subjects: list[Candidate] = field(default_factory=list)  # The best block for each, after the first.
+
+
+def judge_need(ranking: Ranking, context: Context, message: Message) -> Need:
+    """Also gives each candidate its chance."""
+    silence = _silence_by_rule(ranking, message)
+    if silence:
+        return Need(silence=silence)
+    signs = _signs(ranking, context, message)
+    chance = 1 / (1 + math.exp(-sum(NEED[name] * value for name, value in signs.items())))
+    match, candidates = ranking.match, ranking.candidates
+    is_plain = any(_answers_plainly(match, candidate.number) for candidate in candidates[:_LEADING])
+    if is_plain:
+        chance = max(chance, WEIGHTS.plain_need)
+    for candidate in candidates:
+        candidate.chance = chance * candidate.share
+    further = further_subjects(ranking)
+    for candidate in further:
+        candidate.chance = max(candidate.chance, chance / (1 + len(further)))
+    _leave_out_the_last_subject(ranking, context, is_plain)
+    return Need(chance, "", signs, further)
+
+
+def _silence_by_rule(ranking: Ranking, message: Message) -> str:
+    match, leading = ranking.match, [candidate.number for candidate in ranking.candidates[:_LEADING]]
+    if message.is_courtesy and match.best_relevance < WEIGHTS.despite_courtesy:
+        return SMALL_TALK
+    if not leading:
+        return "nothing matches the message"
+    if match.meaning.sure.intersection(leading) or any(match.evidence(number).terms for number in leading):
+        return ""
+    # From here on, only the conversation speaks for these blocks.
+    if not (message.asks or message.answers or message.means_earlier):
+        return "the message is a remark that shares no word with the notes in hand"
+    if match.all_evidence > WEIGHTS.own_subject and not (message.refers_back or message.means_earlier):
+        return "the message has left the conversation for a subject that no note covers"
+    return ""
+
+
+def _answers_plainly(match: Match, number: int) -> bool:
+    """A few words that one block holds are a look-up, however little else speaks for it."""
+    if number in match.meaning.sure:
+        return True
+    return match.coverage(number) >= WEIGHTS.plain_coverage and match.relevance([number]) > 0
+
+
+def _signs(ranking: Ranking, context: Context, message: Message) -> dict[str, float]:
+    match, thread, leading = ranking.match, context.thread, ranking.candidates[:_LEADING]
+    best = leading[0]
+    shortness = 1 / (1 + estimate_tokens(message.said) / _SHORT_MESSAGE)
+    followed = max(max(c.values["carried topic"], c.values["carried block"]) for c in leading)
+    return {
+        "base": 1,
+        "covered": max(_covered(match, candidate.number) for candidate in leading),
+        "matched words": math.log1p(match.evidence(best.number).words),
+        # Beside the two above, a large score says that a long message has met a long block.
+        "match size": math.log1p(max(match.scores[candidate.number] for candidate in leading)),
+        "new words": max(candidate.values["new words"] for candidate in leading),
+        "heading": max(candidate.values["heading"] for candidate in leading),
+        "follow-up": followed * shortness,
+        "pointed question": best.share if message.asks else 0,
+        "question after a reply from notes": thread.replies_from_notes if message.asks else 0,
+        "footing": thread.footing,
+        # Later on, the agent has found out for itself much of what the notes say.
+        "opening": 1 / (1 + thread.replies),
+    }
+
+
+def _covered(match: Match, number: int) -> float:
+    """The part of the message that a block holds. Chinese words are not held against a block that has no Chinese."""
+    evidence = match.evidence(number)
+    unmatched = match.all_evidence - evidence.held
+    if not wording_of(match.view, number).has_chinese:
+        unmatched = max(0, unmatched - match.chinese_evidence)
+    return evidence.matched / (1 + evidence.matched + unmatched)
+
+
+def further_subjects(ranking: Ranking) -> list[Candidate]:
+    """For a text on several subjects: the blocks of other topics that its remaining words are clearly about."""
+    match = ranking.match
+    content = [c for c in ranking.candidates if match.view.live[c.number].kind in CONTENT_KINDS]
+    found = content[:1]
+    while found and len(found) < _MOST_SUBJECTS:
+        remaining = match.without(c.number for c in content if c.topic == found[-1].topic)
+        others = {c.number: c for c in content if all(c.topic != subject.topic for subject in found)}
+        if not remaining or not others:
+            break
+        match = Match(match.view, remaining, among=list(others))
+        if not match.best or match.relevance(match.best[:1]) < WEIGHTS.second_subject:
+            break
+        found.append(others[match.best[0]])
+    return found[1:]
+
+
+def _leave_out_the_last_subject(ranking: Ranking, context: Context, is_plain: bool) -> None:
+    """Of blocks that share no word with the message, only those of the topic in hand may come in."""
+    match, best = ranking.match, ranking.candidates[0]
+    for candidate in ranking.candidates[1:]:
+        if candidate.topic == best.topic or match.scores[candidate.number] or candidate.values["meaning"]:
+            continue
+        if is_plain:
+            candidate.left_out = "the message has turned to another topic"
+        elif context.dominant == best.topic and candidate.topic not in context.not_minor:
+            candidate.left_out = "another topic dominates, and the message does not match this one"

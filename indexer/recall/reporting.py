@@ -1,0 +1,93 @@
+"""What a turn says of itself: to `--explain`, to the turn log, and to the user in one line."""
+
+from indexer.recall.packing import HELD, PASSAGE, POINTER, Choice, Packed
+from indexer.recall.ranking import Ranking
+from indexer.recall.results import Recall, Verdict
+from indexer.text.frames import printable
+from indexer.text.terms import count_terms, split_scripts, word_terms
+
+_WORDS_NAMED = 5
+_NOTES_NAMED = 3
+_LONGEST_NAME = 40
+
+
+def verdicts(ranking: Ranking, packed: Packed, with_meaning: bool) -> list[Verdict]:
+    forms = {choice.candidate.number: choice.form for choice in packed.choices}
+    found = []
+    for candidate in ranking.candidates:
+        row, form = ranking.match.view.live[candidate.number], forms.get(candidate.number)
+        signals = {name: round(value, 3) for name, value in candidate.signals.items()}
+        if not with_meaning:
+            del signals["meaning"]
+        found.append(
+            Verdict(
+                *(row.id, row.topic, row.path, row.start_line),
+                score=round(candidate.score, 3),
+                signals=signals,
+                included=form == PASSAGE,
+                reason=candidate.left_out or candidate.reason,
+                chance=round(candidate.chance, 3),
+                pointed_to=form == POINTER,
+            )
+        )
+    return found
+
+
+def logged_choices(ranking: Ranking, packed: Packed, said: str) -> list[dict[str, object]]:
+    if not packed.choices:
+        return []
+    typed = _as_typed(said)
+    return [
+        {
+            "id": choice.shown.id,
+            "topic": choice.shown.topic,
+            "path": choice.shown.path,
+            "start_line": choice.shown.start_line,
+            "end_line": choice.shown.end_line,
+            "form": choice.form,
+            "chance": round(choice.candidate.chance, 3),
+            "reason": choice.candidate.reason,
+            "words": _matched_words(ranking, choice, typed),
+            "tokens": choice.tokens,
+        }
+        for choice in packed.choices
+    ]
+
+
+def _as_typed(said: str) -> dict[str, str]:
+    """By term, the word of the message that it came from."""
+    words, runs = split_scripts(said)
+    typed = {term: word for word in words for term in word_terms(word)}
+    for run in runs:
+        pairs = (run[start : start + 2] for start in range(max(1, len(run) - 1)))
+        typed.update({max(count_terms(pair)[0], key=len): pair for pair in pairs})
+    return typed
+
+
+def _matched_words(ranking: Ranking, choice: Choice, typed: dict[str, str]) -> list[str]:
+    scores = ranking.match.evidence(choice.candidate.number).terms
+    words = (typed[term] for term in sorted(scores, key=lambda term: -scores[term]) if term in typed)
+    return list(dict.fromkeys(words))[:_WORDS_NAMED]
+
+
+def why_silent(packed: Packed) -> str:
+    """For a turn that might have needed a note, and got none."""
+    if any(choice.form == HELD for choice in packed.choices):
+        return "the model has it already"
+    return "nothing fits the budget"
+
+
+def notice(result: Recall) -> str:
+    """For a host that can show the user a line beside the prompt."""
+    parts = []
+    if result.blocks:
+        parts.append(f"added {_names([block.topic for block in result.blocks])}")
+    if result.pointers:
+        parts.append(f"pointed to {_names([pointer.topic for pointer in result.pointers])}")
+    return f"memidx {'; '.join(parts)} ({result.tokens:,} tokens)" if parts else ""
+
+
+def _names(topics: list[str]) -> str:
+    names = [name if len(name) <= _LONGEST_NAME else f"{name[:_LONGEST_NAME]}…" for name in dict.fromkeys(topics)]
+    more = f" and {len(names) - _NOTES_NAMED} more" if len(names) > _NOTES_NAMED else ""
+    return printable(", ".join(names[:_NOTES_NAMED])) + more
