@@ -100,6 +100,10 @@ def find_date(text: str) -> str:
     return next((date for _, one in sorted(spelled)[:_DATES_TRIED] if (date := clock.read_time(one))), "")[:10]
 
 
+def without_dates(text: str) -> str:
+    return _YEAR_LAST.sub("", _YEAR_FIRST.sub("", text)) if find_date(text) else text
+
+
 def is_unclear_date(text: str) -> bool:
     return (
         not find_date(text)

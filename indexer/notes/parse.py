@@ -14,7 +14,18 @@ from indexer.notes.cutting import Passage, cut
 from indexer.notes.front_matter import FrontMatter, read_front_matter
 from indexer.notes.layout import INDEX_FILE, is_content_file
 from indexer.notes.links import slug
-from indexer.notes.model import LABEL, MACHINE, PROMOTED, WRITTEN, Block, Note, find_date, is_unclear_date
+from indexer.notes.model import (
+    LABEL,
+    MACHINE,
+    PROMOTED,
+    WRITTEN,
+    Block,
+    Note,
+    find_date,
+    is_bare_date,
+    is_unclear_date,
+    without_dates,
+)
 from indexer.notes.outline import Placed, conflicts, name_of, place, sections
 from indexer.notes.record import FORGOTTEN, TIME_FIELDS
 from indexer.text import frames
@@ -77,8 +88,7 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> No
     title, placed = place(sections(lines), by_heading=is_memory_file or bool(path_date))
     stem = posixpath.splitext(posixpath.basename(path))[0]
     name = name_of(header.values.get("name") or header.values.get("title", "")) or title or name_of(stem) or "?"
-    described = [] if is_memory_file else [stem, title, *(header.values.get(key, "") for key in _DESCRIBING_KEYS)]
-    context = mask(" ".join(dict.fromkeys(word for word in described if word and word != name)))[:500]
+    described = [] if is_memory_file else _describing(path, name, title, header)
     note.description = mask(" ".join(header.values.get(key, "") for key in _DESCRIBING_KEYS))[:500]
     is_report = machine.is_report_path(path) or machine.is_report_heading(title)
 
@@ -94,6 +104,7 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> No
         body = "\n".join(lines[section.body : section.end])
         passages = fresh[body] = earlier[body] if body in earlier else cut(body, limit, path == INDEX_FILE)
         subheadings = " › ".join(spot.subheadings)
+        context = " ".join(words for words in described if words != topic)[:500]
         date = find_date(f"{subheadings} {spot.topic}") or path_date or written_date
         for passage in [*_heading_passages(lines, placed, number, bool(passages)), *passages]:
             kind = passage.kind if passage.record else _kind(passage.kind, spot, is_report)
@@ -112,6 +123,15 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> No
         cuts.clear()
         cuts.update(fresh)
     return note
+
+
+def _describing(path: str, name: str, title: str, header: FrontMatter) -> list[str]:
+    """What is said of a whole note: by its folders, its file's name, its title and its front matter."""
+    names = [*posixpath.splitext(path)[0].removeprefix("memory/").split("/"), name, title]
+    # A date is matched as a date. Its numbers would make every day of the month look alike.
+    subjects = (without_dates(one).strip("-_ ") for one in names if not (is_bare_date(one) or one.isdigit()))
+    stated = (header.values.get(key, "") for key in _DESCRIBING_KEYS)
+    return [mask(words)[:500] for words in dict.fromkeys([*subjects, *stated]) if words]
 
 
 def _revived(note: Note) -> list[str]:

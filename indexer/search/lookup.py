@@ -9,7 +9,7 @@ from indexer.notes.layout import INDEX_FILE
 from indexer.notes.model import CONTENT_KINDS
 from indexer.search.hits import Hit
 from indexer.search.meaning import Ask, meaning_of
-from indexer.search.query import query_terms
+from indexer.search.question import question_terms
 from indexer.search.view import View, loose
 
 _SHORTEST_ID = 4
@@ -17,7 +17,7 @@ _TOPICS_IN_A_READ = 3  # Reading a file of many topics says nothing about which 
 
 
 def search(view: View, query: str, limit: int, ask: Ask | None = None) -> list[Hit]:
-    scores, meaning = view.scores(view.weigh(query_terms(query))), meaning_of(view, ask, query)
+    scores, meaning = view.scores(view.weigh(question_terms(view, query))), meaning_of(view, ask, query)
     top = max(scores, default=0) or 1 if meaning.signals else 0
     for number, signal in meaning.signals.items():
         scores[number] += top * signal * bool(scores[number] or number in meaning.sure)

@@ -1,6 +1,6 @@
 """A question or some keywords as weighted terms. It is never read as query syntax."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from indexer.search.weights import MATCHING
@@ -20,14 +20,20 @@ class Term(NamedTuple):
 
 def query_terms(text: str, or_function_words: bool = True) -> dict[str, Term]:
     """Function words count only in a text that has nothing else."""
-    terms: dict[str, Term] = {}
-    for text_of_term, term in _terms(text):
-        if text_of_term not in terms or terms[text_of_term].weight < term.weight:
-            terms[text_of_term] = term
-    meaningful = {text: term for text, term in terms.items() if term.weight}
+    found = list(_terms(text))
+    meaningful = strongest(found)
     if meaningful or not or_function_words:
         return meaningful
-    return {text: term._replace(weight=1) for text, term in terms.items()}
+    return strongest((text, term._replace(weight=1)) for text, term in found)
+
+
+def strongest(found: Iterable[tuple[str, Term]]) -> dict[str, Term]:
+    """Each term once, at its highest weight, without those that have none."""
+    terms: dict[str, Term] = {}
+    for text, term in found:
+        if text not in terms or terms[text].weight < term.weight:
+            terms[text] = term
+    return {text: term for text, term in terms.items() if term.weight}
 
 
 def _terms(text: str) -> Iterator[tuple[str, Term]]:
@@ -36,19 +42,23 @@ def _terms(text: str) -> Iterator[tuple[str, Term]]:
         parts = word_parts(word)
         for part in parts:
             weight = 0 if part in function_words.ENGLISH else 1
-            yield term_of(part), Term(weight, _commonness(part), 1 if len(parts) == 1 else 1.5 / len(parts))
+            yield term_of(part), Term(weight, word_zipf(part), 1 if len(parts) == 1 else 1.5 / len(parts))
+    yield from unspaced_terms(runs)
+
+
+def unspaced_terms(runs: list[str]) -> Iterator[tuple[str, Term]]:
     for run in map(simplify, runs):
-        yield from _unspaced_terms(run)
+        yield from _run_terms(run)
         for _, other in regional_variants(run):
             yield from ((pair, Term(MATCHING.regional_variant, zipf(other), 0.5)) for pair in bigrams(other))
 
 
-def _commonness(word: str) -> float:
+def word_zipf(word: str) -> float:
     # wordfreq keeps numbers only by their count of digits.
     return max(RAREST, 7 - 0.7 * len(word)) if word.isdigit() else zipf(word)
 
 
-def _unspaced_terms(run: str) -> Iterator[tuple[str, Term]]:
+def _run_terms(run: str) -> Iterator[tuple[str, Term]]:
     """Every pair and character is a term, since a name can start anywhere. Those that are words count for more."""
     language = language_of(run)
     words = _likely_words(run, language)

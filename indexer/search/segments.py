@@ -11,13 +11,13 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from itertools import accumulate
 from pathlib import Path
 from struct import pack
 from typing import Any, NamedTuple
 
-from indexer.text.terms import count_terms
+from indexer.text.spellings import indexed_terms, plain_words
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # Its source has escapes and comparisons that newer Pythons warn of.
@@ -28,6 +28,7 @@ with warnings.catch_warnings():
 
 BODY, HEADING = "body", "heading"
 _NAME = "MAIN"
+_WORDS = ".words"  # Beside each segment: its words before stemming, one a line.
 
 
 class DamagedIndex(Exception):
@@ -71,7 +72,7 @@ class Segments:
     """One generation of the index, open for reading. Documents are numbered through all its segments."""
 
     def __init__(self, folder: Path, generation: int | None) -> None:
-        storage = _storage(folder)
+        self._folder, storage = folder, _storage(folder)
         with _reading():
             self.all: list[Any] = [] if generation is None else index.TOC.read(storage, _NAME, generation).segments
             self._terms = [segment.codec().terms_reader(storage, segment) for segment in self.all]
@@ -90,6 +91,13 @@ class Segments:
                     continue
                 found.append((offset, documents, counts))
         return found
+
+    @cached_property
+    def words(self) -> str:
+        """Every segment's words, with a line break on either side of each. Those of deleted documents too."""
+        with _reading():
+            lists = [(self._folder / segment.make_filename(_WORDS)).read_text("utf-8") for segment in self.all]
+        return "\n".join(["", *lists, ""])
 
     def document(self, number: int) -> Document:
         place = max(n for n, offset in enumerate(self.offsets[:-1]) if offset <= number)
@@ -117,13 +125,14 @@ def write_segment(folder: Path, documents: Iterator[Document]) -> Written:
     # Per term, documents and counts by turns, at two bytes each.
     postings: dict[str, dict[str, array[int]]] = {field: defaultdict(partial(array, "H")) for field in (BODY, HEADING)}
     lengths = []
+    vocabulary: set[str] = set()
     for number, document in enumerate(documents):
         stored.start_doc(number)
         body = None if document.body == document.text else document.body
         stored.add_field("document", None, (document.text, document.subheadings, body, document.heading), 0)
         sizes = []
         for field, text in ((BODY, document.body), (HEADING, document.heading)):
-            counts, length = count_terms(text)
+            counts, length = indexed_terms(text, vocabulary)
             of_field = postings[field]
             for term, count in counts.items():
                 pairs = of_field[term]
@@ -136,6 +145,7 @@ def write_segment(folder: Path, documents: Iterator[Document]) -> Written:
     stored.close()
     segment.set_doc_count(len(lengths))
     _write_terms(codec.field_writer(storage, segment), postings)
+    (folder / segment.make_filename(_WORDS)).write_text("\n".join(plain_words(vocabulary)), "utf-8")
     return Written(segment, lengths)
 
 

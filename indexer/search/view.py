@@ -2,6 +2,7 @@
 
 import heapq
 import math
+import re
 from array import array
 from bisect import bisect_left
 from collections import defaultdict
@@ -19,7 +20,8 @@ from indexer.search.query import Term
 from indexer.search.segments import BODY, HEADING, Document, Segments
 from indexer.search.weights import MATCHING
 from indexer.text.chinese import simplify
-from indexer.text.terms import count_terms, fold
+from indexer.text.spellings import indexed_terms
+from indexer.text.terms import fold
 
 KIND_WEIGHTS = {WRITTEN: 1.0, PROMOTED: 0.8, POINTER: 0.6, LABEL: 0.3, MACHINE: 0.25}
 
@@ -116,7 +118,7 @@ class View:
         if decisions != self._decisions:
             self._decisions, self._aliases, self._postings, self._cached = decisions, {}, {}, 0
             for topic, words in (*decided(decisions).aliases.items(), *decided(decisions).retired_words.items()):
-                for term in count_terms(" ".join(words))[0]:
+                for term in indexed_terms(" ".join(words))[0]:
                     self._aliases.setdefault(term, set()).add(topic)
 
     @cached_property
@@ -220,6 +222,18 @@ class View:
         self._cached += len(numbers) + 30  # An entry's own size, in postings.
         self._postings[term] = numbers, strengths
         return numbers, strengths
+
+    def holds(self, term: str) -> bool:
+        return bool(self.postings(term)[0])
+
+    def words_starting(self, start: str) -> set[str]:
+        """Folded words of the notes, before stemming. Some may be of blocks that are gone or out of sight."""
+        return set(re.findall(f"\n({re.escape(start)}.*)", self._segments.words))
+
+    def words_ending(self, end: str) -> set[str]:
+        words = self._segments.words
+        places = (found.end() - 1 for found in re.finditer(f"{re.escape(end)}\n", words))
+        return {words[words.rfind("\n", 0, place) + 1 : place] for place in places}
 
     def strength(self, term: str, number: int) -> float:
         numbers, strengths = self.postings(term)

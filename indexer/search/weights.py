@@ -12,6 +12,10 @@ class Matching:
     everyday_blocks: float = 300  # Blocks of ordinary language that are imagined beside the workspace's own.
     alias: float = 0.9  # Of a hand-written index line's match, for the topic that it points to.
 
+    # Terms that stand in for a word that no note has as it was typed. The word itself would count 1.
+    other_form: float = 0.85
+    slip: float = 0.75
+
     # Terms of Chinese and other unspaced text. A pair of characters inside a word counts 1.
     pair_across_words: float = 0.4
     pair_with_function_word: float = 0.15

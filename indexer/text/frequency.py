@@ -2,6 +2,7 @@
 
 import unicodedata
 import zlib
+from collections.abc import Iterable
 from functools import cache
 
 from indexer.text.package_data import data_file
@@ -21,6 +22,7 @@ _LANGUAGE_OF_SCRIPT = {
     "KATAKANA": "ja",
     "TAMIL": "ta",
 }
+_RARE_BANDS = range(600, 700)  # Zipf frequencies from 3 down to 2. Below that, most are misspellings.
 _OTHER_LATIN_LANGUAGES = ("fr", "de", "es", "pt", "it", "nl", "vi", "id", "pl", "tr", "sv")
 
 
@@ -46,6 +48,36 @@ def language_of(word: str, latin: str = "en") -> str:
 def zipf(word: str, language: str | None = None) -> float:
     """log10 of a lower-case word's uses per billion words: "the" is 7.7, "server" 4.6."""
     return _table(language or language_of(word)).get(word, RAREST)
+
+
+def zipfs_among(words: Iterable[str], language: str) -> dict[str, float]:
+    """Those of some words that are in the language's list."""
+    table = _table(language)
+    return {word: table[word] for word in words if word in table}
+
+
+@cache
+def _rare_words(language: str) -> list[str]:
+    """Each of `_RARE_BANDS`, with spaces around its words: a tenth of the memory that a table would take."""
+    import gzip
+
+    import msgpack
+
+    path = data_file("wordfreq", f"large_{language}.msgpack.gz")
+    if not path.exists():
+        return []
+    with gzip.open(path) as file:
+        bands = msgpack.Unpacker(file, read_size=1 << 16)
+        bands.read_array_header()
+        for _ in range(1 + _RARE_BANDS.start):
+            bands.skip()
+        return [f" {' '.join(bands.unpack())} " for _ in _RARE_BANDS]
+
+
+def rare_zipf(word: str, language: str) -> float | None:
+    """The frequency of a word that is too rare for `zipf`, but still in use. The first call reads a long list."""
+    bands = zip(_RARE_BANDS, _rare_words(language), strict=False)
+    return next((9 - band / 100 for band, words in bands if f" {word} " in words), None)
 
 
 def latin_language(words: list[str]) -> str:

@@ -3,6 +3,7 @@
 import re
 
 COMMENT, STRUCK, FENCED = ("<!--", "-->"), ("~~", "~~"), ("```", "```")
+CODE = ("`", "`")
 
 
 def without_spans(text: str, *marks: tuple[str, str], filler: str = "") -> str:

@@ -55,6 +55,10 @@ def _stem(word: str) -> str:
     language = language_of(word)
     if language not in _STEMMED_LANGUAGES or not word.isalpha():
         return word
+    return stem_in(language, word)
+
+
+def stem_in(language: str, word: str) -> str:
     if not hasattr(_stemmers, language):
         import Stemmer
 
@@ -91,7 +95,10 @@ def bigrams(run: str) -> list[str]:
 
 def count_terms(text: str) -> tuple[Counter[str], int]:
     """How often each term occurs, and the text's length in words and unspaced characters."""
-    words, runs = split_scripts(text)
+    return count_split(*split_scripts(text))
+
+
+def count_split(words: list[str], runs: list[str]) -> tuple[Counter[str], int]:
     counts = Counter(chain.from_iterable(map(word_terms, words)))
     if not runs:
         return counts, len(words)
