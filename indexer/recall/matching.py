@@ -10,6 +10,7 @@ from indexer.recall.weights import WEIGHTS
 from indexer.recall.working_words import zipf_in_prompts
 from indexer.search.meaning import NO_MEANING, Meaning
 from indexer.search.query import Term, query_terms
+from indexer.search.question import question_terms
 from indexer.search.view import View
 from indexer.search.weights import MATCHING
 from indexer.text.terms import HAN
@@ -111,9 +112,9 @@ class Match:
         return {text: term for text, term in self.terms.items() if text not in held}
 
 
-def terms_of(view: View, said: str, pasted: str = "") -> dict[str, Term]:
+def terms_of(view: View, said: str, pasted: str = "", typed: bool = True) -> dict[str, Term]:
     """Of pasted text, only the few rarest words that the workspace knows take part, and at a lower weight."""
-    terms = _rarest(query_terms(said, or_function_words=False), _MOST_TERMS)
+    terms = _rarest(question_terms(view, said, or_function_words=False, typed=typed), _MOST_TERMS)
     # Another region's word for something is no part of the message, unless a note has it.
     terms = {text: t for text, t in terms.items() if t.weight != MATCHING.regional_variant or view.postings(text)[0]}
     if len(pasted) > _PASTED_CHARACTERS:

@@ -12,7 +12,7 @@ from indexer.search.view import View
 
 _CARRIED_TOPICS = 4
 _BLOCKS_PER_TOPIC = 8
-_WEIGHED = 16  # Blocks that are read and weighed in full. That is most of what a turn costs.
+_WEIGHED = 24  # Blocks that are read and weighed in full. That is most of what a turn costs.
 _FROM_THE_CONVERSATION = ("carried block", "carried topic", "share")
 
 

@@ -223,7 +223,7 @@ class Conversation:
                 return Observation(topic=ledger.own_topic if ledger else None)
             words = reply.text.replace(MASK, " ")[:_REPLY_READ] if reply.said else ""
             muted = muted_blocks(self.view, self.store.layout.settings.review)
-            match = Match(self.view, terms_of(self.view, words), muted=muted)
+            match = Match(self.view, terms_of(self.view, words, typed=False), muted=muted)
             ranking = rank(match, self._context(ledger), Message(words, "", words))
             hits = hits_of_reply(ranking)
             ledger.session.thread = after_reply(ledger.session.thread, match, ranking.merits)
