@@ -46,7 +46,7 @@ class Carried:
             scores = _earlier_first(view, _by_number(match, thread.earlier), scores)
             self.listening = 1.0
         if message.refers_back:
-            self.listening *= WEIGHTS.when_referring
+            self.listening = max(self.listening, WEIGHTS.first_cohesion) * WEIGHTS.when_referring
         # The better a text stands alone, the less the conversation counts.
         self.listening /= 1 + (max(0, match.best_relevance) / WEIGHTS.stands_alone_at) ** 2
         strongest = max(scores.values(), default=0)

@@ -1,7 +1,6 @@
 """How well one text, taken alone, matches the blocks."""
 
 import math
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -13,9 +12,7 @@ from indexer.search.query import Term, query_terms
 from indexer.search.question import question_terms
 from indexer.search.view import View
 from indexer.search.weights import MATCHING
-from indexer.text.terms import HAN
 
-_HAN = re.compile(f"[{HAN}]")
 _BEST = 30
 _TESTED_FOR_RELEVANCE = 3
 _MOST_TERMS = 150
@@ -54,8 +51,7 @@ class Match:
         }
         self._known = [text for text in terms if view.postings(text)[0]]
         self.all_evidence = sum(self._evidence.values())
-        self.known_evidence = sum(self._evidence[text] for text in self._known)  # In terms that some block holds.
-        self.chinese_evidence = sum(evidence for text, evidence in self._evidence.items() if _HAN.match(text))
+        self.known_evidence = self.evidence_in(self._known)  # In terms that some block holds.
         self._weighed: dict[int, Evidence] = {}
         self.best_relevance = self.relevance(self.best[:_TESTED_FOR_RELEVANCE])
 
@@ -85,6 +81,9 @@ class Match:
                         words += self.terms[term].words
             self._weighed[number] = Evidence(terms, held, matched, words)
         return self._weighed[number]
+
+    def evidence_in(self, terms: Iterable[str]) -> float:
+        return sum(self._evidence[term] for term in terms)
 
     def coverage(self, number: int) -> float:
         return self.evidence(number).held / self.all_evidence if self.all_evidence else 0.0

@@ -1,6 +1,7 @@
 """Whether a turn needs any note at all, and so each block's chance of being needed."""
 
 import math
+from collections import Counter
 from dataclasses import dataclass, field
 
 from indexer.notes.model import CONTENT_KINDS
@@ -10,7 +11,8 @@ from indexer.recall.message import Message
 from indexer.recall.ranking import Candidate, Ranking
 from indexer.recall.small_talk import SMALL_TALK
 from indexer.recall.weights import NEED, WEIGHTS
-from indexer.recall.wording import wording_of
+from indexer.recall.wording import is_chinese, wording_of
+from indexer.recall.working_words import is_instruction
 from indexer.text.size import estimate_tokens
 
 UNLIKELY = "no note is likely to be needed"
@@ -35,11 +37,14 @@ def judge_need(ranking: Ranking, context: Context, message: Message) -> Need:
     signs = _signs(ranking, context, message)
     chance = 1 / (1 + math.exp(-sum(NEED[name] * value for name, value in signs.items())))
     match, candidates = ranking.match, ranking.candidates
-    is_plain = any(_answers_plainly(match, candidate.number) for candidate in candidates[:_LEADING])
+    is_plain = any(_answers_plainly(match, message, candidate.number) for candidate in candidates[:_LEADING])
     if is_plain:
         chance = max(chance, WEIGHTS.plain_need)
+    sections: Counter[str] = Counter()
     for candidate in candidates:
-        candidate.chance = chance * candidate.share
+        section = wording_of(match.view, candidate.number).section
+        candidate.chance = chance * candidate.share * WEIGHTS.same_section ** sections[section]
+        sections[section] += 1
     further = further_subjects(ranking)
     for candidate in further:
         candidate.chance = max(candidate.chance, chance / (1 + len(further)))
@@ -63,25 +68,26 @@ def _silence_by_rule(ranking: Ranking, message: Message) -> str:
     return ""
 
 
-def _answers_plainly(match: Match, number: int) -> bool:
+def _answers_plainly(match: Match, message: Message, number: int) -> bool:
     """A few words that one block holds are a look-up, however little else speaks for it."""
     if number in match.meaning.sure:
         return True
-    return match.coverage(number) >= WEIGHTS.plain_coverage and match.relevance([number]) > 0
+    is_order = not message.asks and any(map(is_instruction, match.terms))
+    bar = WEIGHTS.plain_order_relevance if is_order else 0
+    return match.coverage(number) >= WEIGHTS.plain_coverage and match.relevance([number]) > bar
 
 
 def _signs(ranking: Ranking, context: Context, message: Message) -> dict[str, float]:
     match, thread, leading = ranking.match, context.thread, ranking.candidates[:_LEADING]
     best = leading[0]
+    newly_matched = ([term for term in match.evidence(c.number).terms if term in ranking.new_terms] for c in leading)
     shortness = 1 / (1 + estimate_tokens(message.said) / _SHORT_MESSAGE)
     followed = max(max(c.values["carried topic"], c.values["carried block"]) for c in leading)
     return {
         "base": 1,
-        "covered": max(_covered(match, candidate.number) for candidate in leading),
         "matched words": math.log1p(match.evidence(best.number).words),
-        # Beside the two above, a large score says that a long message has met a long block.
-        "match size": math.log1p(max(match.scores[candidate.number] for candidate in leading)),
-        "new words": max(candidate.values["new words"] for candidate in leading),
+        "new matched words": math.log1p(max(map(match.evidence_in, newly_matched))),
+        "unknown words": math.log1p(_unknown_evidence(match, best)),
         "heading": max(candidate.values["heading"] for candidate in leading),
         "follow-up": followed * shortness,
         "pointed question": best.share if message.asks else 0,
@@ -92,13 +98,12 @@ def _signs(ranking: Ranking, context: Context, message: Message) -> dict[str, fl
     }
 
 
-def _covered(match: Match, number: int) -> float:
-    """The part of the message that a block holds. Chinese words are not held against a block that has no Chinese."""
-    evidence = match.evidence(number)
-    unmatched = match.all_evidence - evidence.held
-    if not wording_of(match.view, number).has_chinese:
-        unmatched = max(0, unmatched - match.chinese_evidence)
-    return evidence.matched / (1 + evidence.matched + unmatched)
+def _unknown_evidence(match: Match, best: Candidate) -> float:
+    """In the words that no note holds. Chinese ones are not held against a block that has no Chinese."""
+    unknown = (term for term in match.terms if not match.view.holds(term))
+    if not wording_of(match.view, best.number).has_chinese:
+        unknown = (term for term in unknown if not is_chinese(term))
+    return match.evidence_in(unknown)
 
 
 def further_subjects(ranking: Ranking) -> list[Candidate]:

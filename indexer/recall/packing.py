@@ -121,8 +121,7 @@ class _Packer:
         pieces = Pieces(hit, self.terms)
         if f"{key}:{pieces.best}" in known:
             return self._held(candidate, hit)
-        room = self.budget - estimate_tokens(self._text([*self._quotes, _quote(hit, "", is_excerpt=True)], []))
-        room -= sum(estimate_tokens(_line(pointer)) + 1 for pointer in self.packed.pointers)
+        room = self.budget - estimate_tokens(self._text([*self._quotes, _quote(hit, "", is_excerpt=True)], self.packed.pointers))
         chosen = pieces.around_best(room if is_sure else min(room, _EXCERPT))
         if chosen and self._add_passage(candidate, hit, pieces.excerpt(chosen), [f"{key}:{n}" for n in chosen]):
             return ""
@@ -165,7 +164,7 @@ class _Packer:
         return True
 
     def _text(self, quotes: list[str], pointers: list[Pointer]) -> str:
-        lines = [*quotes, *map(_line, pointers)]
+        lines = [*quotes, frames.POINTERS_FOLLOW, *map(_line, pointers)] if pointers else list(quotes)
         if self.delivery.folder and _FOLDER_KEY not in self.delivery.known:
             lines.append(frames.folder_line(self.delivery.folder))
         return frames.frame(lines)

@@ -13,6 +13,7 @@ from indexer.search.view import View
 _CARRIED_TOPICS = 4
 _BLOCKS_PER_TOPIC = 8
 _WEIGHED = 24  # Blocks that are read and weighed in full. That is most of what a turn costs.
+_WORTH_WEIGHING = 0.3  # Of the best match.
 _FROM_THE_CONVERSATION = ("carried block", "carried topic", "share")
 
 
@@ -50,6 +51,7 @@ class Ranking:
     carried: Carried
     candidates: list[Candidate] = field(default_factory=list)  # Best first.
     merits: dict[int, float] = field(default_factory=dict)  # How far the text itself is about each block.
+    new_terms: set[str] = field(default_factory=set)  # Those that no finished turn has had.
 
 
 def rank(match: Match, context: Context, message: Message) -> Ranking:
@@ -60,7 +62,7 @@ def rank(match: Match, context: Context, message: Message) -> Ranking:
     shortlist = view.in_order((number for number in rough if rough[number] > 0), rough)[:_WEIGHED]
     candidates = weighed(view, [weigher.candidate(number) for number in shortlist])
     merits = {n: rough[n] * match.signal(n) for n in sorted(rough, key=view.tie_break) if match.scores[n]}
-    return Ranking(match, carried, candidates, merits)
+    return Ranking(match, carried, candidates, merits, weigher.new_terms)
 
 
 def weighed(view: View, candidates: list[Candidate]) -> list[Candidate]:
@@ -97,7 +99,11 @@ class _Weigher:
         """What can be had without reading the block."""
         carried, topic = self.carried, self.view.live[number].topic
         conversation = carried.listening * (0.8 * carried.blocks.get(number, 0) + carried.topics.get(topic, 0))
-        return self.match.signal(number) + self._meaning(number) + conversation
+        own = self.match.signal(number)
+        # Coverage costs a look-up for each term, and means little for a weak match.
+        if own > _WORTH_WEIGHING:
+            own += 0.4 * own * self.match.coverage(number) + 1.5 * self._singled_out(number)
+        return own + self._meaning(number) + conversation
 
     def candidate(self, number: int) -> Candidate:
         match, carried, context = self.match, self.carried, self.context
@@ -112,7 +118,7 @@ class _Weigher:
             "heading": len(wording.heading.intersection(evidence.terms)) / (1 + len(wording.heading)),
             "phrase": math.log1p(sum(min(match.weights[term] for term in pair) for pair in phrases)),
             "new words": math.log1p(sum(score for term, score in evidence.terms.items() if term in self.new_terms)),
-            "singled out": own * match.coverage(number) * self.lead if topic == self.first_topic else 0,
+            "singled out": self._singled_out(number),
             "carried block": carried.listening * carried.blocks.get(number, 0),
             "carried topic": carried.listening * carried.topics.get(topic, 0) * self._narrowness(topic),
             "share": carried.listening * carried.aliveness * context.shares.get(topic, 0),
@@ -120,6 +126,12 @@ class _Weigher:
             "low priority": own if topic in context.low_priority else 0,
         }
         return Candidate(number, topic, values)
+
+    def _singled_out(self, number: int) -> float:
+        """The text matches this block's topic and no other."""
+        if self.view.live[number].topic != self.first_topic:
+            return 0
+        return self.match.signal(number) * self.match.coverage(number) * self.lead
 
     def _narrowness(self, topic: str) -> float:
         """To be on a topic that holds a third of the workspace says little about which block is meant."""

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 # A block's signals, in log-odds against the other blocks. `benchmarks/fit.py` fits these.
 FITTED_SIGNALS = {
-    "message": 1.26,
-    "coverage": 0.71,
-    "heading": 3.91,
-    "phrase": 1.2,
-    "new words": 0.53,
-    "singled out": 1.72,
-    "carried block": 1.68,
-    "carried topic": 3.18,
+    "message": 1.18,
+    "coverage": 0.83,
+    "heading": 4.19,
+    "phrase": 1.21,
+    "new words": 0.37,
+    "singled out": 2.78,
+    "carried block": 1.29,
+    "carried topic": 3.42,
 }
 # These are set by judgement, as no labelled set has enough of their cases.
 CHOSEN_SIGNALS = {
@@ -22,17 +22,16 @@ CHOSEN_SIGNALS = {
 }
 # The signs that a turn needs any note at all, in log-odds. `benchmarks/fit.py` fits these.
 NEED = {
-    "base": -5.17,
-    "covered": 2.34,
-    "matched words": 2.77,
-    "match size": -1.78,
-    "new words": 1.06,
-    "heading": 5.76,
-    "follow-up": 2.71,
-    "pointed question": 1.62,
-    "question after a reply from notes": 4.16,
-    "footing": 1.06,
-    "opening": 1.38,
+    "base": -4.96,
+    "matched words": 2.67,
+    "unknown words": -1.95,
+    "new matched words": 1.12,
+    "heading": 6.0,
+    "follow-up": 2.64,
+    "pointed question": 1.68,
+    "question after a reply from notes": 4.03,
+    "footing": 1.18,
+    "opening": 1.26,
 }
 
 
@@ -83,8 +82,11 @@ class Weights:
     firm_at: float = 2.0  # The relevance from which a message singles a topic out in full.
     second_subject: float = 3.0  # The relevance of the words that the best blocks leave over.
 
+    same_section: float = 0.5  # A block's chance, for each better one under its heading: one often does for both.
+
     # Rules that go before the fitted need.
     plain_coverage: float = 0.6  # A block that holds this much of a message, and is relevant, answers it plainly.
+    plain_order_relevance: float = 3.0  # An order to the agent is seldom a look-up, so it takes this much.
     plain_need: float = 0.9
     own_subject: float = 2.0  # Unmatched evidence from which a message that matches nothing has a subject of its own.
     despite_courtesy: float = 3.0  # The relevance at which "thanks, …" is more than small talk.

@@ -14,6 +14,7 @@ _BLOCKS_CACHED = 2000
 
 
 class Wording(NamedTuple):
+    section: str  # Equal for blocks under the same headings.
     heading: frozenset[str]
     terms_in_order: str  # Between spaces, so that a phrase is a substring.
     has_chinese: bool
@@ -30,8 +31,14 @@ def wording_of(view: View, number: int) -> Wording:
         document = view.document(number)
         text = f"{document.heading}\n{document.body}"
         heading = frozenset(count_terms(document.heading)[0])
-        known[number] = Wording(heading, f" {' '.join(_terms_in_order(text))} ", bool(_HAN.search(text)))
+        section = f"{view.live[number].topic}\n{document.subheadings}"
+        known[number] = Wording(section, heading, f" {' '.join(_terms_in_order(text))} ", is_chinese(text))
     return known[number]
+
+
+def is_chinese(text: str) -> bool:
+    """Whether any of it is."""
+    return bool(_HAN.search(text))
 
 
 def phrases_of(text: str) -> set[tuple[str, str]]:

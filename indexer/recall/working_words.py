@@ -12,9 +12,9 @@ from indexer.text.terms import bigrams, split_scripts, term_of
 _INSTRUCTIONS = """
     add adjust analyze apply ask begin build call change check clean clear close commit compare complete confirm
     continue copy correct create debug delete describe double-check edit ensure execute explain explore figure find
-    finish fix follow generate get give go handle help implement improve include inspect investigate keep let list look
-    make merge modify move need open proceed pull push put read redo refactor remember remove rename replace rerun
-    resolve retry revert review rewrite run save say see send set show start stop suggest summarize take tell test
+    finish fix follow generate get git give go handle help implement improve include inspect investigate keep let list look
+    make merge modify move need open pr proceed pull push put read rebase redo refactor remember remove rename replace rerun
+    resolve resume retry revert review rewrite run save say see send set show start stop suggest summarize take tell test
     think try tweak understand undo update use verify want work write
     actually already also anyway better broken current currently different everything exactly existing first good
     great instead last like maybe more new next old possible previous properly right same seem should simple sure
@@ -28,25 +28,29 @@ _INSTRUCTIONS = """
 """
 # What nearly every piece of software has. These say a little more.
 _SOFTWARE = """
-    app application argument branch button case class click command comment component config configuration content
-    context data default dependency directory display doc document documentation feature field flag format function
-    functionality image implementation import info information input install item link load local log logic main
+    app application argument branch button case class click command comment component config configuration conflict content
+    context data default dependency diff directory display doc document documentation feature field flag format function
+    functionality image implementation import info information input install item link lint load local log logic main
     message method mode module name number output package page parameter path process repo repository request response
     return screen script section select setting setup source src state string structure support system terminal text
     tool type ui user value variable version view window
     功能 设定 设置 配置 用户 显示 输入 输出 页面 画面 按钮 模式 版本 指令 命令 内容 资料 数据 文档 支持 支援 系统 选项 预设 默认
 """
-INSTRUCTION_ZIPF, SOFTWARE_ZIPF = 6.5, 5.7
+_INSTRUCTION_ZIPF, _SOFTWARE_ZIPF = 6.8, 5.7
 
 
 @cache
 def _table() -> dict[str, float]:
     table = {}
-    for listed, zipf in ((_SOFTWARE, SOFTWARE_ZIPF), (_INSTRUCTIONS, INSTRUCTION_ZIPF)):
+    for listed, zipf in ((_SOFTWARE, _SOFTWARE_ZIPF), (_INSTRUCTIONS, _INSTRUCTION_ZIPF)):
         words, runs = split_scripts(listed)
         table.update({term_of(word): zipf for word in words})
         table.update({pair: zipf for run in runs for pair in bigrams(run)})
     return table
+
+
+def is_instruction(term: str) -> bool:
+    return _table().get(term) == _INSTRUCTION_ZIPF
 
 
 def zipf_in_prompts(term: str, zipf: float) -> float:
