@@ -18,6 +18,14 @@ def stamp(seconds: float | None = None) -> str:
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(now() if seconds is None else seconds))
 
 
+def local_day(seconds: float | None = None) -> str:
+    """The date on the user's own calendar, which is what names a daily note."""
+    try:
+        return time.strftime("%Y-%m-%d", time.localtime(now() if seconds is None else seconds))
+    except (OverflowError, OSError):  # Windows has no local time before 1970.
+        return ""
+
+
 def fine_stamp(seconds: float | None = None) -> str:
     """With milliseconds, for what must stay in order within a second."""
     whole, rest = divmod(round(1000 * (now() if seconds is None else seconds)), 1000)

@@ -2,6 +2,7 @@
 
 import re
 
+from indexer.notes.retired_words import may_hold_retired
 from indexer.text.frames import OPEN, without_frames
 
 HINTS = ("HEARTBEAT", "eartbeat", "心跳", "openclaw", "[score=", "relevant-memories")
@@ -41,7 +42,17 @@ def is_report_path(path: str) -> bool:
 
 
 def prose(text: str) -> str:
-    """A block without bookkeeping: markers, score tails and recalled text that was pasted back."""
+    """What a block says that still holds. A line that was retired is left empty, so the others keep their numbers."""
+    text = without_bookkeeping(text)
+    if not may_hold_retired(text):
+        return text
+    from indexer.notes.retired import split_retired
+
+    return split_retired(text)[0]
+
+
+def without_bookkeeping(text: str) -> str:
+    """A block without markers, score tails and recalled text that was pasted back."""
     if OPEN in text:
         text = without_frames(text)
     if "<!--" not in text and "[score=" not in text:

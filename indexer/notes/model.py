@@ -15,7 +15,7 @@ WRITTEN = "written"
 PROMOTED = "promoted"  # A fragment that a host copied into MEMORY.md.
 MACHINE = "machine"  # Heartbeats, dream reports and transcripts.
 POINTER = "pointer"  # A hand-written index line.
-LABEL = "label"  # A heading with nothing under it, or front matter.
+LABEL = "label"  # A heading with nothing under it, front matter, or text that is struck out or superseded.
 RETIRED = "retired"  # An entry that no longer holds. Only its id finds it.
 
 CONTENT_KINDS = (WRITTEN, PROMOTED)  # Only these make a topic worth listing and counting.

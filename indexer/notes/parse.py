@@ -9,7 +9,7 @@ from itertools import islice
 from indexer import clock
 from indexer.config.templates import LANGUAGES, phrases
 from indexer.errors import NewerFormat
-from indexer.notes import machine, region
+from indexer.notes import machine, region, retired
 from indexer.notes.cutting import Passage, cut
 from indexer.notes.front_matter import FrontMatter, read_front_matter
 from indexer.notes.layout import INDEX_FILE, is_content_file
@@ -28,6 +28,7 @@ from indexer.notes.model import (
 )
 from indexer.notes.outline import Placed, conflicts, name_of, place, sections
 from indexer.notes.record import FORGOTTEN, TIME_FIELDS
+from indexer.notes.retired_words import may_hold_retired
 from indexer.text import frames
 from indexer.text.secrets import mask, mask_private_keys
 from indexer.text.size import split_lines, well_formed, width
@@ -91,6 +92,10 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> No
     described = [] if is_memory_file else _describing(path, name, title, header)
     note.description = mask(" ".join(header.values.get(key, "") for key in _DESCRIBING_KEYS))[:500]
     is_report = machine.is_report_path(path) or machine.is_report_heading(title)
+    has_marks = may_hold_retired(text)
+    withdrawn = _retired_sections(lines, placed) if has_marks else set()
+    if retired.is_retired_note(header.values):
+        withdrawn = set(range(len(placed)))
 
     earlier, fresh = cuts or {}, Cuts()
     slugs: Counter[str] = Counter()
@@ -106,14 +111,17 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> No
         subheadings = " › ".join(spot.subheadings)
         context = " ".join(words for words in described if words != topic)[:500]
         date = find_date(f"{subheadings} {spot.topic}") or path_date or written_date
+        struck = _retired_passages(body, passages) if has_marks else set()
         for passage in [*_heading_passages(lines, placed, number, bool(passages)), *passages]:
             kind = passage.kind if passage.record else _kind(passage.kind, spot, is_report)
+            if not passage.record and (number in withdrawn or passage.start in struck):
+                kind = LABEL
             start, end = section.body + passage.start + 1, section.body + passage.end + 1
             where = (topic, subheadings, context, passage.text, start, end)
             note.blocks.append(Block(*where, kind, date, passage.target, passage.record))
     note.warnings += _revived(note) + _newer(note) + _unclear_dates(note, stated_date)
     if header.length:
-        kind = LABEL if any(block.kind != LABEL for block in note.blocks) else WRITTEN
+        kind = LABEL if withdrawn or any(block.kind != LABEL for block in note.blocks) else WRITTEN
         inner = "\n".join(bare_lines(text)[1 : header.length - 1])
         note.blocks[:0] = [
             Block(name, "", "", passage.text, passage.start + 2, passage.end + 2, kind, path_date or written_date, "")
@@ -132,6 +140,32 @@ def _describing(path: str, name: str, title: str, header: FrontMatter) -> list[s
     subjects = (without_dates(one).strip("-_ ") for one in names if not (is_bare_date(one) or one.isdigit()))
     stated = (header.values.get(key, "") for key in _DESCRIBING_KEYS)
     return [mask(words)[:500] for words in dict.fromkeys([*subjects, *stated]) if words]
+
+
+def _retired_sections(lines: list[str], placed: list[Placed]) -> set[int]:
+    """The sections that are labelled as superseded, with those under them."""
+    above: list[int] = []  # This section, after those that it lies under.
+    labelled = set()
+    trails = []
+    for number, (section, *_) in enumerate(placed):
+        above = [*(n for n in above if 0 < placed[n].section.level < section.level), number]
+        trails.append(above)
+        body = lines[section.body : section.end]
+        if (section.level and retired.is_retired_heading(lines[section.start])) or retired.states_retirement(body):
+            labelled.add(number)
+        elif retired.is_retired_status(section.heading, body):
+            labelled.add(above[-2:][0])
+    return {number for number, trail in enumerate(trails) if labelled.intersection(trail)}
+
+
+def _retired_passages(body: str, passages: list[Passage]) -> set[int]:
+    """The first lines of the passages that have nothing left. A mark may stand in the passage before."""
+    live, taken = retired.split_retired(body)
+    if not taken:
+        return set()
+    is_left = [any(map(str.isalnum, line)) for line in live.split("\n")]
+    kept = {passage.start for passage in passages if any(is_left[passage.start : passage.end + 1])}
+    return {passage.start for passage in passages} - kept
 
 
 def _revived(note: Note) -> list[str]:

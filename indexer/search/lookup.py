@@ -1,6 +1,7 @@
 """Search by words, and look-up by id or topic."""
 
 import os
+from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from indexer.notes.model import CONTENT_KINDS
 from indexer.search.hits import Hit
 from indexer.search.meaning import Ask, meaning_of
 from indexer.search.question import question_terms
+from indexer.search.recency import later_first
 from indexer.search.view import View, loose
 
 _SHORTEST_ID = 4
@@ -17,10 +19,12 @@ _TOPICS_IN_A_READ = 3  # Reading a file of many topics says nothing about which 
 
 
 def search(view: View, query: str, limit: int, ask: Ask | None = None) -> list[Hit]:
-    scores, meaning = view.scores(view.weigh(question_terms(view, query))), meaning_of(view, ask, query)
+    terms = question_terms(view, query)
+    scores, meaning = view.scores(view.weigh(terms)), meaning_of(view, ask, query)
     top = max(scores, default=0) or 1 if meaning.signals else 0
     for number, signal in meaning.signals.items():
         scores[number] += top * signal * bool(scores[number] or number in meaning.sure)
+    later_first(view, scores, terms)
     wanted = 2 * limit
     while True:  # Copies are dropped before the list is cut.
         best = view.best(scores, wanted)
@@ -71,7 +75,7 @@ def show(view: View, name: str) -> list[Hit]:
 
         in_file = sorted((row.start_line, number, row.topic) for number, row in view.live.items() if row.path == path)
         wanted = (anchor, anchor.rstrip("0123456789").removesuffix("-"))
-        if hits := [view.hit(number, 0) for _, number, topic in in_file if not anchor or slug(topic) in wanted]:
+        if hits := _each_once(view, (n for _, n, topic in in_file if not anchor or slug(topic) in wanted)):
             return hits
     topics = sorted({row.topic for row in view.live.values()})
     matches = [topic for topic in topics if topic == name] or [topic for topic in topics if loose(topic) == loose(name)]
@@ -88,4 +92,9 @@ def show(view: View, name: str) -> list[Hit]:
     if not matches:
         raise MemidxError(f"No block or topic is called {name!r}.{suggestion(view, name)} Try `memidx search`.")
     rows = sorted((row.path, row.start_line, number) for number, row in view.live.items() if row.topic in matches)
-    return [view.hit(number, 0) for _, _, number in rows]
+    return _each_once(view, (number for _, _, number in rows))
+
+
+def _each_once(view: View, numbers: Iterable[int]) -> list[Hit]:
+    """A block with retired words in it is indexed twice."""
+    return list(dict.fromkeys(view.hit(number, 0) for number in numbers))

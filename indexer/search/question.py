@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from indexer.search import respelling
+from indexer.search.asked_dates import take_dates
 from indexer.search.query import Term, query_terms, strongest, unspaced_terms, word_zipf
 from indexer.search.view import View
 from indexer.search.weights import MATCHING
 from indexer.text import spellings
 from indexer.text.european import function_words_of, language_of_message
 from indexer.text.frequency import RAREST, language_of, zipf
-from indexer.text.spans import CODE, FENCED, without_spans
+from indexer.text.spans import blank_code
 from indexer.text.terms import fold, split_scripts, term_of, word_parts
 
 _MOST_RESPELLED = 12  # Unknown words of one text that are looked into. Each costs about a millisecond.
@@ -31,12 +32,14 @@ def question_terms(view: View, text: str, or_function_words: bool = True, typed:
     """
     words, runs = split_scripts(text)
     language = "en" if len("".join(runs)) > len(words) else language_of_message(words)
-    prose = split_scripts(without_spans(text, FENCED, CODE, filler=" ; "))[0] if "`" in text else words
+    rest, dates = take_dates(view, text, language) if typed else (text, {})
+    if rest != text:
+        words, runs = split_scripts(rest)
+    prose = split_scripts(blank_code(rest))[0] if "`" in rest else words
     reader = _Reader(view, language, prose if typed else [])
     terms = strongest([*reader.terms(words), *unspaced_terms(runs)])
-    if typed:
-        reader.join_neighbours(text, terms)
-    return terms or (query_terms(text) if or_function_words else {})
+    reader.join_neighbours(rest, terms)
+    return (dates | terms) or (query_terms(text) if or_function_words else {})
 
 
 class _Reader:

@@ -1,6 +1,7 @@
 """Finds what the notes call a word that they do not hold as it was typed."""
 
 import re
+from collections.abc import Sequence
 from string import ascii_lowercase
 
 from indexer.search.view import View
@@ -37,7 +38,7 @@ def other_forms(view: View, word: str, language: str) -> list[str]:
         return []
     # A word or two do not show their language, and an English sentence may ask for a German word.
     languages = [language] if language in spellings.INFLECTED_LANGUAGES else spellings.INFLECTED_LANGUAGES
-    forms = {form for spelling in (typed, *umlauts) for form in _inflected(view, spelling, list(languages))}
+    forms = {form for spelling in (typed, *umlauts) for form in _inflected(view, word, spelling, languages)}
     by_term = {term_of(form): form for form in sorted(forms, reverse=True)}
     return [form for term, form in sorted(by_term.items()) if view.holds(term)][:_MOST_FORMS]
 
@@ -50,18 +51,20 @@ def _acronym_form(view: View, typed: str) -> str:
     return other if is_acronym and zipf(other) < _EVERYDAY and view.holds(other) else ""
 
 
-def _inflected(view: View, typed: str, languages: list[str]) -> set[str]:
+def _inflected(view: View, word: str, typed: str, languages: Sequence[str]) -> set[str]:
     forms = set()
     near = view.words_starting(typed[:3])
     for language in languages:
         stem = stem_in(language, typed)
         start = typed[: max(3, len(stem) - 2)]
-        found = [word for word in near if word.startswith(start) and stem_in(language, word) == stem]
+        found = [form for form in near if form.startswith(start) and stem_in(language, form) == stem]
         found += [form for form in spellings.irregular_forms(typed, language) if view.holds(term_of(form))]
         if len(languages) == 1:
             forms.update(found)
         elif len(stem) >= _SHORTEST_FORM:
-            forms.update(form for form in found if _are_words_of(language, typed, form, len(stem) >= _LONG_STEM))
+            forms.update(
+                form for form in found if _are_words_of(language, word.casefold(), form, len(stem) >= _LONG_STEM)
+            )
     return forms
 
 
@@ -99,6 +102,7 @@ def corrected(view: View, word: str, language: str) -> str:
     # One slip leaves one end of a word as it was.
     middle = len(typed) // 2
     near = {*view.words_starting(typed[:middle]), *view.words_ending(typed[middle + 1 :])}
+    near.update([f"{singular}s" for singular in near])
     possible = spellings.one_slip_away(typed, ascii_lowercase if typed.isascii() else set("".join(near)))
     ordinary = zipfs_among(possible, language)
     meant = [

@@ -17,6 +17,7 @@ from pathlib import Path
 from struct import pack
 from typing import Any, NamedTuple
 
+from indexer.search.dating import mentions_in
 from indexer.text.spellings import indexed_terms, plain_words
 
 with warnings.catch_warnings():
@@ -133,6 +134,8 @@ def write_segment(folder: Path, documents: Iterator[Document]) -> Written:
         sizes = []
         for field, text in ((BODY, document.body), (HEADING, document.heading)):
             counts, length = indexed_terms(text, vocabulary)
+            if field == BODY:
+                counts.update(mentions_in(text))
             of_field = postings[field]
             for term, count in counts.items():
                 pairs = of_field[term]

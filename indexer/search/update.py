@@ -11,8 +11,9 @@ from itertools import pairwise
 from pathlib import Path
 
 from indexer.notes.library import Loaded
-from indexer.notes.machine import prose
-from indexer.notes.model import CONTENT_KINDS, RETIRED, Block, short_hash
+from indexer.notes.machine import without_bookkeeping
+from indexer.notes.model import CONTENT_KINDS, LABEL, RETIRED, Block, short_hash
+from indexer.notes.retired import split_retired
 from indexer.search import segments as whoosh
 from indexer.search.catalog import FILE_NAME, Catalog, FileRecord, Row
 from indexer.search.segments import Document, Segments
@@ -83,19 +84,33 @@ def _reuse(
     pending = []
     for path in sorted(edited):
         for block in edited[path]:
-            heading = f"{block.topic}\n{block.subheadings}\n{block.context}"
             record = block.record and (block.record.content, block.record.fields, block.record.struck)
-            body = _searched(block)
-            key = short_hash(f"{heading}\0{block.text}" + (f"\0{block.id}\0{body}" if record else ""))
-            place = (path, block.start_line, block.end_line, block.kind, block.date, block.target, record)
-            if free.get(key):
-                number, was = free[key].pop()
-                rows[number] = was if was[4:-2] == place else tuple.__new__(Row, (*was[:4], *place, *was[-2:]))
-            else:
-                said = block.text if record else prose(block.text)
-                row = Row(key, block.id, _twin(block, said), block.topic, *place)
-                pending.append((row, Document(block.text, block.subheadings, body if record else said, heading)))
+            for key, kind, said, document in _documents(block):
+                target = block.target if kind == block.kind else ""
+                place = (path, block.start_line, block.end_line, kind, block.date, target, record)
+                if free.get(key):
+                    number, was = free[key].pop()
+                    rows[number] = was if was[4:-2] == place else tuple.__new__(Row, (*was[:4], *place, *was[-2:]))
+                else:
+                    pending.append((Row(key, block.id, _twin(block, said), block.topic, *place), document))
     return rows, pending
+
+
+def _documents(block: Block) -> Iterator[tuple[str, str, str, Document]]:
+    """Each document of a block, after its key, its kind and what the block says."""
+    heading = f"{block.topic}\n{block.subheadings}\n{block.context}"
+    if block.record:
+        body = _searched(block)
+        key = short_hash(f"{heading}\0{block.text}\0{block.id}\0{body}")
+        yield key, block.kind, block.text, Document(block.text, block.subheadings, body, heading)
+        return
+    key, whole = short_hash(f"{heading}\0{block.text}"), without_bookkeeping(block.text)
+    live, retired = split_retired(whole)
+    if retired and not any(map(str.isalnum, live)):
+        live, retired = whole, ""  # All of it is retired, so it is a label already.
+    yield key, block.kind, live, Document(block.text, block.subheadings, live, heading)
+    if retired:  # As a label, search finds these words and recall does not.
+        yield short_hash(f"{key}\0retired"), LABEL, live, Document(block.text, block.subheadings, retired, "")
 
 
 def _searched(block: Block) -> str:

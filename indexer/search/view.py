@@ -14,6 +14,7 @@ from indexer.errors import UnknownBranch
 from indexer.notes.branches import Branches, Scope
 from indexer.notes.model import CONTENT_KINDS, LABEL, MACHINE, POINTER, PROMOTED, WRITTEN
 from indexer.notes.record import Record, outranked
+from indexer.search import dating
 from indexer.search.catalog import Catalog, Row
 from indexer.search.hits import Hit
 from indexer.search.query import Term
@@ -155,9 +156,13 @@ class View:
     def by_id(self) -> dict[str, int]:
         numbers: dict[str, int] = {}
         for number, row in self.live.items():
-            if row.id not in numbers or self.tie_break(number) < self.tie_break(numbers[row.id]):
+            if row.id not in numbers or self._claim_to_id(number) < self._claim_to_id(numbers[row.id]):
                 numbers[row.id] = number
         return numbers
+
+    def _claim_to_id(self, number: int) -> tuple[bool, tuple[int, str, int, str]]:
+        """The retired words of a block are a label with the block's id."""
+        return self.live[number].kind == LABEL, self.tie_break(number)
 
     @cached_property
     def _loose_names(self) -> dict[str, str]:
@@ -204,7 +209,18 @@ class View:
         """The live blocks that hold a term, and how strongly: 1 is one use in a block of average length."""
         if term in self._postings:
             return self._postings[term]
-        in_body, in_heading, worth = self._scales
+        uses, worth = self._uses_of_date(term) if dating.is_date(term) else self._uses(term), self._scales[2]
+        live, half = sorted(filter(uses.get, uses)), MATCHING.saturation
+        numbers = array("I", live)
+        strengths = array("f", [worth[number] * (use := uses[number]) / (half + use) for number in live])
+        if self._cached > _CACHED_POSTINGS_PER_BLOCK * max(10_000, len(self.live)):
+            self._postings, self._cached = {}, 0
+        self._cached += len(numbers) + 30  # An entry's own size, in postings.
+        self._postings[term] = numbers, strengths
+        return numbers, strengths
+
+    def _uses(self, term: str) -> dict[int, float]:
+        in_body, in_heading, _ = self._scales
         uses: dict[int, float] = {}
         for offset, documents, counts in self._segments.postings(BODY, term):
             uses.update({offset + n: count * in_body[offset + n] for n, count in zip(documents, counts, strict=True)})
@@ -214,14 +230,28 @@ class View:
                 uses[document] = uses.get(document, 0) + count * in_heading[document]
         for topic in self._aliases.get(term, ()):
             uses.update({number: uses.get(number) or in_heading[number] for number in self.by_topic.get(topic, ())})
-        live, half = sorted(filter(uses.get, uses)), MATCHING.saturation
-        numbers = array("I", live)
-        strengths = array("f", [worth[number] * (use := uses[number]) / (half + use) for number in live])
-        if self._cached > _CACHED_POSTINGS_PER_BLOCK * max(10_000, len(self.live)):
-            self._postings, self._cached = {}, 0
-        self._cached += len(numbers) + 30  # An entry's own size, in postings.
-        self._postings[term] = numbers, strengths
-        return numbers, strengths
+        return uses
+
+    def _uses_of_date(self, term: str) -> dict[int, float]:
+        """The blocks of a period. A single day also finds the blocks that name it."""
+        first, last = dating.period_of(term)
+        uses: dict[int, float] = {}
+        if first == last:
+            for mention in dating.mentions_of(first):
+                uses.update({number: min(1, use) for number, use in self._uses(mention).items()})
+        uses.update(dict.fromkeys(self.dated(first, last), MATCHING.dated))
+        return uses
+
+    @cached_property
+    def _by_day(self) -> dict[str, list[int]]:
+        days = defaultdict(list)
+        for number, row in self.live.items():
+            days[(row.record and dating.day_of_entry(self.records[number])) or row.date].append(number)
+        return dict(days)
+
+    def dated(self, first: str, last: str) -> list[int]:
+        """The blocks from one day to another, both included."""
+        return [number for day, numbers in self._by_day.items() if first <= day <= last for number in numbers]
 
     def holds(self, term: str) -> bool:
         return bool(self.postings(term)[0])

@@ -16,6 +16,17 @@ class Matching:
     other_form: float = 0.85
     slip: float = 0.75
 
+    # Dates. A period counts like a word of this Zipf frequency.
+    dated: float = 2.0  # Being of that period, against one use of a word in the body.
+    day_zipf: float = 3.0
+    week_zipf: float = 4.0
+    longer_zipf: float = 5.0
+    words_of_a_day: float = 0.3  # "17" and "April", beside the day itself.
+
+    # A later block goes ahead of an earlier one if it has this much of the other's score and of its matched words.
+    update_score: float = 0.4
+    update_coverage: float = 0.85
+
     # Terms of Chinese and other unspaced text. A pair of characters inside a word counts 1.
     pair_across_words: float = 0.4
     pair_with_function_word: float = 0.15

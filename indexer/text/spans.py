@@ -3,7 +3,12 @@
 import re
 
 COMMENT, STRUCK, FENCED = ("<!--", "-->"), ("~~", "~~"), ("```", "```")
-CODE = ("`", "`")
+_CODE = re.compile(r"```(?:[^`]++|``?(?!`))*+```|`[^`\n]++`")
+
+
+def blank_code(text: str) -> str:
+    """With semicolons in place of what stands between backticks, so that positions stay the same."""
+    return _CODE.sub(lambda code: ";" * len(code[0]), text)
 
 
 def without_spans(text: str, *marks: tuple[str, str], filler: str = "") -> str:
