@@ -133,7 +133,7 @@ def fit_need(examples: list[Example]) -> None:
     rows, is_needed, importance = [], [], []
     for example in examples:
         if ranking := example.plan.ranking:
-            ranking.candidates = weighed(ranking.match.view, ranking.candidates)
+            ranking.candidates = weighed(ranking.match, ranking.candidates)
             signs = judge_need(ranking, example.context, example.plan.message).signs
             is_found = any(candidate.number in example.wanted for candidate in ranking.candidates[:_FOUND_WITHIN])
             if signs and (is_found or example.needs_nothing):

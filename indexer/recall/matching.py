@@ -8,7 +8,7 @@ from indexer.notes.model import may_recall
 from indexer.recall.weights import WEIGHTS
 from indexer.recall.working_words import zipf_in_prompts
 from indexer.search.meaning import NO_MEANING, Meaning
-from indexer.search.query import Term, query_terms
+from indexer.search.query import Term
 from indexer.search.question import question_terms
 from indexer.search.view import View
 from indexer.search.weights import MATCHING
@@ -118,7 +118,7 @@ def terms_of(view: View, said: str, pasted: str = "", typed: bool = True) -> dic
     terms = {text: t for text, t in terms.items() if t.weight != MATCHING.regional_variant or view.postings(text)[0]}
     if len(pasted) > _PASTED_CHARACTERS:
         pasted = f"{pasted[: _PASTED_CHARACTERS // 2]}\n{pasted[-_PASTED_CHARACTERS // 2 :]}"
-    found = _rarest(query_terms(pasted, or_function_words=False), _MOST_TERMS)
+    found = _rarest(question_terms(view, pasted, or_function_words=False, typed=False), _MOST_TERMS)
     known = {text: term for text, term in found.items() if not text.isdigit() and view.postings(text)[0]}
     weight = WEIGHTS.pasted if terms else 1
     for text, term in _rarest(known, WEIGHTS.pasted_terms).items():

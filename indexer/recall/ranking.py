@@ -8,7 +8,7 @@ from indexer.recall.matching import Match
 from indexer.recall.message import Message
 from indexer.recall.weights import CHOSEN_SIGNALS, FITTED_SIGNALS, WEIGHTS
 from indexer.recall.wording import phrases_of, wording_of
-from indexer.search.view import View
+from indexer.search.recency import later_first
 
 _CARRIED_TOPICS = 4
 _BLOCKS_PER_TOPIC = 8
@@ -60,21 +60,33 @@ def rank(match: Match, context: Context, message: Message) -> Ranking:
     weigher = _Weigher(match, context, carried, message)
     rough = {number: weigher.rough_score(number) for number in _worth_scoring(match, context, carried)}
     shortlist = view.in_order((number for number in rough if rough[number] > 0), rough)[:_WEIGHED]
-    candidates = weighed(view, [weigher.candidate(number) for number in shortlist])
+    candidates = weighed(match, [weigher.candidate(number) for number in shortlist])
     merits = {n: rough[n] * match.signal(n) for n in sorted(rough, key=view.tie_break) if match.scores[n]}
     return Ranking(match, carried, candidates, merits, weigher.new_terms)
 
 
-def weighed(view: View, candidates: list[Candidate]) -> list[Candidate]:
+def weighed(match: Match, candidates: list[Candidate]) -> list[Candidate]:
     """Best first, each with its score and share."""
-    weights = FITTED_SIGNALS | CHOSEN_SIGNALS
+    view, weights = match.view, FITTED_SIGNALS | CHOSEN_SIGNALS
     for candidate in candidates:
         candidate.score = sum(weights[name] * value for name, value in candidate.values.items())
+    _put_later_notes_first(match, candidates)
     best = max((candidate.score for candidate in candidates), default=0)
     all_odds = sum(math.exp(candidate.score - best) for candidate in candidates)
     for candidate in candidates:
         candidate.share = math.exp(candidate.score - best) / all_odds
     return sorted(candidates, key=lambda candidate: (-candidate.score, view.tie_break(candidate.number)))
+
+
+def _put_later_notes_first(match: Match, candidates: list[Candidate]) -> None:
+    if sum(bool(match.view.live[candidate.number].date) for candidate in candidates) < 2:
+        return
+    scores = [0.0] * len(match.scores)
+    for candidate in candidates:
+        scores[candidate.number] = candidate.score
+    later_first(match.view, scores, match.terms)
+    for candidate in candidates:
+        candidate.score = scores[candidate.number]
 
 
 def _worth_scoring(match: Match, context: Context, carried: Carried) -> set[int]:

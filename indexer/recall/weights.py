@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 # A block's signals, in log-odds against the other blocks. `benchmarks/fit.py` fits these.
 FITTED_SIGNALS = {
-    "message": 1.18,
-    "coverage": 0.83,
-    "heading": 4.19,
-    "phrase": 1.21,
+    "message": 1.21,
+    "coverage": 0.82,
+    "heading": 4.24,
+    "phrase": 1.17,
     "new words": 0.37,
-    "singled out": 2.78,
-    "carried block": 1.29,
-    "carried topic": 3.42,
+    "singled out": 2.79,
+    "carried block": 1.27,
+    "carried topic": 3.36,
 }
 # These are set by judgement, as no labelled set has enough of their cases.
 CHOSEN_SIGNALS = {
@@ -22,16 +22,16 @@ CHOSEN_SIGNALS = {
 }
 # The signs that a turn needs any note at all, in log-odds. `benchmarks/fit.py` fits these.
 NEED = {
-    "base": -4.96,
-    "matched words": 2.67,
-    "unknown words": -1.95,
-    "new matched words": 1.12,
-    "heading": 6.0,
-    "follow-up": 2.64,
-    "pointed question": 1.68,
-    "question after a reply from notes": 4.03,
-    "footing": 1.18,
-    "opening": 1.26,
+    "base": -5.91,
+    "matched words": 1.48,
+    "unknown words": -0.73,
+    "new matched words": 1.56,
+    "heading": 5.58,
+    "follow-up": 3.39,
+    "pointed question": 1.54,
+    "question after a reply from notes": 4.25,
+    "footing": 1.03,
+    "opening": 1.34,
 }
 
 
