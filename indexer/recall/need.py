@@ -58,13 +58,17 @@ def _silence_by_rule(ranking: Ranking, message: Message) -> str:
         return SMALL_TALK
     if not leading:
         return "nothing matches the message"
-    if match.meaning.sure.intersection(leading) or any(match.evidence(number).terms for number in leading):
+    if match.meaning.sure.intersection(leading) or message.means_earlier:
         return ""
-    # From here on, only the conversation speaks for these blocks.
-    if not (message.asks or message.answers or message.means_earlier):
+    matched = {term for number in leading for term in match.evidence(number).terms}
+    if not (matched or message.asks or message.answers):
         return "the message is a remark that shares no word with the notes in hand"
-    if match.all_evidence > WEIGHTS.own_subject and not (message.refers_back or message.means_earlier):
-        return "the message has left the conversation for a subject that no note covers"
+    # Everyday words, such as "three" and "week", meet some note by chance.
+    is_stray = all(match.terms[term].zipf > WEIGHTS.telling_zipf or not match.terms[term].words for term in matched)
+    held = match.evidence_in(matched)
+    has_own_subject = match.all_evidence - held > WEIGHTS.own_subject + WEIGHTS.stray_match_offset * held
+    if is_stray and has_own_subject and not message.refers_back:
+        return "the message is on a subject that no note covers"
     return ""
 
 
@@ -91,7 +95,7 @@ def _signs(ranking: Ranking, context: Context, message: Message) -> dict[str, fl
         "heading": max(candidate.values["heading"] for candidate in leading),
         "follow-up": followed * shortness,
         "pointed question": best.share if message.asks else 0,
-        "question after a reply from notes": thread.replies_from_notes if message.asks else 0,
+        "response to a reply from notes": thread.replies_from_notes if message.asks or message.answers else 0,
         "footing": thread.footing,
         # Later on, the agent has found out for itself much of what the notes say.
         "opening": 1 / (1 + thread.replies),

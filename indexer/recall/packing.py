@@ -1,5 +1,6 @@
 """What a turn adds: a passage where it is likely to be needed, a pointer where it may be, and nothing otherwise."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -17,8 +18,6 @@ from indexer.text.size import estimate_tokens, width
 PASSAGE, POINTER, HELD = "passage", "pointer", "held"
 NO_ROOM, ALREADY_HELD = "no room left in the budget", "the model has it already"
 
-_MOST_PASSAGES, _MOST_POINTERS = 3, 4
-_BUDGET_PER_PASSAGE = 250  # Tokens. A larger budget may hold more than _MOST_PASSAGES.
 _EXCERPT = 90  # Tokens.
 _WIDEST_LABEL, _WIDEST_ABOUT = 90, 48
 _LONGEST_POINTER = 60  # Lines.
@@ -74,8 +73,8 @@ class _Packer:
         self.bars, self.budget, self.delivery, self.labelled = bars, budget, delivery, labelled
         self.packed = Packed()
         # What is held takes its place like any other, or worse blocks would trickle in, turn after turn.
-        self.passages_left = max(_MOST_PASSAGES, budget // _BUDGET_PER_PASSAGE)
-        self.pointers_left = _MOST_POINTERS
+        need = sum(candidate.chance for candidate in ranking.candidates)
+        self.passages_left = self.pointers_left = math.ceil(bars.most * min(1, need))
         self._quotes: list[str] = []
         self._twins: set[str] = set()
 

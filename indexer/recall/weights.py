@@ -22,16 +22,16 @@ CHOSEN_SIGNALS = {
 }
 # The signs that a turn needs any note at all, in log-odds. `benchmarks/fit.py` fits these.
 NEED = {
-    "base": -5.91,
-    "matched words": 1.48,
-    "unknown words": -0.73,
-    "new matched words": 1.56,
-    "heading": 5.58,
-    "follow-up": 3.39,
-    "pointed question": 1.54,
-    "question after a reply from notes": 4.25,
-    "footing": 1.03,
-    "opening": 1.34,
+    "base": -5.78,
+    "matched words": 1.39,
+    "unknown words": -0.69,
+    "new matched words": 1.63,
+    "heading": 5.37,
+    "follow-up": 2.74,
+    "pointed question": 1.61,
+    "footing": 0.99,
+    "opening": 1.3,
+    "response to a reply from notes": 4.38,
 }
 
 
@@ -43,13 +43,14 @@ class Bars:
     whole: float  # The chance from which a passage is shown whole,
     excerpt: float  # from which its best lines are,
     pointer: float  # and from which it is named.
+    most: int  # Passages, and as many pointers, in a turn that surely needs a note. A less sure one gets fewer.
 
 
 # By the `recall` setting.
 BARS = {
-    "quiet": Bars(need=0.5, whole=0.4, excerpt=0.08, pointer=0.03),
-    "balanced": Bars(need=0.25, whole=0.25, excerpt=0.015, pointer=0.006),
-    "eager": Bars(need=0.1, whole=0.05, excerpt=0.005, pointer=0.001),
+    "quiet": Bars(need=0.5, whole=0.6, excerpt=0.08, pointer=0.03, most=3),
+    "balanced": Bars(need=0.25, whole=0.5, excerpt=0.01, pointer=0.005, most=6),
+    "eager": Bars(need=0.1, whole=0.1, excerpt=0.004, pointer=0.001, most=10),
 }
 
 
@@ -88,7 +89,9 @@ class Weights:
     plain_coverage: float = 0.6  # A block that holds this much of a message, and is relevant, answers it plainly.
     plain_order_relevance: float = 3.0  # An order to the agent is seldom a look-up, so it takes this much.
     plain_need: float = 0.9
-    own_subject: float = 2.0  # Unmatched evidence from which a message that matches nothing has a subject of its own.
+    own_subject: float = 2.0  # Unmatched evidence from which a message has a subject of its own,
+    stray_match_offset: float = 2.0  # and so much more for each unit that it matches,
+    telling_zipf: float = 4.5  # unless it matches a word this rare.
     despite_courtesy: float = 3.0  # The relevance at which "thanks, …" is more than small talk.
 
     # Hits.
