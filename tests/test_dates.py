@@ -46,6 +46,7 @@ def test_a_date_without_a_year_is_the_latest_that_has_come():
         *("step 2 may fail", "signing in may fail", "they march 5 miles", "upgrade to 3.11.9", "about 1/2 of it"),
         *("call date.today() here", "is_yesterday", "the last week of the term", "every Monday", "31 February"),
         *("Hier ist es", "目前天氣很好", "加上周邊設備", "每週三", "說明天數", "13月", "2025-13-01"),
+        *("cd src/2025-03-04-parser", "api-version=2024-05-01", "2025-03-04T10:00:00Z"),
     ],
 )
 def test_other_text_is_no_date(text):

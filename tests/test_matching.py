@@ -57,7 +57,17 @@ def test_another_spelling_finds_the_note(notes, wanted):
 
 
 def test_what_may_be_meant_is_not_corrected(notes):
-    meant = ("Marta", "linter", "wombat", "garbage", "minimap", "`firmwre`", "firmwre firmwre", "load_firmwre")
+    meant = (
+        "Marta",
+        "linter",
+        "winders",
+        "wombat",
+        "garbage",
+        "minimap",
+        "`firmwre`",
+        "firmwre firmwre",
+        "load_firmwre",
+    )
     assert first_topics(notes, meant) == dict.fromkeys(meant)
     assert "firmwar" not in terms(notes, "firmwre", typed=False)
 

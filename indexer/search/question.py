@@ -142,8 +142,8 @@ class _Reader:
 
     def join_neighbours(self, text: str, terms: dict[str, Term]) -> None:
         """Add "wifi" for "wi fi", where it finds a note that the two words would not."""
-        pairs = (pair for pair in pairwise(self.prose) if self._may_join(*pair) and " ".join(pair) in text)
-        for pair in list(dict.fromkeys(pairs))[:_MOST_JOINED]:
+        pairs = dict.fromkeys(pair for pair in pairwise(self.prose) if self._may_join(*pair))
+        for pair in (pair for pair in list(pairs)[:_MOST_JOINED] if " ".join(pair) in text):
             joined = fold("".join(pair))
             term, own = term_of(joined), [term_of(fold(word)) for word in pair]
             if term in terms or joined in self.function_words or not self.view.holds(term):

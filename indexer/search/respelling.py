@@ -21,6 +21,7 @@ _COMMON = 4.2
 _UNUSUAL = 3.5
 _LONG_STEM = 7  # Two words that share this much are related in any language.
 _BLOCKS_READ = 3
+_INFLECTIONS = (("s", ""), ("ed", ""), ("ed", "e"), ("ing", ""), ("ing", "e"))
 
 
 def other_forms(view: View, word: str, language: str) -> list[str]:
@@ -72,7 +73,7 @@ def _are_words_of(language: str, typed: str, form: str, is_long: bool) -> bool:
     """Some stemmer joins almost any two words that start alike, so the language has to be a likely one."""
     if zipf(form, "en") > RAREST and zipf(form, language) <= zipf(form, "en"):
         return False
-    return is_long or max(zipf(typed, language), zipf(form, language)) > RAREST
+    return is_long or zipf(typed, language) > RAREST or (len(form) > _SHORTEST_FORM and zipf(form, language) > RAREST)
 
 
 def written_apart(view: View, word: str) -> list[str]:
@@ -118,10 +119,21 @@ def corrected(view: View, word: str, language: str) -> str:
         return ""  # More likely it is a slip for a word that no note has.
     if _changed_letters(typed, best) == 1 and _is_compound(typed, language):
         return ""
-    known = rare_zipf(word.casefold(), language)
-    if known and (_changed_letters(typed, best) == 1 or zipf(best, language) < known + _MISSPELLING_GAP):
-        return ""
-    return best
+    return "" if _is_in_use(word.casefold(), best, language) else best
+
+
+def _is_in_use(typed: str, meant: str, language: str) -> bool:
+    """Whether it is a rare word, or an inflection of one. The lists hold common misspellings too, such as "recieve"."""
+    bases = [typed.removesuffix(ending) + added for ending, added in _INFLECTIONS if typed.endswith(ending)]
+    known = [zipf(base, language) if zipf(base, language) > RAREST else rare_zipf(base, language) for base in bases]
+    if term_of(typed) != term_of(meant) and _changed_letters(typed, meant) != 2 and any(known):
+        return True
+    own = rare_zipf(typed, language)
+    if not own:
+        return False
+    changed = _changed_letters(typed, meant)
+    may_be_misspelled = changed == 2 or (not changed and len(typed) >= _SHORTEST_NAME_OR_CHANGED_START)
+    return not may_be_misspelled or zipf(meant, language) < own + _MISSPELLING_GAP
 
 
 def _is_compound(typed: str, language: str) -> bool:

@@ -264,12 +264,21 @@ def _chinese_rules() -> list[_Rule]:
     ]
 
 
+@cache
+def _hints_within_words() -> set[str]:
+    """What rules need that is not one spaced word, and so has to be searched for."""
+    needs = (hint for rule in (*_spaced_rules(), *_chinese_rules()) for hint in rule.needs)
+    return {hint for hint in needs if not (hint.isascii() and hint.isalpha())}
+
+
 def _candidates(text: str, plain: str, today: date) -> Iterator[Expression]:
     for start, end, year, month, day in written_days(text, today.year):
-        yield Expression(start, end, _days_numbered(year, month, day, today), is_relative=False)
-    spaced = set(re.findall("[a-z]+", plain))
+        # In the middle of a folder's name, a version or a time stamp, it asks for no day.
+        if not (re.match(r"[-_/t][a-z\d]", plain[end : end + 2]) or plain.endswith(("-", "_", "="), 0, start)):
+            yield Expression(start, end, _days_numbered(year, month, day, today), is_relative=False)
+    present = {*re.findall("[a-z]+", plain), *(hint for hint in _hints_within_words() if hint in plain)}
     for rule in _spaced_rules() if plain.isascii() else [*_chinese_rules(), *_spaced_rules()]:
-        if any(name in (spaced if name.isascii() and name.isalpha() else plain) for name in rule.needs):
+        if not present.isdisjoint(rule.needs):
             found = re.finditer(rule.pattern, plain)
             yield from (rule.read(one, today) for one in found if not _is_the_verb_may(one, text))
 
