@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from datetime import date, timedelta
 from functools import cache
+from itertools import islice
 from typing import NamedTuple
 
 from indexer.text import calendar_words as words
 from indexer.text.chinese import simplify
 
 _YEARS_BACK = 10
+_MOST_READ = 100  # Dates of one text. A pasted log can have thousands.
 _SAME_LENGTH = str.maketrans(
     "ABCDEFGHIJKLMNOPQRSTUVWXYZáàâãäçéèêíìóôõöúûüÁÀÉ’０１２３４５６７８９",
     "abcdefghijklmnopqrstuvwxyzaaaaaceeeiioooouuuaae'0123456789",
@@ -294,7 +296,7 @@ def find_expressions(text: str, today: date, language: str = "en") -> list[Expre
     plain = _plain(text)
     taken: set[int] = set()
     kept = []
-    for found in _candidates(text, plain, today):
+    for found in islice(_candidates(text, plain, today), _MOST_READ):
         if plain[found.start : found.end] == "hier" and language != "fr":  # German and Dutch for "here".
             continue
         if found.readings and taken.isdisjoint(range(found.start, found.end)):
