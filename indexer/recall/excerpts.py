@@ -6,7 +6,7 @@ from dataclasses import replace
 from indexer.search.hits import Hit
 from indexer.text.frames import printable
 from indexer.text.size import estimate_tokens
-from indexer.text.terms import count_terms
+from indexer.text.spellings import indexed_terms
 
 _PIECE = re.compile(r"[^\n。！？]*?(?:(?<!\d)[.!?] +|[。！？]|\n|$)")
 
@@ -17,7 +17,7 @@ class Pieces:
     def __init__(self, hit: Hit, terms: dict[str, float]) -> None:
         self._hit = hit
         self._pieces = list(filter(None, _PIECE.findall(hit.text)))
-        self._worth = [sum(terms.get(term, 0) for term in count_terms(piece)[0]) for piece in self._pieces]
+        self._worth = [sum(terms.get(term, 0) for term in indexed_terms(piece)[0]) for piece in self._pieces]
         self.best = self._worth.index(max(self._worth))
 
     def around_best(self, tokens: int) -> range:

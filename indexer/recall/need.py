@@ -133,7 +133,9 @@ def _leave_out_the_last_subject(ranking: Ranking, context: Context, is_plain: bo
     for candidate in ranking.candidates[1:]:
         if candidate.topic == best.topic or match.scores[candidate.number] or candidate.values["meaning"]:
             continue
-        if is_plain:
+        if ranking.carried.topics.get(candidate.topic, 0) < WEIGHTS.in_hand:
+            candidate.left_out = "the conversation only touched on it"
+        elif is_plain:
             candidate.left_out = "the message has turned to another topic"
         elif context.dominant == best.topic and candidate.topic not in context.not_minor:
             candidate.left_out = "another topic dominates, and the message does not match this one"

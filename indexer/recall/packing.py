@@ -81,7 +81,7 @@ class _Packer:
     def offer(self, candidate: Candidate) -> str:
         """Add a block in the form that it has earned. Returns why not, if it adds nothing."""
         row = self.view.live[candidate.number]
-        if candidate.chance < self.bars.pointer:
+        if candidate.chance < (self.bars.pointer if self.packed.text else self.bars.first):
             return "too unlikely to be needed"
         if row.twin in self._twins:
             return "says the same as a block above"
@@ -120,7 +120,9 @@ class _Packer:
         pieces = Pieces(hit, self.terms)
         if f"{key}:{pieces.best}" in known:
             return self._held(candidate, hit)
-        room = self.budget - estimate_tokens(self._text([*self._quotes, _quote(hit, "", is_excerpt=True)], self.packed.pointers))
+        room = self.budget - estimate_tokens(
+            self._text([*self._quotes, _quote(hit, "", is_excerpt=True)], self.packed.pointers)
+        )
         chosen = pieces.around_best(room if is_sure else min(room, _EXCERPT))
         if chosen and self._add_passage(candidate, hit, pieces.excerpt(chosen), [f"{key}:{n}" for n in chosen]):
             return ""

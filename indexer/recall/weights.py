@@ -40,6 +40,7 @@ class Bars:
     """What it takes to be added. A block's chance is the turn's need times the block's share of the odds."""
 
     need: float  # Under this, nothing is added.
+    first: float  # The chance that the first thing added must have, as it also pays for the frame.
     whole: float  # The chance from which a passage is shown whole,
     excerpt: float  # from which its best lines are,
     pointer: float  # and from which it is named.
@@ -48,9 +49,9 @@ class Bars:
 
 # By the `recall` setting.
 BARS = {
-    "quiet": Bars(need=0.5, whole=0.6, excerpt=0.08, pointer=0.03, most=3),
-    "balanced": Bars(need=0.25, whole=0.5, excerpt=0.01, pointer=0.005, most=6),
-    "eager": Bars(need=0.1, whole=0.1, excerpt=0.004, pointer=0.001, most=10),
+    "quiet": Bars(need=0.5, first=0.15, whole=0.6, excerpt=0.08, pointer=0.03, most=3),
+    "balanced": Bars(need=0.2, first=0.06, whole=0.5, excerpt=0.008, pointer=0.004, most=6),
+    "eager": Bars(need=0.08, first=0.01, whole=0.1, excerpt=0.004, pointer=0.001, most=10),
 }
 
 
@@ -92,12 +93,13 @@ class Weights:
     own_subject: float = 2.0  # Unmatched evidence from which a message has a subject of its own,
     stray_match_offset: float = 2.0  # and so much more for each unit that it matches,
     telling_zipf: float = 4.5  # unless it matches a word this rare.
+    in_hand: float = 0.2  # Of the strongest carried topic. A weaker one needs a word of the message.
     despite_courtesy: float = 3.0  # The relevance at which "thanks, …" is more than small talk.
 
     # Hits.
     clear_match: float = 0.7  # Of the best block's match.
-    hit_chance: float = 0.35  # Summed over a topic's blocks.
-    reply_hit_share: float = 0.6
+    hit_chance: float = 0.25  # Summed over a topic's blocks.
+    reply_hit_share: float = 0.5
     hit_relevance: float = 0.5
 
     # Pasted logs and code.
