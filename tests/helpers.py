@@ -157,6 +157,6 @@ def hook(*arguments, stdin):
     output = json.loads(done.stdout)
     if arguments[0] == "openclaw":
         return output["prependContext"]
-    assert list(output) == ["hookSpecificOutput"]
+    assert output.keys() - {"systemMessage"} == {"hookSpecificOutput"}
     assert output["hookSpecificOutput"]["hookEventName"] == stdin["hook_event_name"]
     return output["hookSpecificOutput"]["additionalContext"]

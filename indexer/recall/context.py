@@ -1,13 +1,15 @@
 """What a conversation carries from turn to turn, and how much the next text listens to it."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 from zlib import crc32
 
-from indexer.notes.model import may_recall
+from indexer.notes.model import find_date, is_bare_date, may_recall
 from indexer.recall.matching import Match
 from indexer.recall.message import Message
 from indexer.recall.state import Thread
 from indexer.recall.weights import WEIGHTS
+from indexer.search.catalog import Row
 from indexer.search.view import View
 
 _CARRIED_BLOCKS = 20
@@ -34,8 +36,26 @@ def word_mark(term: str) -> int:
     return crc32(term.encode("utf-8", "replace")) & 0x1FFF
 
 
+def subject_of(row: Row) -> str:
+    """A block's topic, or its note if that is named for a day and a subject, as 2026-03-08-boiler.md is.
+
+    The sections of such a note belong together, and have little to do with another note's "Background".
+    """
+    return row.path if row.date and _is_named_for_a_subject(row.path) else row.topic
+
+
+@lru_cache(maxsize=4096)
+def _is_named_for_a_subject(path: str) -> bool:
+    name = path.rpartition("/")[2].rpartition(".")[0]
+    return bool(find_date(name)) and not is_bare_date(name)
+
+
+def blocks_of(view: View, subject: str) -> list[int]:
+    return view.by_topic.get(subject) or view.by_path.get(subject, [])
+
+
 class Carried:
-    """The blocks and topics that the conversation was about, each from 0 to 1, as one text sees them."""
+    """The blocks and subjects that the conversation was about, each from 0 to 1, as one text sees them."""
 
     def __init__(self, match: Match, thread: Thread, message: Message) -> None:
         view = match.view
@@ -52,9 +72,9 @@ class Carried:
         strongest = max(scores.values(), default=0)
         self.aliveness = min(1, strongest / WEIGHTS.faded)
         self.blocks = {number: score / max(strongest, WEIGHTS.faded) for number, score in scores.items()}
-        self.topics: dict[str, float] = {}  # Strongest first.
+        self.subjects: dict[str, float] = {}  # Strongest first.
         for number, score in sorted(self.blocks.items(), key=lambda pair: -pair[1]):
-            self.topics.setdefault(view.live[number].topic, score)
+            self.subjects.setdefault(subject_of(view.live[number]), score)
 
 
 def _by_number(match: Match, by_id: dict[str, float]) -> dict[int, float]:
@@ -64,10 +84,10 @@ def _by_number(match: Match, by_id: dict[str, float]) -> dict[int, float]:
 
 
 def _earlier_first(view: View, earlier: dict[int, float], latest: dict[int, float]) -> dict[int, float]:
-    """ "The one from before" is more likely an older subject than the one just spoken of."""
-    latest_topic = view.live[max(latest, key=latest.__getitem__)].topic if latest else None
+    """What is called "the one from before" is more likely an older subject than the one just spoken of."""
+    last = subject_of(view.live[max(latest, key=latest.__getitem__)]) if latest else None
     return {
-        number: score * _LATEST_WHEN_EARLIER_IS_MEANT if view.live[number].topic == latest_topic else score
+        number: score * _LATEST_WHEN_EARLIER_IS_MEANT if subject_of(view.live[number]) == last else score
         for number, score in earlier.items()
     }
 
@@ -126,7 +146,7 @@ def _next_cohesion(thread: Thread, match: Match, carried: Carried) -> float | No
     if not carried.blocks or not match.best or match.best_relevance < WEIGHTS.hit_relevance:
         return thread.cohesion
     live = match.view.live
-    kept_to = max(match.signal(n) * min(1, 2 * carried.topics.get(live[n].topic, 0)) for n in match.best)
+    kept_to = max(match.signal(n) * min(1, 2 * carried.subjects.get(subject_of(live[n]), 0)) for n in match.best)
     return round(
         carried.cohesion + WEIGHTS.cohesion_rate * (min(1, kept_to / WEIGHTS.clear_match) - carried.cohesion), 4
     )

@@ -5,14 +5,14 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from indexer.notes.model import CONTENT_KINDS
-from indexer.recall.context import Context
+from indexer.recall.context import Context, subject_of
 from indexer.recall.matching import Match
 from indexer.recall.message import Message
 from indexer.recall.ranking import Candidate, Ranking
 from indexer.recall.small_talk import SMALL_TALK
 from indexer.recall.weights import NEED, WEIGHTS
 from indexer.recall.wording import is_chinese, wording_of
-from indexer.recall.working_words import is_instruction
+from indexer.recall.working_words import is_chore, is_instruction
 from indexer.text.size import estimate_tokens
 
 UNLIKELY = "no note is likely to be needed"
@@ -48,7 +48,7 @@ def judge_need(ranking: Ranking, context: Context, message: Message) -> Need:
     further = further_subjects(ranking)
     for candidate in further:
         candidate.chance = max(candidate.chance, chance / (1 + len(further)))
-    _leave_out_the_last_subject(ranking, context, is_plain)
+    _leave_out_the_last_subject(ranking, context, is_plain and match.best_relevance >= WEIGHTS.turns_the_subject)
     return Need(chance, "", signs, further)
 
 
@@ -58,14 +58,16 @@ def _silence_by_rule(ranking: Ranking, message: Message) -> str:
         return SMALL_TALK
     if not leading:
         return "nothing matches the message"
-    if match.meaning.sure.intersection(leading) or message.means_earlier:
+    if message.means_earlier or any(_answers_plainly(match, message, number) for number in leading):
         return ""
     matched = {term for number in leading for term in match.evidence(number).terms}
-    if not (matched or message.asks or message.answers):
-        return "the message is a remark that shares no word with the notes in hand"
+    held = match.evidence_in(matched)
+    if any(candidate.values["heading"] >= WEIGHTS.names_a_heading for candidate in ranking.candidates[:_LEADING]):
+        return ""
+    if held < WEIGHTS.remark_match and not (message.asks or message.answers):
+        return "the message is a remark or a chore, with no telling word of any note"
     # Everyday words, such as "three" and "week", meet some note by chance.
     is_stray = all(match.terms[term].zipf > WEIGHTS.telling_zipf or not match.terms[term].words for term in matched)
-    held = match.evidence_in(matched)
     has_own_subject = match.all_evidence - held > WEIGHTS.own_subject + WEIGHTS.stray_match_offset * held
     if is_stray and has_own_subject and not message.refers_back:
         return "the message is on a subject that no note covers"
@@ -75,6 +77,9 @@ def _silence_by_rule(ranking: Ranking, message: Message) -> str:
 def _answers_plainly(match: Match, message: Message, number: int) -> bool:
     """A few words that one block holds are a look-up, however little else speaks for it."""
     if number in match.meaning.sure:
+        return True
+    # An entry about a chore, such as how to commit, was stored for this very moment, and is short.
+    if number in match.view.records and any(map(is_chore, match.evidence(number).terms)):
         return True
     is_order = not message.asks and any(map(is_instruction, match.terms))
     bar = WEIGHTS.plain_order_relevance if is_order else 0
@@ -127,15 +132,20 @@ def further_subjects(ranking: Ranking) -> list[Candidate]:
     return found[1:]
 
 
-def _leave_out_the_last_subject(ranking: Ranking, context: Context, is_plain: bool) -> None:
+def _leave_out_the_last_subject(ranking: Ranking, context: Context, has_turned: bool) -> None:
     """Of blocks that share no word with the message, only those of the topic in hand may come in."""
     match, best = ranking.match, ranking.candidates[0]
     for candidate in ranking.candidates[1:]:
-        if candidate.topic == best.topic or match.scores[candidate.number] or candidate.values["meaning"]:
+        subject = subject_of(match.view.live[candidate.number])
+        if (
+            subject == subject_of(match.view.live[best.number])
+            or match.scores[candidate.number]
+            or candidate.values["meaning"]
+        ):
             continue
-        if ranking.carried.topics.get(candidate.topic, 0) < WEIGHTS.in_hand:
+        if ranking.carried.subjects.get(subject, 0) < WEIGHTS.in_hand:
             candidate.left_out = "the conversation only touched on it"
-        elif is_plain:
+        elif has_turned:
             candidate.left_out = "the message has turned to another topic"
         elif context.dominant == best.topic and candidate.topic not in context.not_minor:
             candidate.left_out = "another topic dominates, and the message does not match this one"

@@ -81,7 +81,8 @@ class _Packer:
     def offer(self, candidate: Candidate) -> str:
         """Add a block in the form that it has earned. Returns why not, if it adds nothing."""
         row = self.view.live[candidate.number]
-        if candidate.chance < (self.bars.pointer if self.packed.text else self.bars.first):
+        likelier_ones_are_held = bool(self.packed.choices) and not self.packed.text
+        if candidate.chance < (self.bars.leftover if likelier_ones_are_held else self.bars.pointer):
             return "too unlikely to be needed"
         if row.twin in self._twins:
             return "says the same as a block above"

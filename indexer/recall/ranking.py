@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass, field
 
-from indexer.recall.context import Carried, Context, word_mark
+from indexer.notes.model import may_recall
+from indexer.recall.context import Carried, Context, blocks_of, subject_of, word_mark
 from indexer.recall.matching import Match
 from indexer.recall.message import Message
 from indexer.recall.weights import CHOSEN_SIGNALS, FITTED_SIGNALS, WEIGHTS
@@ -92,9 +93,13 @@ def _put_later_notes_first(match: Match, candidates: list[Candidate]) -> None:
 def _worth_scoring(match: Match, context: Context, carried: Carried) -> set[int]:
     view = match.view
     numbers = {*match.best, *carried.blocks, *match.meaning.signals}
-    for topic in {*list(carried.topics)[:_CARRIED_TOPICS], context.topic or ""}:
-        numbers.update(view.best(match.scores, _BLOCKS_PER_TOPIC, view.by_topic.get(topic, ())))
-    return numbers - match.muted
+    for subject in {*list(carried.subjects)[:_CARRIED_TOPICS], context.topic or ""}:
+        numbers.update(view.best(match.scores, _BLOCKS_PER_TOPIC, blocks_of(view, subject)))
+    # A follow-up in other words may be about any part of a small subject.
+    for subject in list(carried.subjects)[:1]:
+        if len(blocks := blocks_of(view, subject)) <= _BLOCKS_PER_TOPIC:
+            numbers.update(blocks)
+    return {number for number in numbers - match.muted if may_recall(view.live[number].kind)}
 
 
 class _Weigher:
@@ -109,8 +114,8 @@ class _Weigher:
 
     def rough_score(self, number: int) -> float:
         """What can be had without reading the block."""
-        carried, topic = self.carried, self.view.live[number].topic
-        conversation = carried.listening * (0.8 * carried.blocks.get(number, 0) + carried.topics.get(topic, 0))
+        carried, subject = self.carried, subject_of(self.view.live[number])
+        conversation = carried.listening * (0.8 * carried.blocks.get(number, 0) + carried.subjects.get(subject, 0))
         own = self.match.signal(number)
         # Coverage costs a look-up for each term, and means little for a weak match.
         if own > _WORTH_WEIGHING:
@@ -120,6 +125,7 @@ class _Weigher:
     def candidate(self, number: int) -> Candidate:
         match, carried, context = self.match, self.carried, self.context
         topic, own = self.view.live[number].topic, match.signal(number)
+        subject = subject_of(self.view.live[number])
         evidence, wording = match.evidence(number), wording_of(self.view, number)
         phrases = (pair for pair in self.phrases if f" {pair[0]} {pair[1]} " in wording.terms_in_order)
         values = {
@@ -132,7 +138,7 @@ class _Weigher:
             "new words": math.log1p(sum(score for term, score in evidence.terms.items() if term in self.new_terms)),
             "singled out": self._singled_out(number),
             "carried block": carried.listening * carried.blocks.get(number, 0),
-            "carried topic": carried.listening * carried.topics.get(topic, 0) * self._narrowness(topic),
+            "carried topic": carried.listening * carried.subjects.get(subject, 0) * self._narrowness(subject),
             "share": carried.listening * carried.aliveness * context.shares.get(topic, 0),
             "current topic": carried.listening * own if topic == context.topic else 0,
             "low priority": own if topic in context.low_priority else 0,
@@ -145,9 +151,9 @@ class _Weigher:
             return 0
         return self.match.signal(number) * self.match.coverage(number) * self.lead
 
-    def _narrowness(self, topic: str) -> float:
-        """To be on a topic that holds a third of the workspace says little about which block is meant."""
-        return (1 - len(self.view.by_topic.get(topic, ())) / len(self.view.live)) ** 4
+    def _narrowness(self, subject: str) -> float:
+        """To be on a subject that holds a third of the workspace says little about which block is meant."""
+        return (1 - len(blocks_of(self.view, subject)) / len(self.view.live)) ** 4
 
     def _meaning(self, number: int) -> float:
         """A follow-up means little by itself, so the more the conversation is listened to, the less this counts.

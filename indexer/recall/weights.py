@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 # A block's signals, in log-odds against the other blocks. `benchmarks/fit.py` fits these.
 FITTED_SIGNALS = {
-    "message": 1.21,
-    "coverage": 0.82,
-    "heading": 4.24,
-    "phrase": 1.17,
-    "new words": 0.37,
-    "singled out": 2.79,
-    "carried block": 1.27,
-    "carried topic": 3.36,
+    "message": 1.24,
+    "coverage": 0.79,
+    "heading": 4.07,
+    "phrase": 1.16,
+    "new words": 0.36,
+    "singled out": 2.72,
+    "carried block": 0.89,
+    "carried topic": 3.8,
 }
 # These are set by judgement, as no labelled set has enough of their cases.
 CHOSEN_SIGNALS = {
@@ -22,16 +22,16 @@ CHOSEN_SIGNALS = {
 }
 # The signs that a turn needs any note at all, in log-odds. `benchmarks/fit.py` fits these.
 NEED = {
-    "base": -5.78,
-    "matched words": 1.39,
-    "unknown words": -0.69,
-    "new matched words": 1.63,
-    "heading": 5.37,
-    "follow-up": 2.74,
-    "pointed question": 1.61,
-    "footing": 0.99,
-    "opening": 1.3,
-    "response to a reply from notes": 4.38,
+    "base": -5.89,
+    "matched words": 1.53,
+    "unknown words": -0.65,
+    "new matched words": 1.57,
+    "heading": 4.66,
+    "follow-up": 2.83,
+    "pointed question": 1.43,
+    "footing": 0.97,
+    "opening": 1.4,
+    "response to a reply from notes": 4.77,
 }
 
 
@@ -40,7 +40,7 @@ class Bars:
     """What it takes to be added. A block's chance is the turn's need times the block's share of the odds."""
 
     need: float  # Under this, nothing is added.
-    first: float  # The chance that the first thing added must have, as it also pays for the frame.
+    leftover: float  # The chance that it takes to add anything when the model has all likelier blocks already.
     whole: float  # The chance from which a passage is shown whole,
     excerpt: float  # from which its best lines are,
     pointer: float  # and from which it is named.
@@ -49,9 +49,9 @@ class Bars:
 
 # By the `recall` setting.
 BARS = {
-    "quiet": Bars(need=0.5, first=0.15, whole=0.6, excerpt=0.08, pointer=0.03, most=3),
-    "balanced": Bars(need=0.2, first=0.06, whole=0.5, excerpt=0.008, pointer=0.004, most=6),
-    "eager": Bars(need=0.08, first=0.01, whole=0.1, excerpt=0.004, pointer=0.001, most=10),
+    "quiet": Bars(need=0.5, leftover=0.15, whole=0.6, excerpt=0.08, pointer=0.03, most=3),
+    "balanced": Bars(need=0.22, leftover=0.08, whole=0.5, excerpt=0.008, pointer=0.004, most=6),
+    "eager": Bars(need=0.08, leftover=0.01, whole=0.1, excerpt=0.004, pointer=0.001, most=10),
 }
 
 
@@ -90,6 +90,9 @@ class Weights:
     plain_coverage: float = 0.6  # A block that holds this much of a message, and is relevant, answers it plainly.
     plain_order_relevance: float = 3.0  # An order to the agent is seldom a look-up, so it takes this much.
     plain_need: float = 0.9
+    turns_the_subject: float = 3.0  # The relevance from which a plain answer shuts the last subject out.
+    names_a_heading: float = 0.2  # Of a heading's words. A message with these is left to the fitted need.
+    remark_match: float = 1.0  # The evidence that a message must match if it neither asks nor answers.
     own_subject: float = 2.0  # Unmatched evidence from which a message has a subject of its own,
     stray_match_offset: float = 2.0  # and so much more for each unit that it matches,
     telling_zipf: float = 4.5  # unless it matches a word this rare.
