@@ -9,6 +9,7 @@ __all__ = [
     "Entry",
     "Hit",
     "MemidxError",
+    "Pointer",
     "Recall",
     "RecalledBlock",
     "ToolError",
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from indexer.cache.tools import ToolError
     from indexer.entries.model import Entry
     from indexer.errors import BusyError, MemidxError
-    from indexer.recall.results import Recall, RecalledBlock
+    from indexer.recall.results import Pointer, Recall, RecalledBlock
     from indexer.search.hits import Hit
     from indexer.version import __version__
     from indexer.workspace import Workspace
@@ -36,6 +37,7 @@ _HOMES = {
     "ToolError": "cache.tools",
     "Entry": "entries.model",
     "Hit": "search.hits",
+    "Pointer": "recall.results",
     "Recall": "recall.results",
     "RecalledBlock": "recall.results",
     "Workspace": "workspace",

@@ -53,6 +53,10 @@ def told(ws, host, record, printed=True):
     return output.get("prependContext") or output.get("hookSpecificOutput", {}).get("additionalContext", "")
 
 
+def stop(root, host="claude-code", reply="Done."):
+    return payload(host, "Stop", root, last_assistant_message=reply)
+
+
 def logged(private_home):
     return "".join(path.read_text() for path in private_home.rglob("hook.log"))
 
@@ -85,14 +89,18 @@ def test_every_captured_payload(ws, root, private_home, file):
 @command_hosts
 def test_a_block_is_sent_once_until_compaction_or_a_change(ws, root, host):
     assert "Restic" in told(ws, host, prompt(root, host=host), printed=False)
+    told(ws, host, stop(root, host))
     assert "Restic" in told(ws, host, prompt(root, turn="2", host=host))
+    told(ws, host, stop(root, host))
     assert told(ws, host, prompt(root, turn="3", host=host)) == ""
     assert "Restic" in told(ws, host, prompt(root, host=host, session_id="another"))
     edit(root, FULL, "90 days", "60 days")
     assert "60 days" in told(ws, host, prompt(root, turn="4", host=host))
+    told(ws, host, stop(root, host))
     for source, again in (("resume", False), ("compact", True), ("clear", True)):
         told(ws, host, payload(host, "SessionStart.startup", root, source=source))
         assert ("Restic" in told(ws, host, prompt(root, turn=source, host=host))) == again
+        told(ws, host, stop(root, host))
 
 
 def test_a_retried_turn_counts_once_and_the_reply_counts_for_it(ws, root):
@@ -146,8 +154,10 @@ def test_what_claude_code_loads_itself_is_not_sent(tmp_path, private_home, how):
 
 @pytest.mark.parametrize(("host", "unit"), [("claude-code", "utf-16-le"), ("codex", "utf-8")])
 def test_each_hosts_cap_is_kept_in_its_own_unit(adopt, root, host, unit):
-    topics = "".join(f"## 倉庫{n}號\n\n水泵{n}號要上油。{'存放茶葉與烏龍。' * 60}\n\n" for n in range(400))
-    ws = adopt({"memidx.toml": "budget = 20000\nindex_chars = 40000\nindex_lines = 500", FULL: topics})
+    topics = "".join(f"## 倉庫{n}號\n\n存放茶葉與烏龍。\n\n" for n in range(400))
+    pumps = "".join(f"## 水泵{n}\n\n水泵{n}號要上油。{'先關閥門再拆外殼。' * 330}\n\n" for n in range(5))
+    limits = "budget = 20000\nindex_chars = 40000\nindex_lines = 500\nblock_chars = 20000\nrecall = 'eager'"
+    ws = adopt({"memidx.toml": limits, FULL: topics + pumps})
     ws.set_topic("倉庫3號")
     opening = told(ws, host, payload(host, "SessionStart.startup", root))
     for text in (opening, told(ws, host, prompt(root, "水泵要上油嗎", host=host))):
@@ -270,6 +280,7 @@ def test_the_client_imports_nothing_slow():
 
 def test_a_hook_starts_a_watcher_which_then_answers(watcher, root):
     assert "Restic" in hook("claude-code", stdin=prompt(root))
+    hook("claude-code", stdin=stop(root))
     assert hook("claude-code", stdin=prompt(root, turn="2")) == ""
     assert "Restic" in hook("codex", stdin=prompt(root, host="codex"))
     assert (state_folder(root) / places.SOCKET).stat().st_mode & 0o077 == state_folder(root).stat().st_mode & 0o077 == 0
@@ -287,6 +298,7 @@ def exchange(root, message):
 
 def test_text_that_was_never_printed_is_sent_again(watcher, root):
     assert b"Restic" in exchange(root, request("claude-code", "", json.dumps(prompt(root)).encode()))
+    hook("claude-code", stdin=stop(root))
     assert "Restic" in hook("claude-code", stdin=prompt(root)) and len(state(root)["turns"]) == 1
 
 
@@ -325,6 +337,7 @@ def test_a_note_made_private_is_not_in_the_next_bootstrap(adopt, root):
 
 def test_compaction_counts_even_while_the_settings_are_broken(ws, root):
     told(ws, "codex", prompt(root, host="codex"))
+    told(ws, "codex", stop(root, "codex"))
     append(root, "memidx.toml", "oops\n")
     assert hook("codex", stdin=payload("codex", "SessionStart.startup", root, source="compact")) == ""
     edit(root, "memidx.toml", "oops\n", "")

@@ -81,7 +81,7 @@ def test_the_newer_of_equal_matches_is_first(adopt):
     )
     assert [hit.date for hit in ws.search("kiln cone")] == ["2026-06-10", "2026-01-10"]
     text = ws.recall("which cone was the kiln fired to?").text
-    assert 0 < text.index("(2026-06-10)") < text.index("(2026-01-10)")
+    assert 0 < text.index("2026-06-10") < text.index("2026-01-10")
 
 
 def test_copies_are_dropped_before_the_limit(adopt):

@@ -172,7 +172,7 @@ def test_a_block_too_long_for_the_budget_gives_its_matching_lines(adopt, root):
 
 
 def test_explain_gives_a_reason_either_way(ws):
-    verdicts = ws.recall("what is the timeout for qwen?", explain=True, budget=90).explanation
+    verdicts = ws.recall("what is the timeout for qwen?", explain=True, budget=70).explanation
     assert [(verdict.topic, verdict.included) for verdict in verdicts] == [
         ("Ollama fallback", True),
         ("Task board", False),

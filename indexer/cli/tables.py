@@ -12,6 +12,7 @@ from indexer.text.frames import printable
 from indexer.workspace.status import Status
 
 _BAR = 20
+_EXPLAINED = 12
 _TOPICS_PER_WINDOW = 4
 
 
@@ -68,12 +69,20 @@ def print_status(status: Status) -> None:
 
 def print_explanation(result: Recall) -> None:
     console = Console(highlight=False, soft_wrap=True)
-    for verdict in result.explanation:
+    for verdict in result.explanation[:_EXPLAINED]:
         signals = ", ".join(f"{name} {value:.2f}" for name, value in verdict.signals.items() if value)
-        mark = Text("in  ", "green") if verdict.included else Text("out ", "dim")
-        console.print(mark + _text(f"{verdict.score:5.2f}  {verdict.topic}  {verdict.path}:{verdict.start_line}"))
-        console.print(_text(f"           {verdict.reason} ({signals})", "dim"))
+        mark = Text("out     ", "dim")
+        if verdict.included:
+            mark = Text("in      ", "green")
+        elif verdict.pointed_to:
+            mark = Text("pointer ", "cyan")
+        console.print(mark + _text(f"{verdict.chance:4.0%}  {verdict.topic}  {verdict.path}:{verdict.start_line}"))
+        console.print(_text(f"              {verdict.reason} ({signals})", "dim"))
     if result.silence:
         console.print(_text(f"Nothing was recalled: {result.silence}."))
     names = f"hits: {', '.join(result.hits) or 'none'}; topic: {result.topic or 'none'}"
-    console.print(_text(f"{count(result.tokens, 'token')}; {names}; dominant: {result.dominant or 'none'}"))
+    console.print(
+        _text(
+            f"need {result.need:.0%}; {count(result.tokens, 'token')}; {names}; dominant: {result.dominant or 'none'}"
+        )
+    )

@@ -44,7 +44,7 @@ def _for_matching(text: str) -> Message:
     if social == small_talk.SMALL_TALK:
         return Message(text, social)
     if social == small_talk.ASSENT:
-        return Message(text, "", refers_back=True, asks=intent.asks(text), answers=True)
+        return Message(text, "", refers_back=True, asks=intent.asks(text), answers=intent.answers(text))
     said, pasted = said_and_pasted(text.replace(MASK, " "))
     return Message(
         text,

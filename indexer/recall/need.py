@@ -40,16 +40,26 @@ def judge_need(ranking: Ranking, context: Context, message: Message) -> Need:
     is_plain = any(_answers_plainly(match, message, candidate.number) for candidate in candidates[:_LEADING])
     if is_plain:
         chance = max(chance, WEIGHTS.plain_need)
-    sections: Counter[str] = Counter()
-    for candidate in candidates:
-        section = wording_of(match.view, candidate.number).section
-        candidate.chance = chance * candidate.share * WEIGHTS.same_section ** sections[section]
-        sections[section] += 1
+    is_firm = is_plain and match.best_relevance >= WEIGHTS.firm_answer
+    _give_chances(ranking, chance, is_firm)
     further = further_subjects(ranking)
     for candidate in further:
         candidate.chance = max(candidate.chance, chance / (1 + len(further)))
-    _leave_out_the_last_subject(ranking, context, is_plain and match.best_relevance >= WEIGHTS.turns_the_subject)
+    _leave_out_the_last_subject(ranking, context, is_firm)
     return Need(chance, "", signs, further)
+
+
+def _give_chances(ranking: Ranking, need: float, is_firm: bool) -> None:
+    """A block is needed less where a better one does the same job."""
+    match = ranking.match
+    is_answered = is_firm and match.coverage(ranking.candidates[0].number) >= WEIGHTS.whole_message
+    sections: Counter[str] = Counter()
+    for candidate in ranking.candidates:
+        section = wording_of(match.view, candidate.number).section
+        candidate.chance = need * candidate.share * WEIGHTS.same_section ** sections[section]
+        sections[section] += 1
+        if is_answered and match.coverage(candidate.number) < WEIGHTS.most_of_message:
+            candidate.chance *= WEIGHTS.beside_an_answer
 
 
 def _silence_by_rule(ranking: Ranking, message: Message) -> str:

@@ -14,6 +14,7 @@ from indexer.search.recency import later_first
 _CARRIED_TOPICS = 4
 _BLOCKS_PER_TOPIC = 8
 _WEIGHED = 24  # Blocks that are read and weighed in full. That is most of what a turn costs.
+_SIZEABLE_WORKSPACE = 50  # Blocks.
 _WORTH_WEIGHING = 0.3  # Of the best match.
 _FROM_THE_CONVERSATION = ("carried block", "carried topic", "share")
 
@@ -34,9 +35,14 @@ class Candidate:
         return {name: weights[name] * value for name, value in self.values.items()}
 
     @property
-    def reason(self) -> str:
+    def own_score(self) -> float:
+        """The part of the score that does not come from the conversation."""
         signals = self.signals
-        own = self.score - sum(signals[name] for name in _FROM_THE_CONVERSATION)
+        return self.score - sum(signals[name] for name in _FROM_THE_CONVERSATION)
+
+    @property
+    def reason(self) -> str:
+        signals, own = self.signals, self.own_score
         if own <= 0.2 * self.score:
             return "follows the conversation"
         if own <= 0.8 * self.score:
@@ -83,11 +89,13 @@ def _put_later_notes_first(match: Match, candidates: list[Candidate]) -> None:
     if sum(bool(match.view.live[candidate.number].date) for candidate in candidates) < 2:
         return
     scores = [0.0] * len(match.scores)
+    # Only what the text itself gave them is traded: a follow-up on the earlier note still means that one.
     for candidate in candidates:
-        scores[candidate.number] = candidate.score
+        scores[candidate.number] = candidate.own_score
+    before = {candidate.number: scores[candidate.number] for candidate in candidates}
     later_first(match.view, scores, match.terms)
     for candidate in candidates:
-        candidate.score = scores[candidate.number]
+        candidate.score += scores[candidate.number] - before[candidate.number]
 
 
 def _worth_scoring(match: Match, context: Context, carried: Carried) -> set[int]:
@@ -152,8 +160,8 @@ class _Weigher:
         return self.match.signal(number) * self.match.coverage(number) * self.lead
 
     def _narrowness(self, subject: str) -> float:
-        """To be on a subject that holds a third of the workspace says little about which block is meant."""
-        return (1 - len(blocks_of(self.view, subject)) / len(self.view.live)) ** 4
+        """To be on a subject that holds a third of a sizeable workspace says little about which block is meant."""
+        return (1 - len(blocks_of(self.view, subject)) / max(len(self.view.live), _SIZEABLE_WORKSPACE)) ** 4
 
     def _meaning(self, number: int) -> float:
         """A follow-up means little by itself, so the more the conversation is listened to, the less this counts.

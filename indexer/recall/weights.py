@@ -85,12 +85,15 @@ class Weights:
     second_subject: float = 3.0  # The relevance of the words that the best blocks leave over.
 
     same_section: float = 0.5  # A block's chance, for each better one under its heading: one often does for both.
+    whole_message: float = 0.95  # Where the best block holds this much of a firmly answered message,
+    most_of_message: float = 0.7  # one that holds less than this
+    beside_an_answer: float = 0.05  # keeps only this much of its chance.
 
     # Rules that go before the fitted need.
     plain_coverage: float = 0.6  # A block that holds this much of a message, and is relevant, answers it plainly.
     plain_order_relevance: float = 3.0  # An order to the agent is seldom a look-up, so it takes this much.
     plain_need: float = 0.9
-    turns_the_subject: float = 3.0  # The relevance from which a plain answer shuts the last subject out.
+    firm_answer: float = 3.0  # The relevance from which a plain answer shuts the last subject out.
     names_a_heading: float = 0.2  # Of a heading's words. A message with these is left to the fitted need.
     remark_match: float = 1.0  # The evidence that a message must match if it neither asks nor answers.
     own_subject: float = 2.0  # Unmatched evidence from which a message has a subject of its own,

@@ -7,8 +7,7 @@ from weakref import WeakKeyDictionary
 
 from indexer.search.view import View
 from indexer.text import function_words
-from indexer.text.terms import count_terms
-from indexer.text.terms import HAN, split_scripts, word_terms
+from indexer.text.terms import HAN, count_terms, split_scripts, word_terms
 
 _HAN = re.compile(f"[{HAN}]")
 _BLOCKS_CACHED = 2000
