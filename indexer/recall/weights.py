@@ -4,14 +4,14 @@ from dataclasses import dataclass
 
 # A block's signals, in log-odds against the other blocks. `benchmarks/fit.py` fits these.
 FITTED_SIGNALS = {
-    "message": 1.24,
-    "coverage": 0.79,
-    "heading": 4.07,
-    "phrase": 1.16,
+    "message": 1.25,
+    "coverage": 0.78,
+    "heading": 4.03,
+    "phrase": 1.19,
     "new words": 0.36,
-    "singled out": 2.72,
+    "singled out": 2.74,
     "carried block": 0.89,
-    "carried topic": 3.8,
+    "carried topic": 3.79,
 }
 # These are set by judgement, as no labelled set has enough of their cases.
 CHOSEN_SIGNALS = {
@@ -22,16 +22,16 @@ CHOSEN_SIGNALS = {
 }
 # The signs that a turn needs any note at all, in log-odds. `benchmarks/fit.py` fits these.
 NEED = {
-    "base": -5.89,
-    "matched words": 1.53,
-    "unknown words": -0.65,
-    "new matched words": 1.57,
-    "heading": 4.66,
-    "follow-up": 2.83,
-    "pointed question": 1.43,
-    "footing": 0.97,
-    "opening": 1.4,
-    "response to a reply from notes": 4.77,
+    "base": -5.8,
+    "matched words": 1.51,
+    "unknown words": -0.67,
+    "new matched words": 1.56,
+    "heading": 4.82,
+    "follow-up": 2.92,
+    "pointed question": 1.25,
+    "footing": 0.88,
+    "opening": 1.39,
+    "response to a reply from notes": 5.09,
 }
 
 
