@@ -24,6 +24,7 @@ from indexer import Workspace
 from indexer.recall.context import Context
 from indexer.recall.ledger import Ledger
 from indexer.recall.need import judge_need
+from indexer.recall.packing import Delivery
 from indexer.recall.ranking import weighed
 from indexer.recall.turn import Conversation, Plan
 from indexer.recall.weights import FITTED_SIGNALS, NEED
@@ -53,10 +54,11 @@ def _examples(source: str, weight: float, workspace: Workspace, turns: list[Reco
     for turn in turns:
         conversation = Conversation(store, view, f"{source}/{turn['conversation']}", lambda: None)
         context = conversation._context(Ledger(store, view, conversation.key))
-        conversation.recall(turn["message"], layout.settings.budget, False, False, False)
+        plan = conversation.plan(turn["message"], layout.settings.budget, False, Delivery())
+        conversation.record(plan)
         conversation.observe(turn.get("reply") or "")
-        if conversation.last_plan and (turn["wanted"] or turn["needs_nothing"]):
-            yield Example(source, weight, turn["needs_nothing"], turn["wanted"], context, conversation.last_plan)
+        if turn["wanted"] or turn["needs_nothing"]:
+            yield Example(source, weight, turn["needs_nothing"], turn["wanted"], context, plan)
 
 
 def session_examples(scratch: Path, projects: list[sessions.Project]) -> Iterator[Example]:

@@ -85,9 +85,10 @@ def through_the_hook(workspace: Workspace, project: Project) -> Iterator[str]:
     host, hosted = HOST_OF_GROUP[project.group], Hosted(workspace)
 
     def send(payload: Record) -> str:
-        result = answer(hosted, host, "", json.dumps(payload).encode())
-        result.printed()
-        output = json.loads(result.output or "{}")
+        outputs: list[bytes] = []
+        printed = answer(hosted, host, "", json.dumps(payload).encode(), outputs.append)
+        printed()
+        output = json.loads(outputs[0] or "{}")
         return output.get("prependContext") or output.get("hookSpecificOutput", {}).get("additionalContext", "")
 
     for session, turns in conversations(project):

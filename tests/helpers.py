@@ -8,6 +8,9 @@ import zlib
 from contextlib import suppress
 from pathlib import Path
 
+from indexer.hosts.answering import answer
+from indexer.workspace.hosted import Hosted
+
 PROJECT = Path(__file__).resolve().parent.parent
 SAMPLES = PROJECT / "tests" / "samples"
 FULL = "memory/MEMORY_FULL.md"
@@ -144,6 +147,15 @@ def payload(host, name, root, **changes):
     record = json.loads(read(PROJECT, f"tests/payloads/{host}/{name}.json").replace("/home/user/ws", str(root)))
     record.get("event", record).update(changes)
     return record
+
+
+def hook_output(ws, host, record, printed=True):
+    """What the hook would print, without its process."""
+    outputs = []
+    mark_printed = answer(Hosted(ws), host, "", json.dumps(record).encode(), outputs.append)
+    if printed:
+        mark_printed()
+    return outputs[0].decode()
 
 
 def hook(*arguments, stdin):

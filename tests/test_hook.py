@@ -18,6 +18,7 @@ from helpers import (
     eventually,
     everything_under,
     hook,
+    hook_output,
     memidx,
     memidx_json,
     payload,
@@ -30,11 +31,9 @@ from helpers import (
 
 from indexer import Workspace, places
 from indexer.config.folders import cache_folder, state_folder
-from indexer.hosts.answering import answer
 from indexer.hosts.server import ask
 from indexer.storage.locks import is_locked, locked
 from indexer.wire import framed, receive, request
-from indexer.workspace.hosted import Hosted
 
 command_hosts = pytest.mark.parametrize("host", ["claude-code", "codex"])
 
@@ -46,10 +45,7 @@ def prompt(root, text=BACKUPS, turn="1", host="claude-code", **changes):
 
 def told(ws, host, record, printed=True):
     """The hook's answer without its process, for tests of what it says."""
-    result = answer(Hosted(ws), host, "", json.dumps(record).encode())
-    if printed:
-        result.printed()
-    output = json.loads(result.output or "{}")
+    output = json.loads(hook_output(ws, host, record, printed) or "{}")
     return output.get("prependContext") or output.get("hookSpecificOutput", {}).get("additionalContext", "")
 
 

@@ -3,16 +3,14 @@
 import json
 
 import pytest
-from helpers import BACKUPS, FULL, everything_under, payload, state, write
+from helpers import BACKUPS, FULL, everything_under, hook_output, payload, state, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from indexer.hosts.answering import answer
 from indexer.recall.message import read_reply_text
 from indexer.transcripts.prompts import BARE_COMMAND, MACHINE_MADE, SCHEDULED, THIRD_PARTY, read_prompt
 from indexer.transcripts.turns import read_turns
 from indexer.workspace import inbox
-from indexer.workspace.hosted import Hosted
 
 STAMP = "Fri 2027-02-05 18:40:07 GMT+8"
 INFO = 'Conversation info: ⟦openclaw:ctx⟧\n```json\n{"chat_id": "irrigation", "sender": {"name": "Wen"}}\n```\n\n'
@@ -148,7 +146,7 @@ def told(ws, host, prompt, turn="1", context=(), **fields):
         record["ctx"].update(context, runId=turn)
     else:
         record = payload(host, "UserPromptSubmit", ws.path, prompt=prompt, prompt_id=turn, turn_id=turn)
-    return answer(Hosted(ws), host, "", json.dumps(record).encode()).output.decode()
+    return hook_output(ws, host, record)
 
 
 def test_recall_and_extraction_see_only_the_words(ws):

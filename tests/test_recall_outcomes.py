@@ -5,13 +5,23 @@ import random
 import re
 
 import pytest
-from helpers import BACKUPS, FIVE_TOPICS, FULL, OLLAMA, append, everything_under, payload, read, state, write
+from helpers import (
+    BACKUPS,
+    FIVE_TOPICS,
+    FULL,
+    OLLAMA,
+    append,
+    everything_under,
+    hook_output,
+    payload,
+    read,
+    state,
+    write,
+)
 from test_hook import prompt, stop, told
 
 from indexer import MemidxError
-from indexer.hosts.answering import answer
 from indexer.recall import windows
-from indexer.workspace.hosted import Hosted
 
 WORKSHOP = """## Lathe
 
@@ -195,7 +205,7 @@ def test_a_model_that_works_elsewhere_is_told_once_where_the_paths_start(ws, roo
 
 def test_the_user_is_told_what_was_added_unless_they_switch_that_off(ws, root):
     def output(turn):
-        return json.loads(answer(Hosted(ws), "codex", "", json.dumps(prompt(root, BACKUPS, turn, "codex")).encode())[0])
+        return json.loads(hook_output(ws, "codex", prompt(root, BACKUPS, turn, "codex")))
 
     assert re.fullmatch(r"memidx added Backups \(\d+ tokens\)", output("1")["systemMessage"])
     append(root, "memidx.toml", "notice = false\n")

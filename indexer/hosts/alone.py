@@ -30,9 +30,8 @@ def answer_alone(
     try:
         workspace = Workspace(root)
         workspace._core.asks_watcher = False  # It has just failed to answer.
-        result = answer(Hosted(workspace), host, branch, payload)
-        emit(result.output)
-        result.printed()
+        printed = answer(Hosted(workspace), host, branch, payload, emit)
+        printed()
         if not is_watched and inbox.waiting(Path(root)):
             _detach("indexer.hosts.listener", root)
     except Exception as error:

@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Callable
-from typing import NamedTuple
 
 from indexer.hook import log
 from indexer.hosts import payloads
@@ -15,12 +14,11 @@ from indexer.workspace.hosted import Hosted, Told
 PATIENCE = 0.3  # Seconds that a hook waits for any lock.
 
 
-class Answer(NamedTuple):
-    output: bytes
-    printed: Callable[[], None]  # To be called once the host has the output.
+def answer(hosted: Hosted, host: str, branch: str, payload: bytes, send: Callable[[bytes], None]) -> Callable[[], None]:
+    """Gives `send` the output, and only then records the turn, so that no prompt waits for that.
 
-
-def answer(hosted: Hosted, host: str, branch: str, payload: bytes) -> Answer:
+    Returns what to call once the host is known to have the output.
+    """
     event = read_event(host, payload, str(hosted.root))
     session = f"{host}/{branch}/{event.session}"
     sent, keeps = hosted.sent(session), HOSTS[host].keeps_injections
@@ -33,6 +31,9 @@ def answer(hosted: Hosted, host: str, branch: str, payload: bytes) -> Answer:
         sent.end_turn()
     with hosted.call(PATIENCE, branch):
         told = _respond(hosted, host, session, event)
+        send(_output(host, event, told))
+        if told.turn:
+            hosted.record(told.turn)
         for trouble in hosted.troubles():
             log(str(hosted.root), host, trouble)
 
@@ -43,7 +44,7 @@ def answer(hosted: Hosted, host: str, branch: str, payload: bytes) -> Answer:
             sent.add_to_turn(told.keys)
         hosted.mark_seen(host)
 
-    return Answer(_output(host, event, told), printed)
+    return printed
 
 
 def _output(host: str, event: Event, told: Told) -> bytes:
@@ -92,4 +93,4 @@ def _respond_to_prompt(hosted: Hosted, host: str, session: str, event: Event) ->
 
     delivery = Delivery(event.turn_id, dict.fromkeys(known, 0), fits, host, folder)
     recalled = hosted.prompt(session, event.text, event.automated, delivery)
-    return Told("\n\n".join(filter(None, (opening.text, recalled.text))))
+    return Told("\n\n".join(filter(None, (opening.text, recalled.text))), turn=recalled.turn)

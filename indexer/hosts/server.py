@@ -7,7 +7,8 @@ import signal
 import socket
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from indexer import places, wire
@@ -24,6 +25,7 @@ from indexer.workspace.hosted import Hosted
 from indexer.workspace.semantic_calls import new_holder
 
 _WAIT_FOR_CLIENT = 1.0
+_WAIT_FOR_EARLIER_ANSWER = 0.2
 _WAIT_FOR_EXIT = 5.0
 _PID_FILE = "watch.pid"
 
@@ -41,7 +43,7 @@ class Server:
         self._folder = Path(places.state_of(self._root))
         self._listener: socket.socket | None = None
         self._last_request = time.monotonic()
-        self._marking = threading.Semaphore()
+        self._answering = threading.Semaphore()
         self._holder = workspace._core.holder = new_holder(workspace._core)
         self._asked = threading.Event()
 
@@ -92,37 +94,45 @@ class Server:
                 return
             version, host, branch = (field.decode("utf-8", "replace") for field in fields)
             if host == "stop" or (host in HOSTS and _in_order(version) > _in_order(__version__)):
-                self._stop.set()
+                with self._in_turn():
+                    self._stop.set()
                 connection.sendall(framed(b"outdated"))
             elif host == meaning.REQUEST and version == __version__:
                 self._last_request = time.monotonic()
                 connection.sendall(framed(self._holder.reply(payload)))
             elif host not in HOSTS or version != __version__:
-                connection.sendall(framed(f"declined\n{__version__}".encode()))
+                with self._in_turn():
+                    connection.sendall(framed(f"declined\n{__version__}".encode()))
             elif not select.select([connection], [], [], 0)[0]:  # Readable now means that the hook gave up on us.
                 self._last_request = time.monotonic()
-                self._answer(connection, host, branch, payload)
+                with self._in_turn():
+                    self._answer(connection, host, branch, payload)
                 self._asked.set()
 
-    def _answer(self, connection: socket.socket, host: str, branch: str, payload: bytes) -> None:
-        # The hook exits before its text is marked as sent, and the next prompt must not overtake that.
-        in_turn = self._marking.acquire(timeout=0.2)
+    @contextmanager
+    def _in_turn(self) -> Iterator[None]:
+        """A hook exits before its turn is recorded and its text marked as sent. No later request may overtake that."""
+        is_first = self._answering.acquire(timeout=_WAIT_FOR_EARLIER_ANSWER)
         try:
-            try:
-                result = answer(self._hosted, host, branch, payload)
-            except BusyError:
-                connection.sendall(framed(b"busy"))
-                return
-            except Exception as error:
-                log(self._root, host, describe(error))
-                connection.sendall(framed(b"answered\n"))
-                return
-            connection.sendall(framed(b"answered\n" + result.output))
-            if connection.recv(1):
-                result.printed()
+            yield
         finally:
-            if in_turn:
-                self._marking.release()
+            if is_first:
+                self._answering.release()
+
+    def _answer(self, connection: socket.socket, host: str, branch: str, payload: bytes) -> None:
+        def send(output: bytes) -> None:
+            connection.sendall(framed(b"answered\n" + output))
+
+        try:
+            printed = answer(self._hosted, host, branch, payload, send)
+        except BusyError:
+            connection.sendall(framed(b"busy"))
+        except Exception as error:
+            log(self._root, host, describe(error))
+            send(b"")  # A hook that has had its answer reads no second one.
+        else:
+            if connection.recv(1):
+                printed()
 
 
 def ask(root: Path, command: str) -> str | None:

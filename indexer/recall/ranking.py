@@ -93,7 +93,7 @@ def _put_later_notes_first(match: Match, candidates: list[Candidate]) -> None:
     for candidate in candidates:
         scores[candidate.number] = candidate.own_score
     before = {candidate.number: scores[candidate.number] for candidate in candidates}
-    later_first(match.view, scores, match.terms)
+    later_first(match.view, scores, match.terms, among=before)
     for candidate in candidates:
         candidate.score += scores[candidate.number] - before[candidate.number]
 
@@ -115,7 +115,7 @@ class _Weigher:
         self.view, self.match, self.context, self.carried = match.view, match, context, carried
         heard = set(context.thread.heard)
         self.new_terms = {term for term in match.terms if word_mark(term) not in heard}
-        self.phrases = [pair for pair in phrases_of(message.said) if pair[0] in match.terms and pair[1] in match.terms]
+        self.phrases = sorted(phrases_of(message.said))
         self.first_topic = self.view.live[match.best[0]].topic if match.best else None
         firmness = min(1, max(0, match.best_relevance) / WEIGHTS.firm_at)
         self.lead = (1 - match.signal_outside(self.first_topic)) * firmness**2
@@ -135,7 +135,9 @@ class _Weigher:
         topic, own = self.view.live[number].topic, match.signal(number)
         subject = subject_of(self.view.live[number])
         evidence, wording = match.evidence(number), wording_of(self.view, number)
-        phrases = (pair for pair in self.phrases if f" {pair[0]} {pair[1]} " in wording.terms_in_order)
+        # Finding a block's phrases is slow, so it is done only where the block has both words of one.
+        possible = (pair for pair in self.phrases if pair[0] in evidence.terms and pair[1] in evidence.terms)
+        phrases = (pair for pair in possible if pair in phrases_of(wording.text))
         values = {
             # A strong best match sets the others further back than a weak one.
             "message": own * math.log1p(match.top),

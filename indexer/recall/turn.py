@@ -46,6 +46,8 @@ class Plan:
     """What one message calls for. Making it writes nothing."""
 
     message: Message
+    delivery: Delivery
+    automated: bool
     silence: str
     ranking: Ranking | None = None  # None for what is no turn.
     need: Need = field(default_factory=Need)
@@ -66,7 +68,6 @@ class Conversation:
         """A session of None is the one that spoke last."""
         self.store, self.view, self.topic_changed, self.entries = store, view, topic_changed, entries
         self.ask = ask
-        self.last_plan: Plan | None = None
         self.key = None if session is None else session_key(session)
 
     @contextmanager
@@ -111,9 +112,11 @@ class Conversation:
             not_minor={topic for topic, share in recent.items() if share >= settings.minor_share},
         )
 
-    def _plan(self, message: Message, context: Context, budget: int, delivery: Delivery) -> Plan:
+    def _plan(self, ledger: Ledger | None, text: str, budget: int, automated: bool, delivery: Delivery) -> Plan:
+        message = read_message(text)
         if message.kind:
-            return Plan(message, message.kind)
+            return Plan(message, delivery, automated, message.kind)
+        context = Context() if automated else self._context(ledger)
         view, settings = self.view, self.store.layout.settings
         match = Match(
             view,
@@ -124,9 +127,9 @@ class Conversation:
         ranking = rank(match, context, message)
         need = judge_need(ranking, context, message)
         if need.silence == SMALL_TALK:
-            return Plan(message, SMALL_TALK)
+            return Plan(message, delivery, automated, SMALL_TALK)
         bars = BARS[settings.recall]
-        plan = Plan(message, need.silence, ranking, need, hits=hits_of_message(ranking, need))
+        plan = Plan(message, delivery, automated, need.silence, ranking, need, hits=hits_of_message(ranking, need))
         if not plan.silence and need.chance < bars.need:
             plan.silence = UNLIKELY
         if plan.silence:
@@ -138,33 +141,43 @@ class Conversation:
             plan.silence = reporting.why_silent(plan.packed)
         return plan
 
-    def recall(
-        self, text: str, budget: int, automated: bool, dry_run: bool, explain: bool, delivery: Delivery | None = None
-    ) -> Recall:
-        """Afterwards `last_plan` has what a host needs to know beyond the result."""
-        message, delivery = read_message(text), delivery or Delivery()
+    def recall(self, text: str, budget: int, automated: bool, dry_run: bool, explain: bool) -> Recall:
         with self._ledger(writing=not dry_run) as ledger:
-            context = Context() if automated else self._context(ledger)
-            plan = self.last_plan = self._plan(message, context, budget, delivery)
-            result = self._result(plan, explain)
+            plan = self._plan(ledger, text, budget, automated, Delivery())
+            result = self.result(plan, explain)
             if ledger is None:
                 return result
-            attempt = short_hash(f"{delivery.turn_id}\0{message.text}") if delivery.turn_id else None
-            if attempt in ledger.session.counted:
-                return result
-            counted = False
-            if plan.ranking is not None and not automated:
-                self._begin_turn(ledger, plan, plan.ranking, delivery.turn_id, attempt)
-                counted = not dry_run and self._record(ledger, plan, plan.ranking, delivery.host, attempt)
-            elif not dry_run:
-                self._pass_over(ledger, plan.silence)
+            counted = self._count(ledger, plan, dry_run)
             hits = ledger.session.hits
             dominant = windows.dominant(hits, self.store.layout.settings.dominant_share)
             return replace(
                 result, topic=ledger.own_topic, dominant=dominant, shares=windows.all_shares(hits), counted=counted
             )
 
-    def _result(self, plan: Plan, explain: bool) -> Recall:
+    def plan(self, text: str, budget: int, automated: bool, delivery: Delivery) -> Plan:
+        """The first half of `recall`. It takes no lock, so a host can have its answer before the turn is recorded."""
+        with self._ledger(writing=False) as ledger:
+            return self._plan(ledger, text, budget, automated, delivery)
+
+    def record(self, plan: Plan) -> bool:
+        """The second half of `recall`. Returns whether the message was counted as a turn."""
+        with self._ledger(writing=True) as ledger:
+            return ledger is not None and self._count(ledger, plan, dry_run=False)
+
+    def _count(self, ledger: Ledger, plan: Plan, dry_run: bool) -> bool:
+        """In a dry run, the ledger changes only in memory."""
+        turn_id = plan.delivery.turn_id
+        attempt = short_hash(f"{turn_id}\0{plan.message.text}") if turn_id else None
+        if attempt in ledger.session.counted:
+            return False
+        if plan.ranking is None or plan.automated:
+            if not dry_run:
+                self._pass_over(ledger, plan.silence)
+            return False
+        self._begin_turn(ledger, plan, plan.ranking, turn_id, attempt)
+        return not dry_run and self._record(ledger, plan, plan.ranking, plan.delivery.host, attempt)
+
+    def result(self, plan: Plan, explain: bool = False) -> Recall:
         packed = plan.packed
         return Recall(
             packed.text,

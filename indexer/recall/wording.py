@@ -1,6 +1,7 @@
 """What postings do not say of a block: the words of its heading, and which words stand side by side."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
@@ -16,7 +17,7 @@ _BLOCKS_CACHED = 2000
 class Wording(NamedTuple):
     section: str  # Equal for blocks under the same headings.
     heading: frozenset[str]
-    terms_in_order: str  # Between spaces, so that a phrase is a substring.
+    text: str
     has_chinese: bool
 
 
@@ -32,7 +33,7 @@ def wording_of(view: View, number: int) -> Wording:
         text = f"{document.heading}\n{document.body}"
         heading = frozenset(count_terms(document.heading)[0])
         section = f"{view.live[number].topic}\n{document.subheadings}"
-        known[number] = Wording(section, heading, f" {' '.join(_terms_in_order(text))} ", is_chinese(text))
+        known[number] = Wording(section, heading, text, is_chinese(text))
     return known[number]
 
 
@@ -41,9 +42,10 @@ def is_chinese(text: str) -> bool:
     return bool(_HAN.search(text))
 
 
-def phrases_of(text: str) -> set[tuple[str, str]]:
+@lru_cache(maxsize=256)
+def phrases_of(text: str) -> frozenset[tuple[str, str]]:
     """Each two terms that follow one another. Chinese needs none of this, as its terms are pairs already."""
-    return set(pairwise(_terms_in_order(text)))
+    return frozenset(pairwise(_terms_in_order(text)))
 
 
 def _terms_in_order(text: str) -> list[str]:

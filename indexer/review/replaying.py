@@ -70,9 +70,8 @@ def _play(store: Store, view: View, turns: list[PastTurn]) -> Iterator[list[dict
     for turn in turns:
         rehearsal.events = []
         conversation = Conversation(rehearsal, view, f"replay/{turn.session}", lambda: None)
-        if conversation.recall(
-            turn.message, store.layout.settings.budget, False, False, False, Delivery(turn.id)
-        ).counted:
+        plan = conversation.plan(turn.message, store.layout.settings.budget, False, Delivery(turn.id))
+        if conversation.record(plan):
             for read in turn.reads:
                 if topics := topics_read(view, store.layout.root, *read):
                     conversation.note_read(topics)

@@ -1,7 +1,7 @@
 """Puts a later note ahead of the earlier one that it may update."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from indexer.notes.model import CONTENT_KINDS
 from indexer.search.dating import is_date
@@ -15,14 +15,14 @@ _LEAST_WEIGHT = 0.7  # Lighter terms are single characters, and pairs that span 
 _STATEMENT_END = re.compile(r"\n(?![ \t]*[a-z])|[.!?] (?=[A-Z])|[。！？]")
 
 
-def later_first(view: View, scores: list[float], terms: Mapping[str, Term]) -> None:
+def later_first(view: View, scores: list[float], terms: Mapping[str, Term], among: Iterable[int] | None = None) -> None:
     """Reorder the best few scores in place, so that a later block that speaks of the same comes first.
 
     The blocks only trade scores: none enters or leaves the best few, and the best score stays what it was.
     """
     if any(map(is_date, terms)):
         return
-    best = view.best(scores, _COMPARED)
+    best = view.best(scores, _COMPARED, among)
     dated = [number for number in best if view.live[number].date and view.live[number].kind in CONTENT_KINDS]
     if len({view.live[number].date for number in dated}) < 2:
         return

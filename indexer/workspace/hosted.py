@@ -16,9 +16,8 @@ from indexer.notes.scan import scan
 from indexer.reading import read_optional
 from indexer.recall.packing import Delivery
 from indexer.recall.reporting import notice
-from indexer.recall.results import Recall
 from indexer.recall.sent import Sent
-from indexer.recall.turn import NOT_RECORDED, Conversation
+from indexer.recall.turn import NOT_RECORDED, Conversation, Plan
 from indexer.search.lookup import topics_read
 from indexer.storage.locks import impatient
 from indexer.text.encoding import decode
@@ -32,10 +31,18 @@ _ANSWERED_FROM_MAIN = "The hook answered from main."
 _CUT = "[cut to fit; `memidx search` finds the rest]"
 
 
+class PlannedTurn(NamedTuple):
+    conversation: Conversation
+    plan: Plan
+    session: str
+    prompt: str
+
+
 class Told(NamedTuple):
     text: str = ""
     keys: Collection[str] = ()  # Of what the model has, once the text has reached it.
     notice: str = ""  # For the user.
+    turn: PlannedTurn | None = None  # Still to be recorded.
 
 
 class Hosted:
@@ -96,17 +103,22 @@ class Hosted:
         return self._core.read(self._layout, lambda view: {view.live[n].id for n in view.by_path.get(INDEX_FILE, ())})
 
     def prompt(self, session: str, text: str, automated: bool, delivery: Delivery) -> Told:
+        """Writes nothing. `record` does that, once the host has its answer."""
         settings = self._layout.settings
 
-        def recall(conversation: Conversation) -> tuple[Recall, list[str]]:
-            result = conversation.recall(text, settings.budget, automated, False, False, delivery)
-            return result, conversation.last_plan.packed.keys if conversation.last_plan else []
+        def plan_turn(conversation: Conversation) -> Told:
+            plan = conversation.plan(text, settings.budget, automated, delivery)
+            line = notice(conversation.result(plan)) if settings.notice else ""
+            return Told(plan.packed.text, plan.packed.keys, line, PlannedTurn(conversation, plan, session, text))
 
-        result, keys = self._core.converse(self._layout, session, recall)
-        if result.counted and self._branch and settings.remember != "off":
+        return self._core.converse(self._layout, session, plan_turn)
+
+    def record(self, turn: PlannedTurn) -> None:
+        counted = turn.conversation.record(turn.plan)
+        if counted and self._branch and self._layout.settings.remember != "off":
+            attempt = f"{turn.session}\0{turn.plan.delivery.turn_id or clock.now()}"
             with suppress(OSError):
-                inbox.drop(self.root, text, f"{session}\0{delivery.turn_id or clock.now()}", self._core.scope)
-        return Told(result.text, keys, notice(result) if settings.notice else "")
+                inbox.drop(self.root, turn.prompt, attempt, self._core.scope)
 
     def reply(self, session: str, text: str) -> None:
         self._core.converse(self._layout, session, lambda conversation: conversation.observe(text))
