@@ -122,3 +122,9 @@ def test_folders_and_file_names_say_what_a_note_is_about(adopt):
     )
     assert ws.search("zenith contact")[0].text == "Ring Emil."
     assert first_topics(ws, ["roof survey", "lisbon"]) == {"roof survey": "Visit", "lisbon": "Hotel"}
+
+
+@pytest.mark.parametrize("mark", ["¯\\_(ツ)_/¯", "´", "¨ \u0301", "(´･ω･`)"])
+def test_an_accent_without_a_letter_is_no_word(ws, mark):
+    assert "Restic" in ws.recall(f"when does restic copy the database? {mark}").text
+    assert ws.search(f"restic {mark}")[0].topic == "Backups"

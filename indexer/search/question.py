@@ -55,6 +55,8 @@ class _Reader:
             if self.language in ("fr", "it") and (elided := _ELISION.match(word)):
                 word = word[elided.end() :]
             parts = word_parts(word)
+            if not parts:  # A lone accent, as in an emoticon, folds to nothing.
+                continue
             if len(parts) == 1:
                 yield from self._simple(word.removesuffix("'s").removesuffix("’s"), parts[0], in_prose)
             elif self.language == "en" or not self.function_words.issuperset(parts[1:]):
