@@ -108,6 +108,11 @@ TYPED = [
     "# Plan\n\nSome steps.\n\n## My request:\nreview them",
     "the bot keeps sending HEARTBEAT_OK to my phone",
     "    I prefer tabs",
+    "Remember: when there is nothing to report, reply NO_REPLY",
+    "記住：沒事的話回覆 HEARTBEAT_OK",
+    "<goal>halve the build time</goal>\nStart with the linker.",
+    "<error>ENOSPC: no space left on device</error>",
+    'Use the "deploy" skill for this request. Ship the tile server to staging.',
 ]
 
 
@@ -245,3 +250,10 @@ def test_a_legacy_rollout_is_read_and_counts_once(ws, root, tmp_path):
     assert (replayed.turns, replayed.already_counted) == (1, 1) and state(root)["miss_count"]["Task board"] == 2
     path = transcript(tmp_path, {"type": "session_meta", "payload": {"source": {"subagent": "review"}}}, *rows)
     assert read_turns(path, lambda warning: None) == []
+
+
+def test_only_prompts_that_a_person_typed_are_logged_as_needing_nothing(ws):
+    for number, prompt in enumerate([BACKUPS, "/commit", "thanks", "<task-notification>done</task-notification>"]):
+        told(ws, "claude-code", prompt, str(number))
+    reasons = [turn.silence for turn in ws.why(whole_session=True).turns]
+    assert reasons == [None, "a command without arguments", "small talk"]

@@ -49,8 +49,11 @@ def read_event(host: str, payload: bytes, root: str) -> Event:
         raise MemidxError("The host's input was not a JSON object. Check that the hook's command gets it on stdin.")
     event = _openclaw_event(record, root) if host == "openclaw" else _command_hook_event(record)
     if event.kind == PROMPT:
-        event.text, why_none = read_prompt(event.text)
-        event.automated = event.automated or bool(why_none)
+        words, why_none = read_prompt(event.text)
+        if why_none:
+            event.automated = True  # The text stays, so that recall can say why it was no turn.
+        else:
+            event.text = words
     return event
 
 

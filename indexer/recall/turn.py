@@ -172,7 +172,7 @@ class Conversation:
             return False
         if plan.ranking is None or plan.automated:
             if not dry_run:
-                self._pass_over(ledger, plan.silence)
+                self._pass_over(ledger, plan)
             return False
         self._begin_turn(ledger, plan, plan.ranking, turn_id, attempt)
         return not dry_run and self._record(ledger, plan, plan.ranking, plan.delivery.host, attempt)
@@ -218,13 +218,15 @@ class Conversation:
         }
         return self._save(ledger, event)
 
-    def _pass_over(self, ledger: Ledger, why: str) -> None:
-        """For a prompt that is no turn."""
+    def _pass_over(self, ledger: Ledger, plan: Plan) -> None:
+        """For a prompt that is no turn. One that a person typed is logged, as `why` and the cost count it."""
+        why = plan.silence
+        was_typed = why == BARE_COMMAND or (why == SMALL_TALK and not plan.automated)
         try:
             if ledger.session.awaits_reply:  # The reply to a heartbeat is not the reply to the turn before it.
                 ledger.session.awaits_reply = False
                 self.store.save_session(ledger.key, ledger.session)
-            if why in (SMALL_TALK, BARE_COMMAND):
+            if was_typed:
                 self.store.log({"session": ledger.key, "turn_id": None, "event": "skipped", "silence": why})
         except OSError as error:
             self._not_recorded(error)

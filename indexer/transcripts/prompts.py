@@ -42,7 +42,7 @@ _PREAMBLE = (
     r"|\[Current message - respond to this\]"
     rf"|\[Queue overflow\]{_REST_OF_PARAGRAPH}"
     r'|Use the (?:following explicitly referenced skills|"[^"\n]{1,80}" skill) for this request\.'
-    r".*?(?:\nUser (?:request|input):\n|\Z)"
+    r"(?:.*?\nUser (?:request|input):\n|\s*+\Z|(?=\n++- \S).*)"
     r"|The user sent a (?:new )?message while you were working:"
 )
 _HISTORY = rf"\[{_IN_BRACKETS}(?:- for context|as context only\.{_IN_BRACKETS}|loaded by runtime)\]\n"
@@ -106,6 +106,7 @@ _HEARTBEAT = (
     r"(?:HEARTBEAT_OK|NO_REPLY)|回[复覆復]\W{0,3}HEARTBEAT_OK"
 )
 _ASKS = r"(?i)[?？]$|^(?:why|what|how|when)\b|\b(?:tell|show) me\b|為什麼|为什么"
+_SETS_A_RULE = r"(?i)^\W*+(?:please )?(?:remember|from now on|always|never|[请請]?[记記]住|以[后後])"
 _FORWARDED = r"Forwarded message context\b[^\n]{0,30}[:⟧]\n|\[Forwarded from [^\]\n]{1,300}\](?!\()"
 _RELAYED = r"(?:A message arrived from [^\n]{1,120}:\s+)?<channel \w+="
 _OPENING_TAG = r"<([a-z][\w-]{0,40})( [^<>]{0,1000})?>"
@@ -113,7 +114,7 @@ _EVENT_TAG = r"tick|goal|[\w-]+[-_]notification|scheduled-task|(?:teammate|cross
 # HTML that has only text inside, and the tags in which people put their own request.
 _TYPED_TAG = (
     r"[abipqsu]|h\d|t[dhr]|li|em|div|span|pre|code|title|label|button|option|strong|script|style|textarea|blockquote"
-    r"|html|body|task|context|instructions?|(?:user[-_])?(?:question|request|query|prompt|input)"
+    r"|html|body|error|log|output|task|context|instructions?|(?:user[-_])?(?:question|request|query|prompt|input)"
 )
 
 # Slash commands.
@@ -173,7 +174,9 @@ def _trimmed(text: str) -> str:
 def _is_heartbeat(text: str) -> bool:
     if len(text) >= _LONGEST_HEARTBEAT or not ("heartbeat" in text.lower() or "no_reply" in text.lower()):
         return False
-    return bool(re.search(_HEARTBEAT, text.lstrip())) and not re.search(_ASKS, text)
+    if re.search(_ASKS, text) or re.search(_SETS_A_RULE, text):
+        return False
+    return bool(re.search(_HEARTBEAT, text.lstrip()))
 
 
 def _why_not_typed(text: str) -> str:
@@ -205,6 +208,8 @@ def _is_hosts_element(text: str) -> bool:
     name, rest = opening[1], text[opening.end() :]
     inside, closing, after = rest.rpartition(f"</{name}>")
     if re.fullmatch(_EVENT_TAG, name):
+        if name == "goal" and after.strip():  # People also set out a request under this tag.
+            return False
         if closing:  # The host may add a line of advice. A person adds a question.
             return not re.search(_ASKS, after.strip())
         return bool(opening[2]) or not rest.startswith(" ")
