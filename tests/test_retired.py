@@ -1,7 +1,7 @@
 """Text that is struck out or labelled as superseded is searched, and never recalled."""
 
 import pytest
-from helpers import FULL, edit, memidx, write
+from helpers import FULL, edit, memidx, read, write
 
 from indexer.notes.machine import prose
 
@@ -31,6 +31,7 @@ def test_retired_text_leaves_its_lines_empty(text, left):
         *("- Alder was superseded by Birch", "- [Obsolete](old.md) lists them", "- 作廢的發票要留著"),
         *("Type `~~a~~` or ``<s>`b`</s>``", "```\n~~a~~\n- [obsolete] b\n```", "~~~\na\n~~~", "about ~5 to ~7"),
         *("~~ a ~~", "~~a\n\nb~~", "<s>unclosed", "<span>a</span>"),
+        *("- `open()` [deprecated]", "- `--fast` (obsolete)", "Prompts start with <s> and end with </s>."),
     ],
 )
 def test_a_mere_use_of_the_words_or_marks_stays(text):
@@ -79,3 +80,16 @@ def test_init_still_finds_every_line(root):
     lines = ["## Bank", "- [superseded] Alder", "  - sortcode eleven", "- Birch ~~since", "  wintertime", "  ended~~"]
     write(root, {"MEMORY.md": "\n".join(lines) + "\n"})
     assert "6 kept, 6 searchable" in memidx(root, "init").stdout
+
+
+@pytest.mark.parametrize("top", ["## Error: out of date\n", "## Build server\n\nStatus: outdated, needs an upgrade\n"])
+def test_a_note_on_something_stale_still_holds(adopt, top):
+    ws = adopt({FULL: f"{top}\nRegenerate the lockfile with pnpm dedupe.\n"})
+    assert "pnpm" in ws.recall("how do I regenerate the lockfile?").text
+
+
+def test_a_struck_word_of_a_heading_stays_struck_and_recalls_nothing(adopt, root):
+    ws = adopt({FULL: "## Deploy to ~~Heroku~~ Fly\n\nThe release command migrates the database first.\n"})
+    assert ws.recall("what about Heroku?").text == ""
+    assert "Deploy to ~~Heroku~~ Fly" in ws.recall("does the release command migrate?").text
+    assert "#deploy-to-heroku-fly" in read(root)

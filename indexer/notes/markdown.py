@@ -44,9 +44,15 @@ def block_tokens(lines: list[str]) -> "list[Token]":
 
 
 def plain(heading: str) -> str:
-    """A heading as it is displayed: no emphasis, links or comments."""
+    """A heading as it is displayed: no emphasis, links or comments.
+
+    Struck words among others keep their tildes, as they would read as true without them.
+    """
     heading = heading[:1000]
     if any(mark in heading for mark in ("*", "`", "](", "~~", "<!--", "\\", " _")) or heading.startswith("_"):
         children = _inline_parser().parseInline(heading)[0].children or []
-        heading = "".join(child.content for child in children if not child.content.startswith("<!--"))
+        shown = [child for child in children if not child.content.startswith("<!--")]
+        heading = "".join("~~" if child.type in ("s_open", "s_close") else child.content for child in shown)
+        if not any(map(str.isalnum, "".join(heading.split("~~")[::2]))):
+            heading = "".join(child.content for child in shown)
     return " ".join(heading.split())

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterator, Mapping
 
 from indexer.notes.outline import find_verbatim
-from indexer.notes.retired_words import WORDS, may_hold_retired
+from indexer.notes.retired_words import WITHDRAWN, WORDS, may_hold_retired
 
 _WORDS = f"已?(?:{'|'.join(WORDS)})"
+_WITHDRAWN = f"已?(?:{'|'.join(WITHDRAWN)})"
 # What may follow the word in a label: what replaced it, or when.
 _DETAIL = r"(?:(?: (?:by|on|as of|since|in|see)\b| ?[,:;，：—–-]| \d)[^\n\[\]()（）【】]{0,80})?"
 # "`open()` (deprecated)" is a fact about open(), so that word counts only in square brackets.
@@ -14,10 +15,11 @@ _BRACKETED = rf"(?:[(（](?:{_WORDS}){_DETAIL}[)）]|[\[【](?:{_WORDS}|deprecat
 _LEADING = re.compile(
     rf"[^\w\[(（【`]{{0,6}}(?:{_BRACKETED}|(?:{_WORDS})[*_]{{0,2}}(?: ?[:：]| [—–-] ))", re.IGNORECASE
 )
-_TRAILING = re.compile(rf"{_BRACKETED}[*_.。 ]{{0,4}}$", re.IGNORECASE)
-_HEADING_LABEL = re.compile(rf"(?:^|[:：—–] ?| - )(?:{_WORDS})$|\(deprecated\)$", re.IGNORECASE)
+# Straight after a name in code, the label is about that name.
+_TRAILING = re.compile(rf"(?<!`)(?<!` ){_BRACKETED}[*_.。 ]{{0,4}}$", re.IGNORECASE)
+_HEADING_LABEL = re.compile(rf"(?:^|[:：—–] ?| - )(?:{_WITHDRAWN})$|\(deprecated\)$", re.IGNORECASE)
 _STATUS = re.compile(
-    rf"[\W_]{{0,6}}(?:{_WORDS}|deprecated|replaced(?= by))(?:[*_.。 ]*+$| by\b| ?[(（,，]| \d| on\b)", re.IGNORECASE
+    rf"[\W_]{{0,6}}(?:{_WITHDRAWN}|deprecated|replaced(?= by))(?:[*_.。 ]*+$| by\b| ?[(（,，]| \d| on\b)", re.IGNORECASE
 )
 _STATUS_LINE = re.compile(r"(?:[-*>] )?[*_]{0,2}(?:status|狀態|状态)[*_]{0,2} ?[:：][*_ ]{0,4}(.*)", re.IGNORECASE)
 _BULLET = re.compile(r"([ \t]*+)(?:[-*+]|\d{1,9}[.)])[ \t]+(?:\[[ xX]\] )?")
@@ -37,7 +39,8 @@ def is_retired_note(header: Mapping[str, str]) -> bool:
         return True
     if any(header.get(key, "").lower() in ("true", "yes") for key in _FLAG_KEYS):
         return True
-    return any(_STATUS.match(header.get(key, "")) for key in ("status", "狀態", "状态"))
+    statuses = (header.get(key, "") for key in ("status", "狀態", "状态"))
+    return any(_STATUS.match(status) or status.strip().lower() in WORDS for status in statuses)
 
 
 def is_retired_heading(line: str) -> bool:
@@ -135,7 +138,8 @@ def _struck(text: str) -> list[Span]:
         elif mark.startswith("</"):
             if mark[2:-1] in opened:
                 spans.append((opened.pop(mark[2:-1]), found.end()))
-        elif mark.startswith("<"):
+        elif mark.startswith("<") and (mark != "<s>" or text[found.end() : found.end() + 1].isalnum()):
+            # Before a space or a sign, <s> is more often a language model's start token.
             opened[mark[1:-1].split()[0]] = found.start()
         place = code_ends.get(place, place) + 1
     return sorted(spans)

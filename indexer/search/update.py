@@ -18,6 +18,7 @@ from indexer.search import segments as whoosh
 from indexer.search.catalog import FILE_NAME, Catalog, FileRecord, Row
 from indexer.search.segments import Document, Segments
 from indexer.text.size import width
+from indexer.text.spans import STRUCK, without_spans
 
 Progress = Callable[[int, int], None]  # Blocks done, and blocks in all.
 
@@ -99,6 +100,8 @@ def _reuse(
 def _documents(block: Block) -> Iterator[tuple[str, str, str, Document]]:
     """Each document of a block, after its key, its kind and what the block says."""
     heading = f"{block.topic}\n{block.subheadings}\n{block.context}"
+    if "~~" in heading:
+        heading = without_spans(heading, STRUCK)
     if block.record:
         body = _searched(block)
         key = short_hash(f"{heading}\0{block.text}\0{block.id}\0{body}")
