@@ -3,10 +3,11 @@
 import shutil
 
 import pytest
-from helpers import BACKUPS, FULL, OLLAMA, append, commit, edit, git, memidx, memidx_json, read, write
+from helpers import BACKUPS, FULL, OLLAMA, append, commit, edit, everything_under, git, memidx, memidx_json, read, write
 
 from indexer import MemidxError, Workspace
 from indexer.config.folders import cache_folder
+from indexer.notes.model import short_hash
 
 KILN = "# Kiln\n\nThe kiln cools for two days before anyone may open its lid or unload the glazed stoneware.\n"
 KILN_QUESTION = "how long does the kiln cool before unloading stoneware?"
@@ -155,3 +156,50 @@ def test_the_command(ws, root):
     assert "no passage in those lines" in memidx(root, "mute", f"{FULL}:900", code=1).stderr
     assert "needs an id" in memidx(root, "mute", "--remove", code=2).stderr
     assert memidx(root, "mute", "--remove", "茶葉進貨").stdout == "Unmuted topic 茶葉進貨 (1 block).\n"
+
+
+def test_nothing_takes_the_place_of_a_muted_answer_and_why_says_so(ws):
+    ws.mute("Ollama fallback")
+    assert ws.recall("what is the timeout of the Ollama fallback?").text == ""
+    assert ws.why().turns[0].silence == "the note that matches is muted"
+    assert "two weeks" in recalled(ws, "what is the timeout for a stale card?")
+
+
+def test_a_fact_added_to_a_muted_block_is_recalled(ws, root):
+    write(root, {"memory/kiln.md": KILN})
+    ws.mute("memory/kiln.md:3")
+    append(root, "memory/kiln.md", "Its spare fuse is in the blue drawer.\n")
+    assert "blue drawer" in recalled(ws, "where is the spare fuse?")
+
+
+def test_a_session_does_not_open_with_a_muted_sentence(ws):
+    for _ in range(3):
+        ws.recall(BACKUPS)
+    assert "Restic copies" in ws.bootstrap().text
+    ws.mute("Backups")
+    assert "Restic copies" not in ws.bootstrap().text
+
+
+@pytest.mark.parametrize("ignored", [False, True])
+@pytest.mark.parametrize("name", ["Kiln", "memory/kiln.md:3"])
+def test_forget_leaves_no_hash_of_the_text_in_a_mute(ws, root, private_home, name, ignored):
+    commit(root)
+    if ignored:
+        append(root, ".gitignore", "/memory/k*\n")
+    write(root, {"memory/kiln.md": KILN + "\n## Glaze\n\nCeladon needs a reducing flame.\n"})
+    text_hash = short_hash(KILN.split("\n")[2].lower())[:8].encode()
+
+    def stored():
+        return read(root, "memidx.toml").encode() + everything_under(private_home / ".local")
+
+    ws.mute(name)
+    ws.mute(name, remove=True)
+    ws.mute(name)
+    assert text_hash in stored()
+    ws.forget(ws.search("stoneware")[0].id)
+    assert text_hash not in stored()
+    assert ("Celadon" in recalled(ws, "what flame does celadon need?")) == (name != "Kiln")
+
+
+def test_unmute_names_the_command_that_does_it(ws, root):
+    assert "memidx mute --remove" in memidx(root, "unmute", "Backups", code=2).stderr

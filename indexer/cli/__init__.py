@@ -48,6 +48,12 @@ _SECTIONS = {
 
 
 class _Commands(click.Group):
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        # Click would suggest the nearest name, which does the opposite.
+        if cmd_name in ("unmute", "unpin"):
+            raise click.UsageError(f"There is no `{cmd_name}`. Run `memidx {cmd_name[2:]} --remove NAME`.")
+        return super().get_command(ctx, cmd_name)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in _SECTIONS.items():
             with formatter.section(title):

@@ -40,8 +40,6 @@ class Match:
         self.view, self.terms, self.meaning, self.muted = view, terms, meaning, muted
         self.weights = view.weigh(terms)
         self.scores = view.scores(self.weights, among)
-        for number in muted:
-            self.scores[number] = 0
         self.best = [number for number in view.best(self.scores, _BEST, among) if may_recall(view.live[number].kind)]
         self.top = self.scores[self.best[0]] if self.best else 0.0
         # A term's evidence is how surprising it is in a prompt, in powers of ten.

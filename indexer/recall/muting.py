@@ -28,7 +28,9 @@ from indexer.storage.files import load_record
 
 TOPIC, NOTE, ENTRY, BLOCK, LOCAL = "topic", "note", "entry", "block", "local"
 
+ANCHOR_LENGTH = 8
 _ANCHORS = 4
+_MOST_GROWTH = 3  # Terms. A muted block that has gained more may hold a new fact, so it is recalled again.
 _SKETCH_BITS = 128
 _LONGEST_REACH = 40  # Bits. Texts that share half of their wording differ in about this many, unrelated ones in 60.
 _SHINGLE = 3  # Characters, as Chinese has no spaces to find words by.
@@ -131,7 +133,7 @@ def _anchors(rows: Iterable[Row]) -> list[str]:
     An entry gives its id, so that no hash of its words outlives a `forget`.
     """
     hashes = {short_hash(row.id) if row.record else row.twin for row in rows if may_recall(row.kind)}
-    return sorted({whole[:8] for whole in hashes})[:_ANCHORS]
+    return sorted({whole[:ANCHOR_LENGTH] for whole in hashes})[:_ANCHORS]
 
 
 def _find_by_anchors(view: View, groups: Mapping[str, list[int]], anchors: list[str]) -> str | None:
@@ -160,7 +162,11 @@ def _find_block(view: View, topic: str, marks: list[str]) -> int | None:
     if moved:
         return min(moved, key=view.tie_break)
     distances = _distances(view, topic_now or topic, length, sketch)
-    near = [number for number, distance in distances.items() if distance <= reach]
+    near = [
+        number
+        for number, distance in distances.items()
+        if distance <= reach and view.live[number].body_length <= length + _MOST_GROWTH
+    ]
     return min(near, key=lambda number: (distances[number], view.tie_break(number)), default=None)
 
 

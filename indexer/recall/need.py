@@ -66,9 +66,13 @@ def _silence_by_rule(ranking: Ranking, message: Message) -> str:
     match, leading = ranking.match, [candidate.number for candidate in ranking.candidates[:_LEADING]]
     if message.is_courtesy and match.best_relevance < WEIGHTS.despite_courtesy:
         return SMALL_TALK
+    if any(_answers_plainly(match, message, number) for number in leading):
+        return ""
+    if ranking.leader_is_muted and (not leading or ranking.candidates[0].share < WEIGHTS.beside_a_muted_note):
+        return "the note that matches is muted"
     if not leading:
         return "nothing matches the message"
-    if message.means_earlier or any(_answers_plainly(match, message, number) for number in leading):
+    if message.means_earlier:
         return ""
     matched = {term for number in leading for term in match.evidence(number).terms}
     held = match.evidence_in(matched)

@@ -59,6 +59,7 @@ class Ranking:
     candidates: list[Candidate] = field(default_factory=list)  # Best first.
     merits: dict[int, float] = field(default_factory=dict)  # How far the text itself is about each block.
     new_terms: set[str] = field(default_factory=set)  # Those that no finished turn has had.
+    leader_is_muted: bool = False
 
 
 def rank(match: Match, context: Context, message: Message) -> Ranking:
@@ -68,8 +69,12 @@ def rank(match: Match, context: Context, message: Message) -> Ranking:
     rough = {number: weigher.rough_score(number) for number in _worth_scoring(match, context, carried)}
     shortlist = view.in_order((number for number in rough if rough[number] > 0), rough)[:_WEIGHED]
     candidates = weighed(match, [weigher.candidate(number) for number in shortlist])
-    merits = {n: rough[n] * match.signal(n) for n in sorted(rough, key=view.tie_break) if match.scores[n]}
-    return Ranking(match, carried, candidates, merits, weigher.new_terms)
+    # A muted block keeps its share of the odds, or whatever came second would be added in its place.
+    leader_is_muted = bool(candidates) and candidates[0].number in match.muted
+    candidates = [candidate for candidate in candidates if candidate.number not in match.muted]
+    matched = (n for n in sorted(rough, key=view.tie_break) if match.scores[n] and n not in match.muted)
+    merits = {number: rough[number] * match.signal(number) for number in matched}
+    return Ranking(match, carried, candidates, merits, weigher.new_terms, leader_is_muted)
 
 
 def weighed(match: Match, candidates: list[Candidate]) -> list[Candidate]:
@@ -107,7 +112,7 @@ def _worth_scoring(match: Match, context: Context, carried: Carried) -> set[int]
     for subject in list(carried.subjects)[:1]:
         if len(blocks := blocks_of(view, subject)) <= _BLOCKS_PER_TOPIC:
             numbers.update(blocks)
-    return {number for number in numbers - match.muted if may_recall(view.live[number].kind)}
+    return {number for number in numbers if may_recall(view.live[number].kind)}
 
 
 class _Weigher:

@@ -100,6 +100,7 @@ class Weights:
     stray_match_offset: float = 2.0  # and so much more for each unit that it matches,
     telling_zipf: float = 4.5  # unless it matches a word this rare.
     in_hand: float = 0.2  # Of the strongest carried topic. A weaker one needs a word of the message.
+    beside_a_muted_note: float = 0.2  # The share that another block must have where a muted one leads.
     despite_courtesy: float = 3.0  # The relevance at which "thanks, …" is more than small talk.
 
     # Hits.

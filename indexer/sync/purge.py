@@ -3,6 +3,7 @@
 import json
 import re
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -30,8 +31,8 @@ _DECISION_WORDS = re.compile(r'^(review\.".*?), words = "((?:[^"\\\n]|\\.)*)"', 
 
 
 class Purge:
-    def __init__(self, name: str, texts: list[str]) -> None:
-        self.name = name
+    def __init__(self, name: str, texts: list[str], without_mute_hashes: Callable[[str], str]) -> None:
+        self.name, self._without_mute_hashes = name, without_mute_hashes
         self.texts = {form for text in texts if text.strip() for form in (text, mask(text), without_links(text))}
 
     def tells(self, said: str) -> bool:
@@ -102,7 +103,8 @@ class Purge:
         return data if text == decoded.text else text.encode() if decoded.doubt else decoded.encode(text)
 
     def without_decision_words(self, text: str) -> str:
-        """A review's decision keeps the words of the index line that it took out."""
+        """A review's decision keeps the words of the index line that it took out, and a mute keeps hashes."""
+        text = self._without_mute_hashes(text)
         return _DECISION_WORDS.sub(lambda found: found[1] if self.tells(found[2]) else found[0], text)
 
     def _without_statements(self, text: str) -> str:

@@ -10,6 +10,9 @@ from indexer.notes.front_matter import read_front_matter
 from indexer.notes.layout import INDEX_FILE, Layout
 from indexer.notes.parse import bare_lines
 from indexer.notes.scan import is_excluded
+from indexer.recall.ledger import Ledger
+from indexer.recall.muting import muted_blocks
+from indexer.recall.results import CurrentTopic
 from indexer.recall.topic_file import summary_lines
 from indexer.sync.plan import plan_sync
 from indexer.sync.site import Site
@@ -51,6 +54,15 @@ def _unannounced_moves(site: Site) -> list[str]:
     return [template.format(content=site.layout.content_file, date=moves[-1].time[:10], topics=named)]
 
 
+def _current_unless_muted(ledger: Ledger) -> CurrentTopic:
+    """The summary is a sentence of the topic, which may be the very one that was muted."""
+    view, current = ledger.view, ledger.current
+    muted = muted_blocks(view, ledger.store.layout.settings.review)
+    if muted.isdisjoint(view.by_topic.get(current.topic or "", ())):
+        return current
+    return CurrentTopic(current.topic)
+
+
 def bootstrap(core: Core, layout: Layout, with_index: bool = True, as_on_disk: bool = False) -> Bootstrap:
     """The index is as a sync would leave it, unless `as_on_disk` is set: that can take longer than a hook has."""
     site = core.reading(layout)
@@ -58,7 +70,7 @@ def bootstrap(core: Core, layout: Layout, with_index: bool = True, as_on_disk: b
         # If they cannot be marked as told, they are told again next time.
         with suppress(OSError, MemidxError), core.writing(layout, wait=0.2) as locked_site:
             moves = _unannounced_moves(locked_site)
-    current = core.ledger(layout, lambda ledger: ledger.current)
+    current = core.ledger(layout, _current_unless_muted)
     summary = summary_lines(current, layout.settings.language)
     index = _index_text(site, summary, as_on_disk)
     told = "\n".join(summary)

@@ -10,6 +10,7 @@ from indexer.entries.model import Forgotten
 from indexer.notes.layout import INDEX_FILE, load_layout
 from indexer.notes.record import Record
 from indexer.recall.store import Store
+from indexer.review.mute_hashes import MuteHashes
 from indexer.review.offering import withdraw
 from indexer.semantic.choice import drop_local_vectors
 from indexer.sync.purge import Purge
@@ -21,9 +22,11 @@ from indexer.workspace.desk import Desk
 def forget(desk: Desk, name: str) -> Forgotten:
     site, core = desk.site, desk.core
     was = desk.read(lambda book: changes.pick(book, name, None).written)
+    mute_hashes = desk.read(lambda book: MuteHashes(book.view, site.layout.settings.review))
     kept = desk.change("forget", lambda book, draft: changes.forget(book, draft, name)).id
     site.history.journal.last_forget = site.history.journal.last_step
-    purge = Purge(kept, desk.removed)
+    desk.read(lambda book: mute_hashes.renew(book.view))
+    purge = Purge(kept, desk.removed, mute_hashes.cleaned)
     site.writer.edit(settings.FILE_NAME, partial(_without_words, purge))
     site.layout = load_layout(core.root)
     desk.sync()
