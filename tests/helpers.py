@@ -158,15 +158,20 @@ def hook_output(ws, host, record, printed=True):
     return outputs[0].decode()
 
 
-def hook(*arguments, stdin):
-    """What the agent is told. The hook must never fail, and must print valid output or none."""
+def run_hook(*arguments, stdin):
+    """The hook's output. It must never fail, and must print valid JSON or nothing."""
     data = stdin if isinstance(stdin, bytes) else json.dumps(stdin).encode()
     command = [Path(sys.executable).with_name("memidx-hook"), *map(str, arguments)]
     done = subprocess.run(command, input=data, capture_output=True, timeout=20)
     assert (done.returncode, done.stderr) == (0, b"")
-    if not done.stdout:
+    return json.loads(done.stdout or "{}")
+
+
+def hook(*arguments, stdin):
+    """What the agent is told."""
+    output = run_hook(*arguments, stdin=stdin)
+    if output.keys() <= {"systemMessage"}:
         return ""
-    output = json.loads(done.stdout)
     if arguments[0] == "openclaw":
         return output["prependContext"]
     assert output.keys() - {"systemMessage"} == {"hookSpecificOutput"}

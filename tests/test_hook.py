@@ -23,6 +23,7 @@ from helpers import (
     memidx_json,
     payload,
     read,
+    run_hook,
     sections,
     state,
     tree,
@@ -243,7 +244,8 @@ def test_a_strangers_workspace_is_not_touched(root):
 
 def test_broken_settings_reach_doctor_and_no_prompt_reaches_the_log(ws, root, private_home):
     append(root, "memidx.toml", "budget = 0\n")
-    assert hook("claude-code", stdin=prompt(root)) == ""
+    (name, notice), *others = run_hook("claude-code", stdin=prompt(root)).items()
+    assert (name, others) == ("systemMessage", []) and "budget = 0 is not valid" in notice
     edit(root, "memidx.toml", "budget = 0\n", "")
     assert "budget = 0 is not valid" in memidx(root, "doctor", code=1).stdout
     assert b"when does restic" not in everything_under(private_home)

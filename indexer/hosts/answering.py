@@ -3,7 +3,9 @@
 import json
 import os
 from collections.abc import Callable
+from contextlib import ExitStack
 
+from indexer.errors import BusyError, MemidxError
 from indexer.hook import log
 from indexer.hosts import payloads
 from indexer.hosts.contracts import HOSTS, claude_loads_index
@@ -29,8 +31,15 @@ def answer(hosted: Hosted, host: str, branch: str, payload: bytes, send: Callabl
         sent.begin_turn()
     elif keeps and event.kind == payloads.REPLY:
         sent.end_turn()
-    with hosted.call(PATIENCE, branch):
-        told = _respond(hosted, host, session, event)
+    with ExitStack() as stack:
+        try:
+            stack.enter_context(hosted.call(PATIENCE, branch))
+            told = _respond(hosted, host, session, event)
+        except MemidxError as error:
+            # A slip in the settings would otherwise switch recall off, and nobody would notice.
+            if event.kind == payloads.PROMPT and host != "openclaw" and not isinstance(error, BusyError):
+                send(json.dumps({"systemMessage": f"memidx recalled nothing. {error}"}).encode())
+            raise
         send(_output(host, event, told))
         if told.turn:
             hosted.record(told.turn)
