@@ -8,7 +8,7 @@ import random
 import shutil
 import traceback
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -18,7 +18,7 @@ from datasets import Record, records, scratch_home
 from replay import Played, Pool, topic_name
 
 from indexer import Workspace
-from indexer.recall.weights import WEIGHTS
+from indexer.recall.weights import CHOSEN_SIGNALS, FITTED_SIGNALS
 
 HERE = Path(__file__).resolve().parent
 CONVERSATIONS = ("doc2dial-switch", "kdconv", "crosswoz")
@@ -48,12 +48,12 @@ def row(label: str, *figures: float) -> None:
 
 @contextmanager
 def without(*signals: str) -> Iterator[None]:
-    saved = dict(vars(WEIGHTS))
-    vars(WEIGHTS).update(dict.fromkeys(signals, 0))
-    try:
+    with ExitStack() as stack:
+        for signal in signals:
+            weights = FITTED_SIGNALS if signal in FITTED_SIGNALS else CHOSEN_SIGNALS
+            stack.callback(weights.update, {signal: weights[signal]})
+            weights[signal] = 0
         yield
-    finally:
-        vars(WEIGHTS).update(saved)
 
 
 class Suite:
@@ -103,13 +103,13 @@ class Suite:
 
     def signals(self) -> None:
         print(f"{'hit@3 with':58} doc2dial   kdconv crosswoz")
-        carried = ("carried_block", "carried_topic")
-        for label, off in (("the message", (*carried, "share", "current_topic")), ("and shares", carried)):
+        carried = ("carried block", "carried topic")
+        for label, off in (("the message", (*carried, "share", "current topic")), ("and shares", carried)):
             with without(*off):
                 row(label, *(found(self.pool(name).play(self.turns(name), replies=False)) for name in CONVERSATIONS))
         row("and carried scores", *(found(self.played(name, False)) for name in CONVERSATIONS))
         row("and replies", *(found(self.played(name, True)) for name in CONVERSATIONS))
-        with without("share", "current_topic"):
+        with without("share", "current topic"):
             row("all but shares", *(found(self.pool(name).play(self.turns(name))) for name in CONVERSATIONS))
 
     def hits(self) -> None:

@@ -97,7 +97,16 @@ def test_a_rule_that_was_stored_about_a_chore_comes_with_it(ws):
 
 
 @pytest.mark.parametrize(
-    "remark", ["太棒了", "嗯 先這樣吧", "明天會下雨嗎", "neat", "that worked", "who won the football on Sunday?"]
+    "remark",
+    [
+        "太棒了",
+        "嗯 先這樣吧",
+        "明天會下雨嗎",
+        "neat",
+        "that worked",
+        "who won the football on Sunday?",
+        "tell me a riddle",
+    ],
 )
 def test_a_remark_or_another_subject_gets_nothing_in_mid_topic(adopt, remark):
     ws = adopt({FULL: WORKSHOP})
@@ -218,3 +227,38 @@ def test_a_session_keeps_no_word_of_a_message_when_the_log_is_off(ws, root, priv
     ws.observe("The solenoid is no wombat.")
     (session,) = private_home.rglob("sessions")
     assert b"heard" in everything_under(session) and b"solenoid" not in everything_under(session)
+
+
+def test_a_question_about_a_chore_finds_the_note_with_that_heading(adopt):
+    ws = adopt({FULL: WORKSHOP + "\n## Commit style\n\nImperative mood, at most sixty characters.\n"})
+    assert topics(ws.recall("how should I write the commit message?"))[0] == "Commit style"
+
+
+@pytest.mark.parametrize(
+    ("heading", "first", "update", "question"),
+    [
+        ("牙醫", "下次回診是 12 月 5 日下午三點。", "回診改到 12 月 19 日。", "牙醫下次回診是什麼時候？"),
+        (
+            "Piano",
+            "The next tuning visit is on the 5th.",
+            "Tuning moved to the 19th.",
+            "when is the next piano tuning visit?",
+        ),
+    ],
+)
+def test_a_later_note_under_the_same_heading_comes_too(adopt, heading, first, update, question):
+    days = {"memory/2026-11-02.md": f"## {heading}\n\n{first}\n", "memory/2026-11-20.md": f"## {heading}\n\n{update}\n"}
+    result = adopt({FULL: FIVE_TOPICS, **days}).recall(question, explain=True)
+    assert update in result.text
+    assert min(verdict.chance for verdict in result.explanation if verdict.included) > 0.2
+
+
+def test_a_weak_match_on_a_new_subject_does_not_bring_the_last_one(ws):
+    ws.recall(BACKUPS)
+    assert sorted(topics(ws.recall("what is the timeout?"))) == ["Ollama fallback", "Task board"]
+
+
+@pytest.mark.parametrize(("heading", "question"), [("今天", "今天天氣如何"), ("Today", "is it sunny today?")])
+def test_today_does_not_match_another_days_today(adopt, heading, question):
+    ws = adopt({FULL: FIVE_TOPICS, "memory/2020-01-02.md": f"## {heading}\n\n去了市場。Bought fish.\n"})
+    assert ws.recall(question).text == ""

@@ -10,7 +10,7 @@ _QUESTION = re.compile(
     r"[?？¿]|(?:^|[.,!]\s)\W{0,3}(?:(?:and|so|but|ok|okay)\W{1,3})?"
     r"(?:whats?|when|where|who|whose|which|why|hows?|is|are|am|was|were|did|does|has|(?:do|can|have|should) (?:i|we))\b"
     r"|\b(?:tell|remind|show) me\b"
-    r"|[吗呢哪谁啥]|几(?![乎何])|什么|怎[么样]|多[少久]|何时|如何|为何|是否|([\u4e00-\u9fff])[不没]\1|告诉我"
+    r"|[吗呢哪谁啥]|几(?![乎何])|什么|怎[么样]|多[少久大高长远重]|何时|如何|为何|是否|([\u4e00-\u9fff])[不没]\1|告诉我"
 )
 _ANSWER = re.compile(
     r"^\W*(?:yes|yeah|yep|no|nope|sure)\b|\b(?:go (?:ahead|on)|continue|proceed|do (?:that|it|so))\b"

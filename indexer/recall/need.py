@@ -13,6 +13,7 @@ from indexer.recall.small_talk import SMALL_TALK
 from indexer.recall.weights import NEED, WEIGHTS
 from indexer.recall.wording import is_chinese, wording_of
 from indexer.recall.working_words import is_chore, is_instruction
+from indexer.search.dating import is_date
 from indexer.text.size import estimate_tokens
 
 UNLIKELY = "no note is likely to be needed"
@@ -45,7 +46,7 @@ def judge_need(ranking: Ranking, context: Context, message: Message) -> Need:
     further = further_subjects(ranking)
     for candidate in further:
         candidate.chance = max(candidate.chance, chance / (1 + len(further)))
-    _leave_out_the_last_subject(ranking, context, is_firm)
+    _leave_out_the_last_subject(ranking, context, is_firm or _names_another_subject(ranking, message))
     return Need(chance, "", signs, further)
 
 
@@ -60,6 +61,25 @@ def _give_chances(ranking: Ranking, need: float, is_firm: bool) -> None:
         sections[section] += 1
         if is_answered and match.coverage(candidate.number) < WEIGHTS.most_of_message:
             candidate.chance *= WEIGHTS.beside_an_answer
+    best = ranking.candidates[0]
+    if update := _latest_under_the_same_heading(ranking):
+        update.chance = max(update.chance, best.chance * WEIGHTS.possible_update)
+
+
+def _latest_under_the_same_heading(ranking: Ranking) -> Candidate | None:
+    """A later day's block that may update the best one. "Moved to Friday" repeats few of the question's words."""
+    match, best = ranking.match, ranking.candidates[0]
+    live, section = match.view.live, wording_of(match.view, best.number).section
+    if not live[best.number].date or any(map(is_date, match.terms)):
+        return None
+    later = [
+        candidate
+        for candidate in ranking.candidates
+        if live[candidate.number].date > live[best.number].date
+        and wording_of(match.view, candidate.number).section == section
+        and match.coverage(candidate.number) >= WEIGHTS.update_coverage * match.coverage(best.number) > 0
+    ]
+    return max(later, key=lambda candidate: live[candidate.number].date, default=None)
 
 
 def _silence_by_rule(ranking: Ranking, message: Message) -> str:
@@ -94,6 +114,9 @@ def _answers_plainly(match: Match, message: Message, number: int) -> bool:
         return True
     # An entry about a chore, such as how to commit, was stored for this very moment, and is short.
     if number in match.view.records and any(map(is_chore, match.evidence(number).terms)):
+        return True
+    # Its words are too common to be evidence, but a question about a chore is answered under that heading.
+    if message.asks and any(map(is_chore, wording_of(match.view, number).heading.intersection(match.terms))):
         return True
     is_order = not message.asks and any(map(is_instruction, match.terms))
     bar = WEIGHTS.plain_order_relevance if is_order else 0
@@ -144,6 +167,13 @@ def further_subjects(ranking: Ranking) -> list[Candidate]:
             break
         found.append(others[match.best[0]])
     return found[1:]
+
+
+def _names_another_subject(ranking: Ranking, message: Message) -> bool:
+    """Whether the message's own words put a block first that the conversation was not about."""
+    best = ranking.candidates[0]
+    subject = subject_of(ranking.match.view.live[best.number])
+    return not message.refers_back and subject != next(iter(ranking.carried.subjects), None)
 
 
 def _leave_out_the_last_subject(ranking: Ranking, context: Context, has_turned: bool) -> None:

@@ -88,6 +88,8 @@ class Weights:
     whole_message: float = 0.95  # Where the best block holds this much of a firmly answered message,
     most_of_message: float = 0.7  # one that holds less than this
     beside_an_answer: float = 0.05  # keeps only this much of its chance.
+    update_coverage: float = 0.4  # A later block under the best one's heading that holds this much of what that does
+    possible_update: float = 0.5  # has at least this much of its chance.
 
     # Rules that go before the fitted need.
     plain_coverage: float = 0.6  # A block that holds this much of a message, and is relevant, answers it plainly.
@@ -96,7 +98,7 @@ class Weights:
     firm_answer: float = 3.0  # The relevance from which a plain answer shuts the last subject out.
     names_a_heading: float = 0.2  # Of a heading's words. A message with these is left to the fitted need.
     remark_match: float = 1.0  # The evidence that a message must match if it neither asks nor answers.
-    own_subject: float = 2.0  # Unmatched evidence from which a message has a subject of its own,
+    own_subject: float = 1.5  # Unmatched evidence from which a message has a subject of its own,
     stray_match_offset: float = 2.0  # and so much more for each unit that it matches,
     telling_zipf: float = 4.5  # unless it matches a word this rare.
     in_hand: float = 0.2  # Of the strongest carried topic. A weaker one needs a word of the message.

@@ -22,14 +22,13 @@ def take_dates(view: View, text: str, language: str) -> tuple[str, dict[str, Ter
     terms: dict[str, Term] = {}
     rest = text
     for expression in found:
-        if not _is_asked_about(expression, text):
-            continue
-        start, end, period = expression.start, expression.end, _period_with_notes(view, expression)
+        start, end = expression.start, expression.end
+        period = _period_with_notes(view, expression) if _is_asked_about(expression, text) else None
         if period:
             terms[_term(period)] = Term(1, _zipf(period), 1)
             if not expression.is_relative:
                 terms |= _own_words(text[start:end], period)
-        if period or expression.is_relative:
+        if period or expression.is_relative:  # A note's own "today" was another day.
             rest = f"{rest[:start]}{';' * (end - start)}{rest[end:]}"
     return rest, terms
 
