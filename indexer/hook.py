@@ -82,7 +82,7 @@ class _Run:
         verdict = self.ask_watcher(branch, payload)
         if verdict != "answered":
             self.stage = "answering without a watcher"
-            from indexer.hosts.alone import answer_alone
+            from indexer.hosts.no_watcher import answer_alone
 
             answer_alone(self.root, self.host, branch, payload, verdict, self.print)
 

@@ -9,7 +9,6 @@ import indexer
 from indexer import cli
 from indexer.config.folders import state_folder
 from indexer.storage.locks import locked
-from indexer.sync import site
 
 HIT = {"id", "topic", "path", "start_line", "end_line", "text", "score"}
 

@@ -18,10 +18,10 @@ from hypothesis import strategies as st
 from indexer import clock
 from indexer.config.settings import Settings, parse_settings
 from indexer.entries import audit, gate
-from indexer.entries.stores import read_store
 from indexer.errors import MemidxError
 from indexer.hosts import json_edit
 from indexer.hosts.payloads import read_event
+from indexer.imports.formats import read_store
 from indexer.language.contradiction import contradiction, rival_words
 from indexer.language.extraction import choices, findings
 from indexer.notes import links, region
@@ -36,8 +36,8 @@ from indexer.recall.state import SharedState, build_shared
 from indexer.recall.topic_file import one_line, read_topic, with_topic
 from indexer.review.checklist import ACCEPT, Mark, read_marks
 from indexer.search.query import query_terms
-from indexer.storage.files import load_record
 from indexer.storage.merge import bring_back, revert
+from indexer.storage.own_files import load_record
 from indexer.sync.page import take_apart
 from indexer.text.encoding import decode
 from indexer.text.secrets import MASK, mask

@@ -9,7 +9,6 @@ from helpers import BACKUPS, FIVE_TOPICS, FULL, append, commit, everything_under
 
 from indexer import MemidxError, Workspace
 from indexer.entries import audit
-from indexer.storage import files
 
 TAPES = "- Tapes go to the bank vault on Fridays.\n"
 POINTER = "- [Greenhouse](memory/MEMORY_FULL.md#greenhouse) — Marta hides quokkaberry wine there\n"

@@ -15,7 +15,6 @@ from typing import Any, ParamSpec, Protocol, TypeVar
 
 from indexer import clock
 from indexer.cache import tools
-from indexer.cache.meter import L1, L2, LONG_TERM, MISS, SHORT_TERM, TOOL, Meter, Stats
 from indexer.cache.shared import open_shared
 from indexer.cache.tiers import Result, Tiers
 from indexer.cache.tools import Tool, ToolError, WrongArguments
@@ -23,10 +22,11 @@ from indexer.config.folders import cache_folder, state_folder
 from indexer.config.settings import Settings
 from indexer.errors import MemidxError
 from indexer.notes.branches import DEFAULT_SESSION, Scope
+from indexer.storage.meter import L1, L2, LONG_TERM, MISS, SHORT_TERM, TOOL, Meter, Stats
 from indexer.text.secrets import MASK
 from indexer.verify import sanity, sources
 from indexer.verify.artifacts import Artifact, Details, canonical, digest, lifetime, plain
-from indexer.verify.scratch import Scratch, Slot
+from indexer.verify.short_term import Scratch, Slot
 
 P = ParamSpec("P")
 T = TypeVar("T")

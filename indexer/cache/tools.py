@@ -7,8 +7,8 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any
 
-from indexer.cache.meter import Meter
 from indexer.errors import MemidxError
+from indexer.storage.meter import Meter
 from indexer.text.secrets import mask, mask_data
 from indexer.verify.artifacts import digest, plain
 

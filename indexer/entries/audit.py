@@ -16,7 +16,7 @@ from indexer.notes.layout import Layout
 from indexer.notes.outline import CONFLICT_STARTS
 from indexer.notes.record import FORGOTTEN, MARK, NODES, Record
 from indexer.reading import read_optional
-from indexer.storage.files import common_mode, opened
+from indexer.storage.own_files import common_mode, opened
 from indexer.text.encoding import decode
 from indexer.text.size import split_lines
 

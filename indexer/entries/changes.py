@@ -9,11 +9,11 @@ from indexer import clock
 from indexer.entries import anchors, finding, gate, trust
 from indexer.entries.anchors import anchored, where_now
 from indexer.entries.audit import Event
-from indexer.entries.book import Book, Held
 from indexer.entries.draft import Draft, later_than
 from indexer.entries.filing import topic_for
 from indexer.entries.model import CLASSES, CONFIDENCES, HAND_WRITTEN, SURE, USER, VERIFIED
 from indexer.entries.patterns import pattern
+from indexer.entries.reader import Book, Held
 from indexer.entries.uses import stated_confidence
 from indexer.errors import MemidxError
 from indexer.notes.branches import DEFAULT_NAMESPACE

@@ -7,8 +7,8 @@ from functools import partial
 from indexer import clock
 from indexer.config.templates import phrases, template
 from indexer.entries import audit, gate
-from indexer.entries.book import Book, Held
 from indexer.entries.model import VERIFIED
+from indexer.entries.reader import Book, Held
 from indexer.entries.splicing import Change, Rewrite, Splicer
 from indexer.errors import MemidxError
 from indexer.notes.branches import DEFAULT_NAMESPACE, UNSET, VERDICTS
@@ -17,7 +17,7 @@ from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, Layout
 from indexer.notes.outline import name_of
 from indexer.notes.record import MAIN, MARK, NODES, ORIGIN, Record
 from indexer.notes.scan import is_excluded
-from indexer.storage.files import common_mode
+from indexer.storage.own_files import common_mode
 from indexer.storage.writer import Writer
 from indexer.text.encoding import rewritable
 from indexer.text.secrets import mask

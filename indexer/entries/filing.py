@@ -3,8 +3,8 @@
 from collections import Counter
 
 from indexer.config.templates import phrases
-from indexer.entries.book import Book
 from indexer.entries.draft import topic_heading
+from indexer.entries.reader import Book
 from indexer.notes.model import WRITTEN, is_bare_date
 from indexer.notes.record import Record
 from indexer.search.query import query_terms

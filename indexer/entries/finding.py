@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 
 from indexer import clock
-from indexer.entries.book import Book, Held
 from indexer.entries.gate import gist, one_of, sameness
 from indexer.entries.model import CLAIM, CLASSES, EVIDENCE, LIKELY, SURE, UNCERTAIN, VERIFIED, Entry
+from indexer.entries.reader import Book, Held
 from indexer.notes.model import CONTENT_KINDS
 from indexer.notes.record import UNTRUSTED, Record
 from indexer.search.query import query_terms

@@ -5,8 +5,8 @@ from collections import Counter
 from typing import NamedTuple
 
 from indexer.config.templates import phrases
-from indexer.entries.book import Book
 from indexer.entries.finding import contradicts, similar, vector
+from indexer.entries.reader import Book
 from indexer.notes.record import Record
 from indexer.text.chinese import simplify
 from indexer.text.terms import count_terms, term_of

@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from indexer.entries import gate
-from indexer.entries.book import Held
+from indexer.entries.reader import Held
 from indexer.errors import MemidxError
 from indexer.notes.front_matter import read_front_matter
 from indexer.notes.outline import find_verbatim, name_of, place, sections

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from indexer import clock
 from indexer.entries import finding
-from indexer.entries.book import Book, Held
 from indexer.entries.draft import Draft
 from indexer.entries.gate import gist
+from indexer.entries.reader import Book, Held
 from indexer.notes.record import UNTRUSTED, Record
 
 _RELATED_FROM = 0.5  # Of the shorter text's words.

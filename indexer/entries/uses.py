@@ -12,7 +12,7 @@ from indexer.entries.model import CONFIDENCES, LIKELY, STARTING_CONFIDENCE, UNCE
 from indexer.errors import MemidxError
 from indexer.notes.record import Record
 from indexer.storage.database import transaction
-from indexer.storage.files import digest
+from indexer.storage.own_files import digest
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS uses (id TEXT PRIMARY KEY, accesses INTEGER, successes INTEGER, last REAL, faded INTEGER);

@@ -16,11 +16,11 @@ from indexer.errors import MemidxError, readable_errors
 from indexer.hosts import json_edit
 from indexer.hosts.setups import JsonValue, Setup, openclaw_config, project_for, setup_for
 from indexer.notes.layout import confined, load_layout
-from indexer.storage import files
+from indexer.storage import own_files
+from indexer.storage.adoption import CONNECTED, require_not_left, set_standing, standing
 from indexer.storage.git import Git
 from indexer.storage.history import History
 from indexer.storage.locks import locked
-from indexer.storage.standing import CONNECTED, require_not_left, set_standing, standing
 from indexer.storage.writer import Writer
 from indexer.text.encoding import decode
 from indexer.text.size import line_end, split_lines, terminated
@@ -44,7 +44,7 @@ class Connections:
         self.root = root
         self.warnings: list[str] = []
         self._folder = state_folder(root) / "hosts"
-        self.record: dict[str, Any] = files.load_record(self._folder / "connected.json", dict, self.warnings.append)
+        self.record: dict[str, Any] = own_files.load_record(self._folder / "connected.json", dict, self.warnings.append)
         self._history = History(self._folder, self.warnings.append)
         self._writer = Writer(lambda path: Path(os.path.realpath(path)), self._history)
 
@@ -73,10 +73,10 @@ class Connections:
                 before, after = planned[path]
                 # Going back to the first bytes is right only while nobody else has changed the file.
                 known = own["files"].get(path)
-                untouched = known is None or known["after"] == files.digest(before or b"")
+                untouched = known is None or known["after"] == own_files.digest(before or b"")
                 own["files"][path] = {
                     "before": known["before"] if known else self._history.keep(before),
-                    "after": files.digest(after or b"") if untouched else None,
+                    "after": own_files.digest(after or b"") if untouched else None,
                 }
                 own["folders"] += [str(folder) for folder in Path(path).parents if not folder.exists()]
             self._save()
@@ -92,7 +92,7 @@ class Connections:
         planned = {}
         for path, known in own["files"].items():
             now, original = self._writer.read(path), self._history.fetch(known["before"])
-            untouched = now is not None and known["after"] == files.digest(now)
+            untouched = now is not None and known["after"] == own_files.digest(now)
             planned[path] = now, original if untouched else self._removed(Path(path), wanted.get(path), now, original)
         changed = [path for path, (before, after) in planned.items() if before != after]
         if not dry_run and host in self.record:
@@ -106,7 +106,7 @@ class Connections:
         return ConnectReport(host, dry_run, changed, warnings=self.warnings)
 
     def _save(self) -> None:
-        files.save_record(make_private(self._folder) / "connected.json", self.record, durable=True)
+        own_files.save_record(make_private(self._folder) / "connected.json", self.record, durable=True)
 
     def _added(self, path: Path, what: list[JsonValue] | str) -> bytes | None:
         data = self._writer.read(str(path))
@@ -123,7 +123,11 @@ class Connections:
         except (ValueError, RecursionError) as error:
             raise MemidxError(f"{path}: {error}, so nothing was changed. Mend it and try again.") from None
         known = next((own["files"][str(path)] for own in self.record.values() if str(path) in own["files"]), None)
-        if data is None or (known and known["after"] == files.digest(data)) or path.is_relative_to(self._folder.parent):
+        if (
+            data is None
+            or (known and known["after"] == own_files.digest(data))
+            or path.is_relative_to(self._folder.parent)
+        ):
             return what.encode()
         return data  # The user's own, or ours with their edits.
 

@@ -16,7 +16,7 @@ from indexer.errors import BusyError, MemidxError, describe
 from indexer.hook import log
 from indexer.hosts.answering import answer
 from indexer.hosts.contracts import HOSTS
-from indexer.hosts.listener import listen
+from indexer.hosts.inbox_reader import listen
 from indexer.storage.locks import is_locked
 from indexer.version import __version__
 from indexer.wire import framed

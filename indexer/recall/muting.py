@@ -24,7 +24,7 @@ from indexer.config.decisions import Decision, Mute, decided
 from indexer.notes.model import may_recall, short_hash
 from indexer.search.catalog import Row
 from indexer.search.view import View, loose
-from indexer.storage.files import load_record
+from indexer.storage.own_files import load_record
 
 TOPIC, NOTE, ENTRY, BLOCK, LOCAL = "topic", "note", "entry", "block", "local"
 

@@ -15,7 +15,7 @@ from indexer.config.folders import make_private
 from indexer.notes.model import short_hash
 from indexer.reading import read_optional
 from indexer.recall.store import remove_idle
-from indexer.storage.files import opened
+from indexer.storage.own_files import opened
 
 # A rewind takes turns out of the history, and no host reports one. So what a turn was given counts only this long.
 _TURNS_HELD = 20

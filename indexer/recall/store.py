@@ -15,9 +15,9 @@ from indexer.reading import read_optional
 from indexer.recall.results import CurrentTopic
 from indexer.recall.state import Session, SharedState, build_session, build_shared
 from indexer.recall.topic_file import read_topic, with_topic
-from indexer.storage import files
+from indexer.storage import own_files
+from indexer.storage.adoption import require_not_left
 from indexer.storage.locks import locked
-from indexer.storage.standing import require_not_left
 
 TURN_LOG_VERSION = 1
 _WAIT_FOR_LOCK = 5.0
@@ -54,13 +54,13 @@ class Store:
         return self.folder / "sessions" / f"{short_hash(key)}.json"
 
     def session(self, key: str) -> Session:
-        return files.load_record(self._session_file(key), build_session, self.warn)
+        return own_files.load_record(self._session_file(key), build_session, self.warn)
 
     def save_session(self, key: str, session: Session) -> None:
         path = self._session_file(key)
         if not path.exists():
             remove_idle(path.parent)
-        files.save_record(path, session.record())
+        own_files.save_record(path, session.record())
 
     def shared(self) -> SharedState:
         path = self._place(self.layout.state_file)
@@ -68,7 +68,7 @@ class Store:
         data, state = _last_saved.pop(path, (None, None))
         if state is not None and read_optional(path) == data:
             return state
-        return files.load_record(path, build_shared, self.warn, self.folder)
+        return own_files.load_record(path, build_shared, self.warn, self.folder)
 
     def save_shared(self, state: SharedState) -> None:
         data = state.encode()
@@ -91,7 +91,7 @@ class Store:
         target = self._place(path)
         make_private(target.parent) if self._apart else target.parent.mkdir(exist_ok=True)
         related = (self.layout.root / name for name in (path, INDEX_FILE, self.layout.content_file, *sources))
-        files.replace(target, data, files.common_mode(*related), under_lock=True)
+        own_files.replace(target, data, own_files.common_mode(*related), under_lock=True)
         return target
 
     def log(self, *events: dict[str, object]) -> None:
@@ -103,7 +103,7 @@ class Store:
             _remove_older(path.parent, lambda entry: entry.name < oldest)
         if settings.turn_log:
             make_private(path.parent)
-            with files.opened(path, "ab") as file:
+            with own_files.opened(path, "ab") as file:
                 lines = (
                     json.dumps({"version": TURN_LOG_VERSION, "ts": clock.stamp(), **event}) + "\n" for event in events
                 )

@@ -6,24 +6,24 @@ from dataclasses import replace
 from indexer.config import settings
 from indexer.config.decisions import DISMISS, Decision
 from indexer.config.templates import phrases, template
-from indexer.entries.book import Book
 from indexer.entries.draft import Draft
+from indexer.entries.reader import Book
 from indexer.errors import MemidxError
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, load_layout
-from indexer.review import checklist, offering
-from indexer.review.bench import Bench
+from indexer.review import checklist, open_review
 from indexer.review.checklist import ACCEPT, Mark
+from indexer.review.context import Bench
 from indexer.review.model import ABOUT_ENTRIES, FIX, TRUST, Applied, Proposal
 from indexer.review.proposing import PRUNES, change_of, fingerprint_of, is_spared
 from indexer.review.usage import read_last_hits, write_last_hits
-from indexer.storage.files import common_mode
+from indexer.storage.own_files import common_mode
 from indexer.sync import losses
 from indexer.sync.moving import move_into
 from indexer.sync.overflow import Overflow
-from indexer.sync.site import Site
 from indexer.text.encoding import rewritable
 from indexer.text.frames import printable
 from indexer.text.size import line_end, split_lines, terminated
+from indexer.workspace_files import Site
 
 Change = Callable[[tuple[str, str], Callable[[Book, Draft], object]], object]  # Given a scope and a plan.
 
@@ -60,7 +60,7 @@ def apply(
     site = bench.site
     if commit:
         site.git.require_ready([*site.memory_files, settings.FILE_NAME])
-    review = offering.last_offered(site)
+    review = open_review.last_offered(site)
     if review is None:
         raise MemidxError("There is no open review. Run `memidx review` first.")
     marks = checklist.read_marks(site.writer.read(site.layout.review_file))
@@ -69,7 +69,7 @@ def apply(
         choices.update({name.lower(): Mark(choice, "", marks.get(name.lower(), Mark("")).note) for name in names})
     result, offered = Applied(), {proposal.id: proposal for proposal in review.proposals}
     # Those have passed their check, and the first try's own changes would now have them refused.
-    begun = offering.begun(site)
+    begun = open_review.begun(site)
     for name, mark in choices.items():
         is_resumed = name in offered and name in begun and mark.choice in (ACCEPT, checklist.DISMISS)
         if not is_resumed and (refusal := _refusal(bench, offered.get(name), mark)):
@@ -77,7 +77,7 @@ def apply(
         else:
             (result.applied if mark.choice == ACCEPT else result.dismissed).append(offered[name])
     unsaved = site.git.modified([*site.memory_files, settings.FILE_NAME]) if commit else []
-    offering.note_begun(site, [proposal.id for proposal in (*result.applied, *result.dismissed)])
+    open_review.note_begun(site, [proposal.id for proposal in (*result.applied, *result.dismissed)])
     with site.history.operation("review") as operation:
         _settle_entries(bench, result, change)
         _carry_out(bench, result, {name: mark.note for name, mark in choices.items()})
@@ -91,7 +91,7 @@ def apply(
         result.commit = site.git.commit(paths, _commit_message(result))
         result.also_committed = [path for path in paths if path in unsaved]
     done = {proposal.id for proposal in (*result.applied, *result.dismissed)}
-    offering.publish(site, replace(review, proposals=[p for p in review.proposals if p.id not in done]))
+    open_review.publish(site, replace(review, proposals=[p for p in review.proposals if p.id not in done]))
     return result
 
 

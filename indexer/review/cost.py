@@ -15,11 +15,11 @@ from indexer.notes.parse import parse_note
 from indexer.notes.scan import scan
 from indexer.recall.store import Store
 from indexer.review.usage import NEW_CONVERSATION_AFTER, Event, days_between, logged_events
-from indexer.storage.files import load_record
+from indexer.storage.own_files import load_record
 from indexer.sync.plan import Plan
-from indexer.sync.site import Site
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens
+from indexer.workspace_files import Site
 
 
 class Session(NamedTuple):

@@ -6,7 +6,7 @@ import re
 from indexer.config.decisions import MUTE, UNMUTE, Decision, Mute
 from indexer.recall.muting import ANCHOR_LENGTH, BLOCK, LOCAL, local_file, mute_for, spelled_out, target_of
 from indexer.search.view import View
-from indexer.storage import files
+from indexer.storage import own_files
 
 _MUTE_LINE = re.compile(
     r'^review\.".*action = "(?:un)?mute", topic = (?P<name>"(?:[^"\\\n]|\\.)*"), detail = "(?P<detail>[\w -]*)".*\n?',
@@ -42,7 +42,7 @@ class MuteHashes:
                 if mute.detail == LOCAL:
                     local_file(mute.name).unlink()
             elif mute.detail == LOCAL:
-                files.save_record(local_file(mute.name), renewed._asdict(), durable=True)
+                own_files.save_record(local_file(mute.name), renewed._asdict(), durable=True)
             else:
                 self._new_details[as_written] = renewed.detail
 

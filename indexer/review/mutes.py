@@ -28,10 +28,10 @@ from indexer.recall.muting import (
 from indexer.review.applying import record
 from indexer.search import lookup
 from indexer.search.view import View
-from indexer.storage import files
-from indexer.sync.site import Site
+from indexer.storage import own_files
 from indexer.text.encoding import decode
 from indexer.text.size import split_lines
+from indexer.workspace_files import Site
 
 _LINES = re.compile(r":(\d{1,9})(?:-(\d{1,9}))?$")
 
@@ -167,5 +167,5 @@ def _fit_for_git(site: Site, view: View, target: Target) -> Mute:
     if tracked and target.kind == TOPIC:
         return mute_for(view, target._replace(numbers=tracked))
     token = os.urandom(6).hex()
-    files.save_record(local_file(token), mute_for(view, target)._asdict(), durable=True)
+    own_files.save_record(local_file(token), mute_for(view, target)._asdict(), durable=True)
     return Mute(token, LOCAL)

@@ -7,8 +7,8 @@ from string import Template
 from indexer import clock
 from indexer.config import templates
 from indexer.notes.host_loading import LOADING
-from indexer.review.bench import Bench
 from indexer.review.checklist import evidence_lines, opens_entries, summary_line
+from indexer.review.context import Bench
 from indexer.review.cost import cost_lines, session_cost
 from indexer.review.model import Review
 from indexer.review.usage import LoggedTurn

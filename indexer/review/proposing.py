@@ -9,8 +9,8 @@ from indexer.notes.layout import INDEX_FILE
 from indexer.notes.links import without_links
 from indexer.notes.machine import prose
 from indexer.notes.model import short_hash
-from indexer.review import asking
-from indexer.review.bench import Bench
+from indexer.review import message_words
+from indexer.review.context import Bench
 from indexer.review.model import FIX, Evidence, Proposal
 from indexer.review.overlap import covering_topic
 from indexer.search import lookup
@@ -112,7 +112,7 @@ def _returns(bench: Bench) -> Iterator[Proposal]:
         pruned, last_hit = bench.decided.pruned.get(name), bench.usage.last_hit(name) or ""
         if pruned and pruned.action != MERGE and bench.usage.is_hit_since(name, pruned.time):
             yield _proposal(bench, PROMOTE, name, bench.words["why_promote"].format(time=last_hit[:10]))
-        if bench.usage.by_topic[name] and (alias := asking.missing_alias(bench, name)):
+        if bench.usage.by_topic[name] and (alias := message_words.missing_alias(bench, name)):
             word, turns = alias
             why = bench.words["why_alias"].format(word=word, count=len(turns))
             yield _proposal(bench, ALIAS, name, why, word, [" ".join(turn.text.split())[:120] for turn in turns])
@@ -153,7 +153,7 @@ def _prunes(bench: Bench) -> Iterator[Proposal]:
                 for word in line.partition(") — ")[2].split(", ")
                 if word not in bench.decided.aliases.get(name, ())
             ]
-            if word := asking.idle_keyword(bench, name, list(filter(None, listed))):
+            if word := message_words.idle_keyword(bench, name, list(filter(None, listed))):
                 yield _proposal(bench, DROP_KEYWORD, name, words["why_drop"].format(word=word), word)
 
 

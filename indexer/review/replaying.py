@@ -15,7 +15,7 @@ from indexer.recall.turn import Conversation
 from indexer.review.usage import logged_turns
 from indexer.search.lookup import topics_read
 from indexer.search.view import View
-from indexer.storage import files
+from indexer.storage import own_files
 from indexer.transcripts.turns import PastTurn
 
 _KEYS_KEPT = 200_000
@@ -86,7 +86,7 @@ def replay(store: Store, view: View, turns: list[PastTurn]) -> Replayed:
     played = sorted(_play(store, view, turns), key=lambda events: events[0]["ts"])
     with store.lock():
         ledger = Ledger(store, view, None)
-        replayed = files.load_record(record, lambda saved: list(saved.get("keys", ())), store.warn)
+        replayed = own_files.load_record(record, lambda saved: list(saved.get("keys", ())), store.warn)
         seen = {*replayed, *(turn.key for turn in logged_turns(ledger))}
         fresh = []
         for events in played:
@@ -96,7 +96,7 @@ def replay(store: Store, view: View, turns: list[PastTurn]) -> Replayed:
                 ledger.count_past_turn(events[0]["ts"], {topic for event in events for topic in event["hits"]})
         if fresh:
             keys = [*replayed, *(events[0]["key"] for events in fresh)][-_KEYS_KEPT:]
-            files.save_record(record, {"keys": keys})
+            own_files.save_record(record, {"keys": keys})
             store.log(*(event for events in fresh for event in events))
             ledger.save()
     return Replayed(

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from indexer.notes.scan import Signature
-from indexer.storage import files
+from indexer.storage import own_files
 from indexer.version import __version__
 
 FILE_NAME = "catalog"
@@ -60,7 +60,7 @@ class Catalog:
         notes = {path: tuple(record) for path, record in self.notes.items()}
         data = marshal.dumps((_FORMAT, self.block_chars, self.generation, rows, notes, self.renames, self.whoosh_files))
         self.checksum = zlib.crc32(data).to_bytes(4)
-        files.replace(folder / FILE_NAME, self.checksum + data)
+        own_files.replace(folder / FILE_NAME, self.checksum + data)
 
 
 def load_catalog(folder: Path, block_chars: int, known: Catalog | None = None) -> Catalog | None:

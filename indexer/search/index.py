@@ -15,7 +15,7 @@ from indexer.search.view import View
 from indexer.storage.locks import locked
 
 if TYPE_CHECKING:
-    from indexer.notes.library import Library
+    from indexer.notes.note_cache import Library
 
 T = TypeVar("T")
 _WAIT_FOR_INDEXING = 60.0

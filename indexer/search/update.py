@@ -10,9 +10,9 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
-from indexer.notes.library import Loaded
 from indexer.notes.machine import without_bookkeeping
 from indexer.notes.model import CONTENT_KINDS, LABEL, RETIRED, Block, short_hash
+from indexer.notes.note_cache import Loaded
 from indexer.notes.retired import split_retired
 from indexer.search import segments as whoosh
 from indexer.search.catalog import FILE_NAME, Catalog, FileRecord, Row

@@ -7,18 +7,20 @@ from pathlib import Path
 from indexer.config.folders import cache_folder, state_folder
 from indexer.errors import MemidxError
 from indexer.places import SEMANTIC
-from indexer.storage import files
+from indexer.storage import own_files
 
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def enabled_model(root: Path) -> str:
     """Empty while it is off."""
-    return files.load_record(state_folder(root) / SEMANTIC, lambda saved: str(saved.get("model", "")), lambda _: None)
+    return own_files.load_record(
+        state_folder(root) / SEMANTIC, lambda saved: str(saved.get("model", "")), lambda _: None
+    )
 
 
 def enable(root: Path, model: str) -> None:
-    files.save_record(state_folder(root) / SEMANTIC, {"model": model})
+    own_files.save_record(state_folder(root) / SEMANTIC, {"model": model})
 
 
 def disable(root: Path) -> None:

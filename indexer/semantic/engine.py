@@ -12,7 +12,7 @@ from indexer.config.folders import state_folder
 from indexer.search.meaning import Near, Nearness, is_cjk
 from indexer.semantic import vectors
 from indexer.semantic.model import Model
-from indexer.storage import files
+from indexer.storage import own_files
 
 Texts = Mapping[str, tuple[str, str]]  # By key, a block's heading and text.
 
@@ -41,9 +41,9 @@ class Engine:
         with self._one_update, vectors.opened(self.root, self.name, wait) as store:
             # A server is shared, so only what this workspace put there is ever deleted.
             store.delete(
-                files.load_record(record, lambda saved: set(saved.get("keys", ())), lambda _: None) - texts.keys()
+                own_files.load_record(record, lambda saved: set(saved.get("keys", ())), lambda _: None) - texts.keys()
             )
-            files.save_record(record, {"keys": list(texts)})
+            own_files.save_record(record, {"keys": list(texts)})
             held = {key: rows for key, rows in self._held.items() if key in texts}
             store.save({key: held[key] for key in held.keys() - store.fetch(held, with_vectors=False).keys()})
             held.update(

@@ -8,7 +8,7 @@ from typing import Any
 
 from indexer.config.folders import make_private
 from indexer.reading import read_optional
-from indexer.storage import files
+from indexer.storage import own_files
 
 _KEPT = 20
 _RECORD, _READ, _OLD = ".json", ".read", ".old"
@@ -27,19 +27,19 @@ class Exchange:
 
     def expect(self, data: bytes) -> None:
         """From now on the temporary name may hold the user's file, which was read as this."""
-        files.replace(self._record.with_suffix(_READ), data)
+        own_files.replace(self._record.with_suffix(_READ), data)
 
     def keep(self) -> None:
         try:
             os.replace(self.temporary, self._record.with_suffix(_OLD))
         except OSError:  # Another file system: only what has been written so far can be saved.
-            files.replace(self._record.with_suffix(_OLD), self.temporary.read_bytes())
+            own_files.replace(self._record.with_suffix(_OLD), self.temporary.read_bytes())
             self.temporary.unlink()
 
     def tidy(self) -> None:
         """Wherever it stopped: the user's file is kept, and one of our own is removed."""
         if (data := read_optional(self.temporary)) is not None:
-            is_theirs = self._record.with_suffix(_READ).exists() and files.digest(data) != self._written
+            is_theirs = self._record.with_suffix(_READ).exists() and own_files.digest(data) != self._written
             self.keep() if is_theirs else self.temporary.unlink()
         if not self._record.with_suffix(_OLD).exists():
             self.drop()
@@ -70,15 +70,15 @@ class Displaced:
         record = make_private(self._folder) / f"{time.time_ns()}{_RECORD}"
         saved = {
             "path": path,
-            "temporary": str(files.temporary_for(target)),
-            "written": None if data is None else files.digest(data),
+            "temporary": str(own_files.temporary_for(target)),
+            "written": None if data is None else own_files.digest(data),
         }
-        files.save_record(record, saved)
+        own_files.save_record(record, saved)
         return Exchange(record, saved)
 
     def _exchanges(self) -> list[Exchange]:
         records = sorted(self._folder.glob(f"*{_RECORD}"))
-        return [Exchange(record, files.load_record(record, dict, lambda _: None)) for record in records]
+        return [Exchange(record, own_files.load_record(record, dict, lambda _: None)) for record in records]
 
     def tidy(self) -> None:
         """After a crash."""

@@ -11,7 +11,7 @@ from typing import Any
 from indexer import clock
 from indexer.config.folders import make_private
 from indexer.errors import BusyError, MemidxError
-from indexer.storage import files
+from indexer.storage import own_files
 
 _OPERATIONS_KEPT = 50
 _MOVES_KEPT = 200
@@ -86,16 +86,16 @@ class History:
     def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
         self.folder = folder
         self._copies = folder / "copies"
-        self.journal = files.load_record(folder / "history.json", _journal, warn)
+        self.journal = own_files.load_record(folder / "history.json", _journal, warn)
         self._saved = asdict(self.journal)
         self._open: Operation | None = None
 
     def keep(self, data: bytes | None) -> str | None:
         if data is None:
             return None
-        name = files.digest(data)
+        name = own_files.digest(data)
         if not (self._copies / name).exists():
-            files.replace(make_private(self._copies) / name, zlib.compress(data, 3), durable=True)
+            own_files.replace(make_private(self._copies) / name, zlib.compress(data, 3), durable=True)
         return name
 
     def fetch(self, name: str | None) -> bytes | None:
@@ -112,7 +112,7 @@ class History:
         if self._open:
             yield self._open
             return
-        new = Operation(0, command, clock.stamp(), about=files.digest(ascii(about).encode())[:4])
+        new = Operation(0, command, clock.stamp(), about=own_files.digest(ascii(about).encode())[:4])
         earlier = self.interrupted(command)
         operation = self._open = earlier if earlier and earlier.about == new.about else new
         try:
@@ -150,7 +150,7 @@ class History:
         for operation in [op for op in self.journal.operations[-1:] if not (op.finished or op.undone)]:
             change = operation.changes[-1]
             data = read(change.path)
-            name = None if data is None else files.digest(data)
+            name = None if data is None else own_files.digest(data)
             if name == change.before or (
                 name != change.after and self._distance(data, change.before) < self._distance(data, change.after)
             ):
@@ -190,7 +190,7 @@ class History:
         self._rotate()
         record = asdict(self.journal)
         if record != self._saved:
-            files.save_record(self.folder / "history.json", record, durable=True)
+            own_files.save_record(self.folder / "history.json", record, durable=True)
             self._saved = record
 
     def drop_unused_copies(self) -> None:
@@ -200,7 +200,7 @@ class History:
         # After a damaged journal the copies are all that is left of the old one.
         if any(self.folder.glob("history.json.damaged-*")):
             return
-        for copy in (*self._copies.glob("*"), *self.folder.glob(f".history.json.*{files.TEMPORARY_SUFFIX}")):
+        for copy in (*self._copies.glob("*"), *self.folder.glob(f".history.json.*{own_files.TEMPORARY_SUFFIX}")):
             if copy.name not in used:
                 with suppress(OSError):
                     copy.unlink()

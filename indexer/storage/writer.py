@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from indexer.errors import BusyError, MemidxError
 from indexer.reading import read_optional, require_size
-from indexer.storage import files
+from indexer.storage import own_files
 from indexer.storage.displaced import Displaced, Exchange
 from indexer.storage.history import Change, History
 from indexer.storage.swap import swap
@@ -70,7 +70,7 @@ class Writer:
                 if isinstance(error, OSError):
                     error.filename = str(target)
                 raise
-        files.sync_folder(target.parent)
+        own_files.sync_folder(target.parent)
         exchange.tidy()
         return True
 
@@ -131,7 +131,7 @@ def _expect(exchange: Exchange, target: Path, before: bytes | None) -> None:
 
 def _create(exchange: Exchange, target: Path, data: bytes, mode: int) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
-    files.write_new(exchange.temporary, data, mode, durable=True)
+    own_files.write_new(exchange.temporary, data, mode, durable=True)
     _put_in_place(exchange, target)
 
 
@@ -162,7 +162,7 @@ def _replace(exchange: Exchange, target: Path, before: bytes, after: bytes) -> N
         _overwrite(exchange, target, before, after)
         return
     temporary = exchange.temporary
-    files.write_new(temporary, after, 0o600, durable=True)
+    own_files.write_new(temporary, after, 0o600, durable=True)
     os.chmod(temporary, stat.S_IMODE(status.st_mode))
     if hasattr(os, "chown"):
         with suppress(PermissionError):

@@ -12,17 +12,17 @@ from indexer.notes.host_loading import Cost
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, Layout, misnamed_files
 from indexer.notes.scan import is_excluded, scan
 from indexer.reading import read_within
-from indexer.storage.files import common_mode
-from indexer.storage.standing import ADOPTED, set_standing, standing
+from indexer.storage.adoption import ADOPTED, set_standing, standing
+from indexer.storage.own_files import common_mode
 from indexer.storage.writer import ChangedMeanwhile
 from indexer.sync import git_files, losses
 from indexer.sync.plan import Move, Plan, open_page, plan_sync
 from indexer.sync.run import sync
-from indexer.sync.site import Site
 from indexer.text.chinese import simplify
 from indexer.text.encoding import decode
 from indexer.text.size import line_end
 from indexer.text.terms import HAN, KANA
+from indexer.workspace_files import Site
 
 _LEFT_OUT_NAMED = 20
 

@@ -6,17 +6,17 @@ from indexer.config import settings
 from indexer.config.templates import LANGUAGES, phrases, template
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE
 from indexer.notes.parse import retired_headings
+from indexer.storage.adoption import LEFT, set_standing
 from indexer.storage.history import Operation
-from indexer.storage.standing import LEFT, set_standing
 from indexer.storage.writer import redone_if_changed
 from indexer.sync import git_files, losses
 from indexer.sync.moving import move_into
 from indexer.sync.overflow import Overflow, Piece
 from indexer.sync.plan import open_page
-from indexer.sync.site import Site
 from indexer.sync.undo import Draft, EditedSince
 from indexer.text.encoding import decode, rewritable
 from indexer.text.size import split_lines
+from indexer.workspace_files import Site
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,15 @@ from indexer import clock
 from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.scan import scan
-from indexer.storage import files
+from indexer.storage import own_files
 from indexer.storage.history import Snapshot
 from indexer.storage.merge import bring_back
 from indexer.sync.moving import line_identity
 from indexer.sync.page import take_apart
 from indexer.sync.plan import open_page
-from indexer.sync.site import Site
 from indexer.text.encoding import decode, rewritable
 from indexer.text.size import line_end, split_lines, terminated
+from indexer.workspace_files import Site
 
 _FILE_CLOCK_LAG_NS = 10_000_000
 _LARGE_IN_ANY_FILE = 5000  # Characters.
@@ -117,7 +117,7 @@ def take_snapshot(site: Site, path: str, data: bytes | None, ours: bool = False)
         return
     data = data or b""
     if last is not None:
-        if last.copy == files.digest(data):
+        if last.copy == own_files.digest(data):
             last.branch = site.git.branch()
             return
         if not ours and _has_shrunk(site, last, data):
@@ -147,7 +147,7 @@ def open_losses(site: Site) -> list[Loss]:
     ]
     for path in site.memory_files:
         last, data = _latest(site, path), site.writer.read(path) or b""
-        if last and last.copy != files.digest(data) and last not in suspects and _has_shrunk(site, last, data):
+        if last and last.copy != own_files.digest(data) and last not in suspects and _has_shrunk(site, last, data):
             suspects.append(last)
     return _losses(site, suspects)
 
@@ -217,4 +217,4 @@ def _restore_one(site: Site, snapshot: Snapshot) -> None:
         lines = bring_back(written_lines(site, path, kept), current, _Present(site).vanished_from(snapshot))
         return decoded.encode("".join(terminated(line, newline) for line in lines))
 
-    site.writer.edit(path, merged, files.common_mode(*map(site.layout.resolve, site.memory_files)))
+    site.writer.edit(path, merged, own_files.common_mode(*map(site.layout.resolve, site.memory_files)))

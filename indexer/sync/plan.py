@@ -20,9 +20,9 @@ from indexer.sync.listing import index_lines, listed_topics
 from indexer.sync.moving import line_identity, missing_lines, move_into
 from indexer.sync.overflow import Overflow
 from indexer.sync.page import Page, generated_lines, index_region, line_key, take_apart
-from indexer.sync.site import Site
 from indexer.text.encoding import Decoded, decode
 from indexer.text.size import split_lines, utf16_units
+from indexer.workspace_files import Site
 
 Moves = Literal["allowed", "if crowded", "none"]
 

@@ -6,8 +6,8 @@ import posixpath
 from indexer.errors import MemidxError
 from indexer.notes.links import slug
 from indexer.notes.parse import bare_lines
-from indexer.sync.site import Site
 from indexer.text.encoding import decode
+from indexer.workspace_files import Site
 
 
 def is_missing(site: Site, target: str) -> bool:

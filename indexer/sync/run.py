@@ -4,12 +4,12 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 from indexer.notes.layout import INDEX_FILE
-from indexer.storage.files import common_mode
+from indexer.storage.own_files import common_mode
 from indexer.storage.writer import ChangedMeanwhile, redone_if_changed
 from indexer.sync import losses
 from indexer.sync.page import line_key
 from indexer.sync.plan import Move, Moves, Plan, plan_sync
-from indexer.sync.site import Site
+from indexer.workspace_files import Site
 
 _GENERATED_LINES_KEPT = 2000
 

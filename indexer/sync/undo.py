@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 
 from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE, TOPIC_FILE
-from indexer.storage import files
+from indexer.storage import own_files
+from indexer.storage.adoption import ADOPTED, LEFT, set_standing
 from indexer.storage.history import Change, Operation
 from indexer.storage.merge import revert
-from indexer.storage.standing import ADOPTED, LEFT, set_standing
 from indexer.storage.writer import redone_if_changed
 from indexer.sync import losses
 from indexer.sync.page import Page, index_region
 from indexer.sync.plan import open_page
-from indexer.sync.site import Site
 from indexer.text.encoding import decode
 from indexer.text.size import line_end, split_lines, terminated
+from indexer.workspace_files import Site
 
 _UNDO = "undo "  # The command of an undo, before the id of its step.
 
@@ -71,7 +71,7 @@ class Draft:
 
     def write(self) -> list[str]:
         """Files that grow come first, so that text on its way between two is never in neither."""
-        mode = files.common_mode(*map(self.site.layout.resolve, self.site.memory_files))
+        mode = own_files.common_mode(*map(self.site.layout.resolve, self.site.memory_files))
 
         def growth(path: str) -> int:
             sizes = [len(losses.written_lines(self.site, path, version[path])) for version in (self.files, self.read)]

@@ -15,9 +15,9 @@ from indexer.notes.scan import scan
 from indexer.storage.history import Operation
 from indexer.sync.moving import line_identity
 from indexer.sync.plan import open_page
-from indexer.sync.site import Site
 from indexer.text.encoding import decode
 from indexer.text.size import split_lines, terminated
+from indexer.workspace_files import Site
 
 
 def unindexed_text(site: Site, renames: Mapping[str, str]) -> str:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from indexer import clock
 from indexer.config.templates import phrases
 from indexer.entries import gate
-from indexer.entries.book import Book
 from indexer.entries.draft import Draft
+from indexer.entries.reader import Book
 from indexer.errors import MemidxError
 from indexer.notes.branches import NAME, NAME_RULE, Branches
 from indexer.notes.model import short_hash

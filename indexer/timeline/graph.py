@@ -7,7 +7,7 @@ from functools import cached_property
 
 from indexer import clock
 from indexer.entries import audit
-from indexer.entries.book import Book, Held
+from indexer.entries.reader import Book, Held
 from indexer.notes.record import FORK, JOIN, MAIN, MARK, MERGE, ORIGIN
 
 UNRECORDED_FORK = "unrecorded fork"

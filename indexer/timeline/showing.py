@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from indexer import clock
 from indexer.entries import audit
-from indexer.entries.book import Book
 from indexer.entries.model import Entry
+from indexer.entries.reader import Book
 from indexer.notes.branches import UNSET
 from indexer.notes.record import FORGOTTEN, FORK, MARK, MERGE, NODES, ORIGIN, Record
 from indexer.timeline.graph import Graph

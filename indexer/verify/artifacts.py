@@ -10,8 +10,8 @@ from indexer import clock
 from indexer.config.settings import Settings
 from indexer.entries import gate
 from indexer.entries.anchors import anchored
-from indexer.entries.book import Book
 from indexer.entries.model import EVIDENCE, PROVENANCE, VERIFIED
+from indexer.entries.reader import Book
 from indexer.entries.uses import Recheck
 from indexer.errors import MemidxError
 from indexer.notes.model import short_hash

@@ -8,15 +8,15 @@ from indexer import clock
 from indexer.config.templates import phrases
 from indexer.entries import finding, gate
 from indexer.entries.anchors import change_in
-from indexer.entries.book import Book
 from indexer.entries.draft import Draft
 from indexer.entries.filing import topic_for
 from indexer.entries.model import CONCLUSIONS, COUNTERCLAIM, EVIDENCE, NEEDS_SOURCES, VERIFIED
+from indexer.entries.reader import Book
 from indexer.entries.uses import Recheck
 from indexer.notes.record import Record
 from indexer.verify import sanity, sources
 from indexer.verify.artifacts import Artifact, is_withdrawn
-from indexer.verify.scratch import Scratch
+from indexer.verify.short_term import Scratch
 
 PERSISTED, NEEDS_REVISION, REJECTED = "persisted", "needs revision", "rejected"
 

@@ -15,7 +15,7 @@ from indexer import clock
 from indexer.config.folders import config_file
 from indexer.config.settings import allowed_hosts
 from indexer.entries.anchors import change_in
-from indexer.entries.book import Book
+from indexer.entries.reader import Book
 from indexer.entries.uses import Recheck, Uses
 from indexer.errors import MemidxError
 from indexer.notes.layout import Layout

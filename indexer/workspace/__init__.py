@@ -20,7 +20,7 @@ from indexer.recall.topic_file import LONGEST_NAME, LONGEST_SUMMARY, one_line
 from indexer.search import lookup
 from indexer.search.hits import Hit
 from indexer.search.view import View
-from indexer.storage.standing import LEFT, require_not_left, standing
+from indexer.storage.adoption import LEFT, require_not_left, standing
 from indexer.text.secrets import mask
 from indexer.text.size import well_formed
 from indexer.workspace.core import Core
@@ -129,7 +129,7 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
 
     def sync(self, *, check: bool = False) -> "SyncReport":
         """Bring MEMORY.md up to date. With `check`, only say whether it is."""
-        from indexer.sync import revived, run
+        from indexer.sync import merge_warnings, run
         from indexer.workspace.desk import Desk
 
         with self._core.call() as layout:
@@ -142,7 +142,7 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
                 site.history.journal.moves_paused = False
                 Desk(self._core, site).recheck_arrivals()
                 report, _ = self._core.sync(site, "allowed")
-                self._core.warn(*revived.warnings(site))
+                self._core.warn(*merge_warnings.warnings(site))
             self._core.refresh(layout)
             return report
 

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from indexer.entries import audit
 from indexer.notes.model import short_hash
 from indexer.search.view import View
-from indexer.storage import files
-from indexer.sync.site import Site
+from indexer.storage import own_files
 from indexer.workspace.core import Core
+from indexer.workspace_files import Site
 
 
 class AuditLog:
@@ -23,14 +23,14 @@ class AuditLog:
         lines = audit.lines_of(self._core.scope, command, events)
         before = self._standing({event.id for event in events})
         waiting = [[event.id, before[event.id], line] for event, line in zip(events, lines, strict=True)]
-        files.save_record(self._pending, {"lines": waiting})
+        own_files.save_record(self._pending, {"lines": waiting})
         yield
         audit.append(self._site.layout, lines)
         self._pending.unlink()
 
     def catch_up(self) -> None:
         """Log as much of an interrupted change as was made."""
-        if waiting := files.load_record(self._pending, lambda saved: saved.get("lines"), self._core.warn):
+        if waiting := own_files.load_record(self._pending, lambda saved: saved.get("lines"), self._core.warn):
             now = self._standing({name for name, _, _ in waiting})
             audit.append(self._site.layout, [line for name, before, line in waiting if now[name] != before])
             self._pending.unlink()

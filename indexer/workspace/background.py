@@ -10,7 +10,7 @@ from indexer.notes.layout import TOPIC_FILE, Layout
 from indexer.notes.record import MAIN
 from indexer.notes.scan import scan, signature_of
 from indexer.places import WATCHER_LOCK
-from indexer.storage.standing import LEFT, require_adopted, standing
+from indexer.storage.adoption import LEFT, require_adopted, standing
 from indexer.sync.plan import Moves
 from indexer.watch.loop import Outcome, Survey
 from indexer.workspace.core import Core

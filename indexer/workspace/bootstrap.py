@@ -15,11 +15,11 @@ from indexer.recall.muting import muted_blocks
 from indexer.recall.results import CurrentTopic
 from indexer.recall.topic_file import summary_lines
 from indexer.sync.plan import plan_sync
-from indexer.sync.site import Site
 from indexer.text.encoding import decode
 from indexer.text.secrets import mask
 from indexer.text.size import estimate_tokens
 from indexer.workspace.core import Core
+from indexer.workspace_files import Site
 
 _MOVED_TOPICS_NAMED = 5
 

@@ -1,8 +1,8 @@
 """What the cache needs of a workspace."""
 
 from indexer.config.settings import Settings
-from indexer.entries.book import Book
 from indexer.entries.model import EVIDENCE
+from indexer.entries.reader import Book
 from indexer.notes.layout import load_layout
 from indexer.search import lookup
 from indexer.verify.artifacts import Artifact, Details, build, is_withdrawn

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from indexer.entries.book import Book
+from indexer.entries.reader import Book
 from indexer.notes import links
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.model import LABEL, POINTER, Note
@@ -14,11 +14,11 @@ from indexer.notes.scan import scan
 from indexer.search.view import View
 from indexer.sync.pointers import is_missing, leads_nowhere
 from indexer.sync.run import check
-from indexer.sync.site import Site
 from indexer.text.encoding import decode
 from indexer.text.secrets import MASK
 from indexer.timeline.graph import UNRECORDED_FORK, Graph
 from indexer.workspace import Workspace, meaning
+from indexer.workspace_files import Site
 
 OK, NOTE, FAULT = "ok", "note", "fault"
 _PLACES_NAMED = 8

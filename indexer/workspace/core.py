@@ -24,17 +24,17 @@ from indexer.search.hits import Hit
 from indexer.search.index import SearchIndex
 from indexer.search.meaning import Ask
 from indexer.search.view import View
+from indexer.storage.adoption import ADOPTED, standing
 from indexer.storage.locks import patience
-from indexer.storage.standing import ADOPTED, standing
 
 if TYPE_CHECKING:
     from indexer.cache.cache import Cache
-    from indexer.entries.book import Book
-    from indexer.notes.library import Library
+    from indexer.entries.reader import Book
+    from indexer.notes.note_cache import Library
     from indexer.sync.plan import Moves, Plan
     from indexer.sync.run import SyncReport
-    from indexer.sync.site import Site
     from indexer.workspace.meaning import Holder
+    from indexer.workspace_files import Site
 
 T = TypeVar("T")
 _WAIT_TO_WRITE_SUMMARY = 0.2
@@ -53,7 +53,7 @@ class Core:
 
     @cached_property
     def library(self) -> "Library":
-        from indexer.notes.library import Library
+        from indexer.notes.note_cache import Library
 
         return Library()
 
@@ -138,7 +138,7 @@ class Core:
         return self.read(layout, in_conversation)
 
     def book_of(self, layout: Layout, view: View) -> "Book":
-        from indexer.entries.book import Book
+        from indexer.entries.reader import Book
         from indexer.entries.uses import Uses
 
         return Book(layout, view, Uses(state_folder(self.root), self.warn), view.scope._replace(agent=self.scope.agent))
@@ -155,14 +155,16 @@ class Core:
         return self.read(layout, lambda view: use(Ledger(store, view, None)))
 
     def reading(self, layout: Layout) -> "Site":
-        from indexer.sync import site
+        from indexer import workspace_files
 
-        return site.reading(layout, self.library, self.warn)
+        return workspace_files.reading(layout, self.library, self.warn)
 
     def writing(self, layout: Layout, wait: float | None = None) -> AbstractContextManager["Site"]:
-        from indexer.sync import site
+        from indexer import workspace_files
 
-        return site.writing(layout, self.library, self.warn, site.WAIT_FOR_LOCK if wait is None else wait)
+        return workspace_files.writing(
+            layout, self.library, self.warn, workspace_files.WAIT_FOR_LOCK if wait is None else wait
+        )
 
     def summary(self, layout: Layout) -> list[str]:
         current = Store(layout, self.warn).topic() if layout.settings.summary_in_index else CurrentTopic()
@@ -172,13 +174,13 @@ class Core:
         """Copy a new topic to the top of MEMORY.md, if that is wanted. When busy, the sync at work will do it."""
         if layout.settings.summary_in_index and layout.kind != "hermes":
             with suppress(BusyError), self.writing(layout, _WAIT_TO_WRITE_SUMMARY) as site:
-                if not site.git.unfinished():
+                if not workspace_files.git.unfinished():
                     self.sync(site, "none")
 
     def sync(self, site: "Site", moves: "Moves") -> tuple["SyncReport", "Plan"]:
         from indexer.sync.run import sync
 
-        report, plan = sync(site, moves, self.summary(site.layout))
+        report, plan = sync(site, moves, self.summary(workspace_files.layout))
         self.warn(*report.warnings)
         return report, plan
 

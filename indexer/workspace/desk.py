@@ -8,20 +8,20 @@ from typing import TYPE_CHECKING, TypeVar
 
 from indexer.config import settings
 from indexer.entries import trust
-from indexer.entries.book import Book
 from indexer.entries.draft import Draft
+from indexer.entries.reader import Book
 from indexer.errors import MemidxError, describe
 from indexer.notes.layout import Layout
 from indexer.notes.model import short_hash
 from indexer.search.view import View
-from indexer.storage import files
+from indexer.storage import own_files
+from indexer.storage.adoption import require_not_left
 from indexer.storage.history import Operation
-from indexer.storage.standing import require_not_left
 from indexer.sync import losses
-from indexer.sync.site import Site
 from indexer.timeline import branching
 from indexer.timeline.graph import Graph
 from indexer.workspace.auditing import AuditLog
+from indexer.workspace_files import Site
 
 if TYPE_CHECKING:
     from indexer.workspace.core import Core
@@ -78,11 +78,11 @@ class Desk:
         def blocks(view: View) -> dict[str, str]:
             return {short_hash(f"{row.key}{row.record}"): row.id for row in view.catalog.rows if row}
 
-        checked = files.load_record(record, lambda saved: set(saved.get("blocks", ())), self.core.warn)
+        checked = own_files.load_record(record, lambda saved: set(saved.get("blocks", ())), self.core.warn)
         arrived = {name for key, name in self.core.index.read(layout, blocks).items() if key not in checked}
         if arrived:
             self._recheck("sync", arrived)
-            files.save_record(record, {"blocks": list(self.core.index.read(layout, blocks))})
+            own_files.save_record(record, {"blocks": list(self.core.index.read(layout, blocks))})
         return self.changed
 
     def _write(self, command: str, plan: Callable[[Book, Draft], T]) -> tuple[T, Draft]:

@@ -11,10 +11,10 @@ from indexer.errors import LONGEST_MESSAGE, MemidxError, as_list, require_positi
 from indexer.workspace.core import Core
 
 if TYPE_CHECKING:
-    from indexer.entries.book import Book
     from indexer.entries.changes import Outcome
     from indexer.entries.draft import Draft
     from indexer.entries.model import Added, Entry, Forgotten, Imported
+    from indexer.entries.reader import Book
 
 T = TypeVar("T")
 Tags = str | Iterable[str]
@@ -219,8 +219,8 @@ class EntryCalls:
 
     def extract(self, message: str, *, store: bool = False) -> "list[Added]":
         """What a message says that is worth remembering. Unless they are stored, the entries have no id."""
-        from indexer.entries.learning import preview
         from indexer.language.extraction import findings
+        from indexer.learn.remembering import preview
         from indexer.text.size import well_formed
         from indexer.workspace.noticing import store_all
 
@@ -233,7 +233,7 @@ class EntryCalls:
 
     def export(self) -> dict[str, Any]:
         """Every entry, the retired too, as data for `json.dump` and `import_entries`."""
-        from indexer.entries.stores import export
+        from indexer.imports.formats import export
         from indexer.timeline.graph import Graph
 
         return self._read(lambda book: export(book, Graph(book, self._core.warn).before))
@@ -245,7 +245,8 @@ class EntryCalls:
 
         With `imported_from` they are somebody else's, may be Markdown notes too, and are checked against your own.
         """
-        from indexer.entries import exchange, gate, stores, told
+        from indexer.entries import gate
+        from indexer.imports import foreign, formats, own
         from indexer.verify.judging import admit_imports
         from indexer.workspace import desk
         from indexer.workspace.verifying import scratch_of
@@ -255,18 +256,18 @@ class EntryCalls:
             if imported_from is not None:
                 if not (name := " ".join(gate.clean(imported_from).split())):
                     raise MemidxError("The source has no name. Say whose memories these are.")
-                theirs = told.read_source(Path(path), self._core.warn)
+                theirs = foreign.read_source(Path(path), self._core.warn)
                 with desk.opened(self._core, layout) as at:
                     return at.change(
                         "import",
-                        lambda book, draft: told.take_in(book, draft, theirs, name, skip_refused, verify),
+                        lambda book, draft: foreign.take_in(book, draft, theirs, name, skip_refused, verify),
                         str(path),
                     )
-            incoming, is_ours = stores.read_store(Path(path))
+            incoming, is_ours = formats.read_store(Path(path))
             with desk.opened(self._core, layout) as at, at.step("import", str(path)):
                 result = at.change(
                     "import",
-                    lambda book, draft: exchange.take_in(
+                    lambda book, draft: own.take_in(
                         book, draft, incoming, is_ours, skip_refused, self._core.warn, verify
                     ),
                 )

@@ -4,16 +4,16 @@ from functools import partial
 
 from indexer.config import settings
 from indexer.entries import changes
-from indexer.entries.book import Book
 from indexer.entries.finding import duplicate
 from indexer.entries.model import Forgotten
+from indexer.entries.reader import Book
+from indexer.forget.purge import Purge
 from indexer.notes.layout import INDEX_FILE, load_layout
 from indexer.notes.record import Record
 from indexer.recall.store import Store
 from indexer.review.mute_hashes import MuteHashes
-from indexer.review.offering import withdraw
+from indexer.review.open_review import withdraw
 from indexer.semantic.choice import drop_local_vectors
-from indexer.sync.purge import Purge
 from indexer.text.encoding import decode, rewritable
 from indexer.workspace import inbox, verifying
 from indexer.workspace.desk import Desk

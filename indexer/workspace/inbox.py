@@ -14,7 +14,7 @@ from indexer.errors import UnknownBranch, readable_errors
 from indexer.notes.branches import DEFAULT_SESSION, Scope
 from indexer.notes.model import short_hash
 from indexer.notes.record import MAIN
-from indexer.storage import files
+from indexer.storage import own_files
 from indexer.storage.locks import locked
 from indexer.text.secrets import mask
 from indexer.transcripts.prompts import read_prompt
@@ -48,7 +48,7 @@ def drop(root: Path, prompt: str, attempt: str, scope: Scope) -> None:
     if message and not _is_bare_question(message) and len(waiting(root)) < _MOST_WAITING:
         # With room to spare, so that the cut goes through no secret before it is masked.
         text = mask(message[: 2 * _LONGEST])[:_LONGEST]
-        files.save_record(
+        own_files.save_record(
             make_private(_folder(root)) / f"{time.time_ns()}.json",
             {"text": text, "attempt": short_hash(attempt), "scope": [scope.branch, scope.namespace]},
         )
@@ -57,7 +57,7 @@ def drop(root: Path, prompt: str, attempt: str, scope: Scope) -> None:
 def drop_end_of_turn(root: Path, scope: Scope) -> None:
     """An agent's commands do not know the host's session, so they stage under the default one."""
     saved = {"text": "", "time": clock.now(), "scope": [scope.branch, scope.namespace]}
-    files.save_record(make_private(_folder(root)) / f"{time.time_ns()}.json", saved)
+    own_files.save_record(make_private(_folder(root)) / f"{time.time_ns()}.json", saved)
 
 
 def purge(root: Path, tells: Callable[[str], bool]) -> None:
@@ -83,7 +83,7 @@ def read_all(core: "Core") -> None:
     with paused(core.root):
         for path in waiting(core.root):
             with suppress(FileNotFoundError, Refused, UnknownBranch), core.call() as layout:
-                saved = files.load_record(path, dict, core.warn)
+                saved = own_files.load_record(path, dict, core.warn)
                 with core.on_branch(*saved.get("scope", [MAIN])):
                     if saved.get("text"):
                         notice(core, layout, saved["text"], saved["attempt"])

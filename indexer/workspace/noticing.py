@@ -4,20 +4,20 @@ from collections.abc import Callable
 from functools import partial
 
 from indexer.config.folders import state_folder
-from indexer.entries import learning
-from indexer.entries.book import Book
 from indexer.entries.changes import Outcome
 from indexer.entries.draft import Draft
+from indexer.entries.reader import Book
 from indexer.entries.uses import Uses
 from indexer.errors import BusyError, MemidxError
 from indexer.language.extraction import Finding, findings
+from indexer.learn import remembering
 from indexer.notes.layout import Layout
 from indexer.workspace import desk
 from indexer.workspace.core import Core
 
 
 def _storing(found: Finding) -> Callable[[Book, Draft], Outcome]:
-    return lambda book, draft: learning.store(book, draft, found)
+    return lambda book, draft: remembering.store(book, draft, found)
 
 
 def store_all(core: Core, layout: Layout, found: list[Finding]) -> list[Outcome]:
@@ -31,9 +31,9 @@ def notice(core: Core, layout: Layout, message: str, attempt: str) -> None:
     mode = layout.settings.remember
     if mode == "off":
         return
-    found = findings(message) + learning.repeated_choices(Uses(state_folder(core.root), core.warn), message, attempt)
+    found = findings(message) + remembering.repeated_choices(Uses(state_folder(core.root), core.warn), message, attempt)
     for one in found:
-        if mode == "all" or core.book(layout, partial(learning.is_urgent, found=one)):
+        if mode == "all" or core.book(layout, partial(remembering.is_urgent, found=one)):
             try:
                 store_all(core, layout, [one])
                 continue
@@ -41,4 +41,4 @@ def notice(core: Core, layout: Layout, message: str, attempt: str) -> None:
                 raise
             except MemidxError as error:  # Such as a file that may not be rewritten. The review will offer it.
                 core.warn(str(error))
-        core.book(layout, partial(learning.put_waiting, found=one))
+        core.book(layout, partial(remembering.put_waiting, found=one))

@@ -4,12 +4,12 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from indexer import clock
-from indexer.cache.meter import Meter
 from indexer.config.folders import state_folder
-from indexer.entries.book import Book
+from indexer.entries.reader import Book
 from indexer.entries.uses import Uses
 from indexer.notes.layout import Layout
 from indexer.notes.record import Record
+from indexer.storage.meter import Meter
 from indexer.verify import rechecking, sources
 from indexer.verify.rechecking import FAILED, FRESH, SKIPPED, STALE, Rechecked
 from indexer.workspace.core import Core

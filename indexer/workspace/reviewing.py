@@ -7,17 +7,17 @@ from typing import TypeVar
 
 from indexer import clock
 from indexer.config.decisions import PIN, UNPIN, Decision, decided
-from indexer.entries.book import Book
 from indexer.entries.draft import Draft
+from indexer.entries.reader import Book
 from indexer.errors import MemidxError, within_length
 from indexer.notes.record import FORGOTTEN
-from indexer.review import applying, mutes, offering, page, replaying
-from indexer.review.bench import Bench
+from indexer.review import applying, mutes, open_review, page, replaying
+from indexer.review.context import Bench
 from indexer.review.model import RECONCILE, Applied, Review
 from indexer.review.why import Why, explain
 from indexer.search.lookup import suggestion
-from indexer.storage import files
-from indexer.storage.standing import require_adopted
+from indexer.storage import own_files
+from indexer.storage.adoption import require_adopted
 from indexer.text.size import well_formed
 from indexer.transcripts.turns import read_turns
 from indexer.workspace import inbox
@@ -38,11 +38,11 @@ def _on_bench(core: Core, use: Callable[[Bench], T]) -> T:
 
 def review(core: Core, html: Path | None) -> Review:
     def offer(bench: Bench) -> Review:
-        result = offering.offer(bench)
+        result = open_review.offer(bench)
         if html is not None:
             if html.suffix.lower() not in (".html", ".htm"):
                 raise MemidxError(f"{html}: would be overwritten with a web page. Give a name that ends in .html.")
-            files.replace(html, page.render(bench, result).encode())
+            own_files.replace(html, page.render(bench, result).encode())
         return result
 
     if inbox.waiting(core.root):

@@ -15,19 +15,19 @@ from indexer.recall import windows
 from indexer.recall.ledger import Ledger
 from indexer.review import mutes
 from indexer.review.cost import session_cost
-from indexer.review.offering import RECORD
+from indexer.review.open_review import RECORD
 from indexer.search.view import View
-from indexer.storage.files import load_record
+from indexer.storage.adoption import is_adopted
 from indexer.storage.locks import is_locked
-from indexer.storage.standing import is_adopted
+from indexer.storage.own_files import load_record
 from indexer.sync.pointers import is_missing
 from indexer.sync.run import check
-from indexer.sync.site import Site
 from indexer.sync.undo import Step, steps
 from indexer.sync.unindexed import unindexed_text
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens, split_lines, utf16_units
 from indexer.workspace.meaning import Semantic
+from indexer.workspace_files import Site
 
 _COLDEST_SHOWN = 5
 _MOVES_SHOWN = 3

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 from indexer.workspace.core import Core
 
 if TYPE_CHECKING:
-    from indexer.entries.book import Book
     from indexer.entries.model import Added, Entry
+    from indexer.entries.reader import Book
     from indexer.timeline.graph import Fault
     from indexer.timeline.showing import Change, Timeline
 

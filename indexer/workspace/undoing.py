@@ -5,11 +5,11 @@ from indexer.errors import MemidxError
 from indexer.notes.parse import bare_lines
 from indexer.notes.record import MARK, find_records
 from indexer.search.view import View
-from indexer.sync.site import Site
 from indexer.sync.undo import Step, choose, operation_of, undoing
 from indexer.text.encoding import decode
 from indexer.workspace.core import Core
 from indexer.workspace.desk import Desk
+from indexer.workspace_files import Site
 
 _STEPS_WITHOUT_ENTRIES = ("init", "sync", "restore", "eject", "pin")
 

@@ -5,21 +5,21 @@ from dataclasses import dataclass, fields
 from math import inf
 from typing import Any
 
-from indexer.cache.meter import Meter
 from indexer.cache.shared import open_shared
 from indexer.cache.tiers import Tiers
 from indexer.config.folders import cache_folder, state_folder
 from indexer.entries import gate
-from indexer.entries.book import Book
 from indexer.entries.draft import Draft
 from indexer.entries.model import CONCLUSIONS, PROVENANCE
+from indexer.entries.reader import Book
 from indexer.errors import MemidxError
 from indexer.notes.branches import DEFAULT_SESSION
 from indexer.notes.layout import Layout
 from indexer.notes.record import Record
+from indexer.storage.meter import Meter
 from indexer.verify.artifacts import Artifact, Details, build
 from indexer.verify.judging import NEEDS_REVISION, REJECTED, Gate, Ruling
-from indexer.verify.scratch import Scratch, Slot
+from indexer.verify.short_term import Scratch, Slot
 from indexer.workspace import desk
 from indexer.workspace.core import Core
 

@@ -14,7 +14,7 @@ from helpers import FULL, git, read, tree, write
 
 from indexer import MemidxError, Workspace
 from indexer.notes import scan
-from indexer.storage.standing import LEFT, standing
+from indexer.storage.adoption import LEFT, standing
 
 pytestmark = [
     pytest.mark.parametrize("operation", operations.ALL, ids=lambda operation: operation.__name__),

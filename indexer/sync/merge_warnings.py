@@ -2,8 +2,8 @@
 
 from indexer.notes.parse import bare_lines
 from indexer.sync.page import generated_lines
-from indexer.sync.site import Site
 from indexer.text.encoding import decode
+from indexer.workspace_files import Site
 
 _LINES_NAMED = 8
 

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 from indexer import clock
 from indexer.entries import gate
-from indexer.entries.book import Book
 from indexer.entries.model import CLASSES, CONFIDENCES, UNCERTAIN, VERIFIED
+from indexer.entries.reader import Book
 from indexer.entries.uses import Use, stated_confidence
 from indexer.errors import MemidxError, NewerFormat
 from indexer.notes.layout import NOTE_SUFFIXES

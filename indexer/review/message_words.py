@@ -3,7 +3,7 @@
 from collections import Counter
 
 from indexer.config.decisions import DROP_KEYWORD
-from indexer.review.bench import Bench
+from indexer.review.context import Bench
 from indexer.review.usage import LoggedTurn
 from indexer.search.query import query_terms
 from indexer.text.chinese import simplify

@@ -6,7 +6,7 @@ from indexer import places
 from indexer.config.folders import make_private, state_folder
 from indexer.config.settings import FILE_NAME
 from indexer.errors import MemidxError
-from indexer.storage import files
+from indexer.storage import own_files
 
 ADOPTED = "adopted"  # By init.
 CONNECTED = "connected"  # By connect, without an init.
@@ -33,4 +33,4 @@ def require_adopted(root: Path) -> None:
 
 def set_standing(root: Path, value: str) -> None:
     if standing(root) != value:
-        files.replace(make_private(state_folder(root)) / "standing", value.encode(), durable=True)
+        own_files.replace(make_private(state_folder(root)) / "standing", value.encode(), durable=True)

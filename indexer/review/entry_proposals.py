@@ -5,12 +5,13 @@ from functools import partial
 from itertools import product
 from typing import NamedTuple
 
-from indexer.entries import changes, finding, gate, learning, trust
-from indexer.entries.book import Book, Held
+from indexer.entries import changes, finding, gate, trust
 from indexer.entries.draft import Draft
 from indexer.entries.filing import default_topic, topic_for
 from indexer.entries.model import COUNTERCLAIM, EVIDENCE, INFERRED, VERIFIED
 from indexer.entries.patterns import pattern
+from indexer.entries.reader import Book, Held
+from indexer.learn import remembering
 from indexer.notes.branches import DEFAULT_NAMESPACE
 from indexer.notes.model import short_hash
 from indexer.notes.record import MAIN, UNTRUSTED
@@ -143,8 +144,8 @@ def _stale(book: Book, words: dict[str, str]) -> Iterator[Matter]:
 
 
 def _remembering(book: Book, words: dict[str, str]) -> Iterator[Matter]:
-    for key, found in learning.waiting(book):
-        record = learning.as_record(found)
+    for key, found in remembering.waiting(book):
+        record = remembering.as_record(found)
         against = [held.record.content for held, _ in finding.conflicts(book, record)]
         why = words["why_remember" if found.explicit else "why_infer"].format(type=found.type, text=found.content)
         examples = [words["contradicts"].format(text=text) for text in against[:3]]
@@ -154,7 +155,7 @@ def _remembering(book: Book, words: dict[str, str]) -> Iterator[Matter]:
             why,
             [key],
             examples,
-            partial(learning.store, found=found, approved=True),
+            partial(remembering.store, found=found, approved=True),
         )
 
 

@@ -7,14 +7,14 @@ from functools import cached_property
 from indexer.config.decisions import Decision, decided
 from indexer.config.settings import FILE_NAME
 from indexer.config.templates import review_phrases
-from indexer.entries.book import Book
+from indexer.entries.reader import Book
 from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.links import without_links
 from indexer.notes.model import POINTER, short_hash
 from indexer.notes.scan import scan
 from indexer.recall.ledger import Ledger
-from indexer.review.entry_matters import Matter, matters
+from indexer.review.entry_proposals import Matter, matters
 from indexer.review.usage import Usage
 from indexer.sync.listing import listed_topics
 from indexer.sync.overflow import KEPT, Overflow
@@ -22,9 +22,9 @@ from indexer.sync.page import Page
 from indexer.sync.plan import listing_of, open_page, published_notes
 from indexer.sync.pointers import leads_nowhere
 from indexer.sync.rules import is_rules_heading, is_standing
-from indexer.sync.site import Site
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens, split_lines
+from indexer.workspace_files import Site
 
 
 class Bench:

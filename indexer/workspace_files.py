@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from indexer.config.folders import state_folder
 from indexer.notes.layout import INDEX_FILE, Layout
-from indexer.notes.library import Library
+from indexer.notes.note_cache import Library
 from indexer.storage.git import Git
 from indexer.storage.history import History
 from indexer.storage.locks import locked

@@ -7,16 +7,16 @@ from pathlib import Path
 
 from indexer import clock
 from indexer.entries import gate, trust
-from indexer.entries.book import Book
 from indexer.entries.changes import strike
 from indexer.entries.draft import Draft, topic_heading
-from indexer.entries.exchange import Verify, refusals
 from indexer.entries.filing import default_topic
 from indexer.entries.finding import contradicts
 from indexer.entries.model import EVIDENCE, LIKELY, PROVENANCE, SURE, Imported
-from indexer.entries.stores import Incoming, read_store, text_to_import
+from indexer.entries.reader import Book
 from indexer.entries.uses import Use, stated_confidence
 from indexer.errors import MemidxError
+from indexer.imports.formats import Incoming, read_store, text_to_import
+from indexer.imports.own import Verify, refusals
 from indexer.notes.front_matter import read_front_matter
 from indexer.notes.layout import INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, is_content_file
 from indexer.notes.model import find_date, is_bare_date, short_hash

@@ -33,7 +33,7 @@ def answer_alone(
         printed = answer(Hosted(workspace), host, branch, payload, emit)
         printed()
         if not is_watched and inbox.waiting(Path(root)):
-            _detach("indexer.hosts.listener", root)
+            _detach("indexer.hosts.inbox_reader", root)
     except Exception as error:
         log(root, host, describe(error))
 

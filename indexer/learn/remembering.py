@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from indexer.config.templates import phrases
 from indexer.entries import changes, finding, gate
-from indexer.entries.book import Book, Held
 from indexer.entries.changes import Outcome
 from indexer.entries.draft import Draft
 from indexer.entries.model import CLASSES, INFERRED, STARTING_CONFIDENCE, SURE, USER, Added
+from indexer.entries.reader import Book, Held
 from indexer.entries.uses import Uses
 from indexer.language.claims import claims_of
 from indexer.language.cues import PREFERENCE

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from indexer import clock
 from indexer.entries import gate, trust
 from indexer.entries.audit import bridged
-from indexer.entries.book import Book
 from indexer.entries.changes import strike
 from indexer.entries.draft import Draft, topic_heading
 from indexer.entries.filing import default_topic
 from indexer.entries.finding import conflicts
 from indexer.entries.model import VERIFIED, Imported
-from indexer.entries.stores import Incoming
+from indexer.entries.reader import Book
 from indexer.errors import MemidxError
+from indexer.imports.formats import Incoming
 from indexer.notes.record import FORGOTTEN, LIVE, MAIN, NODES, ORIGIN, SUPERSEDED, Record
 
 _CHECKED_FOR_CONFLICTS = 200

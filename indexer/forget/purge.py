@@ -13,7 +13,7 @@ from indexer.notes.links import without_links
 from indexer.notes.parse import bare_lines
 from indexer.notes.record import Record, find_records
 from indexer.notes.statements import statements
-from indexer.storage import files
+from indexer.storage import own_files
 from indexer.storage.history import History
 from indexer.sync.moving import line_identity
 from indexer.text.chinese import simplify
@@ -158,7 +158,7 @@ class Purge:
         for path in state.glob("turns/*.jsonl"):
             data = path.read_bytes()
             if (clean := b"".join(map(cleaned, data.splitlines(keepends=True)))) != data:
-                files.replace(path, clean)
+                own_files.replace(path, clean)
         for path in state.glob("apart/*/MEMORY_TOPIC.md"):
             if self.tells(decode(path.read_bytes()).text):
                 for own in path.parent.iterdir():
@@ -166,4 +166,4 @@ class Purge:
         for path in state.glob("sessions/*.json"):
             with suppress(ValueError, AttributeError):
                 if self.tells((session := json.loads(path.read_bytes())).get("summary", "")):
-                    files.save_record(path, {**session, "summary": ""})
+                    own_files.save_record(path, {**session, "summary": ""})

@@ -8,12 +8,12 @@ from indexer import clock
 from indexer.config.templates import review_phrases
 from indexer.errors import MemidxError
 from indexer.review import checklist
-from indexer.review.asking import not_found
-from indexer.review.bench import Bench
+from indexer.review.context import Bench
+from indexer.review.message_words import not_found
 from indexer.review.model import Evidence, Proposal, Review
 from indexer.review.proposing import is_thin, propose
-from indexer.storage import files
-from indexer.sync.site import Site
+from indexer.storage import own_files
+from indexer.workspace_files import Site
 
 RECORD, _BEGUN = "review.json", "review_begun.json"
 
@@ -28,12 +28,12 @@ def _review(record: dict[str, Any]) -> Review | None:
 
 
 def last_offered(site: Site) -> Review | None:
-    return files.load_record(site.history.folder / RECORD, _review, lambda warning: None)
+    return own_files.load_record(site.history.folder / RECORD, _review, lambda warning: None)
 
 
 def begun(site: Site) -> list[str]:
     """The proposals that an apply set out on, if it wrote something, did not get to the end, and was the last step."""
-    saved = files.load_record(site.history.folder / _BEGUN, dict, lambda _: None)
+    saved = own_files.load_record(site.history.folder / _BEGUN, dict, lambda _: None)
     last = site.history.journal.operations[-1:]
     is_last = any(op.command == "review" and op.id > saved.get("after", op.id) and not op.undone for op in last)
     return list(saved.get("ids", ())) if is_last else []
@@ -42,7 +42,7 @@ def begun(site: Site) -> list[str]:
 def note_begun(site: Site, ids: list[str]) -> None:
     earlier = begun(site)
     after = site.history.journal.operations[-1].id - 1 if earlier else site.history.journal.last_step
-    files.save_record(site.history.folder / _BEGUN, {"ids": [*earlier, *ids], "after": after})
+    own_files.save_record(site.history.folder / _BEGUN, {"ids": [*earlier, *ids], "after": after})
 
 
 def offer(bench: Bench) -> Review:
@@ -82,7 +82,7 @@ def withdraw(site: Site, tells: Callable[[str], bool]) -> None:
 
 
 def publish(site: Site, review: Review) -> None:
-    files.save_record(site.history.folder / RECORD, {"time": clock.stamp(), "review": asdict(review)})
+    own_files.save_record(site.history.folder / RECORD, {"time": clock.stamp(), "review": asdict(review)})
 
     def rendered(data: bytes | None) -> bytes | None:
         if not checklist.is_ours(data):

@@ -1,0 +1,1 @@
+"""Things to remember that are found in messages."""
