@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from indexer.config.folders import state_folder
 from indexer.notes.layout import INDEX_FILE, Layout
-from indexer.notes.note_cache import Library
+from indexer.notes.note_cache import NoteCache
 from indexer.storage.git import Git
 from indexer.storage.history import History
 from indexer.storage.locks import locked
@@ -16,9 +16,9 @@ WAIT_FOR_LOCK = 10.0
 
 
 @dataclass
-class Site:
+class WorkspaceFiles:
     layout: Layout
-    library: Library
+    note_cache: NoteCache
     history: History
     writer: Writer
     git: Git
@@ -28,18 +28,18 @@ class Site:
         return INDEX_FILE, self.layout.content_file
 
 
-def reading(layout: Layout, library: Library, warn: Callable[[str], None]) -> Site:
+def reading(layout: Layout, note_cache: NoteCache, warn: Callable[[str], None]) -> WorkspaceFiles:
     history = History(state_folder(layout.root), warn)
-    return Site(layout, library, history, Writer(layout.resolve, history), Git(layout.root))
+    return WorkspaceFiles(layout, note_cache, history, Writer(layout.resolve, history), Git(layout.root))
 
 
 @contextmanager
 def writing(
-    layout: Layout, library: Library, warn: Callable[[str], None], wait: float = WAIT_FOR_LOCK
-) -> Iterator[Site]:
+    layout: Layout, note_cache: NoteCache, warn: Callable[[str], None], wait: float = WAIT_FOR_LOCK
+) -> Iterator[WorkspaceFiles]:
     with locked(state_folder(layout.root) / "write.lock", wait, "writing to this workspace"):
-        site = reading(layout, library, warn)
-        site.writer.recover()
-        yield site
-        site.history.save()
-        site.history.drop_unused_copies()
+        files = reading(layout, note_cache, warn)
+        files.writer.recover()
+        yield files
+        files.history.save()
+        files.history.drop_unused_copies()

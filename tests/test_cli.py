@@ -6,7 +6,7 @@ import yaml
 from helpers import FULL, PROJECT, append, edit, memidx, memidx_json, read, sections, state, tree, write
 
 import indexer
-from indexer import cli
+from indexer import cli, workspace_files
 from indexer.config.folders import state_folder
 from indexer.storage.locks import locked
 
@@ -69,7 +69,7 @@ def test_finding_the_workspace(ws, root, tmp_path, monkeypatch):
 
 
 def test_a_held_lock_exits_75_and_blocks_no_reader(ws, root, monkeypatch):
-    monkeypatch.setattr(site, "WAIT_FOR_LOCK", 0.05)
+    monkeypatch.setattr(workspace_files, "WAIT_FOR_LOCK", 0.05)
     monkeypatch.setattr(sys, "argv", ["memidx", "-w", str(root), "sync"])
     with locked(state_folder(root) / "write.lock", 0, ""):
         assert ws.recall("when does restic run?").counted

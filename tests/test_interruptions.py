@@ -9,6 +9,7 @@ from helpers import BACKUPS, FIVE_TOPICS, FULL, append, commit, everything_under
 
 from indexer import MemidxError, Workspace
 from indexer.entries import audit
+from indexer.storage import own_files
 
 TAPES = "- Tapes go to the bank vault on Fridays.\n"
 POINTER = "- [Greenhouse](memory/MEMORY_FULL.md#greenhouse) — Marta hides quokkaberry wine there\n"
@@ -58,7 +59,7 @@ def failing(module, name, about=""):
 
 @pytest.mark.parametrize("name", ["MEMORY.md", FULL])
 def test_a_file_is_edited_between_two_tries_of_undo(moved, root, name):
-    with failing(files, "write_new", f"/.{name.rpartition('/')[2]}."):
+    with failing(own_files, "write_new", f"/.{name.rpartition('/')[2]}."):
         moved.undo()
     write(root, {name: read(root, name).replace("\n\n", "\n\n- A new line.\n", 1)})
     moved.undo()

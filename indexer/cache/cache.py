@@ -26,7 +26,7 @@ from indexer.storage.meter import L1, L2, LONG_TERM, MISS, SHORT_TERM, TOOL, Met
 from indexer.text.secrets import MASK
 from indexer.verify import sanity, sources
 from indexer.verify.artifacts import Artifact, Details, canonical, digest, lifetime, plain
-from indexer.verify.short_term import Scratch, Slot
+from indexer.verify.short_term import ShortTermStore, Slot
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -155,11 +155,11 @@ class Cache:
 
     def clear(self) -> int:
         """Empty this namespace's tiers, but for the entries. Returns how many results L2 held."""
-        self._scratch().drop_answers(self._memory.scope.namespace)
+        self._short_term().drop_answers(self._memory.scope.namespace)
         return self._tiers.empty()
 
     def _drop(self, key: str) -> int:
-        self._or_skip(lambda: self._scratch().drop_answers(self._memory.scope.namespace, key or None), None)
+        self._or_skip(lambda: self._short_term().drop_answers(self._memory.scope.namespace, key or None), None)
         return self._tiers.drop(key)
 
     def _rerun(self, name: str, arguments: dict[str, Any]) -> Any:
@@ -192,8 +192,8 @@ class Cache:
         }
         return replace(self._tools.get(name) or Tool(name), **{**options, **lists})
 
-    def _scratch(self) -> Scratch:
-        return Scratch(state_folder(self._memory.root), self._memory.settings(), self._warn)
+    def _short_term(self) -> ShortTermStore:
+        return ShortTermStore(state_folder(self._memory.root), self._memory.settings(), self._warn)
 
     def _slot(self, session: str, turn: str) -> Slot:
         return Slot(self._memory.scope.namespace, session, str(turn), self._memory.scope.branch)
@@ -225,7 +225,7 @@ class Cache:
         return result.masked or tool.schema is None or not sanity.schema_faults(result.value, tool.schema)
 
     def _recent(self, tool: Tool, key: str, slot: Slot) -> tuple[str, Result] | None:
-        recent = self._or_skip(lambda: self._scratch().answer(slot, key), None)
+        recent = self._or_skip(lambda: self._short_term().answer(slot, key), None)
         result = _result_of(recent, clock.seconds(recent.record.get("expires"))) if recent else None
         return (SHORT_TERM, result) if result and self._suits(tool, result) else None
 
@@ -285,12 +285,12 @@ class Cache:
             raise
 
     def _note_outcome(self, tool: Tool, failed: bool) -> None:
-        self._or_skip(lambda: self._scratch().note_outcome((tool.origin or tool.name).casefold(), failed), None)
+        self._or_skip(lambda: self._short_term().note_outcome((tool.origin or tool.name).casefold(), failed), None)
 
     def _checked(self, tool: Tool, key: str, value: Any) -> tuple[Result, list[str]]:
         life = lifetime(self._memory.settings(), tool.kind, tool.ttl) or _DEFAULT_TTL
         result = Result(canonical(value), clock.now(), clock.now() + life, tool.name)
-        history = partial(self._scratch().history, f"{self._memory.scope.namespace}\0{key}", os.urandom(8).hex())
+        history = partial(self._short_term().history, f"{self._memory.scope.namespace}\0{key}", os.urandom(8).hex())
         problems = sanity.schema_faults(result.value, tool.schema) if tool.schema is not None else []
         if tool.sanity and not problems:  # Masked, since its numbers are kept as history.
             problems = sanity.faults(
@@ -333,7 +333,7 @@ class Cache:
             artifact, is_withdrawn = self._memory.artifact(content, details, "" if is_large else key)
             if tier != SHORT_TERM and not is_withdrawn:
                 may_answer = not (problems or kept.masked or is_large)
-                self._scratch().put(slot, artifact._replace(faults=problems), key * may_answer)
+                self._short_term().put(slot, artifact._replace(faults=problems), key * may_answer)
             return artifact.record.id, is_withdrawn
 
         unstaged: tuple[str | None, bool] = (None, False)

@@ -8,7 +8,7 @@ from indexer import clock
 from indexer.config.templates import phrases, template
 from indexer.entries import audit, gate
 from indexer.entries.model import VERIFIED
-from indexer.entries.reader import Book, Held
+from indexer.entries.reader import EntryReader, StoredEntry
 from indexer.entries.splicing import Change, Rewrite, Splicer
 from indexer.errors import MemidxError
 from indexer.notes.branches import DEFAULT_NAMESPACE, UNSET, VERDICTS
@@ -25,7 +25,7 @@ from indexer.text.secrets import mask
 
 @dataclass
 class Draft:
-    book: Book
+    reader: EntryReader
     added: list[tuple[Record, str]] = field(default_factory=list)  # Each with its topic.
     rewrites: list[Rewrite] = field(default_factory=list)
     events: list[audit.Event] = field(default_factory=list)
@@ -52,7 +52,7 @@ class Draft:
     def head(self, branch: str) -> str:
         """The entry that a new one on this branch comes after."""
         if branch not in self._heads:
-            view = self.book.view
+            view = self.reader.view
             chain = [r for r in view.records.values() if "after" in r.fields and r.fields.get("branch", MAIN) == branch]
             followed = {record.fields["after"] for record in chain}
             ends = (record for record in chain if record.id not in followed)
@@ -65,7 +65,7 @@ class Draft:
 
         Times only ever rise, since they say what came before a fork.
         """
-        scope, records = self.book.scope, self.book.view.records.values()
+        scope, records = self.reader.scope, self.reader.view.records.values()
         self._latest = later_than(self._latest or max((other.fields.get("at", "") for other in records), default=""))
         is_lived = not record.get("from") and record.type != MARK
         return record.changed(
@@ -77,54 +77,54 @@ class Draft:
             after=self.head(scope.branch) if is_lived else "",
         )
 
-    def is_foreign(self, held: Held) -> bool:
+    def is_foreign(self, stored: StoredEntry) -> bool:
         """Another branch's entry is never changed from this one."""
-        return held.statement is None and held.written.branch != self.book.scope.branch
+        return stored.statement is None and stored.written.branch != self.reader.scope.branch
 
-    def mark(self, held: Held, fields: dict[str, str]) -> None:
+    def mark(self, stored: StoredEntry, fields: dict[str, str]) -> None:
         if not fields.keys() <= {*VERDICTS}:
             raise MemidxError(
-                f"{held.id} belongs to the branch {held.written.branch}. Change it there, or use `memidx correct`."
+                f"{stored.id} belongs to the branch {stored.written.branch}. Change it there, or use `memidx correct`."
             )
         said = ", ".join(
             f"{name.replace('_', ' ')} {value or UNSET}" for name, value in fields.items() if name != "reason"
         )
         verdict = {name: value or UNSET for name, value in fields.items() if value or name != "reason"}
         record = Record(
-            f"{held.id} on {self.book.scope.branch}: {said}",
-            {"id": gate.new_id(), "type": MARK, "of": held.id, **verdict},
+            f"{stored.id} on {self.reader.scope.branch}: {said}",
+            {"id": gate.new_id(), "type": MARK, "of": stored.id, **verdict},
         )
-        self.add(self.stamped(record), phrases(self.book.layout.settings.language)["topic_timeline"])
+        self.add(self.stamped(record), phrases(self.reader.layout.settings.language)["topic_timeline"])
 
-    def rewrite(self, held: Held, change: Change) -> Record | None:
+    def rewrite(self, stored: StoredEntry, change: Change) -> Record | None:
         """The function is applied again to what the file holds, as `held` has its secrets masked."""
-        if (result := change(held.written)) is not None:
-            gate.admit(result, held.written)
-            is_reworded = (result.type, result.content) != (held.written.type, held.written.content)
+        if (result := change(stored.written)) is not None:
+            gate.admit(result, stored.written)
+            is_reworded = (result.type, result.content) != (stored.written.type, stored.written.content)
             if result.type in VERIFIED and is_reworded:
                 raise gate.Refused(
                     f"Not changed: a {result.type} stays as it was verified. Stage and verify a new one."
                 )
-        self.events.append(audit.changed(held.written, result))
-        self.rewrites.append(Rewrite(held, change))
+        self.events.append(audit.changed(stored.written, result))
+        self.rewrites.append(Rewrite(stored, change))
         return result
 
     def keep_together(self) -> None:
         """Put the entry that was just added under the line that was just rewritten, instead of in the content file."""
         self.rewrites[-1] = self.rewrites[-1]._replace(successor=self.added.pop()[0])
 
-    def update(self, held: Held, **fields: str) -> None:
-        if self.is_foreign(held):
-            self.mark(held, fields)
+    def update(self, stored: StoredEntry, **fields: str) -> None:
+        if self.is_foreign(stored):
+            self.mark(stored, fields)
         else:
-            edited = later_than(held.written.changed_at)
-            self.rewrite(held, lambda record: record.changed(**fields, edited=edited))
+            edited = later_than(stored.written.changed_at)
+            self.rewrite(stored, lambda record: record.changed(**fields, edited=edited))
 
     def write(self, layout: Layout, writer: Writer) -> list[str]:
         """The content file first, so that a new entry exists before an old one elsewhere points to it."""
         by_path: dict[str, list[Rewrite]] = {layout.content_file: []} if self.added else {}
         for rewrite in self.rewrites:
-            by_path.setdefault(rewrite.held.row.path, []).append(rewrite)
+            by_path.setdefault(rewrite.stored.row.path, []).append(rewrite)
         for path, rewrites in by_path.items():  # A refusal comes before the first write.
             writer.require_writable(path)
             if len(by_path) > 1:

@@ -4,7 +4,7 @@ from collections import Counter
 
 from indexer.config.templates import phrases
 from indexer.entries.draft import topic_heading
-from indexer.entries.reader import Book
+from indexer.entries.reader import EntryReader
 from indexer.notes.model import WRITTEN, is_bare_date
 from indexer.notes.record import Record
 from indexer.search.query import query_terms
@@ -23,43 +23,43 @@ _BY_TYPE = {
 }
 
 
-def topic_for(book: Book, record: Record, asked: str | None) -> str:
+def topic_for(reader: EntryReader, record: Record, asked: str | None) -> str:
     """The one asked for; else one of the content file that shares its rarer words or its tag; else one for its kind."""
     if asked:
         name = topic_heading(asked)
-        return book.view.topic_named(name) or name
-    return _by_words(book, record) or _by_tag(book, record) or default_topic(book, record)
+        return reader.view.topic_named(name) or name
+    return _by_words(reader, record) or _by_tag(reader, record) or default_topic(reader, record)
 
 
-def default_topic(book: Book, record: Record) -> str:
+def default_topic(reader: EntryReader, record: Record) -> str:
     roots = [tag.partition(".")[0].lower() for tag in record.items("tags")]
     kind = _BY_TYPE.get(record.type) or next((root for root in _BY_TAG if root in roots), "fact")
-    return phrases(book.layout.settings.language)[f"topic_{kind}"]
+    return phrases(reader.layout.settings.language)[f"topic_{kind}"]
 
 
-def _by_words(book: Book, record: Record) -> str:
-    view = book.view
+def _by_words(reader: EntryReader, record: Record) -> str:
+    view = reader.view
     weights = view.weigh(query_terms(record.content))
     telling = {
         text for text, term in query_terms(record.content).items() if term.weight >= 1 and term.zipf < _EVERYDAY_ZIPF
     }
     telling -= {"user", "prefer", "team", "project", "用户", "使用", "用者", "团队", "项目", "偏好", "专案"}
-    own = (n for n in view.by_path.get(book.layout.content_file, ()) if view.live[n].kind == WRITTEN)
+    own = (n for n in view.by_path.get(reader.layout.content_file, ()) if view.live[n].kind == WRITTEN)
     for number in view.best(view.scores({term: weights[term] for term in telling}), _CONSIDERED, own):
         row = view.live[number]
         shared = sum(weights[term] for term in telling if view.strength(term, number))
-        is_topic = row.topic in book.view.by_topic and not is_bare_date(row.topic)
+        is_topic = row.topic in reader.view.by_topic and not is_bare_date(row.topic)
         if is_topic and shared >= _LEAST_SHARE * sum(weights[term] for term in telling):
             return row.topic
     return ""
 
 
-def _by_tag(book: Book, record: Record) -> str:
+def _by_tag(reader: EntryReader, record: Record) -> str:
     tags = record.items("tags")[:1]
     rows = (
-        book.view.live.get(n)
-        for n, other in book.view.records.items()
+        reader.view.live.get(n)
+        for n, other in reader.view.records.items()
         if tags and other.items("tags")[:1] == tags and other.type == record.type
     )
-    topics = Counter(row.topic for row in rows if row and row.path == book.layout.content_file)
+    topics = Counter(row.topic for row in rows if row and row.path == reader.layout.content_file)
     return max(topics, key=lambda topic: topics[topic], default="")

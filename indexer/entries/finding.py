@@ -7,7 +7,7 @@ from dataclasses import replace
 from indexer import clock
 from indexer.entries.gate import gist, one_of, sameness
 from indexer.entries.model import CLAIM, CLASSES, EVIDENCE, LIKELY, SURE, UNCERTAIN, VERIFIED, Entry
-from indexer.entries.reader import Book, Held
+from indexer.entries.reader import EntryReader, StoredEntry
 from indexer.notes.model import CONTENT_KINDS
 from indexer.notes.record import UNTRUSTED, Record
 from indexer.search.query import query_terms
@@ -27,18 +27,18 @@ def _entries_by_score(view: View, weights: dict[str, float], count: int) -> list
     return view.best(view.scores(weights), count, (number for number in view.records if number in view.live))
 
 
-def get(book: Book, query: str, limit: int, classes: Collection[str]) -> list[Entry]:
+def get(reader: EntryReader, query: str, limit: int, classes: Collection[str]) -> list[Entry]:
     terms = query_terms(query)
     # A stray character of a Chinese word is no match.
     telling = {text: term for text, term in terms.items() if term.weight >= 0.7} or terms
     shares = {text: term.words or 0.5 for text, term in telling.items()}
-    found = map(book.held, _entries_by_score(book.view, book.view.weigh(telling), max(_RANKED, limit)))
-    entries = [entry for entry in book.entries(found) if not classes or entry.memory_class in classes]
+    found = map(reader.stored, _entries_by_score(reader.view, reader.view.weigh(telling), max(_RANKED, limit)))
+    entries = [entry for entry in reader.entries(found) if not classes or entry.memory_class in classes]
     most_used = max((entry.access_count for entry in entries), default=0)
 
     def share(text: str) -> float:
-        held = count_terms(text)[0]
-        return sum(part for term, part in shares.items() if term in held) / sum(shares.values())
+        stored = count_terms(text)[0]
+        return sum(part for term, part in shares.items() if term in stored) / sum(shares.values())
 
     ranked = []
     for entry in entries:
@@ -58,14 +58,16 @@ def get(book: Book, query: str, limit: int, classes: Collection[str]) -> list[En
     return sorted(ranked, key=lambda entry: -(entry.score or 0))[:limit]
 
 
-def listed(book: Book, kind: str | None, tag: str | None, retired: bool) -> list[Held]:
-    found = book.all() if retired else book.live()
+def listed(reader: EntryReader, kind: str | None, tag: str | None, retired: bool) -> list[StoredEntry]:
+    found = reader.all() if retired else reader.live()
     if kind:
-        kind = one_of("type", kind, dict.fromkeys([*CLASSES, *(held.record.type for held in found)]))
+        kind = one_of("type", kind, dict.fromkeys([*CLASSES, *(stored.record.type for stored in found)]))
         found = [
-            held for held in found if held.record.type == kind or (kind == "correction" and held.record.get("corrects"))
+            stored
+            for stored in found
+            if stored.record.type == kind or (kind == "correction" and stored.record.get("corrects"))
         ]
-    return [held for held in found if not tag or _has_tag(held.record, tag)]
+    return [stored for stored in found if not tag or _has_tag(stored.record, tag)]
 
 
 def _has_tag(record: Record, tag: str) -> bool:
@@ -89,10 +91,12 @@ def _likeness(mine: dict[str, float], theirs: dict[str, float]) -> float:
     return round(0.6 * cosine + 0.4 * len(shared) / len(mine.keys() | theirs.keys()), 4)
 
 
-def similar(book: Book, content: str, threshold: float, compared: int = _COMPARED) -> list[tuple[Held, float]]:
-    mine = vector(book.view, content)
-    found = map(book.held, _entries_by_score(book.view, mine, compared))
-    scored = ((held, _likeness(mine, vector(book.view, held.record.content))) for held in found)
+def similar(
+    reader: EntryReader, content: str, threshold: float, compared: int = _COMPARED
+) -> list[tuple[StoredEntry, float]]:
+    mine = vector(reader.view, content)
+    found = map(reader.stored, _entries_by_score(reader.view, mine, compared))
+    scored = ((stored, _likeness(mine, vector(reader.view, stored.record.content))) for stored in found)
     return sorted((pair for pair in scored if pair[1] >= threshold and pair[1]), key=lambda pair: -pair[1])
 
 
@@ -102,24 +106,24 @@ def overlap(first: str, second: str) -> float:
     return round(len(mine & theirs) / max(1, min(len(mine), len(theirs))), 4)
 
 
-def related(book: Book, record: Record) -> Iterator[Held]:
+def related(reader: EntryReader, record: Record) -> Iterator[StoredEntry]:
     """The entries and hand-written statements that may be about the same thing, likeliest first."""
     from indexer.language.contradiction import rival_words
 
-    view, content = book.view, record.content
+    view, content = reader.view, record.content
     own, rivals = (view.weigh(query_terms(text)) for text in (content, " ".join(rival_words(content))))
     weights = {**{term: 0.5 * weight for term, weight in rivals.items()}, **own}
     blocks = view.best(view.scores(weights), _COMPARED)
-    found = [held for number in blocks if view.live[number].kind in CONTENT_KINDS for held in book.within(number)]
+    found = [stored for number in blocks if view.live[number].kind in CONTENT_KINDS for stored in reader.within(number)]
     if len(found) > _STATEMENTS_COMPARED:
-        found.sort(key=lambda held: -sum(weights.get(term, 0) for term in count_terms(held.record.content)[0]))
+        found.sort(key=lambda stored: -sum(weights.get(term, 0) for term in count_terms(stored.record.content)[0]))
     subject = gist(record.get("subject"))
     claimed = [
-        book.held(n)
+        reader.stored(n)
         for n, other in view.seen.items()
         if subject and "subject" in other.fields and n in view.live and gist(other.get("subject")) == subject
     ]
-    return iter({held.id: held for held in (*claimed, *found[:_STATEMENTS_COMPARED])}.values())
+    return iter({stored.id: stored for stored in (*claimed, *found[:_STATEMENTS_COMPARED])}.values())
 
 
 def contradicts(first: Record, second: Record) -> str:
@@ -143,28 +147,30 @@ def _wordings(record: Record) -> list[str]:
     return [record.content, claim] if record.get("subject") else [record.content]
 
 
-def conflicts(book: Book, record: Record) -> list[tuple[Held, str]]:
-    pairs = ((held, contradicts(record, held.record)) for held in related(book, record) if held.id != record.id)
-    return [(held, why) for held, why in pairs if why]
+def conflicts(reader: EntryReader, record: Record) -> list[tuple[StoredEntry, str]]:
+    pairs = (
+        (stored, contradicts(record, stored.record)) for stored in related(reader, record) if stored.id != record.id
+    )
+    return [(stored, why) for stored, why in pairs if why]
 
 
-def as_conflicts(book: Book, content: str, found: list[tuple[Held, str]]) -> list[Entry]:
-    entries = book.entries(held for held, _ in found)
+def as_conflicts(reader: EntryReader, content: str, found: list[tuple[StoredEntry, str]]) -> list[Entry]:
+    entries = reader.entries(stored for stored, _ in found)
     return [
         replace(entry, score=overlap(content, entry.content), why=why)
         for entry, (_, why) in zip(entries, found, strict=True)
     ]
 
 
-def duplicate(book: Book, record: Record) -> Held | None:
+def duplicate(reader: EntryReader, record: Record) -> StoredEntry | None:
     """The same words in the same context: an entry if there is one, else a hand-written statement."""
-    view, wanted = book.view, sameness(record)
+    view, wanted = reader.view, sameness(record)
     scores = view.scores(view.weigh(query_terms(record.content)))
-    found = [held for number in view.best(scores, _COMPARED) for held in book.within(number)]
+    found = [stored for number in view.best(scores, _COMPARED) for stored in reader.within(number)]
     # Among many near copies it need not rank first, but it is about as long.
     length = len(record.content)
     found += [
-        book.held(n)
+        reader.stored(n)
         for n, other in view.seen.items()
         if abs(len(other.content) - length) < 2
         and other.content.casefold().rstrip(".") == record.content.casefold().rstrip(".")
@@ -172,8 +178,8 @@ def duplicate(book: Book, record: Record) -> Held | None:
     ]
     # To live through what one had only been told is a new memory.
     same = [
-        held
-        for held in found
-        if sameness(held.record) == wanted and (record.get("from") or not held.record.get("from"))
+        stored
+        for stored in found
+        if sameness(stored.record) == wanted and (record.get("from") or not stored.record.get("from"))
     ]
-    return min(same, key=lambda held: held.statement is not None, default=None)
+    return min(same, key=lambda stored: stored.statement is not None, default=None)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from indexer.config.templates import phrases
 from indexer.entries.finding import contradicts, similar, vector
-from indexer.entries.reader import Book
+from indexer.entries.reader import EntryReader
 from indexer.notes.record import Record
 from indexer.text.chinese import simplify
 from indexer.text.terms import count_terms, term_of
@@ -33,14 +33,16 @@ class Pattern(NamedTuple):
         return [tag for tag, count in counts.items() if count > 1]
 
 
-def pattern(book: Book, record: Record) -> Pattern | None:
+def pattern(reader: EntryReader, record: Record) -> Pattern | None:
     if record.type in ("pattern", "anti-pattern"):
         return None
-    alike = [held.record for held, _ in similar(book, record.content, _ALIKE, _COMPARED) if held.id != record.id]
+    alike = [
+        stored.record for stored, _ in similar(reader, record.content, _ALIKE, _COMPARED) if stored.id != record.id
+    ]
     others = [other for other in alike if other.type == record.type and not contradicts(record, other)]
-    own = [term for term in vector(book.view, record.content) if term not in _FILLER and not term.isdigit()]
+    own = [term for term in vector(reader.view, record.content) if term not in _FILLER and not term.isdigit()]
     terms = {other.id: count_terms(other.content)[0] for other in others}
-    counts = Counter({term: sum(term in held for held in terms.values()) for term in own})
+    counts = Counter({term: sum(term in stored for stored in terms.values()) for term in own})
     if not counts or counts.most_common(1)[0][1] < _PATTERN_OF - 1:
         return None
     members = [other for other in others if counts.most_common(1)[0][0] in terms[other.id]]

@@ -26,7 +26,7 @@ _IDS_NAMED = 8
 _PROVENANCE = {**{name: name for name in (*PROVENANCE, "origin", "fetched")}, "input_hash": "in", "output_hash": "out"}
 
 
-class Held(NamedTuple):
+class StoredEntry(NamedTuple):
     """An entry, or one hand-written statement as if it were one."""
 
     record: Record
@@ -40,23 +40,23 @@ class Held(NamedTuple):
         return self.record.id
 
 
-class Book:
+class EntryReader:
     def __init__(self, layout: Layout, view: View, uses: Uses, scope: Scope) -> None:
         self.layout, self.view, self.uses, self.scope = layout, view, uses, scope
 
-    def held(self, number: int) -> Held:
+    def stored(self, number: int) -> StoredEntry:
         row = self.view.catalog.rows[number]
         assert row is not None
         written = self.view.records[number]
-        return Held(self.view.seen.get(number, written), row, number, written)
+        return StoredEntry(self.view.seen.get(number, written), row, number, written)
 
-    def as_written(self, number: int) -> Held:
-        held = self.held(number)
-        return held._replace(record=held.written)
+    def as_written(self, number: int) -> StoredEntry:
+        stored = self.stored(number)
+        return stored._replace(record=stored.written)
 
-    def on(self, branch: str, namespace: str) -> "Book":
+    def on(self, branch: str, namespace: str) -> "EntryReader":
         scope = Scope(branch, (), self.scope.agent, namespace)
-        return Book(self.layout, self.view.on(scope), self.uses, scope)
+        return EntryReader(self.layout, self.view.on(scope), self.uses, scope)
 
     @cached_property
     def versions(self) -> dict[str, list[int]]:
@@ -68,43 +68,43 @@ class Book:
             numbers.sort(key=lambda n: (n not in self.view.outranked, precedence(self.view.records[n])), reverse=True)
         return dict(found)
 
-    def find(self, name: str) -> Held | None:
-        return self.held(self.versions[name][0]) if name in self.versions else None
+    def find(self, name: str) -> StoredEntry | None:
+        return self.stored(self.versions[name][0]) if name in self.versions else None
 
     @cached_property
     def freshness(self) -> Freshness:
         def seen(name: str) -> Record | None:
-            return held.record if (held := self.find(name)) and held.number in self.view.seen else None
+            return stored.record if (stored := self.find(name)) and stored.number in self.view.seen else None
 
         return Freshness(self.layout, self.uses, seen)
 
-    def resolve_seen(self, name: str) -> Held:
-        held = self.resolve(name)
-        if held.number not in self.view.seen:
-            raise MemidxError(f"{held.id} is of another branch or namespace. Name that with --branch or --namespace.")
-        return held
+    def resolve_seen(self, name: str) -> StoredEntry:
+        stored = self.resolve(name)
+        if stored.number not in self.view.seen:
+            raise MemidxError(f"{stored.id} is of another branch or namespace. Name that with --branch or --namespace.")
+        return stored
 
-    def all(self, nodes: bool = False) -> list[Held]:
+    def all(self, nodes: bool = False) -> list[StoredEntry]:
         """What the branch in use sees, oldest first and the retired too."""
-        seen = (self.held(n) for n, record in self.view.seen.items() if nodes or record.type not in NODES)
-        return sorted(seen, key=lambda held: held.record.get("at"))
+        seen = (self.stored(n) for n, record in self.view.seen.items() if nodes or record.type not in NODES)
+        return sorted(seen, key=lambda stored: stored.record.get("at"))
 
-    def live(self) -> list[Held]:
-        return [held for held in self.all() if held.number in self.view.live]
+    def live(self) -> list[StoredEntry]:
+        return [stored for stored in self.all() if stored.number in self.view.live]
 
-    def within(self, number: int, or_pruned: bool = False) -> list[Held]:
+    def within(self, number: int, or_pruned: bool = False) -> list[StoredEntry]:
         """A block's entry, or its hand-written statements. Those are named by its id, a dot and their place."""
         row = self.view.live[number]
         if row.record:
-            return [self.held(number)]
+            return [self.stored(number)]
         says_something = row.kind in (*CONTENT_KINDS, POINTER) or (or_pruned and row.topic in retired_headings())
         found = statements(self.view.hit(number, 0).text) if says_something else []
         ids = [row.id] if len(found) == 1 else [f"{row.id}.{place + 1}" for place in range(len(found))]
         fields = {"type": HAND_WRITTEN, "from": self.view.told_notes.get(row.path, ""), "happened": row.date}
         records = [Record(one.text, {"id": name}).changed(**fields) for name, one in zip(ids, found, strict=True)]
-        return [Held(record, row, number, record, place) for place, record in enumerate(records)]
+        return [StoredEntry(record, row, number, record, place) for place, record in enumerate(records)]
 
-    def resolve(self, name: str) -> Held:
+    def resolve(self, name: str) -> StoredEntry:
         """An entry, by its id or the start of it."""
         found = self.resolve_any(name)[0]
         if found.statement is not None:
@@ -113,7 +113,7 @@ class Book:
             )
         return found
 
-    def resolve_any(self, name: str) -> list[Held]:
+    def resolve_any(self, name: str) -> list[StoredEntry]:
         """An entry; or a search hit's statements, all of them or the one after the dot."""
         wanted = name.strip().strip("[]").lower()
         start, _, place = (wanted, "", "") if wanted in self.versions else wanted.partition(".")
@@ -133,10 +133,10 @@ class Book:
             raise MemidxError(f"{start!r} is the start of several ids: {', '.join(ids[:_IDS_NAMED])}. Give more of it.")
         found = []
         if ids:
-            held = self.find(ids[0])
-            found = [held] if held else self.within(self.view.by_id[ids[0]], or_pruned=True)
+            stored = self.find(ids[0])
+            found = [stored] if stored else self.within(self.view.by_id[ids[0]], or_pruned=True)
         if place:
-            found = [held for held in found if held.statement is not None and str(held.statement + 1) == place]
+            found = [stored for stored in found if stored.statement is not None and str(stored.statement + 1) == place]
         if not found:
             shown = f" {wanted!r}" if len(wanted) < 16 and mask(name) == name else ""
             raise MemidxError(
@@ -150,18 +150,18 @@ class Book:
         while record.struck and (name := record.get("superseded_by")) and name not in seen:
             seen.add(name)
             yield name
-            record = held.record if (held := self.find(name)) else Record("", {})
+            record = stored.record if (stored := self.find(name)) else Record("", {})
 
-    def entries(self, found: Iterable[Held]) -> list[Entry]:
+    def entries(self, found: Iterable[StoredEntry]) -> list[Entry]:
         found = list(found)
-        uses = self.uses.of([held.id for held in found])
-        return [self._entry(held, uses.get(held.id, Use())) for held in found]
+        uses = self.uses.of([stored.id for stored in found])
+        return [self._entry(stored, uses.get(stored.id, Use())) for stored in found]
 
-    def entry(self, held: Held) -> Entry:
-        return self.entries([held])[0]
+    def entry(self, stored: StoredEntry) -> Entry:
+        return self.entries([stored])[0]
 
-    def _entry(self, held: Held, use: Use) -> Entry:
-        record, doubt = held.record, self.freshness.doubt(held.record)
+    def _entry(self, stored: StoredEntry, use: Use) -> Entry:
+        record, doubt = stored.record, self.freshness.doubt(stored.record)
         lost = fading(record, use) + (0 if doubt is None else 2 if doubt.cause == record.id else 1)
         expires = self.freshness.expires(record)
         return Entry(
@@ -178,9 +178,9 @@ class Book:
             corrects=record.get("corrects") or None,
             reason=record.get("reason") or None,
             created=record.get("at") or None,
-            topic=held.row.topic,
-            path=held.row.path,
-            line=held.row.start_line,
+            topic=stored.row.topic,
+            path=stored.row.path,
+            line=stored.row.start_line,
             memory_class=record.get("class") or CLASSES.get(record.type, "semantic"),
             access_count=use.accesses,
             success_count=use.successes,
@@ -208,7 +208,7 @@ class Book:
         if number not in self.view.records:
             source = self.view.told_notes.get(hit.path)
             return replace(hit, label=f"second-hand, from {source}") if source else hit
-        entry = self.entry(self.held(number))
+        entry = self.entry(self.stored(number))
         told = entry.imported_from and f"second-hand, from {' '.join(entry.imported_from.split())[:120]}"
         caveat = entry.caveat and f"STALE: {entry.caveat}"
         happened = entry.happened and f"as of {entry.happened[:10]}"

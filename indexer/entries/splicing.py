@@ -7,7 +7,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from indexer.entries import gate
-from indexer.entries.reader import Held
+from indexer.entries.reader import StoredEntry
 from indexer.errors import MemidxError
 from indexer.notes.front_matter import read_front_matter
 from indexer.notes.outline import find_verbatim, name_of, place, sections
@@ -20,7 +20,7 @@ Change = Callable[[Record], Record | None]  # None takes the line out.
 
 
 class Rewrite(NamedTuple):
-    held: Held
+    stored: StoredEntry
     change: Change
     successor: Record | None = None  # A new entry for the line below.
 
@@ -42,11 +42,11 @@ class Splicer:
 
     def rewrite(self, rewrites: list[Rewrite]) -> list[str]:
         removed = []
-        by_hand = [rewrite for rewrite in rewrites if rewrite.held.statement is not None]
-        for held, change, successor in sorted(
-            by_hand, key=lambda rewrite: (rewrite.held.row.start_line, rewrite.held.statement), reverse=True
+        by_hand = [rewrite for rewrite in rewrites if rewrite.stored.statement is not None]
+        for stored, change, successor in sorted(
+            by_hand, key=lambda rewrite: (rewrite.stored.row.start_line, rewrite.stored.statement), reverse=True
         ):
-            removed.append(self._convert(held, change, successor))
+            removed.append(self._convert(stored, change, successor))
         if len(by_hand) == len(rewrites):
             return removed
         bare, found = self._bare(), defaultdict[str, list[Located]](list)
@@ -54,11 +54,11 @@ class Splicer:
             found[located.record.id].append(located)
         results: dict[int, tuple[Located, Record | None]] = {}
         successors: dict[int, Record] = {}
-        for held, change, successor in (rewrite for rewrite in rewrites if rewrite.held.statement is None):
-            same = [located for located in found[held.id] if masked(located.record) == held.written]
+        for stored, change, successor in (rewrite for rewrite in rewrites if rewrite.stored.statement is None):
+            same = [located for located in found[stored.id] if masked(located.record) == stored.written]
             if not same:
                 raise self._changed_meanwhile()
-            located = min(same, key=lambda located: abs(located.start + 1 - held.row.start_line))
+            located = min(same, key=lambda located: abs(located.start + 1 - stored.row.start_line))
             current = results[located.start][1] if located.start in results else located.record
             results[located.start] = located, current and change(current)
             successors.update({located.start: successor} if successor else {})
@@ -67,14 +67,14 @@ class Splicer:
             self._put(located.start, located.end, _lines(located.bullet, record, successors.get(located.start)))
         return removed
 
-    def _convert(self, held: Held, change: Change, successor: Record | None) -> str:
+    def _convert(self, stored: StoredEntry, change: Change, successor: Record | None) -> str:
         """Make an entry of a hand-written statement. One that shares its bullet or paragraph is taken out of it."""
-        bare, first, last = self._bare(), held.row.start_line - 1, held.row.end_line
+        bare, first, last = self._bare(), stored.row.start_line - 1, stored.row.end_line
         while last < len(bare) and bare[last].lstrip().startswith("|"):  # A table may run on past this block.
             last += 1
         text = "\n".join(bare[first:last])
-        statement = self._locate(held, statements(text))
-        record = change(Record(statement.verbatim, held.record.fields))
+        statement = self._locate(stored, statements(text))
+        record = change(Record(statement.verbatim, stored.record.fields))
         assert record is not None
         head, tail = text[statement.unit_start : statement.start], text[statement.end : statement.unit_end]
         is_first = not head.strip("> ") or head == statement.bullet
@@ -89,12 +89,12 @@ class Splicer:
         self._put(first, last, [*above, *next(gaps), *_lines("", record, successor), *next(gaps), *below])
         return statement.text
 
-    def _locate(self, held: Held, found: list[Statement]) -> Statement:
-        wanted = gate.gist(held.record.content)
+    def _locate(self, stored: StoredEntry, found: list[Statement]) -> Statement:
+        wanted = gate.gist(stored.record.content)
         same = [(place, one) for place, one in enumerate(found) if gate.gist(mask(one.text)) == wanted]
         if not same:
             raise self._changed_meanwhile()
-        return min(same, key=lambda pair: abs(pair[0] - (held.statement or 0)))[1]
+        return min(same, key=lambda pair: abs(pair[0] - (stored.statement or 0)))[1]
 
     def append(self, added: list[tuple[Record, str]], timeline: str) -> None:
         """Each at the end of its topic's own text, before any subsection."""

@@ -6,16 +6,16 @@ from indexer import clock
 from indexer.entries import finding
 from indexer.entries.draft import Draft
 from indexer.entries.gate import gist
-from indexer.entries.reader import Book, Held
+from indexer.entries.reader import EntryReader, StoredEntry
 from indexer.notes.record import UNTRUSTED, Record
 
 _RELATED_FROM = 0.5  # Of the shorter text's words.
 _RELATIONS_KEPT = 5
 
 
-def _ids(found: Iterable[Held]) -> str:
+def _ids(found: Iterable[StoredEntry]) -> str:
     """A hand-written statement goes by its block's id, which `show` takes."""
-    return ",".join(dict.fromkeys(held.row.id for held in found))
+    return ",".join(dict.fromkeys(stored.row.id for stored in found))
 
 
 def is_own(record: Record) -> bool:
@@ -23,91 +23,93 @@ def is_own(record: Record) -> bool:
     return not record.get("from") or "trusted" in record.fields
 
 
-def own_conflicts(book: Book, record: Record) -> list[Held]:
-    return [held for held, _ in finding.conflicts(book, record) if is_own(held.record)]
+def own_conflicts(reader: EntryReader, record: Record) -> list[StoredEntry]:
+    return [stored for stored, _ in finding.conflicts(reader, record) if is_own(stored.record)]
 
 
-def checked(book: Book, record: Record) -> Record:
+def checked(reader: EntryReader, record: Record) -> Record:
     """An import with its relations, and untrusted if it contradicts a self memory."""
-    own = [held for held in finding.related(book, record) if is_own(held.record)]
-    against = [held for held in own if finding.contradicts(record, held.record)]
+    own = [stored for stored in finding.related(reader, record) if is_own(stored.record)]
+    against = [stored for stored in own if finding.contradicts(record, stored.record)]
     subject = gist(record.get("subject"))
     alike = [
-        held
-        for held in own[: 4 * _RELATIONS_KEPT]
-        if held not in against
+        stored
+        for stored in own[: 4 * _RELATIONS_KEPT]
+        if stored not in against
         and (
-            (subject and subject == gist(held.record.get("subject")))
-            or finding.overlap(record.content, held.record.content) >= _RELATED_FROM
+            (subject and subject == gist(stored.record.get("subject")))
+            or finding.overlap(record.content, stored.record.content) >= _RELATED_FROM
         )
     ]
     return record.changed(relates=_ids(alike[:_RELATIONS_KEPT]), untrusted=_ids(against))
 
 
-def recheck(book: Book, draft: Draft, changed: set[str]) -> None:
+def recheck(reader: EntryReader, draft: Draft, changed: set[str]) -> None:
     """After some entries or blocks have changed: distrust what they contradict, and free what they no longer do."""
-    standing = (held for held in book.all() if held.record.holds or held.record.status == UNTRUSTED)
-    told = {held.id: held for held in standing if held.record.get("from")}
-    affected = {name for name, held in told.items() if changed.intersection(held.record.items("untrusted"))}
-    numbers = [number for name in changed if (number := book.view.by_id.get(name)) is not None]
+    standing = (stored for stored in reader.all() if stored.record.holds or stored.record.status == UNTRUSTED)
+    told = {stored.id: stored for stored in standing if stored.record.get("from")}
+    affected = {name for name, stored in told.items() if changed.intersection(stored.record.items("untrusted"))}
+    numbers = [number for name in changed if (number := reader.view.by_id.get(name)) is not None]
     if len(numbers) >= len(told):
         affected = set(told)
-    for held in (held for number in numbers if len(affected) < len(told) for held in book.within(number)):
-        if is_own(held.record):
-            affected.update(other.id for other, _ in finding.conflicts(book, held.record) if other.id in told)
-        elif held.id in told:
-            affected.add(held.id)
-    replaced = {mark.get("superseded_by"): mark.get("of") for mark in book.view.branches.marks}
-    for held in (told[name] for name in sorted(affected)):
+    for stored in (stored for number in numbers if len(affected) < len(told) for stored in reader.within(number)):
+        if is_own(stored.record):
+            affected.update(other.id for other, _ in finding.conflicts(reader, stored.record) if other.id in told)
+        elif stored.id in told:
+            affected.add(stored.id)
+    replaced = {mark.get("superseded_by"): mark.get("of") for mark in reader.view.branches.marks}
+    for stored in (told[name] for name in sorted(affected)):
         # What it was set against in a merge stands for as long as that entry does.
         named = (
-            book.find(name) for name in held.record.items("untrusted") if name in told or name == replaced.get(held.id)
+            reader.find(name)
+            for name in stored.record.items("untrusted")
+            if name in told or name == replaced.get(stored.id)
         )
         rivals = [other for other in named if other and (other.id in told or other.record.holds)]
         own = [
             other
-            for other in own_conflicts(book, held.record)
-            if not (is_own(held.record) and other.record.get("from"))
+            for other in own_conflicts(reader, stored.record)
+            if not (is_own(stored.record) and other.record.get("from"))
         ]
         against = _ids([*own, *rivals])
-        if set(against.split(",")) != set(held.record.get("untrusted").split(",")):
-            draft.update(held, untrusted=against)
+        if set(against.split(",")) != set(stored.record.get("untrusted").split(",")):
+            draft.update(stored, untrusted=against)
 
 
-def check_merged(book: Book, draft: Draft, known: set[str]) -> None:
+def check_merged(reader: EntryReader, draft: Draft, known: set[str]) -> None:
     """What a merge has newly told this branch, against what it has lived, and each side against the other."""
-    news = [held for held in book.live() if held.id not in known and held.record.get("from")]
-    arrived = {held.id for held in news}
-    replaced = {mark.get("superseded_by"): mark.get("of") for mark in book.view.branches.marks}
-    for held in news:
+    news = [stored for stored in reader.live() if stored.id not in known and stored.record.get("from")]
+    arrived = {stored.id for stored in news}
+    replaced = {mark.get("superseded_by"): mark.get("of") for mark in reader.view.branches.marks}
+    for stored in news:
         against = [
             other
-            for other, _ in finding.conflicts(book, held.record)
-            if not other.record.get("from") or (other.id in arrived and other.record.branch != held.record.branch)
+            for other, _ in finding.conflicts(reader, stored.record)
+            if not other.record.get("from") or (other.id in arrived and other.record.branch != stored.record.branch)
         ]
-        corrected = book.find(replaced.get(held.id, ""))
-        if against := against + ([corrected] if corrected and corrected.number in book.view.live else []):
-            draft.update(held, untrusted=_ids(against))
+        corrected = reader.find(replaced.get(stored.id, ""))
+        if against := against + ([corrected] if corrected and corrected.number in reader.view.live else []):
+            draft.update(stored, untrusted=_ids(against))
 
 
-def opponents(book: Book, held: Held) -> list[Held]:
+def opponents(reader: EntryReader, stored: StoredEntry) -> list[StoredEntry]:
     """What trusting an import would supersede."""
-    named = (book.find(name) for name in held.record.items("untrusted"))
+    named = (reader.find(name) for name in stored.record.items("untrusted"))
     standing = [other for other in named if other and (other.record.holds or other.record.status == UNTRUSTED)]
-    return list({other.id: other for other in (*standing, *own_conflicts(book, held.record))}.values())
+    return list({other.id: other for other in (*standing, *own_conflicts(reader, stored.record))}.values())
 
 
-def trust(book: Book, draft: Draft, name: str, reason: str) -> None:
+def trust(reader: EntryReader, draft: Draft, name: str, reason: str) -> None:
     from indexer.entries.changes import own_id, require_standing, strike
 
-    held = require_standing(book, book.resolve(name))
-    for other in opponents(book, held):
-        strike(book, draft, other, own_id(other), held.id, reason)
-    draft.update(held, untrusted="", trusted=clock.stamp())
+    stored = require_standing(reader, reader.resolve(name))
+    for other in opponents(reader, stored):
+        strike(reader, draft, other, own_id(other), stored.id, reason)
+    draft.update(stored, untrusted="", trusted=clock.stamp())
 
 
-def drop(book: Book, draft: Draft, name: str, reason: str) -> None:
+def drop(reader: EntryReader, draft: Draft, name: str, reason: str) -> None:
     from indexer.entries.changes import strike
 
-    if not (held := book.resolve(name)).record.struck:
-        strike(book, draft, held, held.id, "", reason)
+    if not (stored := reader.resolve(name)).record.struck:
+        strike(reader, draft, stored, stored.id, "", reason)

@@ -12,7 +12,7 @@ from indexer.entries.draft import Draft, topic_heading
 from indexer.entries.filing import default_topic
 from indexer.entries.finding import contradicts
 from indexer.entries.model import EVIDENCE, LIKELY, PROVENANCE, SURE, Imported
-from indexer.entries.reader import Book
+from indexer.entries.reader import EntryReader
 from indexer.entries.uses import Use, stated_confidence
 from indexer.errors import MemidxError
 from indexer.imports.formats import Incoming, read_store, text_to_import
@@ -99,34 +99,34 @@ def _of_note(path: Path, warn: Callable[[str], None]) -> Iterator[Incoming]:
 
 
 def take_in(
-    book: Book, draft: Draft, incoming: list[Incoming], source: str, skip_refused: bool, verify: Verify
+    reader: EntryReader, draft: Draft, incoming: list[Incoming], source: str, skip_refused: bool, verify: Verify
 ) -> Imported:
     """Ids are made anew from the source's name and the text, so nothing of theirs can take the place of ours."""
     wanted = [one for one in incoming if one.record.type not in NODES and one.record.branch == MAIN]
     live = [one for one in wanted if one.record.status == LIVE]
-    refused = refusals(live, skip_refused, verify(book, draft, [one.record for one in live]))
+    refused = refusals(live, skip_refused, verify(reader, draft, [one.record for one in live]))
     ids = {
-        one.record.id: short_hash("\0".join((book.scope.apart, source, one.record.id, one.record.content)))
+        one.record.id: short_hash("\0".join((reader.scope.apart, source, one.record.id, one.record.content)))
         for one in wanted
     }
-    known = {_sameness(held.record, held.row.topic) for held in book.all()}
+    known = {_sameness(stored.record, stored.row.topic) for stored in reader.all()}
     # What they have since changed is struck out, unless somebody here has edited or trusted it.
     earlier = defaultdict(list)
-    for held in book.all():
+    for stored in reader.all():
         if (
-            not (held.record.struck or held.record.get("reworded") or held.record.get("trusted"))
-            and held.record.content
+            not (stored.record.struck or stored.record.get("reworded") or stored.record.get("trusted"))
+            and stored.record.content
         ):
-            earlier[held.record.get("ref")].append(held)
+            earlier[stored.record.get("ref")].append(stored)
     current = {ids[one.record.id] for one in wanted if one.record.status == LIVE}
     cited = {name for one in live for field in ("cites", "against") for name in one.record.items(field)}
     added = retired = untrusted = 0
     for theirs, topic, _ in (one for one in wanted if one.record.id not in refused):
         name, ref = ids[theirs.id], short_hash(f"{source}\0{theirs.get('note') or theirs.id}")
-        topic = topic_heading(topic) if topic else default_topic(book, theirs)
+        topic = topic_heading(topic) if topic else default_topic(reader, theirs)
         is_new = (
             theirs.status == LIVE
-            and name not in book.versions
+            and name not in reader.versions
             and (theirs.id in cited or _sameness(theirs, topic) not in known)
         )
         if is_new:
@@ -135,15 +135,17 @@ def take_in(
                 field: ",".join(ids[old] for old in theirs.items(field) if old in ids) for field in ("cites", "against")
             }
             record = trust.checked(
-                book,
-                draft.stamped(_as_told(theirs, name, source, ref, book.layout.settings.evidence_days).changed(**links)),
+                reader,
+                draft.stamped(
+                    _as_told(theirs, name, source, ref, reader.layout.settings.evidence_days).changed(**links)
+                ),
             )
             draft.verified.add(name)
             draft.add(record, topic)
             added, untrusted = added + 1, untrusted + bool(record.get("untrusted"))
         for old in [old for old in earlier[ref] if old.id not in current and (is_new or theirs.struck)]:
             if not theirs.get("note") or (old.row.topic == topic and contradicts(theirs, old.record)):
-                strike(book, draft, old, old.id, name * is_new, "")
+                strike(reader, draft, old, old.id, name * is_new, "")
                 earlier[ref].remove(old)
                 retired += 1
     return Imported(added, len(wanted) - added - len(refused), retired, list(refused), untrusted)

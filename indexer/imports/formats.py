@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from indexer import clock
 from indexer.entries import gate
 from indexer.entries.model import CLASSES, CONFIDENCES, UNCERTAIN, VERIFIED
-from indexer.entries.reader import Book
+from indexer.entries.reader import EntryReader
 from indexer.entries.uses import Use, stated_confidence
 from indexer.errors import MemidxError, NewerFormat
 from indexer.notes.layout import NOTE_SUFFIXES
@@ -43,19 +43,19 @@ class Incoming(NamedTuple):
     use: Use
 
 
-def export(book: Book, before: dict[str, list[str]]) -> dict[str, Any]:
+def export(reader: EntryReader, before: dict[str, list[str]]) -> dict[str, Any]:
     """In the shape of Agent Brain's export. What that has no place for is under `fields`.
 
     It has every branch. `before` is the chain, which leads past entries that were deleted by hand.
     """
-    standing = (book.as_written(number) for number in book.view.records if number not in book.view.outranked)
-    held = [one._replace(record=one.record.changed(after=",".join(before.get(one.id, ())))) for one in standing]
-    held.sort(key=lambda one: (one.record.get("at"), one.id))
-    uses = book.uses.of([one.id for one in held])
+    standing = (reader.as_written(number) for number in reader.view.records if number not in reader.view.outranked)
+    stored = [one._replace(record=one.record.changed(after=",".join(before.get(one.id, ())))) for one in standing]
+    stored.sort(key=lambda one: (one.record.get("at"), one.id))
+    uses = reader.uses.of([one.id for one in stored])
     return {
         "format": FORMAT,
         "version": VERSION,
-        "entries": [_exported(one.record, one.row.topic, uses.get(one.id, Use())) for one in held],
+        "entries": [_exported(one.record, one.row.topic, uses.get(one.id, Use())) for one in stored],
     }
 
 

@@ -10,14 +10,14 @@ from indexer.entries.draft import Draft, topic_heading
 from indexer.entries.filing import default_topic
 from indexer.entries.finding import conflicts
 from indexer.entries.model import VERIFIED, Imported
-from indexer.entries.reader import Book
+from indexer.entries.reader import EntryReader
 from indexer.errors import MemidxError
 from indexer.imports.formats import Incoming
 from indexer.notes.record import FORGOTTEN, LIVE, MAIN, NODES, ORIGIN, SUPERSEDED, Record
 
 _CHECKED_FOR_CONFLICTS = 200
 
-Verify = Callable[[Book, Draft, list[Record]], dict[str, str]]  # Why some may not come in.
+Verify = Callable[[EntryReader, Draft, list[Record]], dict[str, str]]  # Why some may not come in.
 
 
 def refusals(incoming: list[Incoming], skip_refused: bool, unverified: dict[str, str]) -> dict[str, str]:
@@ -45,7 +45,7 @@ def _chained(records: list[Record]) -> dict[str, Record]:
 
 
 def take_in(
-    book: Book,
+    reader: EntryReader,
     draft: Draft,
     incoming: list[Incoming],
     is_ours: bool,
@@ -53,16 +53,16 @@ def take_in(
     warn: Callable[[str], None],
     verify: Verify,
 ) -> Imported:
-    if book.scope.apart:
+    if reader.scope.apart:
         raise MemidxError("A store of your own keeps its branches and namespaces. Name neither, or use --from NAME.")
-    unknown = [one for one in incoming if one.record.id not in book.versions]
-    refused = refusals(unknown, skip_refused, verify(book, draft, [one.record for one in unknown]))
-    known = {_sameness(held.record): held.id for held in book.all()}
+    unknown = [one for one in incoming if one.record.id not in reader.versions]
+    refused = refusals(unknown, skip_refused, verify(reader, draft, [one.record for one in unknown]))
+    known = {_sameness(stored.record): stored.id for stored in reader.all()}
     new: dict[str, Incoming] = {}
     renamed: dict[str, str] = {}
     retiring = []
     for one in (one for one in incoming if one.record.id not in refused and one.record.id not in new):
-        record, own = one.record, book.find(one.record.id)
+        record, own = one.record, reader.find(one.record.id)
         twin = known.get(_sameness(record)) if record.status == LIVE else None
         if own and own.record.status == LIVE and record.status == SUPERSEDED:
             retiring.append((own, record))
@@ -77,7 +77,7 @@ def take_in(
             new[record.id] = one
             if not is_ours and record.status == LIVE:
                 known[_sameness(record)] = record.id
-    links = {held.id: held.record.get("superseded_by") * held.record.struck for held in book.all()}
+    links = {stored.id: stored.record.get("superseded_by") * stored.record.struck for stored in reader.all()}
 
     def successor(record: Record) -> str:
         """Without a link that leads nowhere or closes a cycle. The entry stays struck out."""
@@ -86,7 +86,7 @@ def take_in(
         while step and step not in seen:
             seen.add(step)
             step = links.get(step, "")
-        if name and not is_ours and (step or not (name in new or name in book.versions)):
+        if name and not is_ours and (step or not (name in new or name in reader.versions)):
             warn(f"{record.id}: what superseded it is missing or leads back to it. It is struck out, without the link.")
             name = ""
         links[record.id] = name * (not step)
@@ -96,30 +96,28 @@ def take_in(
     earlier = {one.record.id: one.record.get("after") for one in incoming}
     for record, topic, _ in new.values():
         record = placed.get(record.id, record)
-        after = bridged(record.items("after"), lambda name: name in new or name in book.versions, earlier)
+        after = bridged(record.items("after"), lambda name: name in new or name in reader.versions, earlier)
         record = record.changed(after=",".join(after))
         if (
             record.get("from")
             and record.holds
             and record.branch == MAIN
-            and (rivals := trust.checked(book, record)).get("untrusted")
+            and (rivals := trust.checked(reader, record)).get("untrusted")
         ):
             record = rivals
         linked = record.changed(superseded_by=successor(record)) if record.struck else record
-        draft.add(linked, topic_heading(topic) if topic else default_topic(book, record))
+        draft.add(linked, topic_heading(topic) if topic else default_topic(reader, record))
     for own, record in retiring:
-        strike(book, draft, own, own.id, successor(record), record.get("reason"))
+        strike(reader, draft, own, own.id, successor(record), record.get("reason"))
         warn(f"{own.id}: is superseded in the import, and so here. If that was not yours, `undo` and use --from.")
-    live = [one.record for one in new.values() if one.record.holds and one.record.branch == MAIN and book.view.live][
+    live = [one.record for one in new.values() if one.record.holds and one.record.branch == MAIN and reader.view.live][
         -_CHECKED_FOR_CONFLICTS:
     ]
     struck = {own.id for own, _ in retiring}
     for record in live:
-        for held in (held for held, _ in conflicts(book, record) if held.id not in struck):
-            warn(
-                f"{record.id}: contradicts {held.id}, at {held.row.path}:{held.row.start_line}. `memidx review` offers "
-                "the choice."
-            )
+        for stored in (stored for stored, _ in conflicts(reader, record) if stored.id not in struck):
+            place = f"{stored.row.path}:{stored.row.start_line}"
+            warn(f"{record.id}: contradicts {stored.id}, at {place}. `memidx review` offers the choice.")
     return Imported(len(new), len(incoming) - len(new) - len(retiring) - len(refused), len(retiring), list(refused))
 
 

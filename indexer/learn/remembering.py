@@ -8,7 +8,7 @@ from indexer.entries import changes, finding, gate
 from indexer.entries.changes import Outcome
 from indexer.entries.draft import Draft
 from indexer.entries.model import CLASSES, INFERRED, STARTING_CONFIDENCE, SURE, USER, Added
-from indexer.entries.reader import Book, Held
+from indexer.entries.reader import EntryReader, StoredEntry
 from indexer.entries.uses import Uses
 from indexer.language.claims import claims_of
 from indexer.language.cues import PREFERENCE
@@ -41,12 +41,12 @@ def repeated_choices(uses: Uses, message: str, attempt: str) -> list[Finding]:
     ]
 
 
-def preview(book: Book, found: Finding) -> Added:
+def preview(reader: EntryReader, found: Finding) -> Added:
     record = as_record(found)
-    twin = finding.duplicate(book, record)
+    twin = finding.duplicate(reader, record)
     source, against = (
         record.get("source") or USER,
-        finding.as_conflicts(book, record.content, finding.conflicts(book, record)),
+        finding.as_conflicts(reader, record.content, finding.conflicts(reader, record)),
     )
     return Added(
         twin.id if twin else "",
@@ -61,59 +61,59 @@ def preview(book: Book, found: Finding) -> Added:
     )
 
 
-def store(book: Book, draft: Draft, found: Finding, approved: bool = False) -> Outcome:
+def store(reader: EntryReader, draft: Draft, found: Finding, approved: bool = False) -> Outcome:
     """A correction strikes out what it contradicts, if that is one thing. A person's approval is confirmation."""
     record = as_record(found).changed(confidence=SURE * (approved and not found.explicit))
-    wrong = finding.conflicts(book, record) if found.intent == CORRECTION else []
-    if len(wrong) != 1 or not _may_be_struck(book, wrong[0][0], record):
-        return changes.add(book, draft, record, None)
+    wrong = finding.conflicts(reader, record) if found.intent == CORRECTION else []
+    if len(wrong) != 1 or not _may_be_struck(reader, wrong[0][0], record):
+        return changes.add(reader, draft, record, None)
     old = wrong[0][0]
-    reason = phrases(book.layout.settings.language)["corrected"]
-    return changes.correct(book, draft, old.id, record.content, reason, old.record.get("tags") or found.tags)
+    reason = phrases(reader.layout.settings.language)["corrected"]
+    return changes.correct(reader, draft, old.id, record.content, reason, old.record.get("tags") or found.tags)
 
 
-def _may_be_struck(book: Book, old: Held, new: Record) -> bool:
+def _may_be_struck(reader: EntryReader, old: StoredEntry, new: Record) -> bool:
     """Not if it says more than what was corrected, nor in a daily note, which says what held on its day."""
     if old.record.get("from"):
         return False  # The check of imports deals with it.
     claims, said = claims_of(old.record.content), set().union(*(c.keys | c.denied for c in claims_of(new.content)))
     if len(claims) > 1 or len(claims[0].keys - said) > _WORDS_LOST_AT_MOST:
         return False
-    is_memory_file = old.row.path in (INDEX_FILE, book.layout.content_file) and book.layout.kind != "hermes"
-    return old.statement is None or (is_memory_file and book.scope.branch == MAIN)
+    is_memory_file = old.row.path in (INDEX_FILE, reader.layout.content_file) and reader.layout.kind != "hermes"
+    return old.statement is None or (is_memory_file and reader.scope.branch == MAIN)
 
 
-def is_urgent(book: Book, found: Finding) -> bool:
+def is_urgent(reader: EntryReader, found: Finding) -> bool:
     """A request to remember, a correction that leaves no doubt about what was wrong, or a confirmation."""
     if found.intent != CORRECTION:
-        return found.intent == REQUEST or _confirms(book, found)
-    wrong = finding.conflicts(book, as_record(found))
+        return found.intent == REQUEST or _confirms(reader, found)
+    wrong = finding.conflicts(reader, as_record(found))
     return len(wrong) == 1 or (not wrong and found.names_the_mistake)
 
 
-def _confirms(book: Book, found: Finding) -> bool:
-    twin = finding.duplicate(book, as_record(found))
+def _confirms(reader: EntryReader, found: Finding) -> bool:
+    twin = finding.duplicate(reader, as_record(found))
     return twin is not None and twin.statement is None
 
 
-def put_waiting(book: Book, found: Finding) -> None:
-    if finding.duplicate(book, as_record(found)) is None:
-        book.uses.put_waiting(
-            f"{book.scope.branch} {book.scope.namespace} {short_hash(gate.gist(found.content))}",
+def put_waiting(reader: EntryReader, found: Finding) -> None:
+    if finding.duplicate(reader, as_record(found)) is None:
+        reader.uses.put_waiting(
+            f"{reader.scope.branch} {reader.scope.namespace} {short_hash(gate.gist(found.content))}",
             json.dumps(found, ensure_ascii=False),
         )
 
 
-def waiting(book: Book) -> list[Waiting]:
+def waiting(reader: EntryReader) -> list[Waiting]:
     """Newest first, without what has been stored since, even if it was then struck out."""
-    stored = {gate.gist(record.content) for record in book.view.records.values() if record.struck}
+    stored = {gate.gist(record.content) for record in reader.view.records.values() if record.struck}
     found = [
         Waiting(key, Finding(*json.loads(saved)))
-        for key, saved in book.uses.waiting().items()
-        if key.startswith(f"{book.scope.branch} {book.scope.namespace} ")
+        for key, saved in reader.uses.waiting().items()
+        if key.startswith(f"{reader.scope.branch} {reader.scope.namespace} ")
     ]
     return [
         one
         for one in found
-        if gate.gist(one.finding.content) not in stored and not finding.duplicate(book, as_record(one.finding))
+        if gate.gist(one.finding.content) not in stored and not finding.duplicate(reader, as_record(one.finding))
     ]

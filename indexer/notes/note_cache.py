@@ -18,7 +18,7 @@ class Loaded(NamedTuple):
     note: Note
 
 
-class Library:
+class NoteCache:
     def __init__(self) -> None:
         self._loaded: dict[str, Loaded] = {}
         self._cuts: dict[str, Cuts] = {}

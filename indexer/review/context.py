@@ -7,7 +7,7 @@ from functools import cached_property
 from indexer.config.decisions import Decision, decided
 from indexer.config.settings import FILE_NAME
 from indexer.config.templates import review_phrases
-from indexer.entries.reader import Book
+from indexer.entries.reader import EntryReader
 from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.links import without_links
@@ -24,36 +24,36 @@ from indexer.sync.pointers import leads_nowhere
 from indexer.sync.rules import is_rules_heading, is_standing
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens, split_lines
-from indexer.workspace_files import Site
+from indexer.workspace_files import WorkspaceFiles
 
 
-class Bench:
-    def __init__(self, site: Site, ledger: Ledger, book: Book) -> None:
-        self.book, self.store = book, ledger.store
-        self.site, self.view, self.settings = site, ledger.view, site.layout.settings
+class ReviewContext:
+    def __init__(self, files: WorkspaceFiles, ledger: Ledger, reader: EntryReader) -> None:
+        self.reader, self.store = reader, ledger.store
+        self.files, self.view, self.settings = files, ledger.view, files.layout.settings
         self.current = {ledger.current.topic, ledger.shared.current_topic}
         self.usage = Usage(ledger)
         self.decided = decided(self.settings.review)
         self.words = review_phrases(self.settings.language)
-        self.notes = published_notes(site)
-        index = decode(site.writer.read(INDEX_FILE) or b"")
-        self.can_change_index = site.layout.kind != "hermes" and not index.doubt
+        self.notes = published_notes(files)
+        index = decode(files.writer.read(INDEX_FILE) or b"")
+        self.can_change_index = files.layout.kind != "hermes" and not index.doubt
         self._index_lines = split_lines(index.text)
-        self._page = open_page(site, index.text)
+        self._page = open_page(files, index.text)
         # Only these may be named in a tracked file.
         unlisted = {path: note for path, note in self.notes.items() if path != INDEX_FILE}
-        ignored = site.git.ignored([FILE_NAME, *unlisted])
+        ignored = files.git.ignored([FILE_NAME, *unlisted])
         unlisted = {path: note for path, note in unlisted.items() if path not in ignored or FILE_NAME in ignored}
         self._named_notes = set(unlisted)
         self.topics = {
-            topic.name: topic for topic in listed_topics(site.layout, unlisted) if topic.name in self.view.by_topic
+            topic.name: topic for topic in listed_topics(files.layout, unlisted) if topic.name in self.view.by_topic
         }
         self.listing, self.tokens = self.render([], [])
 
     @cached_property
     def matters(self) -> dict[str, Matter]:
         """The open questions about entries, by the id of their proposal."""
-        found = matters(self.book, self.words)
+        found = matters(self.reader, self.words)
         return {matter.proposal.id: matter for matter in found if matter.proposal.basis not in self.decided.dismissed}
 
     @cached_property
@@ -62,7 +62,7 @@ class Bench:
         lines: dict[str | None, list[str]] = {}
         for number in sorted(self.view.by_path.get(INDEX_FILE, ()), key=self.view.tie_break):
             row = self.view.live[number]
-            if row.kind == POINTER and (number in self.view.pointers or leads_nowhere(self.site, row.target)):
+            if row.kind == POINTER and (number in self.view.pointers or leads_nowhere(self.files, row.target)):
                 line = "".join(self._index_lines[row.end_line - 1 : row.end_line]).rstrip("\r\n")
                 lines.setdefault(self.view.pointers.get(number), []).append(line)
         return lines
@@ -84,21 +84,21 @@ class Bench:
     @cached_property
     def withheld_text(self) -> str:
         """Of private, excluded and git-ignored notes, in lower case. A word of theirs must not surface in a review."""
-        found = scan(self.site.layout)
+        found = scan(self.files.layout)
         private = {path for path, note in self.notes.items() if note.private}
         texts = []
         for path in {*found.excluded, *private, *(found.files.keys() - self._named_notes - {INDEX_FILE})}:
             with suppress(OSError, MemidxError):
-                if self.site.layout.resolve(path).is_file():
-                    texts += [path, decode(self.site.writer.read(path) or b"").text]
+                if self.files.layout.resolve(path).is_file():
+                    texts += [path, decode(self.files.writer.read(path) or b"").text]
         return "\n".join(texts).lower()
 
     def render(self, decisions: list[Decision], retired: list[str]) -> tuple[list[str], int]:
         """The index's lines and the tokens of MEMORY.md, with more decisions and fewer hand-written lines."""
         settings = replace(self.settings, review=(*self.settings.review, *decisions))
-        site = replace(self.site, layout=replace(self.site.layout, settings=settings))
+        files = replace(self.files, layout=replace(self.files.layout, settings=settings))
         page = Page([line for line in self._page.lines if line.rstrip("\r\n") not in retired], self._page.newline)
-        listing = listing_of(site, page, self.notes)
+        listing = listing_of(files, page, self.notes)
         return listing, estimate_tokens(page.text(listing, []))
 
     def fingerprint(self, *topics: str) -> str:

@@ -19,7 +19,7 @@ from indexer.storage.own_files import load_record
 from indexer.sync.plan import Plan
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens
-from indexer.workspace_files import Site
+from indexer.workspace_files import WorkspaceFiles
 
 
 class Session(NamedTuple):
@@ -32,9 +32,9 @@ CONNECTED, LOGGED, LAYOUT, ASSUMED = "connected", "logged", "layout", "assumed"
 _OPENCLAW_FILES = ("SOUL.md", "IDENTITY.md", "HEARTBEAT.md")
 
 
-def session_cost(site: Site, store: Store, unindexed: str, plan: Plan | None = None) -> Cost:
+def session_cost(files: WorkspaceFiles, store: Store, unindexed: str, plan: Plan | None = None) -> Cost:
     """`unindexed` is MEMORY.md as it would be without memidx. With a `plan`, the files count as that leaves them."""
-    layout = site.layout
+    layout = files.layout
     prompts = [event for event in logged_events(store) if event["event"] in ("message", "skipped")]
     prompts.sort(key=lambda event: event["ts"])
     connections: dict[str, Any] = load_record(store.folder / "hosts" / "connected.json", dict, store.warn)
@@ -43,12 +43,12 @@ def session_cost(site: Site, store: Store, unindexed: str, plan: Plan | None = N
     host_loads = bool(loading.loaded("text"))
     if host == CLAUDE_CODE and known_from == CONNECTED:
         host_loads = _claude_finds_index(layout, connections[host].get("projects", []))
-    index = decode((plan.index_after if plan else site.writer.read(INDEX_FILE)) or b"").text
+    index = decode((plan.index_after if plan else files.writer.read(INDEX_FILE)) or b"").text
     loaded_alone = loading.loaded(unindexed) if host_loads else ""
     # Where the host does not load the index, the hook sends it, and without its markers.
     index_tokens = estimate_tokens((loading if host_loads else LOADING[CLAUDE_CODE]).loaded(index))
 
-    notes = _notes(site, plan)
+    notes = _notes(files, plan)
     in_notes = _tokens_in(notes.values())
     outside_index = _tokens_in(note for path, note in notes.items() if path != INDEX_FILE)
     seen_alone = _tokens_in([parse_note(INDEX_FILE, loaded_alone, layout.settings.block_chars, None)])
@@ -98,13 +98,13 @@ def _claude_finds_index(layout: Layout, projects: list[str | None]) -> bool:
     return is_own_folder or any(claude_loads_index(root, project or str(root), "") for project in projects)
 
 
-def _notes(site: Site, plan: Plan | None) -> dict[str, Note]:
-    layout = site.layout
-    notes = site.library.notes(layout, scan(layout))
+def _notes(files: WorkspaceFiles, plan: Plan | None) -> dict[str, Note]:
+    layout = files.layout
+    notes = files.note_cache.notes(layout, scan(layout))
     planned = {INDEX_FILE: plan.index_after, layout.content_file: plan.content_after} if plan else {}
     for path, data in planned.items():
-        if data is not None and data != site.writer.read(path):
-            notes[path] = site.library.parse(layout, path, data)
+        if data is not None and data != files.writer.read(path):
+            notes[path] = files.note_cache.parse(layout, path, data)
     return notes
 
 

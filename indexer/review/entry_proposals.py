@@ -10,7 +10,7 @@ from indexer.entries.draft import Draft
 from indexer.entries.filing import default_topic, topic_for
 from indexer.entries.model import COUNTERCLAIM, EVIDENCE, INFERRED, VERIFIED
 from indexer.entries.patterns import pattern
-from indexer.entries.reader import Book, Held
+from indexer.entries.reader import EntryReader, StoredEntry
 from indexer.learn import remembering
 from indexer.notes.branches import DEFAULT_NAMESPACE
 from indexer.notes.model import short_hash
@@ -22,13 +22,18 @@ _LATEST_CHECKED = 200  # Entries. Older ones have been through earlier reviews.
 
 class Matter(NamedTuple):
     proposal: Proposal
-    settle: Callable[[Book, Draft], object]
-    on_dismissal: Callable[[Book, Draft], object] | None = None
+    settle: Callable[[EntryReader, Draft], object]
+    on_dismissal: Callable[[EntryReader, Draft], object] | None = None
     scope: tuple[str, str] = (MAIN, DEFAULT_NAMESPACE)  # The branch and namespace in which it is settled.
 
 
 def _matter(
-    action: str, topic: str, why: str, about: list[str], examples: list[str], settle: Callable[[Book, Draft], object]
+    action: str,
+    topic: str,
+    why: str,
+    about: list[str],
+    examples: list[str],
+    settle: Callable[[EntryReader, Draft], object],
 ) -> Matter:
     """`about` identifies it. The topic goes into tracked files and the text does not, so the two are kept apart."""
     name, fingerprint = short_hash("\0".join([action, *about]))[:6], short_hash("\0".join([*about, *examples]))[:8]
@@ -37,23 +42,23 @@ def _matter(
     return Matter(Proposal(name, action, topic, why, " ".join(about), fingerprint, basis, evidence), settle)
 
 
-def matters(book: Book, words: dict[str, str]) -> list[Matter]:
+def matters(reader: EntryReader, words: dict[str, str]) -> list[Matter]:
     """Of every open branch, since one person reviews them all. What several see is settled on the oldest."""
-    found = {matter.proposal.id: matter for matter in _versions(book, words)}
+    found = {matter.proposal.id: matter for matter in _versions(reader, words)}
     spaces = dict.fromkeys(
-        [DEFAULT_NAMESPACE, *(record.get("ns") for record in book.view.records.values() if "ns" in record.fields)]
+        [DEFAULT_NAMESPACE, *(record.get("ns") for record in reader.view.records.values() if "ns" in record.fields)]
     )
     # A namespace sees no other, but the person at the usual one reviews them all.
-    spaces = spaces if book.scope.namespace == DEFAULT_NAMESPACE else {book.scope.namespace: None}
-    for branch, space in product(dict.fromkeys([MAIN, *book.view.branches.open, book.scope.branch]), spaces):
-        own = book.on(branch, space)
+    spaces = spaces if reader.scope.namespace == DEFAULT_NAMESPACE else {reader.scope.namespace: None}
+    for branch, space in product(dict.fromkeys([MAIN, *reader.view.branches.open, reader.scope.branch]), spaces):
+        own = reader.on(branch, space)
         latest = [
-            held
-            for held in own.live()
-            if (held.record.branch, held.record.get("ns") or DEFAULT_NAMESPACE) == (branch, space)
+            stored
+            for stored in own.live()
+            if (stored.record.branch, stored.record.get("ns") or DEFAULT_NAMESPACE) == (branch, space)
         ]
-        latest = sorted(latest, key=lambda held: held.record.changed_at)[: -_LATEST_CHECKED - 1 : -1]
-        doubted = (_trust(own, held, words) for held in own.all() if held.record.status == UNTRUSTED)
+        latest = sorted(latest, key=lambda stored: stored.record.changed_at)[: -_LATEST_CHECKED - 1 : -1]
+        doubted = (_trust(own, stored, words) for stored in own.all() if stored.record.status == UNTRUSTED)
         for matter in (
             *doubted,
             *_stale(own, words),
@@ -66,92 +71,94 @@ def matters(book: Book, words: dict[str, str]) -> list[Matter]:
     return list(found.values())
 
 
-def _topic(book: Book, held: Held) -> str:
+def _topic(reader: EntryReader, stored: StoredEntry) -> str:
     """Never one of a note, which git may ignore."""
-    return held.row.topic if held.row.path == book.layout.content_file else default_topic(book, held.record)
+    return stored.row.topic if stored.row.path == reader.layout.content_file else default_topic(reader, stored.record)
 
 
-def _shown(held: Held) -> str:
-    return f"{held.record.content} ({held.id}, {held.row.path}:{held.row.start_line})"
+def _shown(stored: StoredEntry) -> str:
+    return f"{stored.record.content} ({stored.id}, {stored.row.path}:{stored.row.start_line})"
 
 
-def _versions(book: Book, words: dict[str, str]) -> Iterator[Matter]:
-    for name, numbers in book.versions.items():
-        if any(book.view.records[number] != book.view.records[numbers[0]] for number in numbers):
-            versions = list(map(book.held, numbers))
+def _versions(reader: EntryReader, words: dict[str, str]) -> Iterator[Matter]:
+    for name, numbers in reader.versions.items():
+        if any(reader.view.records[number] != reader.view.records[numbers[0]] for number in numbers):
+            versions = list(map(reader.stored, numbers))
             is_forgotten = not versions[0].record.content
-            examples = [] if is_forgotten else [held.record.line("") for held in versions]
+            examples = [] if is_forgotten else [stored.record.line("") for stored in versions]
             why = words["why_purge" if is_forgotten else "why_reconcile"].format(id=name, count=len(numbers))
             yield _matter(
-                RECONCILE, _topic(book, versions[0]), why, [name], examples, partial(changes.reconcile, name=name)
+                RECONCILE, _topic(reader, versions[0]), why, [name], examples, partial(changes.reconcile, name=name)
             )
 
 
-def _conflicts(book: Book, latest: list[Held], words: dict[str, str]) -> Iterator[Matter]:
+def _conflicts(reader: EntryReader, latest: list[StoredEntry], words: dict[str, str]) -> Iterator[Matter]:
     seen = set()
     for new in latest:
         seen.add(new.id)
-        for old, _ in finding.conflicts(book, new.record):
+        for old, _ in finding.conflicts(reader, new.record):
             if {new.record.type, old.record.type} & {COUNTERCLAIM, EVIDENCE}:
                 continue  # Those are kept for the sake of disagreeing.
-            told = [held for held in (new, old) if not trust.is_own(held.record)]
+            told = [stored for stored in (new, old) if not trust.is_own(stored.record)]
             if len(told) == 1:  # A hand edit has set them against each other. Being newer gives an import no right.
-                yield from [_trust(book, told[0], words)] if told[0].statement is None else []
+                yield from [_trust(reader, told[0], words)] if told[0].statement is None else []
             elif old.id not in seen and not old.row.date:  # A daily note says what held on its day.
-                yield _conflict(book, new, old, words)
+                yield _conflict(reader, new, old, words)
 
 
-def _conflict(book: Book, new: Held, old: Held, words: dict[str, str]) -> Matter:
-    def settle(book: Book, draft: Draft) -> object:
+def _conflict(reader: EntryReader, new: StoredEntry, old: StoredEntry, words: dict[str, str]) -> Matter:
+    def settle(reader: EntryReader, draft: Draft) -> object:
         # A hand-written statement's id changes with its neighbours, and one of them may just have been struck out.
         now = [
-            held.id
-            for held in finding.related(book, old.record)
-            if (held.record.content, held.row.path) == (old.record.content, old.row.path)
+            stored.id
+            for stored in finding.related(reader, old.record)
+            if (stored.record.content, stored.row.path) == (old.record.content, old.row.path)
         ]
         return changes.supersede(
-            book, draft, old.id if old.statement is None or not now else now[0], new.id, words["chosen_in_review"]
+            reader, draft, old.id if old.statement is None or not now else now[0], new.id, words["chosen_in_review"]
         )
 
     about = [new.id, old.id if old.statement is None else short_hash(old.record.content)]
     matter = _matter(
-        CONFLICT, _topic(book, new), words["why_conflict"], about, [new.record.content, old.record.content], settle
+        CONFLICT, _topic(reader, new), words["why_conflict"], about, [new.record.content, old.record.content], settle
     )
     matter.proposal.evidence.examples = [_shown(new), _shown(old)]
     return matter
 
 
-def _trust(book: Book, held: Held, words: dict[str, str]) -> Matter:
-    rivals = trust.opponents(book, held)
-    why = words["why_trust"].format(source=held.record.get("from"), text=held.record.content)
+def _trust(reader: EntryReader, stored: StoredEntry, words: dict[str, str]) -> Matter:
+    rivals = trust.opponents(reader, stored)
+    why = words["why_trust"].format(source=stored.record.get("from"), text=stored.record.content)
     about, settle = (
-        [held.id, *(rival.row.id for rival in rivals)],
-        partial(trust.trust, name=held.id, reason=words["chosen_in_review"]),
+        [stored.id, *(rival.row.id for rival in rivals)],
+        partial(trust.trust, name=stored.id, reason=words["chosen_in_review"]),
     )
     examples = [words["contradicts"].format(text=rival.record.content) for rival in rivals]
-    return _matter(TRUST, _topic(book, held), why, about, examples, settle)._replace(
-        on_dismissal=partial(trust.drop, name=held.id, reason=words["dropped_in_review"])
+    return _matter(TRUST, _topic(reader, stored), why, about, examples, settle)._replace(
+        on_dismissal=partial(trust.drop, name=stored.id, reason=words["dropped_in_review"])
     )
 
 
-def _stale(book: Book, words: dict[str, str]) -> Iterator[Matter]:
+def _stale(reader: EntryReader, words: dict[str, str]) -> Iterator[Matter]:
     """What went stale itself comes before what only rests on it."""
-    doubts = [(held, doubt) for held in book.live() if (doubt := book.freshness.doubt(held.record))]
-    for held, doubt in sorted(doubts, key=lambda pair: pair[1].cause != pair[0].id):
-        why = words["why_stale"].format(text=held.record.content, id=held.id[:8])
-        settle = partial(trust.drop, name=held.id, reason=words["dropped_in_review"])
-        yield _matter(STALE, _topic(book, held), why, [held.id, held.record.get("hash")], [doubt.caveat], settle)
+    doubts = [(stored, doubt) for stored in reader.live() if (doubt := reader.freshness.doubt(stored.record))]
+    for stored, doubt in sorted(doubts, key=lambda pair: pair[1].cause != pair[0].id):
+        why = words["why_stale"].format(text=stored.record.content, id=stored.id[:8])
+        settle = partial(trust.drop, name=stored.id, reason=words["dropped_in_review"])
+        yield _matter(
+            STALE, _topic(reader, stored), why, [stored.id, stored.record.get("hash")], [doubt.caveat], settle
+        )
 
 
-def _remembering(book: Book, words: dict[str, str]) -> Iterator[Matter]:
-    for key, found in remembering.waiting(book):
+def _remembering(reader: EntryReader, words: dict[str, str]) -> Iterator[Matter]:
+    for key, found in remembering.waiting(reader):
         record = remembering.as_record(found)
-        against = [held.record.content for held, _ in finding.conflicts(book, record)]
+        against = [stored.record.content for stored, _ in finding.conflicts(reader, record)]
         why = words["why_remember" if found.explicit else "why_infer"].format(type=found.type, text=found.content)
         examples = [words["contradicts"].format(text=text) for text in against[:3]]
         yield _matter(
             REMEMBER,
-            topic_for(book, record, None),
+            topic_for(reader, record, None),
             why,
             [key],
             examples,
@@ -159,15 +166,19 @@ def _remembering(book: Book, words: dict[str, str]) -> Iterator[Matter]:
         )
 
 
-def _patterns(book: Book, latest: list[Held], words: dict[str, str]) -> Iterator[Matter]:
+def _patterns(reader: EntryReader, latest: list[StoredEntry], words: dict[str, str]) -> Iterator[Matter]:
     covered: set[str] = set()
-    for held in latest:
-        if held.id not in covered and held.record.type not in VERIFIED and (found := pattern(book, held.record)):
+    for stored in latest:
+        if (
+            stored.id not in covered
+            and stored.record.type not in VERIFIED
+            and (found := pattern(reader, stored.record))
+        ):
             covered.update(member.id for member in found.members)
-            record = gate.new_record("pattern", found.content(book.layout.settings.language), INFERRED, found.tags)
-            if finding.duplicate(book, record) is None:
+            record = gate.new_record("pattern", found.content(reader.layout.settings.language), INFERRED, found.tags)
+            if finding.duplicate(reader, record) is None:
                 why = words["why_pattern"].format(count=len(found.members), text=record.content)
-                topic = _topic(book, held)
+                topic = _topic(reader, stored)
                 yield _matter(
                     PATTERN,
                     topic,

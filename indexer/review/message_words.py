@@ -3,7 +3,7 @@
 from collections import Counter
 
 from indexer.config.decisions import DROP_KEYWORD
-from indexer.review.context import Bench
+from indexer.review.context import ReviewContext
 from indexer.review.usage import LoggedTurn
 from indexer.search.query import query_terms
 from indexer.text.chinese import simplify
@@ -25,39 +25,39 @@ def _main_terms(word: str) -> set[str]:
     return {text for text, term in query_terms(word).items() if term.weight == 1}
 
 
-def missing_alias(bench: Bench, topic: str) -> tuple[str, list[LoggedTurn]] | None:
+def missing_alias(context: ReviewContext, topic: str) -> tuple[str, list[LoggedTurn]] | None:
     """The word shared by messages that missed a topic which the agent then read, and those turns."""
-    used = bench.usage.by_topic[topic]
+    used = context.usage.by_topic[topic]
     missed = [turn for turn in used if topic in turn.hits.get("read", ()) and topic not in turn.hits["message"]]
-    blocks = set(bench.view.by_topic[topic])
+    blocks = set(context.view.by_topic[topic])
     for word, count in _word_counts(missed).most_common():
-        is_known = all(not blocks.isdisjoint(bench.view.postings(term)[0]) for term in _main_terms(word))
-        if is_known or word in bench.withheld_text:
+        is_known = all(not blocks.isdisjoint(context.view.postings(term)[0]) for term in _main_terms(word))
+        if is_known or word in context.withheld_text:
             continue
         # A word that is as often said of other things would only misdirect.
-        if count >= _REPEATED and 2 * count > sum(word in t.text.lower() for t in bench.usage.turns):
+        if count >= _REPEATED and 2 * count > sum(word in t.text.lower() for t in context.usage.turns):
             return word, [turn for turn in missed if word in turn.text.lower()]
     return None
 
 
-def idle_keyword(bench: Bench, topic: str, listed: list[str]) -> str | None:
+def idle_keyword(context: ReviewContext, topic: str, listed: list[str]) -> str | None:
     """The longest keyword that no message for the topic has used, while they used its others."""
     # Each drop needs turns of its own, or one review after another would strip the line.
-    since = max((d.time for d in bench.settings.review if (d.action, d.topic) == (DROP_KEYWORD, topic)), default="")
-    messages = [count_terms(turn.text)[0].keys() for turn in bench.usage.by_topic[topic] if turn.time > since]
+    since = max((d.time for d in context.settings.review if (d.action, d.topic) == (DROP_KEYWORD, topic)), default="")
+    messages = [count_terms(turn.text)[0].keys() for turn in context.usage.by_topic[topic] if turn.time > since]
     uses = {word: sum(_main_terms(word) <= terms for terms in messages) for word in listed}
     if len(messages) < _HITS_BEFORE_JUDGING_KEYWORDS or sum(uses.values()) < _HITS_BEFORE_JUDGING_KEYWORDS:
         return None
     return max((word for word in listed if not uses[word]), key=len, default=None)
 
 
-def not_found(bench: Bench) -> dict[str, int]:
-    counts = _word_counts([turn for turn in bench.usage.turns if not turn.topics and not turn.injected])
+def not_found(context: ReviewContext) -> dict[str, int]:
+    counts = _word_counts([turn for turn in context.usage.turns if not turn.topics and not turn.injected])
     absent = [
         (word, count)
         for word, count in counts.most_common(20 * _NOT_FOUND_LISTED)
         if count >= _REPEATED
         and simplify(word) not in _ABOUT_MEMORY
-        and not all(bench.view.postings(term)[0] for term in _main_terms(word))
+        and not all(context.view.postings(term)[0] for term in _main_terms(word))
     ]
-    return dict([pair for pair in absent if pair[0] not in bench.withheld_text][:_NOT_FOUND_LISTED])
+    return dict([pair for pair in absent if pair[0] not in context.withheld_text][:_NOT_FOUND_LISTED])

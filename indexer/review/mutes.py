@@ -31,7 +31,7 @@ from indexer.search.view import View
 from indexer.storage import own_files
 from indexer.text.encoding import decode
 from indexer.text.size import split_lines
-from indexer.workspace_files import Site
+from indexer.workspace_files import WorkspaceFiles
 
 _LINES = re.compile(r":(\d{1,9})(?:-(\d{1,9}))?$")
 
@@ -47,14 +47,14 @@ class Muted:
     end_line: int | None = None
 
 
-def _in_force(site: Site, view: View) -> dict[Mute, Target | None]:
-    return {mute: target_of(view, mute) for mute in sorted(decided(site.layout.settings.review).muted)}
+def _in_force(files: WorkspaceFiles, view: View) -> dict[Mute, Target | None]:
+    return {mute: target_of(view, mute) for mute in sorted(decided(files.layout.settings.review).muted)}
 
 
-def muted(site: Site, view: View) -> list[Muted]:
+def muted(files: WorkspaceFiles, view: View) -> list[Muted]:
     """All that is muted, under its present name. What has become private or excluded is left out."""
     found = set()
-    for target in filter(None, _in_force(site, view).values()):
+    for target in filter(None, _in_force(files, view).values()):
         if target.kind in (BLOCK, ENTRY):
             row = view.live[target.numbers[0]]
             found.add(Muted(BLOCK, target.name, 1, row.topic, row.path, row.start_line, row.end_line))
@@ -63,15 +63,15 @@ def muted(site: Site, view: View) -> list[Muted]:
     return sorted(found, key=lambda one: (one.kind, one.name))
 
 
-def lapsed(site: Site, view: View) -> list[str]:
+def lapsed(files: WorkspaceFiles, view: View) -> list[str]:
     """A warning for each mute that covers nothing any more. It is not named, as its note may now be private."""
     on_any_branch = {entry.id for entry in view.records.values() if entry.holds}
     gone = [
         mute
-        for mute, target in _in_force(site, view).items()
+        for mute, target in _in_force(files, view).items()
         if target is None and (own := spelled_out(mute)) and own.name not in on_any_branch
     ]
-    lines = split_lines(decode(site.writer.read(settings.FILE_NAME) or b"").text) if gone else []
+    lines = split_lines(decode(files.writer.read(settings.FILE_NAME) or b"").text) if gone else []
     return [
         f"{settings.FILE_NAME}:{number}: what this line mutes is gone, or was rewritten and is recalled again. Delete "
         "the line, and mute the new text if need be."
@@ -84,19 +84,19 @@ def _is_line_of(mute: Mute, line: str) -> bool:
     return all(json.dumps(value, ensure_ascii=False) in line for value in mute if value)
 
 
-def muting(site: Site, view: View, name: str) -> list[Decision]:
+def muting(files: WorkspaceFiles, view: View, name: str) -> list[Decision]:
     """The decisions that mute a block, a topic, a note, or the blocks in some lines of a note."""
-    already = [target[:2] for target in _in_force(site, view).values() if target]
-    new = [_fit_for_git(site, view, target) for target in _named(site, view, name) if target[:2] not in already]
+    already = [target[:2] for target in _in_force(files, view).values() if target]
+    new = [_fit_for_git(files, view, target) for target in _named(files, view, name) if target[:2] not in already]
     return [Decision(clock.stamp(), MUTE, *mute) for mute in new]
 
 
-def unmuting(site: Site, view: View, name: str) -> list[Decision]:
+def unmuting(files: WorkspaceFiles, view: View, name: str) -> list[Decision]:
     """The decisions that take back each mute of a name, be that its present name or the one that it was muted by."""
-    in_force = _in_force(site, view)
+    in_force = _in_force(files, view)
     mutes = [mute for mute in in_force if name.strip() == _first_name(mute)]
     try:
-        targets = _named(site, view, name)
+        targets = _named(files, view, name)
     except MemidxError:
         if not mutes:
             raise
@@ -119,18 +119,18 @@ def _first_name(mute: Mute) -> str:
     return words[1] if len(words) > 1 and words[0] == BLOCK else own.name
 
 
-def decide(site: Site, decisions: list[Decision]) -> None:
+def decide(files: WorkspaceFiles, decisions: list[Decision]) -> None:
     """Write the decisions as one step of `undo`."""
     if decisions:
-        with site.history.operation(decisions[0].action, decisions[0].topic):
-            record(site, [(decision, "") for decision in decisions])
+        with files.history.operation(decisions[0].action, decisions[0].topic):
+            record(files, [(decision, "") for decision in decisions])
 
 
-def _named(site: Site, view: View, name: str) -> list[Target]:
+def _named(files: WorkspaceFiles, view: View, name: str) -> list[Target]:
     """What the user means. It takes all that `show` takes, and a path with lines as `why` prints it."""
     name = name.strip()
     lines = _LINES.search(name)
-    path = note_path(site.layout.root, name[: lines.start()] if lines else name)
+    path = note_path(files.layout.root, name[: lines.start()] if lines else name)
     if path in view.by_path and not lines:
         return [Target(NOTE, path, view.by_path[path])]
     if path in view.by_path and lines:
@@ -157,10 +157,10 @@ def note_path(root: Path, written: str) -> str:
     return os.path.normpath(os.path.join(root, written)).removeprefix(f"{root}{os.sep}").replace(os.sep, "/")
 
 
-def _fit_for_git(site: Site, view: View, target: Target) -> Mute:
+def _fit_for_git(files: WorkspaceFiles, view: View, target: Target) -> Mute:
     """A mute that tells nothing of a git-ignored note, not even a hash that a guess could be checked against."""
     own = target.numbers[:1] if target.kind in (BLOCK, ENTRY) else target.numbers
-    ignored = site.git.ignored([settings.FILE_NAME, *{view.live[number].path for number in own}])
+    ignored = files.git.ignored([settings.FILE_NAME, *{view.live[number].path for number in own}])
     tracked = [number for number in own if view.live[number].path not in ignored]
     if settings.FILE_NAME in ignored or tracked == own:
         return mute_for(view, target)

@@ -8,7 +8,7 @@ from indexer import clock
 from indexer.config import templates
 from indexer.notes.host_loading import LOADING
 from indexer.review.checklist import evidence_lines, opens_entries, summary_line
-from indexer.review.context import Bench
+from indexer.review.context import ReviewContext
 from indexer.review.cost import cost_lines, session_cost
 from indexer.review.model import Review
 from indexer.review.usage import LoggedTurn
@@ -26,9 +26,9 @@ def _text(text: str) -> str:
     return escape(printable(text))
 
 
-def _by_day(bench: Bench) -> Days:
+def _by_day(context: ReviewContext) -> Days:
     """Every day of the last weeks that have turns, the quiet ones too."""
-    turns = bench.usage.turns
+    turns = context.usage.turns
     end = clock.seconds(turns[-1].time)
     days: Days = {clock.stamp(end - 86400 * back)[:10]: [] for back in reversed(range(_DAYS))}
     for turn in turns:
@@ -40,9 +40,9 @@ def _axis(days: Days) -> str:
     return f'<div class="axis"><span>{min(days)}</span><span>{max(days)}</span></div>'
 
 
-def _shares(bench: Bench, days: Days) -> str:
+def _shares(context: ReviewContext, days: Days) -> str:
     totals = Counter(topic for turns in days.values() for turn in turns for topic in sorted(turn.topics))
-    names = [*(topic for topic, _ in totals.most_common(_COLOURED_TOPICS)), bench.words["other"]]
+    names = [*(topic for topic, _ in totals.most_common(_COLOURED_TOPICS)), context.words["other"]]
     columns = []
     for day, turns in days.items():
         hits = Counter(names.index(t) if t in names[:-1] else len(names) - 1 for turn in turns for t in turn.topics)
@@ -59,9 +59,9 @@ def _shares(bench: Bench, days: Days) -> str:
     return f'<div class="columns">{"".join(columns)}</div>{_axis(days)}<p class="legend">{legend}</p>'
 
 
-def _tokens(bench: Bench, review: Review) -> str:
-    words = bench.words
-    cost = session_cost(bench.site, bench.store, unindexed_text(bench.site, bench.view.catalog.renames))
+def _tokens(context: ReviewContext, review: Review) -> str:
+    words = context.words
+    cost = session_cost(context.files, context.store, unindexed_text(context.files, context.view.catalog.renames))
     saved = sum(proposal.evidence.tokens_saved for proposal in review.proposals)
     rows = [("alone", cost.alone, 0), ("now", cost.index, cost.recall), ("after", cost.index - saved, cost.recall)]
     widest = max(1, *(fixed + extra for _, fixed, extra in rows))
@@ -78,10 +78,10 @@ def _tokens(bench: Bench, review: Review) -> str:
     return f'<div class="bars">{bars}</div><p class="legend">{legend}</p><p><small>{sentences}</small></p>'
 
 
-def _map(bench: Bench, review: Review, days: Days) -> str:
+def _map(context: ReviewContext, review: Review, days: Days) -> str:
     proposed = {proposal.topic for proposal in review.proposals}
-    used = bench.usage.by_topic
-    names = sorted(bench.view.by_topic, key=lambda name: (name not in proposed, -len(used[name])))[:_MAPPED_TOPICS]
+    used = context.usage.by_topic
+    names = sorted(context.view.by_topic, key=lambda name: (name not in proposed, -len(used[name])))[:_MAPPED_TOPICS]
     rows = []
     for name in sorted(names, key=lambda name: -len(used[name])):
         cells = []
@@ -90,7 +90,7 @@ def _map(bench: Bench, review: Review, days: Days) -> str:
             kind = "hit" if hits else "miss" if turns else "quiet"
             cells.append(f'<i class="{kind}" title="{day}: {hits} / {len(turns)}"></i>')
         rows.append(f"<span>{_text(name)}</span><div>{''.join(cells)}</div><b>{len(used[name])}</b>")
-    legend = "".join(f'<span><i class="{kind}"></i>{bench.words[kind]}</span>' for kind in ("hit", "miss", "quiet"))
+    legend = "".join(f'<span><i class="{kind}"></i>{context.words[kind]}</span>' for kind in ("hit", "miss", "quiet"))
     return f'<div class="map">{"".join(rows)}<span></span>{_axis(days)}</div><p class="legend">{legend}</p>'
 
 
@@ -113,15 +113,15 @@ def _proposals(review: Review, words: dict[str, str]) -> str:
     return lead + "".join(cards)
 
 
-def render(bench: Bench, review: Review) -> str:
-    words = bench.words
-    days = _by_day(bench) if bench.usage.turns else {}
+def render(context: ReviewContext, review: Review) -> str:
+    words = context.words
+    days = _by_day(context) if context.usage.turns else {}
     return Template((templates.FOLDER / "review.html").read_text("utf-8")).substitute(
         words,
-        language=bench.settings.language,
-        summary=_text(f"{bench.usage.now[:10]} · {summary_line(review, words)}"),
-        shares=_shares(bench, days) if days else words["no_turns"],
-        tokens=_tokens(bench, review),
-        map=_map(bench, review, days) if days else words["no_turns"],
+        language=context.settings.language,
+        summary=_text(f"{context.usage.now[:10]} · {summary_line(review, words)}"),
+        shares=_shares(context, days) if days else words["no_turns"],
+        tokens=_tokens(context, review),
+        map=_map(context, review, days) if days else words["no_turns"],
         proposals=_proposals(review, words),
     )

@@ -15,7 +15,7 @@ from indexer.search.view import View
 from indexer.storage.locks import locked
 
 if TYPE_CHECKING:
-    from indexer.notes.note_cache import Library
+    from indexer.notes.note_cache import NoteCache
 
 T = TypeVar("T")
 _WAIT_FOR_INDEXING = 60.0
@@ -25,12 +25,12 @@ class SearchIndex:
     def __init__(
         self,
         root: Path,
-        library: Callable[[], "Library"],
+        note_cache: Callable[[], "NoteCache"],
         warn: Callable[[str], None],
         progress: Callable[[int, int], None],
     ) -> None:
         self._home = cache_folder(root)
-        self._library, self._warn, self._progress = library, warn, progress
+        self._note_cache, self._warn, self._progress = note_cache, warn, progress
         self._view: View | None = None
         self._scratch: tempfile.TemporaryDirectory[str] | None = None
 
@@ -87,11 +87,11 @@ class SearchIndex:
         from indexer.search.update import remove_all_but, update
 
         with locked(self._home / "index.lock", _WAIT_FOR_INDEXING, "building the search index"):
-            folder, library, limit = make_private(self._folder), self._library(), layout.settings.block_chars
+            folder, note_cache, limit = make_private(self._folder), self._note_cache(), layout.settings.block_chars
             found = scan(layout)  # Again, as time may have passed waiting for the lock.
             old = None if rebuild else load_catalog(folder, limit, self._view.catalog if self._view else None)
             changed = {
-                path: library.load(layout, path, signature)
+                path: note_cache.load(layout, path, signature)
                 for path, signature in found.files.items()
                 if not old or path not in old.notes or old.notes[path].signature != signature
             }
@@ -100,8 +100,8 @@ class SearchIndex:
             if old is None or (withdrawn and any(row and row.path in withdrawn for row in old.rows)):
                 remove_all_but(folder, set())
                 old = Catalog(limit)
-                changed = {path: library.load(layout, path, signature) for path, signature in found.files.items()}
-            library.forget_all_but(found)
+                changed = {path: note_cache.load(layout, path, signature) for path, signature in found.files.items()}
+            note_cache.forget_all_but(found)
             gone = old.notes.keys() - found.files.keys()
             catalog = update(folder, old, Segments(folder, old.generation), changed, gone, self._progress)
             if self._view and self._view.catalog.whoosh_files == catalog.whoosh_files:

@@ -13,10 +13,10 @@ def swap(first: Path, second: Path) -> bool:
     """False, with nothing changed, if the system or the file system cannot."""
     if sys.platform == "win32":
         return False
-    library = ctypes.CDLL(None)
+    note_cache = ctypes.CDLL(None)
     one, other = os.fsencode(first), os.fsencode(second)
-    if hasattr(library, "renameat2"):
-        return bool(library.renameat2(_CURRENT_FOLDER, one, _CURRENT_FOLDER, other, _EXCHANGE) == 0)
-    if hasattr(library, "renamex_np"):
-        return bool(library.renamex_np(one, other, _EXCHANGE) == 0)
+    if hasattr(note_cache, "renameat2"):
+        return bool(note_cache.renameat2(_CURRENT_FOLDER, one, _CURRENT_FOLDER, other, _EXCHANGE) == 0)
+    if hasattr(note_cache, "renamex_np"):
+        return bool(note_cache.renamex_np(one, other, _EXCHANGE) == 0)
     return False

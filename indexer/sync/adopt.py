@@ -22,7 +22,7 @@ from indexer.text.chinese import simplify
 from indexer.text.encoding import decode
 from indexer.text.size import line_end
 from indexer.text.terms import HAN, KANA
-from indexer.workspace_files import Site
+from indexer.workspace_files import WorkspaceFiles
 
 _LEFT_OUT_NAMED = 20
 
@@ -58,16 +58,16 @@ def with_language(layout: Layout) -> Layout:
     return replace(layout, settings=replace(layout.settings, language=language))
 
 
-def adopt(site: Site, dry_run: bool, track_state: bool, summary: list[str]) -> tuple[InitReport, Plan, str]:
+def adopt(files: WorkspaceFiles, dry_run: bool, track_state: bool, summary: list[str]) -> tuple[InitReport, Plan, str]:
     """Also returns the plan that was followed and the hand-written text of the old MEMORY.md."""
-    layout, journal = site.layout, site.history.journal
+    layout, journal = files.layout, files.history.journal
     if faults := misnamed_files(layout):  # Or each would get an empty twin.
         raise MemidxError(" ".join(faults))
-    old_text = decode(site.writer.read(INDEX_FILE) or b"").text
-    by_hand = "".join(open_page(site, old_text).lines)
-    setup = _setup(site, track_state)
+    old_text = decode(files.writer.read(INDEX_FILE) or b"").text
+    by_hand = "".join(open_page(files, old_text).lines)
+    setup = _setup(files, track_state)
     changed = [path for path, (before, after) in setup.items() if before != after]
-    plan = plan_sync(site, "allowed", summary)  # Before any write, so that a refusal leaves nothing behind.
+    plan = plan_sync(files, "allowed", summary)  # Before any write, so that a refusal leaves nothing behind.
     warnings = plan.warnings
     if dry_run:
         changed += [layout.content_file] * bool(plan.moves) + [INDEX_FILE] * (plan.index_after != plan.index_before)
@@ -77,15 +77,15 @@ def adopt(site: Site, dry_run: bool, track_state: bool, summary: list[str]) -> t
             journal.absent_at_init = [path for path in turn_files if not (layout.root / path).exists()]
         journal.moves_paused = False
         if plan.index_after != plan.index_before:
-            site.writer.require_writable(INDEX_FILE)
-        losses.take_snapshots(site)
-        with site.history.operation("init" if changed or site.history.interrupted("init") else "sync"):
+            files.writer.require_writable(INDEX_FILE)
+        losses.take_snapshots(files)
+        with files.history.operation("init" if changed or files.history.interrupted("init") else "sync"):
             for path, (before, after) in setup.items():
                 mode = common_mode(layout.resolve(INDEX_FILE)) if path == layout.content_file else 0o666
                 with suppress(ChangedMeanwhile) if path == layout.content_file else nullcontext():  # It is there now.
-                    site.writer.write(path, before, after, mode)
+                    files.writer.write(path, before, after, mode)
             set_standing(layout.root, ADOPTED)
-            report, plan = sync(site, "allowed", summary)
+            report, plan = sync(files, "allowed", summary)
         changed, warnings = changed + report.changed, report.warnings
     changed = list(dict.fromkeys(changed))
     done = InitReport(str(layout.root), layout.kind, dry_run, changed, plan.moves, _left_out(layout))
@@ -93,9 +93,9 @@ def adopt(site: Site, dry_run: bool, track_state: bool, summary: list[str]) -> t
     return done, plan, by_hand
 
 
-def _setup(site: Site, track_state: bool) -> dict[str, tuple[bytes | None, bytes | None]]:
+def _setup(files: WorkspaceFiles, track_state: bool) -> dict[str, tuple[bytes | None, bytes | None]]:
     """The files that a workspace needs, as they are and as they should be."""
-    layout, read = site.layout, site.writer.read
+    layout, read = files.layout, files.writer.read
     before = read(settings.FILE_NAME)
     if before is None:
         after = template(layout.settings.language, settings.FILE_NAME).format(layout=layout.kind).encode()
@@ -104,7 +104,7 @@ def _setup(site: Site, track_state: bool) -> dict[str, tuple[bytes | None, bytes
     else:
         after = decoded.encode(f'layout = "{layout.kind}"{line_end(decoded.text)}{decoded.text}')
     setup: dict[str, tuple[bytes | None, bytes | None]] = {}
-    for path, lines in git_files.wanted_lines(layout, site.git, track_state).items():
+    for path, lines in git_files.wanted_lines(layout, files.git, track_state).items():
         found = read(path)
         setup[path] = found, git_files.with_our_lines(found, lines, rewrite=track_state)
     if layout.kind == "standard" and read(layout.content_file) is None and before is None:

@@ -13,10 +13,10 @@ from indexer.sync import git_files, losses
 from indexer.sync.moving import move_into
 from indexer.sync.overflow import Overflow, Piece
 from indexer.sync.plan import open_page
-from indexer.sync.undo import Draft, EditedSince
+from indexer.sync.undo import EditedSince, PlannedFiles
 from indexer.text.encoding import decode, rewritable
 from indexer.text.size import split_lines
-from indexer.workspace_files import Site
+from indexer.workspace_files import WorkspaceFiles
 
 
 @dataclass(frozen=True)
@@ -26,16 +26,16 @@ class EjectReport:
     warnings: list[str] = field(default_factory=list)
 
 
-def eject(site: Site) -> EjectReport:
-    losses.require_no_open_loss(site)
-    with site.history.operation("eject"):
-        return redone_if_changed(lambda: _eject(site))
+def eject(files: WorkspaceFiles) -> EjectReport:
+    losses.require_no_open_loss(files)
+    with files.history.operation("eject"):
+        return redone_if_changed(lambda: _eject(files))
 
 
-def _eject(site: Site) -> EjectReport:
-    journal, layout = site.history.journal, site.layout
-    losses.take_snapshots(site)
-    draft = Draft(site)
+def _eject(files: WorkspaceFiles) -> EjectReport:
+    journal, layout = files.history.journal, files.layout
+    losses.take_snapshots(files)
+    planned = PlannedFiles(files)
     returned: list[str] = []
     edited: list[Operation] = []
     for operation in reversed(journal.operations):
@@ -45,86 +45,86 @@ def _eject(site: Site) -> EjectReport:
             break
         if operation.moved or operation.command == "init":
             try:
-                draft.reverse([change for change in operation.changes if change.path in site.memory_files])
+                planned.reverse([change for change in operation.changes if change.path in files.memory_files])
                 returned += operation.moved
             except EditedSince:
                 edited.append(operation)
     if layout.kind != "hermes":
-        _remove_regions(site, draft)
+        _remove_regions(files, planned)
         for operation in edited:
-            returned += _return_edited(site, draft, operation)
-        returned += _return_retired(site, draft)
+            returned += _return_edited(files, planned, operation)
+        returned += _return_retired(files, planned)
     warnings = []
     for path in git_files.NAMES:
-        draft[path] = git_files.without_our_lines(draft[path])
+        planned[path] = git_files.without_our_lines(planned[path])
     untouched = {template(language, settings.FILE_NAME).format(layout=layout.kind) for language in LANGUAGES}
-    if decode(draft[settings.FILE_NAME] or b"").text.replace("\r\n", "\n") in untouched:
-        draft[settings.FILE_NAME] = None
-    elif draft[settings.FILE_NAME] is not None:
+    if decode(planned[settings.FILE_NAME] or b"").text.replace("\r\n", "\n") in untouched:
+        planned[settings.FILE_NAME] = None
+    elif planned[settings.FILE_NAME] is not None:
         warnings.append(f"{settings.FILE_NAME}: holds settings of yours, so it stays. Delete it if you wish.")
-    if draft[layout.content_file] is not None:
+    if planned[layout.content_file] is not None:
         warnings.append(
             f"{layout.content_file}: stays, with the text that was written there or moved on another machine."
         )
-    draft[layout.last_hits_file] = None
-    draft.drop_turn_files()
-    draft.require_writable()
-    if returned and site.git.ignored(list(site.memory_files)) == {layout.content_file}:
+    planned[layout.last_hits_file] = None
+    planned.drop_turn_files()
+    planned.require_writable()
+    if returned and files.git.ignored(list(files.memory_files)) == {layout.content_file}:
         warnings.append(
             f"{INDEX_FILE}: now holds text from {layout.content_file}, which git ignored. Read it before you commit."
         )
     set_standing(layout.root, LEFT)
-    changed = draft.write()
-    losses.take_snapshots(site, ours=True)
+    changed = planned.write()
+    losses.take_snapshots(files, ours=True)
     return EjectReport(changed, list(dict.fromkeys(returned)), warnings)
 
 
-def _remove_regions(site: Site, draft: Draft) -> None:
-    if "memidx:" in decode(draft[INDEX_FILE] or b"").text:
-        decoded = rewritable(INDEX_FILE, draft[INDEX_FILE])
-        page = open_page(site, decoded.text)
+def _remove_regions(files: WorkspaceFiles, planned: PlannedFiles) -> None:
+    if "memidx:" in decode(planned[INDEX_FILE] or b"").text:
+        decoded = rewritable(INDEX_FILE, planned[INDEX_FILE])
+        page = open_page(files, decoded.text)
         if page.slot == len(page.lines) and page.lines and not page.lines[-1].strip():
             page.lines.pop()
-        draft[INDEX_FILE] = decoded.encode("".join(page.lines))
+        planned[INDEX_FILE] = decoded.encode("".join(page.lines))
 
 
-def _return_edited(site: Site, draft: Draft, operation: Operation) -> list[str]:
+def _return_edited(files: WorkspaceFiles, planned: PlannedFiles, operation: Operation) -> list[str]:
     """Moved text that has been edited since goes back as it now reads. What was in the content file before stays."""
-    path = site.layout.content_file
+    path = files.layout.content_file
     changes = [change for change in operation.changes if change.path == path]
-    if not changes or draft[path] is None:
+    if not changes or planned[path] is None:
         return []
     before, after = (
-        Overflow(split_lines(decode(site.history.fetch(copy) or b"").text))
+        Overflow(split_lines(decode(files.history.fetch(copy) or b"").text))
         for copy in (changes[0].before, changes[-1].after)
     )
     stayed = set(map(before.said, before.pieces))
     moved = set(map(after.said, after.pieces)) - stayed
-    source = Overflow(split_lines(rewritable(path, draft[path]).text))
+    source = Overflow(split_lines(rewritable(path, planned[path]).text))
     # By their text too, as a topic may have been renamed.
     topics = {*operation.moved, *(source.topic_of(piece) for piece in source.pieces if source.said(piece) in moved)}
     leaving = [
         piece for piece in source.pieces if source.topic_of(piece) in topics and source.said(piece) not in stayed
     ]
-    return _move_back(site, draft, source, leaving)
+    return _move_back(files, planned, source, leaving)
 
 
-def _return_retired(site: Site, draft: Draft) -> list[str]:
+def _return_retired(files: WorkspaceFiles, planned: PlannedFiles) -> list[str]:
     """The hand-written index lines that reviews took out."""
-    source = Overflow(split_lines(decode(draft[site.layout.content_file] or b"").text))
-    return _move_back(site, draft, source, [p for p in source.pieces if source.topic_of(p) in retired_headings()])
+    source = Overflow(split_lines(decode(planned[files.layout.content_file] or b"").text))
+    return _move_back(files, planned, source, [p for p in source.pieces if source.topic_of(p) in retired_headings()])
 
 
-def _move_back(site: Site, draft: Draft, source: Overflow, leaving: list[Piece]) -> list[str]:
+def _move_back(files: WorkspaceFiles, planned: PlannedFiles, source: Overflow, leaving: list[Piece]) -> list[str]:
     if not leaving:
         return []
-    path = site.layout.content_file
-    content, index = rewritable(path, draft[path]), rewritable(INDEX_FILE, draft[INDEX_FILE])
+    path = files.layout.content_file
+    content, index = rewritable(path, planned[path]), rewritable(INDEX_FILE, planned[INDEX_FILE])
     for piece in leaving:
         source.take(piece)
-    loose_topic = phrases(site.layout.settings.language)["loose_text"]
-    draft[INDEX_FILE] = index.encode(move_into(source, path, index.text, INDEX_FILE, loose_topic))
+    loose_topic = phrases(files.layout.settings.language)["loose_text"]
+    planned[INDEX_FILE] = index.encode(move_into(source, path, index.text, INDEX_FILE, loose_topic))
     left = "".join(source.remaining())
     is_empty = any(left.strip() == template(language, CONTENT_NAME).strip() for language in LANGUAGES)
-    draft[path] = None if is_empty else content.encode(left)
+    planned[path] = None if is_empty else content.encode(left)
     return list(map(source.topic_of, leaving))

@@ -17,7 +17,7 @@ from indexer.sync.page import take_apart
 from indexer.sync.plan import open_page
 from indexer.text.encoding import decode, rewritable
 from indexer.text.size import line_end, split_lines, terminated
-from indexer.workspace_files import Site
+from indexer.workspace_files import WorkspaceFiles
 
 _FILE_CLOCK_LAG_NS = 10_000_000
 _LARGE_IN_ANY_FILE = 5000  # Characters.
@@ -38,10 +38,10 @@ class Loss:
         )
 
 
-def written_lines(site: Site, path: str, data: bytes | None) -> list[str]:
+def written_lines(files: WorkspaceFiles, path: str, data: bytes | None) -> list[str]:
     text = decode(data or b"").text
     if path == INDEX_FILE:
-        return take_apart(text, lambda: set(site.history.journal.generated)).lines
+        return take_apart(text, lambda: set(files.history.journal.generated)).lines
     return split_lines(text)
 
 
@@ -52,31 +52,31 @@ def _size(lines: list[str]) -> int:
 class _Present:
     """What the workspace holds now. Text that was moved to another file has not vanished."""
 
-    def __init__(self, site: Site) -> None:
-        self.site = site
+    def __init__(self, files: WorkspaceFiles) -> None:
+        self.files = files
         self._lines: dict[str, Counter[str]] = {}
 
     @cached_property
     def _changed_at(self) -> dict[str, int]:
-        return {path: signature[0] for path, signature in scan(self.site.layout).files.items()}
+        return {path: signature[0] for path, signature in scan(self.files.layout).files.items()}
 
     def _lines_of(self, path: str) -> Counter[str]:
         if path not in self._lines:
             try:
-                text = decode(self.site.writer.read(path) or b"").text
+                text = decode(self.files.writer.read(path) or b"").text
             except (OSError, MemidxError):
                 text = ""
             self._lines[path] = Counter(map(line_identity, split_lines(text)))
         return self._lines[path]
 
     def vanished_from(self, snapshot: Snapshot) -> list[str]:
-        own = _home_of(self.site, snapshot)
+        own = _home_of(self.files, snapshot)
         still_here = self._lines_of(own).copy()
         # A file that has not changed since cannot have taken the text in, whatever lines it shares with it.
         since = snapshot.taken_ns - _FILE_CLOCK_LAG_NS
         elsewhere = [self._lines_of(path) for path, at in self._changed_at.items() if at >= since and path != own]
         vanished = []
-        for line in written_lines(self.site, snapshot.path, self.site.history.fetch(snapshot.copy)):
+        for line in written_lines(self.files, snapshot.path, self.files.history.fetch(snapshot.copy)):
             identity = line_identity(line)
             still_here[identity] -= 1
             if still_here[identity] < 0 and any(map(str.isalnum, line)) and not any(identity in f for f in elsewhere):
@@ -84,137 +84,137 @@ class _Present:
         return vanished
 
 
-def _home_of(site: Site, snapshot: Snapshot) -> str:
-    return INDEX_FILE if snapshot.path == INDEX_FILE else site.layout.content_file
+def _home_of(files: WorkspaceFiles, snapshot: Snapshot) -> str:
+    return INDEX_FILE if snapshot.path == INDEX_FILE else files.layout.content_file
 
 
-def _latest(site: Site, path: str) -> Snapshot | None:
+def _latest(files: WorkspaceFiles, path: str) -> Snapshot | None:
     # The content file may have been moved between the root and memory/, or deleted from either.
-    own = (s for s in reversed(site.history.journal.snapshots) if (s.path == INDEX_FILE) == (path == INDEX_FILE))
+    own = (s for s in reversed(files.history.journal.snapshots) if (s.path == INDEX_FILE) == (path == INDEX_FILE))
     return next(own, None)
 
 
-def _has_shrunk(site: Site, last: Snapshot, data: bytes) -> bool:
-    before = site.history.fetch(last.copy) or b""
-    if last.branch != site.git.branch() and site.git.holds(before) and (not data or site.git.holds(data)):
+def _has_shrunk(files: WorkspaceFiles, last: Snapshot, data: bytes) -> bool:
+    before = files.history.fetch(last.copy) or b""
+    if last.branch != files.git.branch() and files.git.holds(before) and (not data or files.git.holds(data)):
         return False  # Another branch has other text, and git holds both.
-    old, new = written_lines(site, last.path, before), written_lines(site, last.path, data)
+    old, new = written_lines(files, last.path, before), written_lines(files, last.path, data)
     overwritten = last.path == INDEX_FILE and "memidx:end" in decode(before).text and "memidx:" not in decode(data).text
     shrink = _size(old) - _size(new)
     if not overwritten and shrink < min(_LARGE_IN_ANY_FILE, 0.3 * _size(old)):
         return False
-    vanished = [line for line in _Present(site).vanished_from(last) if not line.startswith("#")]
+    vanished = [line for line in _Present(files).vanished_from(last) if not line.startswith("#")]
     if overwritten:
         return bool(vanished)
     is_much = _size(vanished) >= min(_LARGE_IN_ANY_FILE, 0.4 * _size(old))
     return is_much and (len(vanished) > 1 or _size(vanished) > 200 or not _size(new))
 
 
-def take_snapshot(site: Site, path: str, data: bytes | None, ours: bool = False) -> None:
+def take_snapshot(files: WorkspaceFiles, path: str, data: bytes | None, ours: bool = False) -> None:
     """Keep a copy if the hand-written text changed. `ours` says that we changed it, so no loss is suspected."""
-    history, last = site.history, _latest(site, path)
-    if (last is None and data is None) or site.layout.kind == "hermes":
+    history, last = files.history, _latest(files, path)
+    if (last is None and data is None) or files.layout.kind == "hermes":
         return
     data = data or b""
     if last is not None:
         if last.copy == own_files.digest(data):
-            last.branch = site.git.branch()
+            last.branch = files.git.branch()
             return
-        if not ours and _has_shrunk(site, last, data):
+        if not ours and _has_shrunk(files, last, data):
             last.before_loss = True
-        elif written_lines(site, path, history.fetch(last.copy)) == written_lines(site, path, data):
+        elif written_lines(files, path, history.fetch(last.copy)) == written_lines(files, path, data):
             history.journal.snapshots.remove(last)  # Index refreshes must not push real edits out of the history.
     copy = history.keep(data)
     assert copy is not None
-    snapshot = Snapshot(history.journal.next_snapshot(), clock.stamp(), path, copy, site.git.branch(), time.time_ns())
+    snapshot = Snapshot(history.journal.next_snapshot(), clock.stamp(), path, copy, files.git.branch(), time.time_ns())
     history.journal.snapshots.append(snapshot)
 
 
-def take_snapshots(site: Site, ours: bool = False) -> None:
-    for path in site.memory_files:
-        take_snapshot(site, path, site.writer.read(path), ours)
-    present = _Present(site)
-    for snapshot in site.history.journal.snapshots:
+def take_snapshots(files: WorkspaceFiles, ours: bool = False) -> None:
+    for path in files.memory_files:
+        take_snapshot(files, path, files.writer.read(path), ours)
+    present = _Present(files)
+    for snapshot in files.history.journal.snapshots:
         if snapshot.before_loss and not snapshot.settled and not present.vanished_from(snapshot):
             snapshot.settled = True
-    site.history.save()
+    files.history.save()
 
 
-def open_losses(site: Site) -> list[Loss]:
+def open_losses(files: WorkspaceFiles) -> list[Loss]:
     """Large shrinks that nobody has dealt with, also one that no sync has seen yet."""
     suspects = [
-        snapshot for snapshot in site.history.journal.snapshots if snapshot.before_loss and not snapshot.settled
+        snapshot for snapshot in files.history.journal.snapshots if snapshot.before_loss and not snapshot.settled
     ]
-    for path in site.memory_files:
-        last, data = _latest(site, path), site.writer.read(path) or b""
-        if last and last.copy != own_files.digest(data) and last not in suspects and _has_shrunk(site, last, data):
+    for path in files.memory_files:
+        last, data = _latest(files, path), files.writer.read(path) or b""
+        if last and last.copy != own_files.digest(data) and last not in suspects and _has_shrunk(files, last, data):
             suspects.append(last)
-    return _losses(site, suspects)
+    return _losses(files, suspects)
 
 
-def require_no_open_loss(site: Site) -> None:
+def require_no_open_loss(files: WorkspaceFiles) -> None:
     """Going back from a wiped file would hide the loss."""
-    for loss in open_losses(site):
+    for loss in open_losses(files):
         raise MemidxError(f"{loss} Then try again.")
 
 
-def all_snapshots(site: Site) -> list[Loss]:
+def all_snapshots(files: WorkspaceFiles) -> list[Loss]:
     """Every snapshot that holds text which the workspace no longer does, newest first."""
-    return _losses(site, site.history.journal.snapshots[::-1])
+    return _losses(files, files.history.journal.snapshots[::-1])
 
 
-def _losses(site: Site, snapshots: list[Snapshot]) -> list[Loss]:
-    present = _Present(site)
+def _losses(files: WorkspaceFiles, snapshots: list[Snapshot]) -> list[Loss]:
+    present = _Present(files)
     return [Loss(s.id, s.time, s.path, count) for s in snapshots if (count := len(present.vanished_from(s)))]
 
 
-def to_restore(site: Site, snapshot: int | None) -> list[Loss]:
+def to_restore(files: WorkspaceFiles, snapshot: int | None) -> list[Loss]:
     """The named snapshot; else the large shrinks; else the latest deletion since the last restore."""
-    journal = site.history.journal
+    journal = files.history.journal
     if snapshot is not None:
         named = [kept for kept in journal.snapshots if kept.id == snapshot]
         if not named:
             raise MemidxError(f"There is no snapshot {snapshot}. `memidx restore --list` shows those with lost text.")
-        return _losses(site, named)
-    if losses := open_losses(site):
+        return _losses(files, named)
+    if losses := open_losses(files):
         return losses
-    for loss in all_snapshots(site):
+    for loss in all_snapshots(files):
         kept = next(kept for kept in journal.snapshots if kept.id == loss.id)
-        then = written_lines(site, kept.path, site.history.fetch(kept.copy))
-        now = written_lines(site, kept.path, site.writer.read(kept.path))
+        then = written_lines(files, kept.path, files.history.fetch(kept.copy))
+        now = written_lines(files, kept.path, files.writer.read(kept.path))
         if kept.id > journal.restored and not kept.settled and len(then) > len(now):
             return [loss]
     return []
 
 
-def restore(site: Site, losses: list[Loss]) -> None:
+def restore(files: WorkspaceFiles, losses: list[Loss]) -> None:
     """Put vanished lines back where they stood. What has been written since stays."""
-    snapshots = {snapshot.id: snapshot for snapshot in site.history.journal.snapshots}
-    with site.history.operation("restore"):
+    snapshots = {snapshot.id: snapshot for snapshot in files.history.journal.snapshots}
+    with files.history.operation("restore"):
         for loss in sorted(losses, key=lambda loss: -loss.id):
-            _restore_one(site, snapshots[loss.id])
-    settle(site, losses)
+            _restore_one(files, snapshots[loss.id])
+    settle(files, losses)
 
 
-def settle(site: Site, losses: list[Loss]) -> None:
-    journal = site.history.journal
+def settle(files: WorkspaceFiles, losses: list[Loss]) -> None:
+    journal = files.history.journal
     for snapshot in journal.snapshots:
         snapshot.settled |= any(loss.id == snapshot.id for loss in losses)
     journal.restored = max((loss.id for loss in losses), default=journal.restored)
-    take_snapshots(site, ours=True)
+    take_snapshots(files, ours=True)
 
 
-def _restore_one(site: Site, snapshot: Snapshot) -> None:
-    kept = site.history.fetch(snapshot.copy)
-    path = _home_of(site, snapshot)
+def _restore_one(files: WorkspaceFiles, snapshot: Snapshot) -> None:
+    kept = files.history.fetch(snapshot.copy)
+    path = _home_of(files, snapshot)
 
     def merged(data: bytes | None) -> bytes | None:
         if not data:
             return kept
         decoded = rewritable(path, data)
         newline = line_end(decoded.text)
-        current = open_page(site, decoded.text).lines if path == INDEX_FILE else split_lines(decoded.text)
-        lines = bring_back(written_lines(site, path, kept), current, _Present(site).vanished_from(snapshot))
+        current = open_page(files, decoded.text).lines if path == INDEX_FILE else split_lines(decoded.text)
+        lines = bring_back(written_lines(files, path, kept), current, _Present(files).vanished_from(snapshot))
         return decoded.encode("".join(terminated(line, newline) for line in lines))
 
-    site.writer.edit(path, merged, own_files.common_mode(*map(site.layout.resolve, site.memory_files)))
+    files.writer.edit(path, merged, own_files.common_mode(*map(files.layout.resolve, files.memory_files)))

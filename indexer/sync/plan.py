@@ -22,7 +22,7 @@ from indexer.sync.overflow import Overflow
 from indexer.sync.page import Page, generated_lines, index_region, line_key, take_apart
 from indexer.text.encoding import Decoded, decode
 from indexer.text.size import split_lines, utf16_units
-from indexer.workspace_files import Site
+from indexer.workspace_files import WorkspaceFiles
 
 Moves = Literal["allowed", "if crowded", "none"]
 
@@ -54,49 +54,49 @@ class Plan:
     warnings: list[str] = field(default_factory=list)
 
 
-def open_page(site: Site, text: str, rendered: list[str] | None = None) -> Page:
+def open_page(files: WorkspaceFiles, text: str, rendered: list[str] | None = None) -> Page:
     if newer := _NEWER_INDEX.search(text):
         raise NewerFormat(f"{INDEX_FILE}'s index", newer[1])
 
     def known() -> set[str]:
         lines = list(rendered or [])
         if "memidx" in text:
-            lines += [line for data in site.git.versions(INDEX_FILE) for line in generated_lines(decode(data).text)]
-        return {*site.history.journal.generated, *map(line_key, lines)}
+            lines += [line for data in files.git.versions(INDEX_FILE) for line in generated_lines(decode(data).text)]
+        return {*files.history.journal.generated, *map(line_key, lines)}
 
     return take_apart(text, known)
 
 
-def plan_sync(site: Site, moves: Moves, summary: list[str]) -> Plan:
-    layout = site.layout
+def plan_sync(files: WorkspaceFiles, moves: Moves, summary: list[str]) -> Plan:
+    layout = files.layout
     found = scan(layout)
-    notes = site.library.notes(layout, found)
-    before = site.writer.read(INDEX_FILE)
+    notes = files.note_cache.notes(layout, found)
+    before = files.writer.read(INDEX_FILE)
     plan = Plan(before, before, warnings=found.warnings + [text for note in notes.values() for text in note.warnings])
     decoded = decode(template(layout.settings.language, INDEX_FILE).encode() if before is None else before)
     if layout.kind == "hermes" or (decoded.doubt and "memidx:begin" not in decoded.text):
         return plan
     plan.warnings += misnamed_files(layout) + _pointers_to_withdrawn(notes, found.excluded)
-    ignored = site.git.ignored([*site.memory_files, *notes])
+    ignored = files.git.ignored([*files.memory_files, *notes])
     if INDEX_FILE not in ignored:
         unpublished = tuple({block.topic[:80] for path in ignored & notes.keys() for block in notes[path].blocks})
         summary = [] if summary and summary[0].endswith(unpublished) else summary
         notes = {path: note for path, note in notes.items() if path not in ignored}
-    page = open_page(site, decoded.text)
+    page = open_page(files, decoded.text)
     if page.rescued:  # Perhaps a region that this machine never saw. What we would write now is ours as well.
         unedited = Page([line for line in page.lines if line.rstrip("\r\n") not in page.rescued], page.newline)
-        page = open_page(site, decoded.text, listing_of(site, unedited, notes))
+        page = open_page(files, decoded.text, listing_of(files, unedited, notes))
     _drop_retired_again(page, notes.get(layout.content_file), is_merged=decoded.text.count("memidx:end") > 1)
     plan.rescued = page.rescued
     plan.crowded = any(
         left < whole / 4
         for left, whole in zip(
-            _room(site, page), (layout.settings.index_chars, layout.settings.index_lines), strict=True
+            _room(files, page), (layout.settings.index_chars, layout.settings.index_lines), strict=True
         )
     )
     if not decoded.doubt and (moves == "allowed" or (moves == "if crowded" and plan.crowded)):
-        _plan_move(site, plan, page, notes, ignored)
-    plan.listing = listing_of(site, page, notes)
+        _plan_move(files, plan, page, notes, ignored)
+    plan.listing = listing_of(files, page, notes)
     # A Markdown formatter may have restyled the index. Putting it back would have the two undo each other for ever.
     on_file = index_region(decoded.text)
     if on_file and region.checksum(on_file) == region.checksum(plan.listing):
@@ -135,10 +135,10 @@ def _drop_retired_again(page: Page, content: Note | None, is_merged: bool) -> No
         page.slot -= sum(number < page.slot for number in dropped)
 
 
-def published_notes(site: Site) -> dict[str, Note]:
+def published_notes(files: WorkspaceFiles) -> dict[str, Note]:
     """Those that may be listed: all, unless git ignores some and not MEMORY.md."""
-    notes = site.library.notes(site.layout, scan(site.layout))
-    ignored = site.git.ignored([INDEX_FILE, *notes])
+    notes = files.note_cache.notes(files.layout, scan(files.layout))
+    ignored = files.git.ignored([INDEX_FILE, *notes])
     return notes if INDEX_FILE in ignored else {path: note for path, note in notes.items() if path not in ignored}
 
 
@@ -151,45 +151,45 @@ def _pointers_to_withdrawn(notes: dict[str, Note], excluded: list[str]) -> list[
     ]
 
 
-def _reserved(site: Site) -> tuple[int, int]:
+def _reserved(files: WorkspaceFiles) -> tuple[int, int]:
     """The budget, less what is set aside."""
-    settings = site.layout.settings
+    settings = files.layout.settings
     chars, lines = (SUMMARY_CHARS, SUMMARY_LINES) if settings.summary_in_index else (0, 0)
     return settings.index_chars - chars - _FRAME_CHARS, settings.index_lines - lines - _FRAME_LINES
 
 
-def _room(site: Site, page: Page) -> tuple[int, int]:
+def _room(files: WorkspaceFiles, page: Page) -> tuple[int, int]:
     """What is left for the index, counted so that neither the line ends nor our own blank line change it."""
     written = Page(page.lines, page.newline, page.slot).text([], [])
     lines = [line.rstrip("\r\n") for line in split_lines(written) if not region.is_marker(line)]
-    chars, count = _reserved(site)
+    chars, count = _reserved(files)
     return chars - sum(utf16_units(line) + 2 for line in lines), count + 1 - len(lines)
 
 
-def listing_of(site: Site, page: Page, notes: dict[str, Note]) -> list[str]:
+def listing_of(files: WorkspaceFiles, page: Page, notes: dict[str, Note]) -> list[str]:
     # Only what is written by hand can stand in for an index line.
-    by_hand = site.library.parse(site.layout, INDEX_FILE, page.text([], []).encode())
-    topics = listed_topics(site.layout, {**notes, INDEX_FILE: by_hand})
+    by_hand = files.note_cache.parse(files.layout, INDEX_FILE, page.text([], []).encode())
+    topics = listed_topics(files.layout, {**notes, INDEX_FILE: by_hand})
     if not topics and any(block.target for block in by_hand.blocks):
-        return [phrases(site.layout.settings.language)["index_intro"]]
+        return [phrases(files.layout.settings.language)["index_intro"]]
     names = {block.topic for note in notes.values() for block in note.blocks}
-    return index_lines(site.layout, topics, names, *_room(site, page))
+    return index_lines(files.layout, topics, names, *_room(files, page))
 
 
-def _plan_move(site: Site, plan: Plan, page: Page, notes: dict[str, Note], ignored: set[str]) -> None:
-    layout, path = site.layout, site.layout.content_file
+def _plan_move(files: WorkspaceFiles, plan: Plan, page: Page, notes: dict[str, Note], ignored: set[str]) -> None:
+    layout, path = files.layout, files.layout.content_file
     if page.slot is None:
         # Count the blank line that will stand above the index, or the next sync would find one line too many.
         laid_out = split_lines(page.text([], []))[:-2]
         page.lines, page.slot = laid_out, len(laid_out)
     source = Overflow(page.lines)
-    chars, lines = _reserved(site)
+    chars, lines = _reserved(files)
     pieces = source.choose(layout.settings, chars - _SMALLEST_INDEX_CHARS, lines - _SMALLEST_INDEX_LINES)
     if not pieces:
         return
-    before = site.writer.read(path)
+    before = files.writer.read(path)
     content = decode(template(layout.settings.language, "MEMORY_FULL.md").encode() if before is None else before)
-    if obstacle := _obstacle(site, source, content, ignored):
+    if obstacle := _obstacle(files, source, content, ignored):
         plan.warnings.append(f"{INDEX_FILE}: has too much hand-written text, but none can move: {obstacle}")
         return
     generic = not source.title or re.search(r"memory|記憶|记忆", source.title, re.IGNORECASE)
@@ -200,7 +200,7 @@ def _plan_move(site: Site, plan: Plan, page: Page, notes: dict[str, Note], ignor
         raise MemidxError(f"{INDEX_FILE}: a move to {path} failed its check, so nothing moved. Please report this.")
     plan.content_before, plan.content_after = before, content.encode(text)
     if path not in ignored or INDEX_FILE in ignored:
-        notes[path] = site.library.parse(layout, path, plan.content_after)
+        notes[path] = files.note_cache.parse(layout, path, plan.content_after)
     page.lines, page.slot = source.remaining(), len(source.remaining(page.slot))
     moved: Counter[tuple[str, int]] = Counter()
     for piece in pieces:
@@ -215,16 +215,16 @@ def _plan_move(site: Site, plan: Plan, page: Page, notes: dict[str, Note], ignor
             )
 
 
-def _obstacle(site: Site, source: Overflow, content: Decoded, ignored: set[str]) -> str:
+def _obstacle(files: WorkspaceFiles, source: Overflow, content: Decoded, ignored: set[str]) -> str:
     """Why a move could lose, hide or expose text."""
-    path = site.layout.content_file
+    path = files.layout.content_file
     if content.doubt:
         return f"{path} {content.doubt}. Save it as UTF-8."
     if next(conflicts(source.bare), None):
         return "it holds a git conflict. Resolve it."
-    if is_excluded(site.layout, path) or read_front_matter(split_lines(content.text)).private:
+    if is_excluded(files.layout, path) or read_front_matter(split_lines(content.text)).private:
         return f"{path} is excluded or private, so the text would not be found there. Include it."
-    if is_excluded(site.layout, INDEX_FILE) or read_front_matter(source.lines).private:
+    if is_excluded(files.layout, INDEX_FILE) or read_front_matter(source.lines).private:
         return "it is excluded or private, and the text would be searchable elsewhere. Shorten it by hand."
     if INDEX_FILE in ignored and path not in ignored:
         return f"git ignores it but not {path}, so the text could be published. Ignore both or neither."

@@ -7,21 +7,21 @@ from indexer.errors import MemidxError
 from indexer.notes.links import slug
 from indexer.notes.parse import bare_lines
 from indexer.text.encoding import decode
-from indexer.workspace_files import Site
+from indexer.workspace_files import WorkspaceFiles
 
 
-def is_missing(site: Site, target: str) -> bool:
+def is_missing(files: WorkspaceFiles, target: str) -> bool:
     path = target.partition("#")[0]
-    return not path.startswith(("|", "/", "..", "~")) and not os.path.lexists(site.layout.root / path)
+    return not path.startswith(("|", "/", "..", "~")) and not os.path.lexists(files.layout.root / path)
 
 
-def leads_nowhere(site: Site, target: str) -> bool:
+def leads_nowhere(files: WorkspaceFiles, target: str) -> bool:
     """For a line that points to no one topic: its file is missing or empty, or lacks the heading or topic named."""
-    if target.startswith("|") or is_missing(site, target):
+    if target.startswith("|") or is_missing(files, target):
         return True
     path, _, anchor = target.partition("#")
     try:
-        lines = bare_lines(decode(site.writer.read(posixpath.normpath(path)) or b"").text)
+        lines = bare_lines(decode(files.writer.read(posixpath.normpath(path)) or b"").text)
     except (OSError, MemidxError):
         return False  # Outside the workspace, so not ours to judge.
     headings = {slug(line.strip("# ")) for line in lines if line.startswith("#")}

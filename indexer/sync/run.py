@@ -9,7 +9,7 @@ from indexer.storage.writer import ChangedMeanwhile, redone_if_changed
 from indexer.sync import losses
 from indexer.sync.page import line_key
 from indexer.sync.plan import Move, Moves, Plan, plan_sync
-from indexer.workspace_files import Site
+from indexer.workspace_files import WorkspaceFiles
 
 _GENERATED_LINES_KEPT = 2000
 
@@ -23,57 +23,57 @@ class SyncReport:
     warnings: list[str] = field(default_factory=list)
 
 
-def check(site: Site) -> SyncReport:
-    plan = plan_sync(site, "allowed", [])
-    changed = [INDEX_FILE] * plan.drift + [site.layout.content_file] * (plan.content_after != plan.content_before)
-    warnings = plan.warnings + list(map(str, losses.open_losses(site)))
+def check(files: WorkspaceFiles) -> SyncReport:
+    plan = plan_sync(files, "allowed", [])
+    changed = [INDEX_FILE] * plan.drift + [files.layout.content_file] * (plan.content_after != plan.content_before)
+    warnings = plan.warnings + list(map(str, losses.open_losses(files)))
     return SyncReport(not plan.drift, changed, plan.moves, len(plan.rescued), warnings)
 
 
-def sync(site: Site, moves: Moves, summary: list[str]) -> tuple[SyncReport, Plan]:
+def sync(files: WorkspaceFiles, moves: Moves, summary: list[str]) -> tuple[SyncReport, Plan]:
     changed: list[str] = []
 
     def attempt() -> Plan:
-        changed.extend(site.writer.save_late_writes())
-        losses.take_snapshots(site)
-        plan = plan_sync(site, moves, summary)
-        _remember(site, plan.listing + summary * site.layout.settings.summary_in_index)
-        _apply(site, plan, changed)
+        changed.extend(files.writer.save_late_writes())
+        losses.take_snapshots(files)
+        plan = plan_sync(files, moves, summary)
+        _remember(files, plan.listing + summary * files.layout.settings.summary_in_index)
+        _apply(files, plan, changed)
         return plan
 
     plan = redone_if_changed(attempt)
-    warnings = plan.warnings + list(map(str, losses.open_losses(site)))
+    warnings = plan.warnings + list(map(str, losses.open_losses(files)))
     return SyncReport(not plan.stuck, list(dict.fromkeys(changed)), plan.moves, len(plan.rescued), warnings), plan
 
 
-def _apply(site: Site, plan: Plan, changed: list[str]) -> None:
+def _apply(files: WorkspaceFiles, plan: Plan, changed: list[str]) -> None:
     if plan.index_after != plan.index_before:
-        site.writer.require_writable(INDEX_FILE)
-    mode = common_mode(*map(site.layout.resolve, site.memory_files))
+        files.writer.require_writable(INDEX_FILE)
+    mode = common_mode(*map(files.layout.resolve, files.memory_files))
     # A routine refresh is no step of `undo`.
-    with site.history.operation("sync") if plan.moves else nullcontext() as operation:
+    with files.history.operation("sync") if plan.moves else nullcontext() as operation:
         if operation:
             operation.moved = list(dict.fromkeys([*operation.moved, *(move.topic for move in plan.moves)]))
-            _copy(site, plan, mode, changed)
-        if site.writer.write(INDEX_FILE, plan.index_before, plan.index_after, mode):
+            _copy(files, plan, mode, changed)
+        if files.writer.write(INDEX_FILE, plan.index_before, plan.index_after, mode):
             changed.append(INDEX_FILE)
-            losses.take_snapshot(site, INDEX_FILE, plan.index_after, ours=True)
+            losses.take_snapshot(files, INDEX_FILE, plan.index_after, ours=True)
 
 
-def _copy(site: Site, plan: Plan, mode: int, changed: list[str]) -> None:
+def _copy(files: WorkspaceFiles, plan: Plan, mode: int, changed: list[str]) -> None:
     """The first half of a move. The original goes only once the copy has been read back."""
-    path = site.layout.content_file
-    site.writer.narrow(path, mode)
-    if site.writer.write(path, plan.content_before, plan.content_after, mode):
+    path = files.layout.content_file
+    files.writer.narrow(path, mode)
+    if files.writer.write(path, plan.content_before, plan.content_after, mode):
         changed.append(path)
-    if site.writer.read(path) != plan.content_after:
+    if files.writer.read(path) != plan.content_after:
         raise ChangedMeanwhile(path)
-    losses.take_snapshot(site, path, plan.content_after, ours=True)
+    losses.take_snapshot(files, path, plan.content_after, ours=True)
 
 
-def _remember(site: Site, lines: list[str]) -> None:
+def _remember(files: WorkspaceFiles, lines: list[str]) -> None:
     """Before they are written, so that an edited region can always be told from what was added to it."""
-    journal = site.history.journal
+    journal = files.history.journal
     keys = dict.fromkeys(map(line_key, lines))
     journal.generated = [*(key for key in journal.generated if key not in keys), *keys][-_GENERATED_LINES_KEPT:]
-    site.history.save()
+    files.history.save()

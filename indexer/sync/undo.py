@@ -16,7 +16,7 @@ from indexer.sync.page import Page, index_region
 from indexer.sync.plan import open_page
 from indexer.text.encoding import decode
 from indexer.text.size import line_end, split_lines, terminated
-from indexer.workspace_files import Site
+from indexer.workspace_files import WorkspaceFiles
 
 _UNDO = "undo "  # The command of an undo, before the id of its step.
 
@@ -38,52 +38,54 @@ class Step:
     entries: list[str] = field(default_factory=list)
 
 
-class Draft:
+class PlannedFiles:
     """Files as they will be, so that a refusal comes before the first write."""
 
-    def __init__(self, site: Site) -> None:
-        self.site = site
+    def __init__(self, files: WorkspaceFiles) -> None:
+        self.files = files
         self.read: dict[str, bytes | None] = {}
-        self.files: dict[str, bytes | None] = {}
+        self.planned: dict[str, bytes | None] = {}
 
     def __getitem__(self, path: str) -> bytes | None:
         if path not in self.read:
-            self.files[path] = self.read[path] = self.site.writer.read(path)
-        return self.files[path]
+            self.planned[path] = self.read[path] = self.files.writer.read(path)
+        return self.planned[path]
 
     def __setitem__(self, path: str, data: bytes | None) -> None:
         self[path]
-        self.files[path] = data
+        self.planned[path] = data
 
     def reverse(self, changes: list[Change]) -> None:
         """All of them or, if one cannot be reversed, none."""
         reverted: dict[str, bytes | None] = {}
         for change in reversed(changes):
-            reverted[change.path] = _reverted(self.site, change, reverted.get(change.path, self[change.path]))
-        self.files.update(reverted)
+            reverted[change.path] = _reverted(self.files, change, reverted.get(change.path, self[change.path]))
+        self.planned.update(reverted)
 
     def _changed(self) -> list[str]:
-        return [path for path, data in self.files.items() if data != self.read[path]]
+        return [path for path, data in self.planned.items() if data != self.read[path]]
 
     def require_writable(self) -> None:
         for path in self._changed():
-            self.site.writer.require_writable(path)
+            self.files.writer.require_writable(path)
 
     def write(self) -> list[str]:
         """Files that grow come first, so that text on its way between two is never in neither."""
-        mode = own_files.common_mode(*map(self.site.layout.resolve, self.site.memory_files))
+        mode = own_files.common_mode(*map(self.files.layout.resolve, self.files.memory_files))
 
         def growth(path: str) -> int:
-            sizes = [len(losses.written_lines(self.site, path, version[path])) for version in (self.files, self.read)]
+            sizes = [
+                len(losses.written_lines(self.files, path, version[path])) for version in (self.planned, self.read)
+            ]
             return sizes[0] - sizes[1]
 
         order = sorted(self._changed(), key=growth, reverse=True)
-        if {*self.site.memory_files} <= {*order}:
-            for path in (path for path in self.site.memory_files if growth(path) > 0):
-                self.site.writer.narrow(path, mode)
-        written = [path for path in order if self.site.writer.write(path, self.read[path], self.files[path], mode)]
-        written += self.site.writer.save_late_writes()  # No sync may follow.
-        emptied = (self.site.layout.root / path for path, data in self.files.items() if data is None and "/" in path)
+        if {*self.files.memory_files} <= {*order}:
+            for path in (path for path in self.files.memory_files if growth(path) > 0):
+                self.files.writer.narrow(path, mode)
+        written = [path for path in order if self.files.writer.write(path, self.read[path], self.planned[path], mode)]
+        written += self.files.writer.save_late_writes()  # No sync may follow.
+        emptied = (self.files.layout.root / path for path, data in self.planned.items() if data is None and "/" in path)
         for folder in {path.parent for path in emptied}:
             if folder.is_dir() and not folder.is_symlink() and not any(folder.iterdir()):
                 folder.rmdir()
@@ -91,8 +93,8 @@ class Draft:
 
     def drop_turn_files(self) -> None:
         """Those that turns have made since init. They would show in git once the ignore lines are gone."""
-        for path in (TOPIC_FILE, self.site.layout.state_file, self.site.layout.review_file):
-            if path in self.site.history.journal.absent_at_init and not self.site.git.is_tracked(path):
+        for path in (TOPIC_FILE, self.files.layout.state_file, self.files.layout.review_file):
+            if path in self.files.history.journal.absent_at_init and not self.files.git.is_tracked(path):
                 self[path] = None
 
 
@@ -103,24 +105,24 @@ def _step(operation: Operation) -> Step:
     )
 
 
-def steps(site: Site) -> list[Step]:
+def steps(files: WorkspaceFiles) -> list[Step]:
     """What can be undone, newest first."""
     return [
         _step(op)
-        for op in reversed(site.history.journal.operations)
+        for op in reversed(files.history.journal.operations)
         if not op.undone and not op.command.startswith(_UNDO)
     ]
 
 
-def operation_of(site: Site, step: Step) -> Operation:
-    return next(operation for operation in site.history.journal.operations if operation.id == step.id)
+def operation_of(files: WorkspaceFiles, step: Step) -> Operation:
+    return next(operation for operation in files.history.journal.operations if operation.id == step.id)
 
 
-def choose(site: Site, step: int | None, branch: str) -> Step:
-    known = steps(site)
+def choose(files: WorkspaceFiles, step: int | None, branch: str) -> Step:
+    known = steps(files)
     if chosen := next((one for one in known if one.id == step or (step is None and one.branch == branch)), None):
-        losses.require_no_open_loss(site)
-        if step is None and chosen.id <= site.history.journal.last_forget:
+        losses.require_no_open_loss(files)
+        if step is None and chosen.id <= files.history.journal.last_forget:
             raise MemidxError(
                 "The last change was a `forget`, which cannot be undone. To undo an earlier step, give its id from "
                 "`memidx undo --list`."
@@ -134,41 +136,41 @@ def choose(site: Site, step: int | None, branch: str) -> Step:
 
 
 @contextmanager
-def undoing(site: Site, step: Step) -> Iterator[Callable[[], None]]:
+def undoing(files: WorkspaceFiles, step: Step) -> Iterator[Callable[[], None]]:
     """Gives the function that reverses the files. The step stays listed until all inside is done, for a second try."""
-    operation = operation_of(site, step)
+    operation = operation_of(files, step)
 
     def reverse_the_rest() -> None:
-        draft, done = Draft(site), {change.path for change in own.changes}
-        draft.reverse([change for change in operation.changes if change.path not in done])
-        draft.require_writable()
+        planned, done = PlannedFiles(files), {change.path for change in own.changes}
+        planned.reverse([change for change in operation.changes if change.path not in done])
+        planned.require_writable()
         # Set first: a watcher that woke after a crash here would redo what was half undone.
-        site.history.journal.moves_paused |= bool(operation.moved)
+        files.history.journal.moves_paused |= bool(operation.moved)
         if operation.command == "init":
-            draft.drop_turn_files()
-            set_standing(site.layout.root, LEFT)
-        draft.write()
+            planned.drop_turn_files()
+            set_standing(files.layout.root, LEFT)
+        planned.write()
 
     def reverse() -> None:
-        losses.take_snapshots(site)
+        losses.take_snapshots(files)
         redone_if_changed(reverse_the_rest)
         if operation.command == "eject":
-            set_standing(site.layout.root, ADOPTED)
-        losses.take_snapshots(site, ours=True)
+            set_standing(files.layout.root, ADOPTED)
+        losses.take_snapshots(files, ours=True)
 
-    with site.history.operation(f"{_UNDO}{step.id}") as own:
+    with files.history.operation(f"{_UNDO}{step.id}") as own:
         yield reverse
         operation.undone = True
 
 
-def _reverted(site: Site, change: Change, current: bytes | None) -> bytes | None:
-    before, after = site.history.fetch(change.before), site.history.fetch(change.after)
+def _reverted(files: WorkspaceFiles, change: Change, current: bytes | None) -> bytes | None:
+    before, after = files.history.fetch(change.before), files.history.fetch(change.after)
     if current in (before, after):
         return before
     decoded = decode(current or b"")
     old, new, now = (decode(data or b"").text for data in (before, after, current))
     if change.path == INDEX_FILE:
-        versions = [open_page(site, text).lines for text in (old, new, now)]
+        versions = [open_page(files, text).lines for text in (old, new, now)]
         if versions[1] == versions[2]:
             return before
     else:

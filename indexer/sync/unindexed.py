@@ -17,24 +17,24 @@ from indexer.sync.moving import line_identity
 from indexer.sync.plan import open_page
 from indexer.text.encoding import decode
 from indexer.text.size import split_lines, terminated
-from indexer.workspace_files import Site
+from indexer.workspace_files import WorkspaceFiles
 
 
-def unindexed_text(site: Site, renames: Mapping[str, str]) -> str:
+def unindexed_text(files: WorkspaceFiles, renames: Mapping[str, str]) -> str:
     """The lines that stood there before the first move and still exist, in their order, and then those written since.
 
     Like `eject`, it knows only the moves that were made on this machine.
     """
-    by_hand = open_page(site, decode(site.writer.read(INDEX_FILE) or b"").text).lines
-    content = split_lines(decode(site.writer.read(site.layout.content_file) or b"").text)
-    moves = _moves(site)
+    by_hand = open_page(files, decode(files.writer.read(INDEX_FILE) or b"").text).lines
+    content = split_lines(decode(files.writer.read(files.layout.content_file) or b"").text)
+    moves = _moves(files)
     topics = {renames.get(topic, topic) for move in moves for topic in move.moved}.union(retired_headings())
-    note = site.library.notes(site.layout, scan(site.layout)).get(site.layout.content_file)
+    note = files.note_cache.notes(files.layout, scan(files.layout)).get(files.layout.content_file)
     under_topics = _lines_under(content, note.blocks if note else [], topics)
     if not moves and not under_topics:
         return _joined(by_hand)
-    original = open_page(site, _text_before(site, moves[:1], INDEX_FILE)).lines
-    never_moved = split_lines(_text_before(site, moves[:1], site.layout.content_file))
+    original = open_page(files, _text_before(files, moves[:1], INDEX_FILE)).lines
+    never_moved = split_lines(_text_before(files, moves[:1], files.layout.content_file))
     existing = set(map(line_identity, by_hand + content))
     kept = _without_gaps(line for line in original if not line.strip() or line_identity(line) in existing)
     moved = _without(under_topics, never_moved)
@@ -47,9 +47,9 @@ def _joined(lines: list[str]) -> str:
     return "".join(terminated(line, "\n") for line in lines).rstrip()
 
 
-def _moves(site: Site) -> list[Operation]:
+def _moves(files: WorkspaceFiles) -> list[Operation]:
     moves: list[Operation] = []
-    for operation in site.history.journal.operations:
+    for operation in files.history.journal.operations:
         if operation.command == "eject" and operation.finished and not operation.undone:
             moves = []
         elif operation.moved and not operation.undone:
@@ -57,10 +57,10 @@ def _moves(site: Site) -> list[Operation]:
     return moves
 
 
-def _text_before(site: Site, operations: list[Operation], path: str) -> str:
+def _text_before(files: WorkspaceFiles, operations: list[Operation], path: str) -> str:
     copies = (change.before for operation in operations for change in operation.changes if change.path == path)
     with suppress(MemidxError):  # A damaged copy makes the count rougher, and no more.
-        return decode(site.history.fetch(next(copies, None)) or b"").text
+        return decode(files.history.fetch(next(copies, None)) or b"").text
     return ""
 
 

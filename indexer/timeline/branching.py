@@ -6,7 +6,7 @@ from indexer import clock
 from indexer.config.templates import phrases
 from indexer.entries import gate
 from indexer.entries.draft import Draft
-from indexer.entries.reader import Book
+from indexer.entries.reader import EntryReader
 from indexer.errors import MemidxError
 from indexer.notes.branches import NAME, NAME_RULE, Branches
 from indexer.notes.model import short_hash
@@ -14,8 +14,8 @@ from indexer.notes.record import FORK, JOIN, MAIN, MERGE, ORIGIN, Record
 from indexer.timeline.graph import UNRECORDED_FORK, Graph
 
 
-def _require_new(book: Book, names: Sequence[str]) -> None:
-    taken = {name.casefold() for name in (*book.view.branches.horizons, ORIGIN)}
+def _require_new(reader: EntryReader, names: Sequence[str]) -> None:
+    taken = {name.casefold() for name in (*reader.view.branches.horizons, ORIGIN)}
     for name in names:
         if not NAME.fullmatch(name):
             raise MemidxError(f"A branch's name is {NAME_RULE}. Choose another.")
@@ -24,34 +24,34 @@ def _require_new(book: Book, names: Sequence[str]) -> None:
         taken.add(name.casefold())
 
 
-def _node(book: Book, draft: Draft, kind: str, reason: str, **fields: str) -> Record:
+def _node(reader: EntryReader, draft: Draft, kind: str, reason: str, **fields: str) -> Record:
     if not any(map(str.isalnum, reason := gate.clean(reason))):
         raise MemidxError(f"A {kind} needs a reason, so that it can be understood later. Give one with --reason.")
     return draft.stamped(Record(reason, {"id": gate.new_id(), "type": kind, **fields}))
 
 
-def _topic(book: Book) -> str:
-    return phrases(book.layout.settings.language)["topic_timeline"]
+def _topic(reader: EntryReader) -> str:
+    return phrases(reader.layout.settings.language)["topic_timeline"]
 
 
-def fork(book: Book, draft: Draft, names: Sequence[str], reason: str) -> Record:
+def fork(reader: EntryReader, draft: Draft, names: Sequence[str], reason: str) -> Record:
     if not names:
         raise MemidxError("Name at least one branch to make.")
-    _require_new(book, names)
-    draft.add(node := _node(book, draft, FORK, reason, into=",".join(names)), _topic(book))
+    _require_new(reader, names)
+    draft.add(node := _node(reader, draft, FORK, reason, into=",".join(names)), _topic(reader))
     return node
 
 
-def merge(book: Book, draft: Draft, names: Sequence[str], into: str, reason: str) -> Record:
+def merge(reader: EntryReader, draft: Draft, names: Sequence[str], into: str, reason: str) -> Record:
     """Into a new branch, or into one that goes on with what it has lived itself."""
-    names, exists = list(dict.fromkeys(names)), into in book.view.branches.horizons
-    book.view.require_branches(*names)
+    names, exists = list(dict.fromkeys(names)), into in reader.view.branches.horizons
+    reader.view.require_branches(*names)
     if len({*names, *[into] * exists}) < 2:
         raise MemidxError("A merge needs two branches. Name another, or merge into one that exists.")
     if not exists:
-        _require_new(book, [into])
+        _require_new(reader, [into])
     heads = dict.fromkeys(draft.head(name) for name in [into] * exists + names)
-    last = book.find(draft.head(into)) if exists else None
+    last = reader.find(draft.head(into)) if exists else None
     # Nothing has happened since this very merge, so it is being tried again, perhaps after an interruption.
     is_same = last and (last.record.type, last.record.items("of"), last.record.content) == (
         MERGE,
@@ -60,23 +60,23 @@ def merge(book: Book, draft: Draft, names: Sequence[str], into: str, reason: str
     )
     if last and is_same and heads.keys() <= {last.id, *last.record.items("after")}:
         # Imports and marks have no place in the chain, so the heads do not show them.
-        theirs = (record for record in book.view.records.values() if record.branch in names and record.branch != into)
+        theirs = (record for record in reader.view.records.values() if record.branch in names and record.branch != into)
         if all(record.get("at") <= last.record.get("at") for record in theirs):
             return last.written
-    node = _node(book, draft, MERGE, reason, of=",".join(names))
-    draft.add(node := node.changed(branch=into * (into != MAIN), after=",".join(heads)), _topic(book))
+    node = _node(reader, draft, MERGE, reason, of=",".join(names))
+    draft.add(node := node.changed(branch=into * (into != MAIN), after=",".join(heads)), _topic(reader))
     return node
 
 
-def known_before(book: Book, node: Record) -> set[str]:
+def known_before(reader: EntryReader, node: Record) -> set[str]:
     """The entries that the branch in use would see without a merge into it."""
-    records = {n: record for n, record in book.view.records.items() if record.id != node.id}
+    records = {n: record for n, record in reader.view.records.items() if record.id != node.id}
     branches = Branches(records.values())
-    seen = branches.seen(records, book.scope) if book.scope.branch in branches.horizons else {}
+    seen = branches.seen(records, reader.scope) if reader.scope.branch in branches.horizons else {}
     return {record.id for record in seen.values()}
 
 
-def mend(book: Book, draft: Draft, graph: Graph) -> list[str]:
+def mend(reader: EntryReader, draft: Draft, graph: Graph) -> list[str]:
     """Join the ends of each unrecorded fork. Two clones that both mend it write the very same line."""
     if broken := [fault for fault in graph.faults() if fault.kind != UNRECORDED_FORK]:
         draft.warnings.append(f"{broken[0]} Nothing is joined until then.")
@@ -86,5 +86,5 @@ def mend(book: Book, draft: Draft, graph: Graph) -> list[str]:
         after = ",".join(sorted(head.id for head in heads))
         at = clock.fine_stamp(max(clock.seconds(head.record.get("at")) for head in heads) + 0.001)
         fields = {"id": short_hash(after), "type": JOIN, "at": at, "branch": branch * (branch != MAIN), "after": after}
-        draft.add(Record(phrases(book.layout.settings.language)["joined"], {}).changed(**fields), _topic(book))
+        draft.add(Record(phrases(reader.layout.settings.language)["joined"], {}).changed(**fields), _topic(reader))
     return list(forked)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from indexer import clock
 from indexer.entries import audit
 from indexer.entries.model import Entry
-from indexer.entries.reader import Book
+from indexer.entries.reader import EntryReader
 from indexer.notes.branches import UNSET
 from indexer.notes.record import FORGOTTEN, FORK, MARK, MERGE, NODES, ORIGIN, Record
 from indexer.timeline.graph import Graph
@@ -36,23 +36,25 @@ class Change:
     why: str
 
 
-def timeline(book: Book) -> Timeline:
-    branches = book.view.branches
-    lived = [held for held in book.all(nodes=True) if held.record.get("at") and not held.record.get("from")]
-    events = book.entries(
-        held for held in lived if held.record.type != MARK and (held.record.get("after") or held.record.content)
+def timeline(reader: EntryReader) -> Timeline:
+    branches = reader.view.branches
+    lived = [stored for stored in reader.all(nodes=True) if stored.record.get("at") and not stored.record.get("from")]
+    events = reader.entries(
+        stored
+        for stored in lived
+        if stored.record.type != MARK and (stored.record.get("after") or stored.record.content)
     )
     times = [time for event in events if (time := clock.seconds(event.created or ""))] or [0]
     elapsed = round(max(times) - min(times), 3)
-    return Timeline(book.scope.branch, events, len(events), elapsed, list(branches.horizons), sorted(branches.merged))
+    return Timeline(reader.scope.branch, events, len(events), elapsed, list(branches.horizons), sorted(branches.merged))
 
 
-def changes(book: Book, warn: Callable[[str], None]) -> list[Change]:
+def changes(reader: EntryReader, warn: Callable[[str], None]) -> list[Change]:
     """Reasons and sources are read from the entries, so one that is forgotten takes its own along."""
-    marks = {(mark.get("of"), mark.branch): mark for mark in book.view.branches.marks if mark.get("reason")}
+    marks = {(mark.get("of"), mark.branch): mark for mark in reader.view.branches.marks if mark.get("reason")}
     found = []
-    for time, command, branch, agent, event in audit.read(book.layout, warn):
-        record = held.written if (held := book.find(event.id)) else Record("", {})
+    for time, command, branch, agent, event in audit.read(reader.layout, warn):
+        record = stored.written if (stored := reader.find(event.id)) else Record("", {})
         said = ""
         if event.action in NODES:
             said = record.content
@@ -100,11 +102,11 @@ def _shape(record: Record) -> str:
 
 
 def mermaid(graph: Graph) -> str:
-    view = graph.book.view
+    view = graph.reader.view
     drawn = {
-        name: held.record
-        for name, held in sorted(graph.entries.items(), key=lambda pair: pair[1].record.get("at"))
-        if held.record.type != MARK and held.record.get("ns") in ("", graph.book.scope.namespace)
+        name: stored.record
+        for name, stored in sorted(graph.entries.items(), key=lambda pair: pair[1].record.get("at"))
+        if stored.record.type != MARK and stored.record.get("ns") in ("", graph.reader.scope.namespace)
     }
     keys = {ORIGIN: ORIGIN, **{name: f"n{number}" for number, name in enumerate(drawn)}}
     lines = ["flowchart TD", f"  {ORIGIN}((origin))"]

@@ -11,7 +11,7 @@ from indexer.config.settings import Settings
 from indexer.entries import gate
 from indexer.entries.anchors import anchored
 from indexer.entries.model import EVIDENCE, PROVENANCE, VERIFIED
-from indexer.entries.reader import Book
+from indexer.entries.reader import EntryReader
 from indexer.entries.uses import Recheck
 from indexer.errors import MemidxError
 from indexer.notes.model import short_hash
@@ -101,13 +101,13 @@ def lifetime(settings: Settings, kind: str, ttl: float | None) -> float | None:
     return kinds.get(kind)
 
 
-def build(book: Book, kind_of_entry: str, content: str, details: Details, key: str = "") -> Artifact:
+def build(reader: EntryReader, kind_of_entry: str, content: str, details: Details, key: str = "") -> Artifact:
     """Its id comes from what it is, so storing the same thing twice makes one. `cites` must be whole ids by now."""
     record = gate.new_record(gate.one_of("type", kind_of_entry, VERIFIED), content, "", details.tags, url=details.url)
-    record = anchored(book.layout, gate.with_origin(record, "", "", details.claim), details.rests_on)
-    life = lifetime(book.layout.settings, details.kind, details.ttl)
+    record = anchored(reader.layout, gate.with_origin(record, "", "", details.claim), details.rests_on)
+    life = lifetime(reader.layout.settings, details.kind, details.ttl)
     if life is None and record.type == EVIDENCE and not details.rests_on:
-        life = book.layout.settings.evidence_days * _DAY
+        life = reader.layout.settings.evidence_days * _DAY
     fetched = gate.time_of(details.fetched) or clock.fine_stamp()
     details = replace(details, data=mask_data(plain(details.data)))
     data, inputs = (canonical(value) if value is not None else "" for value in (details.data, details.inputs))
@@ -131,22 +131,24 @@ def build(book: Book, kind_of_entry: str, content: str, details: Details, key: s
         "data": data * (len(data) <= _LARGEST_KEPT_DATA),
     }
     record = record.changed(**fields)
-    scope = book.scope
+    scope = reader.scope
     name = short_hash(
         "\0".join([scope.namespace, scope.branch, gate.gist(record.content), *map(record.get, _IDENTITY)])
     )
     # If it has been retired and then fetched anew, it is another entry.
-    while (held := book.find(name)) and not held.record.holds and not is_withdrawn(book, record.changed(id=name)):
+    while (
+        (stored := reader.find(name)) and not stored.record.holds and not is_withdrawn(reader, record.changed(id=name))
+    ):
         name = short_hash(name)
     return Artifact(record.changed(id=name), details.data, details.schema, details.topic)
 
 
-def is_withdrawn(book: Book, record: Record) -> bool:
+def is_withdrawn(reader: EntryReader, record: Record) -> bool:
     """Whether it has been struck out, forgotten or failed a re-check since this copy of it was fetched."""
-    if not (held := book.find(record.id)):
+    if not (stored := reader.find(record.id)):
         return False
-    recheck = book.freshness.rechecks.get(record.id, Recheck())
-    retired = clock.seconds(held.record.get("forgotten") or held.record.changed_at) * (not held.record.holds)
+    recheck = reader.freshness.rechecks.get(record.id, Recheck())
+    retired = clock.seconds(stored.record.get("forgotten") or stored.record.changed_at) * (not stored.record.holds)
     return clock.seconds(record.get("fetched")) <= max(retired, recheck.time * bool(recheck.failure))
 
 

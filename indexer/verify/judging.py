@@ -11,12 +11,12 @@ from indexer.entries.anchors import change_in
 from indexer.entries.draft import Draft
 from indexer.entries.filing import topic_for
 from indexer.entries.model import CONCLUSIONS, COUNTERCLAIM, EVIDENCE, NEEDS_SOURCES, VERIFIED
-from indexer.entries.reader import Book
+from indexer.entries.reader import EntryReader
 from indexer.entries.uses import Recheck
 from indexer.notes.record import Record
 from indexer.verify import sanity, sources
 from indexer.verify.artifacts import Artifact, is_withdrawn
-from indexer.verify.short_term import Scratch
+from indexer.verify.short_term import ShortTermStore
 
 PERSISTED, NEEDS_REVISION, REJECTED = "persisted", "needs revision", "rejected"
 
@@ -45,8 +45,10 @@ class Ruling:
 class Gate:
     """One sitting. What it has persisted is in the draft, and may be cited by what it judges next."""
 
-    def __init__(self, book: Book, draft: Draft, scratch: Scratch, staged: dict[str, Artifact]) -> None:
-        self.book, self.draft, self.scratch, self.staged = book, draft, scratch, staged
+    def __init__(
+        self, reader: EntryReader, draft: Draft, short_term: ShortTermStore, staged: dict[str, Artifact]
+    ) -> None:
+        self.reader, self.draft, self.short_term, self.staged = reader, draft, short_term, staged
         self.rulings: dict[str, Ruling] = {}
         self.passed: dict[str, Record] = {}
 
@@ -68,19 +70,19 @@ class Gate:
         return list(self.rulings.values())
 
     def _rule(self, artifact: Artifact) -> Ruling:
-        record, known = artifact.record, self.book.find(artifact.record.id)
+        record, known = artifact.record, self.reader.find(artifact.record.id)
         if reasons := self.unsound(artifact):
             return Ruling(record.id, record.type, REJECTED, reasons)
         if reasons := [*self._out_of_date(record), *self.unsupported(record), *self._contradictions(record)]:
             return Ruling(record.id, record.type, NEEDS_REVISION, reasons)
         self.passed[record.id] = record
-        self.book.uses.note_call(record)
+        self.reader.uses.note_call(record)
         if known and record.get("expires"):  # It has been seen again, which is as good as a re-check.
-            self.book.uses.recheck(record.id, Recheck(clock.seconds(record.get("expires"))))
+            self.reader.uses.recheck(record.id, Recheck(clock.seconds(record.get("expires"))))
         elif not known:
-            topic = artifact.topic or phrases(self.book.layout.settings.language)["topic_verified"]
+            topic = artifact.topic or phrases(self.reader.layout.settings.language)["topic_verified"]
             self.draft.verified.add(record.id)
-            self.draft.add(self.draft.stamped(record), topic_for(self.book, record, topic))
+            self.draft.add(self.draft.stamped(record), topic_for(self.reader, record, topic))
         return Ruling(record.id, record.type, PERSISTED, duplicate=known is not None)
 
     def unsound(self, artifact: Artifact, with_history: bool = True) -> list[str]:
@@ -95,12 +97,12 @@ class Gate:
         if artifact.schema is not None and (faults := sanity.schema_faults(artifact.data, artifact.schema)):
             return faults
         names = sources.names_of(record)
-        if sources.is_blocked(names, self.book.layout.settings.blocked_sources):
+        if sources.is_blocked(names, self.reader.layout.settings.blocked_sources):
             return [f"source: {names[0]} is blocked"]
         if clock.seconds(record.get("fetched")) > clock.now() + _CLOCKS_MAY_DIFFER:
             return ["sanity: it was fetched in the future"]
         series = "\0".join(map(record.get, ("tool", "in", "url", "subject", "attribute")))
-        history = partial(self.scratch.history, f"{self.book.scope.namespace}\0{series}", record.id)
+        history = partial(self.short_term.history, f"{self.reader.scope.namespace}\0{series}", record.id)
         if artifact.faults is not None:
             return artifact.faults
         is_series = with_history and series.strip("\0")
@@ -109,14 +111,14 @@ class Gate:
     def _out_of_date(self, record: Record) -> Iterator[str]:
         if record.get("expires") and clock.seconds(record.get("expires")) <= clock.now():
             yield "freshness: it has expired. Fetch it again."
-        if is_withdrawn(self.book, record) or ((known := self.book.find(record.id)) and not known.record.holds):
+        if is_withdrawn(self.reader, record) or ((known := self.reader.find(record.id)) and not known.record.holds):
             yield "freshness: it has been retired or found changed since it was fetched. Fetch it again."
-        if record.get("rests") and (change := change_in(self.book.layout, record)):
+        if record.get("rests") and (change := change_in(self.reader.layout, record)):
             yield f"freshness: {change} since it was read."
 
     def _cited(self, name: str) -> Record | None:
-        held = self.book.find(name)
-        return self.passed.get(name) or (held.record if held and held.number in self.book.view.seen else None)
+        stored = self.reader.find(name)
+        return self.passed.get(name) or (stored.record if stored and stored.number in self.reader.view.seen else None)
 
     def _beneath(self, record: Record) -> dict[str, Record]:
         found: dict[str, Record] = {}
@@ -132,7 +134,7 @@ class Gate:
         names = sources.names_of(record)
         if record.type == EVIDENCE and not names:
             yield "source: evidence needs a URL, a file, a tool or an origin."
-        if record.type == EVIDENCE and names and not as_history and self.scratch.fails_often(names[0]):
+        if record.type == EVIDENCE and names and not as_history and self.short_term.fails_often(names[0]):
             yield f"source: {names[0]} has failed too often of late."
         if record.type in CONCLUSIONS and not record.get("cites"):
             yield f"citations: a {record.type} has to cite what it rests on, with --cites."
@@ -153,12 +155,12 @@ class Gate:
     def _unfit(self, cited: Record) -> str:
         if not cited.holds:
             return f"is {cited.status}"
-        return f"is stale, as {doubt.caveat}" if (doubt := self.book.freshness.doubt(cited)) else ""
+        return f"is stale, as {doubt.caveat}" if (doubt := self.reader.freshness.doubt(cited)) else ""
 
     def _counts(self, evidence: Record) -> bool:
         names = sources.names_of(evidence)
-        is_blocked = sources.is_blocked(names, self.book.layout.settings.blocked_sources)
-        return bool(names) and not is_blocked and not self.scratch.fails_often(names[0])
+        is_blocked = sources.is_blocked(names, self.reader.layout.settings.blocked_sources)
+        return bool(names) and not is_blocked and not self.short_term.fails_often(names[0])
 
     def _contradictions(self, record: Record) -> Iterator[str]:
         """Evidence only records what a source said, and a counterclaim is meant to oppose its claim."""
@@ -166,8 +168,9 @@ class Gate:
             return
         opposed = self._cited(record.get("against"))
         spared = {opposed.id, *self._beneath(opposed)} if opposed else set()
-        stored = (held.record for held, _ in finding.conflicts(self.book, record) if not self._unfit(held.record))
-        for other in (*stored, *(one for one in self.passed.values() if finding.contradicts(record, one))):
+        conflicting = (stored.record for stored, _ in finding.conflicts(self.reader, record))
+        fit = (other for other in conflicting if not self._unfit(other))
+        for other in (*fit, *(one for one in self.passed.values() if finding.contradicts(record, one))):
             if other.id not in spared and other.id != record.id:
                 yield f"contradiction: {other.id} says otherwise."
 
@@ -182,9 +185,11 @@ def _measured(artifact: Artifact) -> object:
         return artifact.record.content
 
 
-def admit_imports(scratch: Scratch, book: Book, draft: Draft, records: list[Record]) -> dict[str, str]:
+def admit_imports(
+    short_term: ShortTermStore, reader: EntryReader, draft: Draft, records: list[Record]
+) -> dict[str, str]:
     """Why each of these may not come in. What rests on one that may not, may not either."""
-    sitting = Gate(book, draft, scratch, {})
+    sitting = Gate(reader, draft, short_term, {})
     sitting.passed = {record.id: record for record in records}
     refused: dict[str, str] = {}
     gated = [record for record in records if record.type in VERIFIED and record.content and not record.struck]

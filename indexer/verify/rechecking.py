@@ -15,7 +15,7 @@ from indexer import clock
 from indexer.config.folders import config_file
 from indexer.config.settings import allowed_hosts
 from indexer.entries.anchors import change_in
-from indexer.entries.reader import Book
+from indexer.entries.reader import EntryReader
 from indexer.entries.uses import Recheck, Uses
 from indexer.errors import MemidxError
 from indexer.notes.layout import Layout
@@ -51,12 +51,12 @@ def _lifetime(record: Record) -> float:
         return 0
 
 
-def due_at(book: Book, record: Record) -> float | None:
+def due_at(reader: EntryReader, record: Record) -> float | None:
     """None for what has no source to go back to, or no reason to."""
     if not any(map(record.get, ("rests", "url", "tool"))):
         return None
-    expires = book.freshness.expires(record)
-    if book.freshness.own(record):
+    expires = reader.freshness.expires(record)
+    if reader.freshness.own(record):
         return 0
     return None if expires is None else expires - _NEARLY_DUE * _lifetime(record)
 

@@ -38,7 +38,7 @@ def _said(artifact: Artifact) -> tuple[str, str]:
     return artifact.record.content, json.dumps(artifact.data, ensure_ascii=False)
 
 
-class Scratch:
+class ShortTermStore:
     def __init__(self, folder: Path, settings: Settings, warn: Callable[[str], None]) -> None:
         self._path, self._settings, self._warn = folder / SHORT_TERM, settings, warn
 

@@ -130,19 +130,19 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
     def sync(self, *, check: bool = False) -> "SyncReport":
         """Bring MEMORY.md up to date. With `check`, only say whether it is."""
         from indexer.sync import merge_warnings, run
-        from indexer.workspace.desk import Desk
+        from indexer.workspace.desk import EntryTransaction
 
         with self._core.call() as layout:
             if check:
                 report = run.check(self._core.reading(layout))
                 self._core.warn(*report.warnings)
                 return report
-            with self._core.writing(layout) as site:
+            with self._core.writing(layout) as files:
                 require_not_left(self.path)
-                site.history.journal.moves_paused = False
-                Desk(self._core, site).recheck_arrivals()
-                report, _ = self._core.sync(site, "allowed")
-                self._core.warn(*merge_warnings.warnings(site))
+                files.history.journal.moves_paused = False
+                EntryTransaction(self._core, files).recheck_arrivals()
+                report, _ = self._core.sync(files, "allowed")
+                self._core.warn(*merge_warnings.warnings(files))
             self._core.refresh(layout)
             return report
 
@@ -300,8 +300,8 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
         """Reverse the last command or move, or the one with this id. Later edits are kept, or it refuses."""
         from indexer.workspace.undoing import undo
 
-        with self._core.call() as layout, self._core.writing(layout) as site:
-            return undo(self._core, site, step)
+        with self._core.call() as layout, self._core.writing(layout) as files:
+            return undo(self._core, files, step)
 
     def undo_history(self) -> "list[Step]":
         from indexer.sync.undo import steps
@@ -313,15 +313,15 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
         """Bring back text that vanished from the two memory files. With `dismiss`, only stop reporting it."""
         from indexer.sync import losses
 
-        with self._core.call() as layout, self._core.writing(layout) as site:
-            losses.take_snapshots(site)
-            lost = losses.open_losses(site) if dismiss and snapshot is None else losses.to_restore(site, snapshot)
+        with self._core.call() as layout, self._core.writing(layout) as files:
+            losses.take_snapshots(files)
+            lost = losses.open_losses(files) if dismiss and snapshot is None else losses.to_restore(files, snapshot)
             if lost and dismiss and not dry_run:
-                losses.settle(site, lost)
+                losses.settle(files, lost)
             elif lost and not dry_run:
-                losses.restore(site, lost)
+                losses.restore(files, lost)
                 if standing(self.path) != LEFT:
-                    self._core.sync(site, "none")
+                    self._core.sync(files, "none")
             return lost
 
     def snapshots(self) -> "list[Loss]":
@@ -335,8 +335,8 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
         """Put moved text back and take away all that memidx added. `undo` reverses even this."""
         from indexer.sync.eject import eject
 
-        with self._core.call() as layout, self._core.writing(layout) as site:
-            report = eject(site)
+        with self._core.call() as layout, self._core.writing(layout) as files:
+            report = eject(files)
             self._core.index.discard()
             self.disable_semantic()
             self._core.warn(*report.warnings)

@@ -14,14 +14,14 @@ def adopt_and_prove(core: Core, layout: Layout, dry_run: bool, track_state: bool
     layout = with_language(layout)
     unindexed = unindexed_text(core.reading(layout), {})
     if dry_run:
-        site = core.reading(layout)
-        report, plan, old_text = adopt(site, dry_run, track_state, core.summary(layout))
+        files = core.reading(layout)
+        report, plan, old_text = adopt(files, dry_run, track_state, core.summary(layout))
     else:
-        with core.writing(layout) as site:
-            report, plan, old_text = adopt(site, dry_run, track_state, core.summary(layout))
-    report.cost = session_cost(site, core.store(layout), unindexed, plan if dry_run else None)
+        with core.writing(layout) as files:
+            report, plan, old_text = adopt(files, dry_run, track_state, core.summary(layout))
+    report.cost = session_cost(files, core.store(layout), unindexed, plan if dry_run else None)
     report.tokens_before, report.tokens_after = report.cost.alone, report.cost.with_memidx
-    texts = {path: decode(site.writer.read(path) or b"").text for path in site.memory_files}
+    texts = {path: decode(files.writer.read(path) or b"").text for path in files.memory_files}
     if dry_run:
         texts[INDEX_FILE] = decode(plan.index_after or b"").text
         texts[layout.content_file] += decode(plan.content_after or b"").text

@@ -9,13 +9,13 @@ from indexer.notes.model import short_hash
 from indexer.search.view import View
 from indexer.storage import own_files
 from indexer.workspace.core import Core
-from indexer.workspace_files import Site
+from indexer.workspace_files import WorkspaceFiles
 
 
 class AuditLog:
-    def __init__(self, core: Core, site: Site) -> None:
-        self._core, self._site = core, site
-        self._pending = site.history.folder / "pending_audit.json"
+    def __init__(self, core: Core, files: WorkspaceFiles) -> None:
+        self._core, self._files = core, files
+        self._pending = files.history.folder / "pending_audit.json"
 
     @contextmanager
     def recording(self, command: str, events: list[audit.Event]) -> Iterator[None]:
@@ -25,14 +25,14 @@ class AuditLog:
         waiting = [[event.id, before[event.id], line] for event, line in zip(events, lines, strict=True)]
         own_files.save_record(self._pending, {"lines": waiting})
         yield
-        audit.append(self._site.layout, lines)
+        audit.append(self._files.layout, lines)
         self._pending.unlink()
 
     def catch_up(self) -> None:
         """Log as much of an interrupted change as was made."""
         if waiting := own_files.load_record(self._pending, lambda saved: saved.get("lines"), self._core.warn):
             now = self._standing({name for name, _, _ in waiting})
-            audit.append(self._site.layout, [line for name, before, line in waiting if now[name] != before])
+            audit.append(self._files.layout, [line for name, before, line in waiting if now[name] != before])
             self._pending.unlink()
 
     def _standing(self, names: Collection[str]) -> dict[str, str]:
@@ -45,4 +45,4 @@ class AuditLog:
                     lines[name].append(f"{row.topic}{row.record}")
             return {name: short_hash("".join(sorted(lines[name]))) for name in names}
 
-        return self._core.index.read(self._site.layout, hashes)
+        return self._core.index.read(self._files.layout, hashes)

@@ -14,7 +14,7 @@ from indexer.storage.adoption import LEFT, require_adopted, standing
 from indexer.sync.plan import Moves
 from indexer.watch.loop import Outcome, Survey
 from indexer.workspace.core import Core
-from indexer.workspace.desk import Desk
+from indexer.workspace.desk import EntryTransaction
 
 _QUIET_BEFORE_MOVE = 60.0  # Seconds. Text must not leave a file that someone is still editing.
 
@@ -50,22 +50,22 @@ class Background:
             return *self._sync(layout), list(self._core.warnings)
 
     def _sync(self, layout: Layout) -> tuple[Outcome, list[str]]:
-        with self._core.writing(layout, wait=0) as site:
-            journal = site.history.journal
+        with self._core.writing(layout, wait=0) as files:
+            journal = files.history.journal
             if standing(self.root) == LEFT:
                 return Outcome.LEFT, []
-            if site.git.working():
+            if files.git.working():
                 return Outcome.AGAIN_SOON, []
             if not self._has_settings():
                 return Outcome.DONE, []  # A branch from before the workspace was adopted.
             outcome, written = Outcome.AGAIN_LATER, []
-            if not site.git.unfinished():
+            if not files.git.unfinished():
                 moves: Moves = (
-                    "if crowded" if self._is_quiet(site.memory_files) and not journal.moves_paused else "none"
+                    "if crowded" if self._is_quiet(files.memory_files) and not journal.moves_paused else "none"
                 )
                 with self._core.on_branch(MAIN):
-                    rechecked = Desk(self._core, site).recheck_arrivals()
-                report, plan = self._core.sync(site, moves)
+                    rechecked = EntryTransaction(self._core, files).recheck_arrivals()
+                report, plan = self._core.sync(files, moves)
                 waits_to_move = plan.crowded and moves == "none" and not journal.moves_paused
                 outcome, written = Outcome.AGAIN_LATER if waits_to_move else Outcome.DONE, rechecked + report.changed
         self._core.refresh(layout)

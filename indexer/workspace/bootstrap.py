@@ -19,7 +19,7 @@ from indexer.text.encoding import decode
 from indexer.text.secrets import mask
 from indexer.text.size import estimate_tokens
 from indexer.workspace.core import Core
-from indexer.workspace_files import Site
+from indexer.workspace_files import WorkspaceFiles
 
 _MOVED_TOPICS_NAMED = 5
 
@@ -32,17 +32,17 @@ class Bootstrap:
     summary: str
 
 
-def _index_text(site: Site, summary: list[str], as_on_disk: bool) -> str:
-    data = site.writer.read(INDEX_FILE) if as_on_disk else plan_sync(site, "none", summary).index_after
+def _index_text(files: WorkspaceFiles, summary: list[str], as_on_disk: bool) -> str:
+    data = files.writer.read(INDEX_FILE) if as_on_disk else plan_sync(files, "none", summary).index_after
     lines = bare_lines(decode(data or b"").text)
-    if is_excluded(site.layout, INDEX_FILE) or read_front_matter(lines).private:
+    if is_excluded(files.layout, INDEX_FILE) or read_front_matter(lines).private:
         return ""
     return mask("\n".join(line for line in lines if not region.is_marker(line))).strip()
 
 
-def _unannounced_moves(site: Site) -> list[str]:
+def _unannounced_moves(files: WorkspaceFiles) -> list[str]:
     """One line about the text that has moved since the last conversation began. Marks it as told."""
-    journal = site.history.journal
+    journal = files.history.journal
     moves = [op for op in journal.operations if op.moved and not op.undone and op.id > journal.announced]
     if not moves:
         return []
@@ -50,8 +50,8 @@ def _unannounced_moves(site: Site) -> list[str]:
     topics = list(dict.fromkeys(topic for op in moves for topic in op.moved))
     more = len(topics) - _MOVED_TOPICS_NAMED
     named = ", ".join(topics[:_MOVED_TOPICS_NAMED]) + (f" (+{more})" if more > 0 else "")
-    template = phrases(site.layout.settings.language)["moved"]
-    return [template.format(content=site.layout.content_file, date=moves[-1].time[:10], topics=named)]
+    template = phrases(files.layout.settings.language)["moved"]
+    return [template.format(content=files.layout.content_file, date=moves[-1].time[:10], topics=named)]
 
 
 def _current_unless_muted(ledger: Ledger) -> CurrentTopic:
@@ -65,14 +65,14 @@ def _current_unless_muted(ledger: Ledger) -> CurrentTopic:
 
 def bootstrap(core: Core, layout: Layout, with_index: bool = True, as_on_disk: bool = False) -> Bootstrap:
     """The index is as a sync would leave it, unless `as_on_disk` is set: that can take longer than a hook has."""
-    site = core.reading(layout)
-    if moves := _unannounced_moves(site):
+    files = core.reading(layout)
+    if moves := _unannounced_moves(files):
         # If they cannot be marked as told, they are told again next time.
-        with suppress(OSError, MemidxError), core.writing(layout, wait=0.2) as locked_site:
-            moves = _unannounced_moves(locked_site)
+        with suppress(OSError, MemidxError), core.writing(layout, wait=0.2) as locked_files:
+            moves = _unannounced_moves(locked_files)
     current = core.ledger(layout, _current_unless_muted)
     summary = summary_lines(current, layout.settings.language)
-    index = _index_text(site, summary, as_on_disk)
+    index = _index_text(files, summary, as_on_disk)
     told = "\n".join(summary)
     text = "\n\n".join(filter(None, [index * with_index, "" if told in index else told, *moves]))
     return Bootstrap(text, estimate_tokens(text), current.topic, current.summary)

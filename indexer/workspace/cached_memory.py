@@ -2,7 +2,7 @@
 
 from indexer.config.settings import Settings
 from indexer.entries.model import EVIDENCE
-from indexer.entries.reader import Book
+from indexer.entries.reader import EntryReader
 from indexer.notes.layout import load_layout
 from indexer.search import lookup
 from indexer.verify.artifacts import Artifact, Details, build, is_withdrawn
@@ -19,8 +19,8 @@ class CachedMemory:
         return load_layout(self.root).settings
 
     def evidence(self, key: str = "", topic: str = "") -> list[tuple[Artifact, float]]:
-        def fresh(book: Book) -> list[tuple[Artifact, float]]:
-            view = book.view
+        def fresh(reader: EntryReader) -> list[tuple[Artifact, float]]:
+            view = reader.view
             numbers = [
                 n
                 for n, record in view.seen.items()
@@ -35,19 +35,20 @@ class CachedMemory:
             usable = [
                 r
                 for r in records
-                if r.type == EVIDENCE and r.get("data") and r.get("expires") and not book.freshness.doubt(r)
+                if r.type == EVIDENCE and r.get("data") and r.get("expires") and not reader.freshness.doubt(r)
             ]
             return [
-                (Artifact.of(r), book.freshness.expires(r) or 0) for r in sorted(usable, key=lambda r: r.get("fetched"))
+                (Artifact.of(r), reader.freshness.expires(r) or 0)
+                for r in sorted(usable, key=lambda r: r.get("fetched"))
             ]
 
         with self._core.call() as layout:
-            return self._core.book(layout, fresh)
+            return self._core.reader(layout, fresh)
 
     def artifact(self, content: str, details: Details, key: str) -> tuple[Artifact, bool]:
-        def built(book: Book) -> tuple[Artifact, bool]:
-            artifact = build(book, EVIDENCE, content, details, key)
-            return artifact, is_withdrawn(book, artifact.record)
+        def built(reader: EntryReader) -> tuple[Artifact, bool]:
+            artifact = build(reader, EVIDENCE, content, details, key)
+            return artifact, is_withdrawn(reader, artifact.record)
 
         with self._core.call() as layout:
-            return self._core.book(layout, built)
+            return self._core.reader(layout, built)

@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from indexer.entries.reader import Book
+from indexer.entries.reader import EntryReader
 from indexer.notes import links
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.model import LABEL, POINTER, Note
@@ -18,7 +18,7 @@ from indexer.text.encoding import decode
 from indexer.text.secrets import MASK
 from indexer.timeline.graph import UNRECORDED_FORK, Graph
 from indexer.workspace import Workspace, meaning
-from indexer.workspace_files import Site
+from indexer.workspace_files import WorkspaceFiles
 
 OK, NOTE, FAULT = "ok", "note", "fault"
 _PLACES_NAMED = 8
@@ -41,9 +41,9 @@ def check_memory(workspace: Workspace) -> tuple[list[Check], str]:
     """Also returns the text of MEMORY.md."""
     core = workspace._core
     with core.call() as layout:
-        site = core.reading(layout)
-        report = check(site)
-        notes = site.library.notes(layout, scan(layout))
+        files = core.reading(layout)
+        report = check(files)
+        notes = files.note_cache.notes(layout, scan(layout))
         checks = [
             Check("index", OK, "MEMORY.md is in sync with the notes.")
             if report.in_sync
@@ -54,32 +54,32 @@ def check_memory(workspace: Workspace) -> tuple[list[Check], str]:
                 f"Run `memidx {'sync' if layout.settings.layout else 'init'}`.",
             ),
             *(Check("notes", FAULT, warning) for warning in report.warnings),
-            _listing("links", list(_dead_links(site, notes)), "lead nowhere", "Mend or remove each link."),
+            _listing("links", list(_dead_links(files, notes)), "lead nowhere", "Mend or remove each link."),
             _listing(
                 "keywords",
-                core.read(layout, lambda view: list(_without_content(site, view))),
+                core.read(layout, lambda view: list(_without_content(files, view))),
                 "name no topic that has content",
                 "Write the topic, or remove its line from MEMORY.md.",
             ),
             _listing(
                 "secrets",
-                list(_secrets(site, notes)),
-                "look like secrets" + " and are not git-ignored" * bool(site.git.folder),
+                list(_secrets(files, notes)),
+                "look like secrets" + " and are not git-ignored" * bool(files.git.folder),
                 "Take each out and change it, as git's history may keep it. Recall masks them meanwhile.",
             ),
         ]
-        checks += core.book(layout, lambda book: _timeline(book, core.warn))
+        checks += core.reader(layout, lambda reader: _timeline(reader, core.warn))
         if (semantic := meaning.status(core)).state != meaning.OFF:
             checks.append(
                 Check("meaning", NOTE if semantic.detail else OK, f"{semantic.state}. {semantic.detail}".strip())
             )
-        return checks, decode(site.writer.read(INDEX_FILE) or b"").text
+        return checks, decode(files.writer.read(INDEX_FILE) or b"").text
 
 
-def _timeline(book: Book, warn: Callable[[str], None]) -> list[Check]:
+def _timeline(reader: EntryReader, warn: Callable[[str], None]) -> list[Check]:
     """Someone who has never forked hears of it only when something is wrong."""
-    faults = Graph(book, warn).faults()
-    sound = [Check("timeline", OK, "Every branch is one chain.")] * bool(book.view.branches.makers)
+    faults = Graph(reader, warn).faults()
+    sound = [Check("timeline", OK, "Every branch is one chain.")] * bool(reader.view.branches.makers)
     return [
         Check("timeline", NOTE if fault.kind == UNRECORDED_FORK else FAULT, str(fault))
         for fault in faults[:_PLACES_NAMED]
@@ -93,30 +93,30 @@ def _listing(name: str, places: list[str], fault: str, fix: str) -> Check:
     return Check(name, FAULT, f"These {fault}: {', '.join(places[:_PLACES_NAMED])}{more}.", fix)
 
 
-def _dead_links(site: Site, notes: dict[str, Note]) -> Iterator[str]:
+def _dead_links(files: WorkspaceFiles, notes: dict[str, Note]) -> Iterator[str]:
     for path, note in notes.items():
         for block in (block for block in note.blocks if "](" in block.text and block.kind != LABEL):
             lines = block.text.split("\n")
             for number, target in links.linked_notes(lines):
                 linked = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
-                if not linked.startswith(("..", "/", "~")) and not os.path.exists(site.layout.root / linked):
+                if not linked.startswith(("..", "/", "~")) and not os.path.exists(files.layout.root / linked):
                     yield f"{path}:{block.end_line - len(lines) + number + 1} ({target})"
 
 
-def _without_content(site: Site, view: View) -> Iterator[str]:
+def _without_content(files: WorkspaceFiles, view: View) -> Iterator[str]:
     """Hand-written index lines that promise a topic which is not there. Generated ones cannot, once in sync."""
     for number in sorted(view.by_path.get(INDEX_FILE, ()), key=view.tie_break):
         row = view.live[number]
         is_unresolved = row.kind == POINTER and number not in view.pointers
-        if is_unresolved and not is_missing(site, row.target) and leads_nowhere(site, row.target):
+        if is_unresolved and not is_missing(files, row.target) and leads_nowhere(files, row.target):
             yield f"{INDEX_FILE}:{row.end_line} ({row.target.strip('| ').partition('|')[0].strip()})"
 
 
-def _secrets(site: Site, notes: dict[str, Note]) -> Iterator[str]:
+def _secrets(files: WorkspaceFiles, notes: dict[str, Note]) -> Iterator[str]:
     masked = {path: [block for block in note.blocks if MASK in block.text] for path, note in notes.items()}
     masked = {path: blocks for path, blocks in masked.items() if blocks}
-    for path in sorted(masked.keys() - site.git.ignored(list(masked))):
-        written = bare_lines(decode(site.writer.read(path) or b"").text)
+    for path in sorted(masked.keys() - files.git.ignored(list(masked))):
+        written = bare_lines(decode(files.writer.read(path) or b"").text)
         for block in masked[path]:
             for number, line in zip(range(block.end_line, 0, -1), reversed(block.text.split("\n")), strict=False):
                 if MASK in line and MASK not in "".join(written[number - 1 : number]):

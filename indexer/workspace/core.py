@@ -29,12 +29,12 @@ from indexer.storage.locks import patience
 
 if TYPE_CHECKING:
     from indexer.cache.cache import Cache
-    from indexer.entries.reader import Book
-    from indexer.notes.note_cache import Library
+    from indexer.entries.reader import EntryReader
+    from indexer.notes.note_cache import NoteCache
     from indexer.sync.plan import Moves, Plan
     from indexer.sync.run import SyncReport
-    from indexer.workspace.meaning import Holder
-    from indexer.workspace_files import Site
+    from indexer.workspace.meaning import ModelService
+    from indexer.workspace_files import WorkspaceFiles
 
 T = TypeVar("T")
 _WAIT_TO_WRITE_SUMMARY = 0.2
@@ -46,16 +46,16 @@ class Core:
         self._lock = threading.RLock()
         self.warnings: list[str] = []
         self.cache: Cache | None = None
-        self.holder: Holder | None = None
+        self.holder: ModelService | None = None
         self.asks_watcher = True
         self.progress = progress
-        self.index = SearchIndex(root, lambda: self.library, self.warn, progress)
+        self.index = SearchIndex(root, lambda: self.note_cache, self.warn, progress)
 
     @cached_property
-    def library(self) -> "Library":
-        from indexer.notes.note_cache import Library
+    def note_cache(self) -> "NoteCache":
+        from indexer.notes.note_cache import NoteCache
 
-        return Library()
+        return NoteCache()
 
     def warn(self, *messages: str) -> None:
         self.warnings += [message for message in dict.fromkeys(messages) if message not in self.warnings]
@@ -131,19 +131,21 @@ class Core:
         store = self.store(layout)
 
         def in_conversation(view: View) -> T:
-            book = self.book_of(layout, view) if view.records or view.told_notes else None
+            reader = self.book_of(layout, view) if view.records or view.told_notes else None
             named = session if session is None else f"{self.scope.apart}{session}"
-            return use(Conversation(store, view, named, lambda: self.show_topic(layout), book, self.ask))
+            return use(Conversation(store, view, named, lambda: self.show_topic(layout), reader, self.ask))
 
         return self.read(layout, in_conversation)
 
-    def book_of(self, layout: Layout, view: View) -> "Book":
-        from indexer.entries.reader import Book
+    def book_of(self, layout: Layout, view: View) -> "EntryReader":
+        from indexer.entries.reader import EntryReader
         from indexer.entries.uses import Uses
 
-        return Book(layout, view, Uses(state_folder(self.root), self.warn), view.scope._replace(agent=self.scope.agent))
+        return EntryReader(
+            layout, view, Uses(state_folder(self.root), self.warn), view.scope._replace(agent=self.scope.agent)
+        )
 
-    def book(self, layout: Layout, use: "Callable[[Book], T]") -> T:
+    def reader(self, layout: Layout, use: "Callable[[EntryReader], T]") -> T:
         return self.read(layout, lambda view: use(self.book_of(layout, view)))
 
     def labelled(self, layout: Layout, view: View, hits: list[Hit]) -> list[Hit]:
@@ -154,16 +156,16 @@ class Core:
         store = self.store(layout)
         return self.read(layout, lambda view: use(Ledger(store, view, None)))
 
-    def reading(self, layout: Layout) -> "Site":
+    def reading(self, layout: Layout) -> "WorkspaceFiles":
         from indexer import workspace_files
 
-        return workspace_files.reading(layout, self.library, self.warn)
+        return workspace_files.reading(layout, self.note_cache, self.warn)
 
-    def writing(self, layout: Layout, wait: float | None = None) -> AbstractContextManager["Site"]:
+    def writing(self, layout: Layout, wait: float | None = None) -> AbstractContextManager["WorkspaceFiles"]:
         from indexer import workspace_files
 
         return workspace_files.writing(
-            layout, self.library, self.warn, workspace_files.WAIT_FOR_LOCK if wait is None else wait
+            layout, self.note_cache, self.warn, workspace_files.WAIT_FOR_LOCK if wait is None else wait
         )
 
     def summary(self, layout: Layout) -> list[str]:
@@ -173,14 +175,14 @@ class Core:
     def show_topic(self, layout: Layout) -> None:
         """Copy a new topic to the top of MEMORY.md, if that is wanted. When busy, the sync at work will do it."""
         if layout.settings.summary_in_index and layout.kind != "hermes":
-            with suppress(BusyError), self.writing(layout, _WAIT_TO_WRITE_SUMMARY) as site:
+            with suppress(BusyError), self.writing(layout, _WAIT_TO_WRITE_SUMMARY) as files:
                 if not workspace_files.git.unfinished():
-                    self.sync(site, "none")
+                    self.sync(files, "none")
 
-    def sync(self, site: "Site", moves: "Moves") -> tuple["SyncReport", "Plan"]:
+    def sync(self, files: "WorkspaceFiles", moves: "Moves") -> tuple["SyncReport", "Plan"]:
         from indexer.sync.run import sync
 
-        report, plan = sync(site, moves, self.summary(workspace_files.layout))
+        report, plan = sync(files, moves, self.summary(workspace_files.layout))
         self.warn(*report.warnings)
         return report, plan
 

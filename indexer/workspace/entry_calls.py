@@ -14,54 +14,54 @@ if TYPE_CHECKING:
     from indexer.entries.changes import Outcome
     from indexer.entries.draft import Draft
     from indexer.entries.model import Added, Entry, Forgotten, Imported
-    from indexer.entries.reader import Book
+    from indexer.entries.reader import EntryReader
 
 T = TypeVar("T")
 Tags = str | Iterable[str]
 _SIMILAR_SHOWN = 10
 
 
-def _added(book: "Book", outcome: "Outcome") -> "Added":
+def _added(reader: "EntryReader", outcome: "Outcome") -> "Added":
     from indexer.entries.finding import as_conflicts
     from indexer.entries.model import Added
 
-    held, old = book.find(outcome.id), book.find(outcome.replaced or "")
-    if held is None:
+    stored, old = reader.find(outcome.id), reader.find(outcome.replaced or "")
+    if stored is None:
         raise MemidxError(
             f"{outcome.id} was written but cannot be read back. Look for an open code fence or comment above it."
         )
     return Added(
-        **vars(book.entry(held)),
+        **vars(reader.entry(stored)),
         duplicate=outcome.duplicate,
-        conflicts=as_conflicts(book, held.record.content, list(outcome.conflicts)),
+        conflicts=as_conflicts(reader, stored.record.content, list(outcome.conflicts)),
         pattern=outcome.pattern,
-        replaced=old and book.entry(old),
+        replaced=old and reader.entry(old),
     )
 
 
 class EntryCalls:
     _core: Core
 
-    def _read(self, use: "Callable[[Book], T]") -> T:
+    def _read(self, use: "Callable[[EntryReader], T]") -> T:
         with self._core.call() as layout:
-            return self._core.book(layout, use)
+            return self._core.reader(layout, use)
 
-    def _find(self, use: "Callable[[Book], list[Entry]]") -> "list[Entry]":
+    def _find(self, use: "Callable[[EntryReader], list[Entry]]") -> "list[Entry]":
         with self._core.call() as layout:
-            if not (entries := self._core.book(layout, use)):
+            if not (entries := self._core.reader(layout, use)):
                 self._core.warn_of_losses(layout)
             return entries
 
     def _change(
-        self, command: str, about: object, plan: "Callable[[Book, Draft], Outcome]", confirms: bool = False
+        self, command: str, about: object, plan: "Callable[[EntryReader, Draft], Outcome]", confirms: bool = False
     ) -> "Added":
         from indexer.workspace import desk
 
         with self._core.call() as layout, desk.opened(self._core, layout) as at:
             outcome = at.change(command, plan, about)
             if confirms and (command == "update" or outcome.duplicate):
-                at.read(lambda book: book.uses.confirm(outcome.id))
-            return at.read(lambda book: _added(book, outcome))
+                at.read(lambda reader: reader.uses.confirm(outcome.id))
+            return at.read(lambda reader: _added(reader, outcome))
 
     def add(
         self,
@@ -108,12 +108,14 @@ class EntryCalls:
             }
             with self._core.call() as layout:
                 ruling = add_verified(self._core, layout, record.type, content, given)
-                return self._core.book(layout, lambda book: _added(book, changes.Outcome(ruling.id, ruling.duplicate)))
+                return self._core.reader(
+                    layout, lambda reader: _added(reader, changes.Outcome(ruling.id, ruling.duplicate))
+                )
 
-        def plan(book: "Book", draft: "Draft") -> "Outcome":
-            resting = anchored(book.layout, record, rests_on or "")
+        def plan(reader: "EntryReader", draft: "Draft") -> "Outcome":
+            resting = anchored(reader.layout, record, rests_on or "")
             return changes.add(
-                book, draft, resting.changed(cites=",".join(book.resolve_seen(name).id for name in cited)), topic
+                reader, draft, resting.changed(cites=",".join(reader.resolve_seen(name).id for name in cited)), topic
             )
 
         return self._change("add", content, plan, confirms)
@@ -126,10 +128,10 @@ class EntryCalls:
         require_positive("limit", limit)
         wanted = [gate.one_of("class", name, dict.fromkeys(CLASSES.values())) for name in as_list(classes)]
 
-        def found(book: "Book") -> "list[Entry]":
-            entries = finding.get(book, gate.clean(query), limit, wanted)
+        def found(reader: "EntryReader") -> "list[Entry]":
+            entries = finding.get(reader, gate.clean(query), limit, wanted)
             try:
-                book.access(entry.id for entry in entries)
+                reader.access(entry.id for entry in entries)
             except (OSError, MemidxError) as error:
                 self._core.warn(f"{error} The access was not counted.")
             return entries
@@ -140,7 +142,7 @@ class EntryCalls:
         """Oldest first. With `retired`, also those that no longer hold."""
         from indexer.entries.finding import listed
 
-        return self._find(lambda book: book.entries(listed(book, type, tag, retired)))
+        return self._find(lambda reader: reader.entries(listed(reader, type, tag, retired)))
 
     def update(self, id: str, field: str, value: str) -> "Added":
         from indexer.entries import changes
@@ -149,7 +151,7 @@ class EntryCalls:
         return self._change(
             "update",
             (id, field, value),
-            lambda book, draft: changes.update(book, draft, id, field, value),
+            lambda reader, draft: changes.update(reader, draft, id, field, value),
             is_confirmation,
         )
 
@@ -157,10 +159,10 @@ class EntryCalls:
         """Count an access."""
         from indexer.entries.changes import require_live
 
-        def touched(book: "Book") -> "Entry":
-            held = require_live(book, book.resolve(id))
-            book.uses.access([held.record])
-            return book.entry(held)
+        def touched(reader: "EntryReader") -> "Entry":
+            stored = require_live(reader, reader.resolve(id))
+            reader.uses.access([stored.record])
+            return reader.entry(stored)
 
         return self._read(touched)
 
@@ -170,10 +172,10 @@ class EntryCalls:
         from indexer.workspace import desk
 
         with self._core.call() as layout, desk.opened(self._core, layout) as at:
-            before = at.read(lambda book: book.entry(book.resolve(id)))
-            held = at.change("success", lambda book, draft: changes.succeed(book, draft, id), id)
-            at.read(lambda book: book.uses.access([held.record], success=True))
-            after = at.read(lambda book: _added(book, changes.Outcome(held.id)))
+            before = at.read(lambda reader: reader.entry(reader.resolve(id)))
+            stored = at.change("success", lambda reader, draft: changes.succeed(reader, draft, id), id)
+            at.read(lambda reader: reader.uses.access([stored.record], success=True))
+            after = at.read(lambda reader: _added(reader, changes.Outcome(stored.id)))
             return replace(after, replaced=before) if after.confidence != before.confidence else after
 
     def supersede(self, old_id: str, new_id: str, reason: str = "") -> "Added":
@@ -181,7 +183,9 @@ class EntryCalls:
         from indexer.entries import changes
 
         return self._change(
-            "supersede", (old_id, new_id), lambda book, draft: changes.supersede(book, draft, old_id, new_id, reason)
+            "supersede",
+            (old_id, new_id),
+            lambda reader, draft: changes.supersede(reader, draft, old_id, new_id, reason),
         )
 
     def correct(self, id: str, right: str, reason: str = "", tags: Tags | None = None) -> "Added":
@@ -189,7 +193,7 @@ class EntryCalls:
         from indexer.entries import changes
 
         return self._change(
-            "correct", (id, right), lambda book, draft: changes.correct(book, draft, id, right, reason, tags)
+            "correct", (id, right), lambda reader, draft: changes.correct(reader, draft, id, right, reason, tags)
         )
 
     def forget(self, id: str) -> "Forgotten":
@@ -206,14 +210,16 @@ class EntryCalls:
         from indexer.notes.record import Record
 
         record = Record(gate.clean(content), {"id": ""})
-        return self._read(lambda book: finding.as_conflicts(book, record.content, finding.conflicts(book, record)))
+        return self._read(
+            lambda reader: finding.as_conflicts(reader, record.content, finding.conflicts(reader, record))
+        )
 
     def similar(self, content: str, threshold: float = 0.1) -> "list[Entry]":
         from indexer.entries import finding, gate
 
-        def alike(book: "Book") -> "list[Entry]":
-            found = finding.similar(book, gate.clean(content), threshold)[:_SIMILAR_SHOWN]
-            return [replace(book.entry(held), score=score) for held, score in found]
+        def alike(reader: "EntryReader") -> "list[Entry]":
+            found = finding.similar(reader, gate.clean(content), threshold)[:_SIMILAR_SHOWN]
+            return [replace(reader.entry(stored), score=score) for stored, score in found]
 
         return self._read(alike)
 
@@ -227,16 +233,16 @@ class EntryCalls:
         found = findings(well_formed(within_length("message", message, LONGEST_MESSAGE)))
         with self._core.call() as layout:
             if not store:
-                return self._core.book(layout, lambda book: [preview(book, one) for one in found])
+                return self._core.reader(layout, lambda reader: [preview(reader, one) for one in found])
             outcomes = store_all(self._core, layout, found)
-            return self._core.book(layout, lambda book: [_added(book, outcome) for outcome in outcomes])
+            return self._core.reader(layout, lambda reader: [_added(reader, outcome) for outcome in outcomes])
 
     def export(self) -> dict[str, Any]:
         """Every entry, the retired too, as data for `json.dump` and `import_entries`."""
         from indexer.imports.formats import export
         from indexer.timeline.graph import Graph
 
-        return self._read(lambda book: export(book, Graph(book, self._core.warn).before))
+        return self._read(lambda reader: export(reader, Graph(reader, self._core.warn).before))
 
     def import_entries(
         self, path: str | os.PathLike[str], *, imported_from: str | None = None, skip_refused: bool = False
@@ -249,10 +255,10 @@ class EntryCalls:
         from indexer.imports import foreign, formats, own
         from indexer.verify.judging import admit_imports
         from indexer.workspace import desk
-        from indexer.workspace.verifying import scratch_of
+        from indexer.workspace.verifying import short_term_of
 
         with self._core.call() as layout:
-            verify = partial(admit_imports, scratch_of(self._core, layout))
+            verify = partial(admit_imports, short_term_of(self._core, layout))
             if imported_from is not None:
                 if not (name := " ".join(gate.clean(imported_from).split())):
                     raise MemidxError("The source has no name. Say whose memories these are.")
@@ -260,19 +266,23 @@ class EntryCalls:
                 with desk.opened(self._core, layout) as at:
                     return at.change(
                         "import",
-                        lambda book, draft: foreign.take_in(book, draft, theirs, name, skip_refused, verify),
+                        lambda reader, draft: foreign.take_in(reader, draft, theirs, name, skip_refused, verify),
                         str(path),
                     )
             incoming, is_ours = formats.read_store(Path(path))
             with desk.opened(self._core, layout) as at, at.step("import", str(path)):
                 result = at.change(
                     "import",
-                    lambda book, draft: own.take_in(
-                        book, draft, incoming, is_ours, skip_refused, self._core.warn, verify
+                    lambda reader, draft: own.take_in(
+                        reader, draft, incoming, is_ours, skip_refused, self._core.warn, verify
                     ),
                 )
-                if at.read(lambda book: bool(book.versions.keys() - {one.record.id for one in incoming})):
+                if at.read(lambda reader: bool(reader.versions.keys() - {one.record.id for one in incoming})):
                     at.mend("import")
                 uses = {one.record.id: one.use for one in incoming if any(one.use)}
-                at.read(lambda book: book.uses.adopt({name: uses[name] for name in uses.keys() & book.versions.keys()}))
+                at.read(
+                    lambda reader: reader.uses.adopt(
+                        {name: uses[name] for name in uses.keys() & reader.versions.keys()}
+                    )
+                )
                 return result

@@ -48,7 +48,7 @@ def _texts(view: View) -> "Texts":
     return {key: (" ".join(one.heading.split("\n")[:2]), prose(one.text)) for key, one in documents.items()}
 
 
-class Holder:
+class ModelService:
     """A model in this process. `core` is for its own use, so that embedding holds up no call."""
 
     def __init__(self, core: "Core") -> None:
@@ -139,7 +139,7 @@ def status(core: "Core") -> Semantic:
     )
 
 
-def enable(core: "Core", holder: Holder, progress: Callable[[int, int], None]) -> None:
+def enable(core: "Core", holder: ModelService, progress: Callable[[int, int], None]) -> None:
     name = chosen_model() or choice.DEFAULT_MODEL
     holder.load(name, may_download=True)
     choice.enable(core.root, name)

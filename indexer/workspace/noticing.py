@@ -6,7 +6,7 @@ from functools import partial
 from indexer.config.folders import state_folder
 from indexer.entries.changes import Outcome
 from indexer.entries.draft import Draft
-from indexer.entries.reader import Book
+from indexer.entries.reader import EntryReader
 from indexer.entries.uses import Uses
 from indexer.errors import BusyError, MemidxError
 from indexer.language.extraction import Finding, findings
@@ -16,8 +16,8 @@ from indexer.workspace import desk
 from indexer.workspace.core import Core
 
 
-def _storing(found: Finding) -> Callable[[Book, Draft], Outcome]:
-    return lambda book, draft: remembering.store(book, draft, found)
+def _storing(found: Finding) -> Callable[[EntryReader, Draft], Outcome]:
+    return lambda reader, draft: remembering.store(reader, draft, found)
 
 
 def store_all(core: Core, layout: Layout, found: list[Finding]) -> list[Outcome]:
@@ -33,7 +33,7 @@ def notice(core: Core, layout: Layout, message: str, attempt: str) -> None:
         return
     found = findings(message) + remembering.repeated_choices(Uses(state_folder(core.root), core.warn), message, attempt)
     for one in found:
-        if mode == "all" or core.book(layout, partial(remembering.is_urgent, found=one)):
+        if mode == "all" or core.reader(layout, partial(remembering.is_urgent, found=one)):
             try:
                 store_all(core, layout, [one])
                 continue
@@ -41,4 +41,4 @@ def notice(core: Core, layout: Layout, message: str, attempt: str) -> None:
                 raise
             except MemidxError as error:  # Such as a file that may not be rewritten. The review will offer it.
                 core.warn(str(error))
-        core.book(layout, partial(remembering.put_waiting, found=one))
+        core.reader(layout, partial(remembering.put_waiting, found=one))

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 from indexer import clock
 from indexer.config.folders import state_folder
-from indexer.entries.reader import Book
+from indexer.entries.reader import EntryReader
 from indexer.entries.uses import Uses
 from indexer.notes.layout import Layout
 from indexer.notes.record import Record
@@ -13,7 +13,7 @@ from indexer.storage.meter import Meter
 from indexer.verify import rechecking, sources
 from indexer.verify.rechecking import FAILED, FRESH, SKIPPED, STALE, Rechecked
 from indexer.workspace.core import Core
-from indexer.workspace.verifying import scratch_of
+from indexer.workspace.verifying import short_term_of
 
 if TYPE_CHECKING:
     from indexer.cache.cache import Cache
@@ -24,14 +24,14 @@ _SOONEST_RECHECK = 5.0
 def revalidate(core: Core, cache: "Cache", ids: list[str]) -> list[Rechecked]:
     """No lock is held while a source is asked."""
 
-    def due(book: Book) -> list[Record]:
+    def due(reader: EntryReader) -> list[Record]:
         if ids:
-            return [book.resolve_seen(name).record for name in ids]
-        times = ((held.record, rechecking.due_at(book, held.record)) for held in book.live())
+            return [reader.resolve_seen(name).record for name in ids]
+        times = ((stored.record, rechecking.due_at(reader, stored.record)) for stored in reader.live())
         return [record for record, time in times if time is not None and time <= clock.now()]
 
     with core.call() as layout:
-        records, uses = core.book(layout, due), Uses(state_folder(core.root), core.warn)
+        records, uses = core.reader(layout, due), Uses(state_folder(core.root), core.warn)
         earlier = uses.rechecks()
     found = [
         (record, rechecking.recheck(layout, uses, record, cache._rerun, record.id in earlier)) for record in records
@@ -44,7 +44,7 @@ def revalidate(core: Core, cache: "Cache", ids: list[str]) -> list[Rechecked]:
         # Once for each origin, or one outage would count as often as there are pages.
         failed = {sources.names_of(r)[0]: f.status == FAILED for r, f in found if r.get("url") and f.status != SKIPPED}
         for origin, has_failed in failed.items():
-            scratch_of(core, layout).note_outcome(origin, has_failed)
+            short_term_of(core, layout).note_outcome(origin, has_failed)
         cache._meter.count(*(f"revalidated {finding.status}" for _, finding in found))
     return [Rechecked(record.id, *finding) for record, finding in found]
 
@@ -52,15 +52,15 @@ def revalidate(core: Core, cache: "Cache", ids: list[str]) -> list[Rechecked]:
 def renew_local(core: Core, layout: Layout) -> float:
     """The watcher's part: evidence that rests on a file, in every namespace. Returns when more will be due."""
 
-    def renewed(book: Book) -> float:
+    def renewed(reader: EntryReader) -> float:
         times, now = [inf], clock.now()
         for record in (
-            r for r in book.view.records.values() if "rests" in r.fields and "expires" in r.fields and r.holds
+            r for r in reader.view.records.values() if "rests" in r.fields and "expires" in r.fields and r.holds
         ):
-            time = rechecking.due_at(book, record) or 0
+            time = rechecking.due_at(reader, record) or 0
             if time <= now:
                 rechecking.note(
-                    book.uses, record, finding := rechecking.recheck(layout, book.uses, record, lambda *_: None)
+                    reader.uses, record, finding := rechecking.recheck(layout, reader.uses, record, lambda *_: None)
                 )
                 if finding.status == FRESH:
                     Meter(state_folder(core.root), record.get("ns") or core.scope.namespace, core.warn).count(
@@ -69,4 +69,4 @@ def renew_local(core: Core, layout: Layout) -> float:
             times.append(max(time, now + _SOONEST_RECHECK))
         return min(times)
 
-    return core.book(layout, renewed)
+    return core.reader(layout, renewed)

@@ -8,11 +8,11 @@ from typing import TypeVar
 from indexer import clock
 from indexer.config.decisions import PIN, UNPIN, Decision, decided
 from indexer.entries.draft import Draft
-from indexer.entries.reader import Book
+from indexer.entries.reader import EntryReader
 from indexer.errors import MemidxError, within_length
 from indexer.notes.record import FORGOTTEN
 from indexer.review import applying, mutes, open_review, page, replaying
-from indexer.review.context import Bench
+from indexer.review.context import ReviewContext
 from indexer.review.model import RECONCILE, Applied, Review
 from indexer.review.why import Why, explain
 from indexer.search.lookup import suggestion
@@ -22,27 +22,29 @@ from indexer.text.size import well_formed
 from indexer.transcripts.turns import read_turns
 from indexer.workspace import inbox
 from indexer.workspace.core import Core
-from indexer.workspace.desk import Desk
+from indexer.workspace.desk import EntryTransaction
 from indexer.workspace.forgetting import forget
 
 T = TypeVar("T")
 
 
-def _on_bench(core: Core, use: Callable[[Bench], T]) -> T:
+def _on_bench(core: Core, use: Callable[[ReviewContext], T]) -> T:
     with core.call() as layout:
         require_adopted(core.root)
         core.refresh(layout)  # Before the lock: a first index can take long.
-        with core.writing(layout) as site:
-            return core.ledger(layout, lambda ledger: use(Bench(site, ledger, core.book_of(layout, ledger.view))))
+        with core.writing(layout) as files:
+            return core.ledger(
+                layout, lambda ledger: use(ReviewContext(files, ledger, core.book_of(layout, ledger.view)))
+            )
 
 
 def review(core: Core, html: Path | None) -> Review:
-    def offer(bench: Bench) -> Review:
-        result = open_review.offer(bench)
+    def offer(context: ReviewContext) -> Review:
+        result = open_review.offer(context)
         if html is not None:
             if html.suffix.lower() not in (".html", ".htm"):
                 raise MemidxError(f"{html}: would be overwritten with a web page. Give a name that ends in .html.")
-            own_files.replace(html, page.render(bench, result).encode())
+            own_files.replace(html, page.render(context, result).encode())
         return result
 
     if inbox.waiting(core.root):
@@ -51,17 +53,17 @@ def review(core: Core, html: Path | None) -> Review:
 
 
 def apply(core: Core, accept: list[str] | None, dismiss: list[str], commit: bool) -> Applied:
-    def applied(bench: Bench) -> Applied:
-        desk = Desk(core, bench.site)
+    def applied(context: ReviewContext) -> Applied:
+        desk = EntryTransaction(core, context.files)
 
-        def change(scope: tuple[str, str], plan: Callable[[Book, Draft], object]) -> None:
+        def change(scope: tuple[str, str], plan: Callable[[EntryReader, Draft], object]) -> None:
             with core.on_branch(*scope):
                 desk.change("review", plan)
 
-        result = applying.apply(bench, accept, dismiss, commit, lambda: core.sync(bench.site, "none"), change)
+        result = applying.apply(context, accept, dismiss, commit, lambda: core.sync(context.files, "none"), change)
         for name in (proposal.detail for proposal in result.applied if proposal.action == RECONCILE):
-            if (held := bench.book.find(name)) and held.record.status == FORGOTTEN:
-                forget(Desk(core, bench.site), name)
+            if (stored := context.reader.find(name)) and stored.record.status == FORGOTTEN:
+                forget(EntryTransaction(core, context.files), name)
         return result
 
     with inbox.paused(core.root):
@@ -71,34 +73,34 @@ def apply(core: Core, accept: list[str] | None, dismiss: list[str], commit: bool
 
 
 def pin(core: Core, name: str | None, remove: bool) -> list[str]:
-    def decide(bench: Bench) -> list[str]:
-        site, pinned = bench.site, bench.decided.pinned
-        topic = name if name in pinned else bench.view.topic_named(name or "")
+    def decide(context: ReviewContext) -> list[str]:
+        files, pinned = context.files, context.decided.pinned
+        topic = name if name in pinned else context.view.topic_named(name or "")
         if name is not None and topic is None:
-            raise MemidxError(f"No topic is called {name!r}.{suggestion(bench.view, name)} Try `memidx search`.")
-        if topic is not None and not remove and topic not in bench.topics:
+            raise MemidxError(f"No topic is called {name!r}.{suggestion(context.view, name)} Try `memidx search`.")
+        if topic is not None and not remove and topic not in context.topics:
             core.warn(f"{topic}: has no index line to keep, as it is in MEMORY.md itself or in a git-ignored note.")
         elif topic is not None and (topic in pinned) == remove:
-            with site.history.operation("pin", (topic, remove)):
-                applying.record(site, [(Decision(clock.stamp(), UNPIN if remove else PIN, topic), "")])
-                core.sync(site, "none")
-        return sorted(decided(site.layout.settings.review).pinned)
+            with files.history.operation("pin", (topic, remove)):
+                applying.record(files, [(Decision(clock.stamp(), UNPIN if remove else PIN, topic), "")])
+                core.sync(files, "none")
+        return sorted(decided(files.layout.settings.review).pinned)
 
     return _on_bench(core, decide)
 
 
 def mute(core: Core, name: str | None, remove: bool) -> list[mutes.Muted]:
     with core.call() as layout:
-        site = core.reading(layout)
+        files = core.reading(layout)
         if name is not None:
             require_adopted(core.root)
             name = well_formed(within_length("name", name))
             core.refresh(layout)  # Before the lock: a first index can take long.
-            with core.writing(layout) as site:
-                decisions = core.read(layout, partial(mutes.unmuting if remove else mutes.muting, site, name=name))
-                mutes.decide(site, decisions)
-        core.warn(*core.read(layout, partial(mutes.lapsed, site)))
-        return core.read(layout, partial(mutes.muted, site))
+            with core.writing(layout) as files:
+                decisions = core.read(layout, partial(mutes.unmuting if remove else mutes.muting, files, name=name))
+                mutes.decide(files, decisions)
+        core.warn(*core.read(layout, partial(mutes.lapsed, files)))
+        return core.read(layout, partial(mutes.muted, files))
 
 
 def why(core: Core, session: str | None, whole_session: bool) -> Why:

@@ -8,13 +8,13 @@ from indexer.notes.branches import Scope
 from indexer.workspace.core import Core
 
 if TYPE_CHECKING:
-    from indexer.workspace.meaning import Holder, Semantic
+    from indexer.workspace.meaning import ModelService, Semantic
 
 
-def new_holder(core: Core) -> "Holder":
-    from indexer.workspace.meaning import Holder
+def new_holder(core: Core) -> "ModelService":
+    from indexer.workspace.meaning import ModelService
 
-    return Holder(Core(core.root, lambda done, total: None, Scope()))
+    return ModelService(Core(core.root, lambda done, total: None, Scope()))
 
 
 class SemanticCalls:

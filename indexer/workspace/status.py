@@ -27,7 +27,7 @@ from indexer.sync.unindexed import unindexed_text
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens, split_lines, utf16_units
 from indexer.workspace.meaning import Semantic
-from indexer.workspace_files import Site
+from indexer.workspace_files import WorkspaceFiles
 
 _COLDEST_SHOWN = 5
 _MOVES_SHOWN = 3
@@ -65,16 +65,16 @@ class Status:
     cost: Cost
 
 
-def status(site: Site, ledger: Ledger, warnings: list[str], semantic: Semantic) -> Status:
-    layout, view = site.layout, ledger.view
-    report = check(site)
-    text = decode(site.writer.read(INDEX_FILE) or b"").text
+def status(files: WorkspaceFiles, ledger: Ledger, warnings: list[str], semantic: Semantic) -> Status:
+    layout, view = files.layout, ledger.view
+    report = check(files)
+    text = decode(files.writer.read(INDEX_FILE) or b"").text
     limits = layout.settings
     budget = Budget(
         utf16_units(text), limits.index_chars, len(split_lines(text)), limits.index_lines, estimate_tokens(text)
     )
-    problems = [*warnings, *report.warnings, *_dead_links(site, view), *_orphaned_decisions(site, view)]
-    problems += mutes.lapsed(site, view)
+    problems = [*warnings, *report.warnings, *_dead_links(files, view), *_orphaned_decisions(files, view)]
+    problems += mutes.lapsed(files, view)
     if doubted := sum(record.status == UNTRUSTED and record.type != MARK for record in view.seen.values()):
         problems.append(f"Untrusted imports: {doubted}. Trust or drop them in `memidx review`.")
     if not is_adopted(layout.root):
@@ -97,28 +97,28 @@ def status(site: Site, ledger: Ledger, warnings: list[str], semantic: Semantic) 
         dominant=windows.dominant(hits, limits.dominant_share),
         shares=windows.all_shares(hits),
         coldest=dict(cold[:_COLDEST_SHOWN]),
-        moves=[step for step in steps(site) if step.moved][:_MOVES_SHOWN],
+        moves=[step for step in steps(files) if step.moved][:_MOVES_SHOWN],
         semantic=semantic,
-        review_due=_is_review_due(site, ledger),
+        review_due=_is_review_due(files, ledger),
         problems=list(dict.fromkeys(problems)),
-        muted=len(mutes.muted(site, view)),
-        cost=session_cost(site, ledger.store, unindexed_text(site, view.catalog.renames)),
+        muted=len(mutes.muted(files, view)),
+        cost=session_cost(files, ledger.store, unindexed_text(files, view.catalog.renames)),
     )
 
 
-def _dead_links(site: Site, view: View) -> list[str]:
+def _dead_links(files: WorkspaceFiles, view: View) -> list[str]:
     targets = sorted((row.end_line, row.target.partition("#")[0]) for row in view.live.values() if row.target)
     return [
         f"{INDEX_FILE}:{line}: links to {path}, which does not exist. Mend or remove the line."
         for line, path in targets
-        if is_missing(site, path)
+        if is_missing(files, path)
     ]
 
 
-def _orphaned_decisions(site: Site, view: View) -> list[str]:
+def _orphaned_decisions(files: WorkspaceFiles, view: View) -> list[str]:
     """They are not named, as the topic may have been made private."""
-    gone = decided(site.layout.settings.review).topics() - view.by_topic.keys()
-    lines = split_lines(decode(site.writer.read(settings.FILE_NAME) or b"").text) if gone else []
+    gone = decided(files.layout.settings.review).topics() - view.by_topic.keys()
+    lines = split_lines(decode(files.writer.read(settings.FILE_NAME) or b"").text) if gone else []
     names = tuple(f"= {json.dumps(topic, ensure_ascii=False)}" for topic in gone)
     return [
         f"{settings.FILE_NAME}:{number}: this decision's topic is gone, or spelled otherwise. Delete the line, or "
@@ -128,7 +128,7 @@ def _orphaned_decisions(site: Site, view: View) -> list[str]:
     ]
 
 
-def _is_review_due(site: Site, ledger: Ledger) -> bool:
-    reviewed = load_record(site.history.folder / RECORD, lambda record: str(record.get("time", "")), lambda _: None)
+def _is_review_due(files: WorkspaceFiles, ledger: Ledger) -> bool:
+    reviewed = load_record(files.history.folder / RECORD, lambda record: str(record.get("time", "")), lambda _: None)
     since = max(reviewed, ledger.shared.counting_since)
-    return bool(since) and clock.now() - clock.seconds(since) >= site.layout.settings.review_days * 86400
+    return bool(since) and clock.now() - clock.seconds(since) >= files.layout.settings.review_days * 86400

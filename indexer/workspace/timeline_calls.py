@@ -6,7 +6,7 @@ from indexer.workspace.core import Core
 
 if TYPE_CHECKING:
     from indexer.entries.model import Added, Entry
-    from indexer.entries.reader import Book
+    from indexer.entries.reader import EntryReader
     from indexer.timeline.graph import Fault
     from indexer.timeline.showing import Change, Timeline
 
@@ -19,7 +19,7 @@ class TimelineCalls:
         from indexer.timeline.showing import timeline
 
         with self._core.call() as layout:
-            return self._core.book(layout, timeline)
+            return self._core.reader(layout, timeline)
 
     def timeline_mermaid(self) -> str:
         """Every branch, with its forks, merges, relations and conflicts, as a Mermaid chart."""
@@ -27,7 +27,7 @@ class TimelineCalls:
         from indexer.timeline.showing import mermaid
 
         with self._core.call() as layout:
-            return self._core.book(layout, lambda book: mermaid(Graph(book, self._core.warn)))
+            return self._core.reader(layout, lambda reader: mermaid(Graph(reader, self._core.warn)))
 
     def fork(self, *branches: str, reason: str) -> "Entry":
         """Make branches from the one in use, which can go on too."""
@@ -35,8 +35,8 @@ class TimelineCalls:
         from indexer.workspace import desk
 
         with self._core.call() as layout, desk.opened(self._core, layout) as at:
-            node = at.change("fork", lambda book, draft: fork(book, draft, branches, reason), branches)
-            return at.read(lambda book: book.entry(book.resolve(node.id)))
+            node = at.change("fork", lambda reader, draft: fork(reader, draft, branches, reason), branches)
+            return at.read(lambda reader: reader.entry(reader.resolve(node.id)))
 
     def merge(self, *branches: str, into: str, reason: str) -> "Added":
         """Tell a new or existing branch what these have lived. What it does not trust is in `conflicts`."""
@@ -46,29 +46,29 @@ class TimelineCalls:
         from indexer.timeline.branching import known_before, merge
         from indexer.workspace import desk
 
-        def marked(book: "Book") -> set[str]:
-            return {mark.get("of") for mark in book.view.branches.marks if mark.get("at") > node.get("at")}
+        def marked(reader: "EntryReader") -> set[str]:
+            return {mark.get("of") for mark in reader.view.branches.marks if mark.get("at") > node.get("at")}
 
         core = self._core
         with core.call() as layout, desk.opened(core, layout) as at, at.step("merge", (branches, into)):
-            node = at.change("merge", lambda book, draft: merge(book, draft, branches, into, reason))
+            node = at.change("merge", lambda reader, draft: merge(reader, draft, branches, into, reason))
             with core.on_branch(into):
-                known = at.read(lambda book: known_before(book, node))
-                at.change("merge", lambda book, draft: trust.check_merged(book, draft, known))
+                known = at.read(lambda reader: known_before(reader, node))
+                at.change("merge", lambda reader, draft: trust.check_merged(reader, draft, known))
                 doubted = at.read(
-                    lambda book: book.entries(
+                    lambda reader: reader.entries(
                         h
-                        for h in book.all()
-                        if h.record.status == UNTRUSTED and h.id not in known and h.id in marked(book)
+                        for h in reader.all()
+                        if h.record.status == UNTRUSTED and h.id not in known and h.id in marked(reader)
                     )
                 )
-                return Added(**vars(at.read(lambda book: book.entry(book.resolve(node.id)))), conflicts=doubted)
+                return Added(**vars(at.read(lambda reader: reader.entry(reader.resolve(node.id)))), conflicts=doubted)
 
     def check_timeline(self) -> "list[Fault]":
         from indexer.timeline.graph import Graph
 
         with self._core.call() as layout:
-            return self._core.book(layout, lambda book: Graph(book, self._core.warn).faults())
+            return self._core.reader(layout, lambda reader: Graph(reader, self._core.warn).faults())
 
     def mend_timeline(self) -> list[str]:
         """Join what two clones added to one branch. Returns those branches."""
@@ -82,5 +82,5 @@ class TimelineCalls:
         from indexer.timeline.showing import changes
 
         with self._core.call() as layout:
-            found = self._core.book(layout, lambda book: changes(book, self._core.warn))
+            found = self._core.reader(layout, lambda reader: changes(reader, self._core.warn))
             return [change for change in found if change.id.startswith((id or "").lower())]

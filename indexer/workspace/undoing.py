@@ -8,24 +8,24 @@ from indexer.search.view import View
 from indexer.sync.undo import Step, choose, operation_of, undoing
 from indexer.text.encoding import decode
 from indexer.workspace.core import Core
-from indexer.workspace.desk import Desk
-from indexer.workspace_files import Site
+from indexer.workspace.desk import EntryTransaction
+from indexer.workspace_files import WorkspaceFiles
 
 _STEPS_WITHOUT_ENTRIES = ("init", "sync", "restore", "eject", "pin")
 
 
-def undo(core: Core, site: Site, wanted: int | None) -> Step:
-    step = choose(site, wanted, core.scope.branch)
-    before, after = ({}, {}) if step.command in _STEPS_WITHOUT_ENTRIES else _entries_around(site, step)
+def undo(core: Core, files: WorkspaceFiles, wanted: int | None) -> Step:
+    step = choose(files, wanted, core.scope.branch)
+    before, after = ({}, {}) if step.command in _STEPS_WITHOUT_ENTRIES else _entries_around(files, step)
     if step.command in ("fork", "merge"):
-        core.index.read(site.layout, lambda view: _require_no_orphans(view, set(before), set(after)))
+        core.index.read(files.layout, lambda view: _require_no_orphans(view, set(before), set(after)))
     names = sorted({name for name, _ in before.items() ^ after.items()})
-    with undoing(site, step) as reverse:
+    with undoing(files, step) as reverse:
         if not names:
             reverse()
             return step
-        desk = Desk(core, site)
-        if site.history.has_written(step.changed):
+        desk = EntryTransaction(core, files)
+        if files.history.has_written(step.changed):
             reverse()  # A second try, and the desk has caught up with the log.
         else:
             with desk.log.recording("undo", [Event("undo", name, f"of {step.command}") for name in names]):
@@ -34,12 +34,12 @@ def undo(core: Core, site: Site, wanted: int | None) -> Step:
     return step
 
 
-def _entries_around(site: Site, step: Step) -> tuple[dict[str, str], dict[str, str]]:
+def _entries_around(files: WorkspaceFiles, step: Step) -> tuple[dict[str, str], dict[str, str]]:
     """By id, the lines of the entries in a step's files, before it and after it."""
-    changes = operation_of(site, step).changes
+    changes = operation_of(files, step).changes
 
     def lines(copies: dict[str, str | None]) -> dict[str, str]:
-        texts = (decode(site.history.fetch(copy) or b"").text for copy in copies.values())
+        texts = (decode(files.history.fetch(copy) or b"").text for copy in copies.values())
         return {found.record.id: found.record.line() for text in texts for found in find_records(bare_lines(text), ())}
 
     return lines({c.path: c.before for c in reversed(changes)}), lines({c.path: c.after for c in changes})

@@ -40,7 +40,7 @@ class VerifyCalls:
         from indexer.workspace import verifying
 
         with self._core.call() as layout:
-            items = verifying.scratch_of(self._core, layout).items(verifying.slot_of(self._core, session, turn))
+            items = verifying.short_term_of(self._core, layout).items(verifying.slot_of(self._core, session, turn))
             return list(map(verifying.described, items.values()))
 
     def verify(self, *ids: str, session: str = DEFAULT_SESSION, turn: str = "") -> "list[Ruling]":

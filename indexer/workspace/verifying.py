@@ -11,7 +11,7 @@ from indexer.config.folders import cache_folder, state_folder
 from indexer.entries import gate
 from indexer.entries.draft import Draft
 from indexer.entries.model import CONCLUSIONS, PROVENANCE
-from indexer.entries.reader import Book
+from indexer.entries.reader import EntryReader
 from indexer.errors import MemidxError
 from indexer.notes.branches import DEFAULT_SESSION
 from indexer.notes.layout import Layout
@@ -19,7 +19,7 @@ from indexer.notes.record import Record
 from indexer.storage.meter import Meter
 from indexer.verify.artifacts import Artifact, Details, build
 from indexer.verify.judging import NEEDS_REVISION, REJECTED, Gate, Ruling
-from indexer.verify.short_term import Scratch, Slot
+from indexer.verify.short_term import ShortTermStore, Slot
 from indexer.workspace import desk
 from indexer.workspace.core import Core
 
@@ -38,43 +38,46 @@ def described(artifact: Artifact) -> Staged:
     return Staged(record.id, record.type, record.content, record.items("cites"), record.get("expires") or None)
 
 
-def scratch_of(core: Core, layout: Layout) -> Scratch:
-    return Scratch(state_folder(core.root), layout.settings, core.warn)
+def short_term_of(core: Core, layout: Layout) -> ShortTermStore:
+    return ShortTermStore(state_folder(core.root), layout.settings, core.warn)
 
 
 def slot_of(core: Core, session: str, turn: str) -> Slot:
     return Slot(core.scope.namespace, str(session), str(turn), core.scope.branch)
 
 
-def _whole_id(book: Book, staged: Collection[str], name: str) -> str:
+def _whole_id(reader: EntryReader, staged: Collection[str], name: str) -> str:
     if not isinstance(name, str):
         raise MemidxError("An id is text. A cached answer has none if short-term memory could not be written.")
     found = [own for own in staged if name.strip() and own.startswith(name.strip().lower())]
     if len(found) > 1:
         raise MemidxError(f"{name!r} is the start of several staged ids: {', '.join(found[:8])}. Give more of it.")
-    if not found and not any(known.startswith(name.strip().lower()) for known in book.versions):
+    if not found and not any(known.startswith(name.strip().lower()) for known in reader.versions):
         raise MemidxError("That id is neither staged in this turn nor stored. `memidx stage` lists what is staged.")
-    return found[0] if found else book.resolve_seen(name).id
+    return found[0] if found else reader.resolve_seen(name).id
 
 
-def artifact_of(book: Book, staged: Collection[str], kind: str, content: str, given: dict[str, Any]) -> Artifact:
+def artifact_of(
+    reader: EntryReader, staged: Collection[str], kind: str, content: str, given: dict[str, Any]
+) -> Artifact:
     given = {name: value for name, value in given.items() if value is not None}
     provenance = {name: str(given.pop(name)) for name in PROVENANCE if name in given}
     if unknown := given.keys() - {field.name for field in fields(Details)}:
         raise MemidxError(f"A result has no {', '.join(sorted(unknown))}. See docs/verification.md for what it has.")
     cites = given.get("cites", ())
     given["cites"] = [
-        _whole_id(book, staged, name) for name in (filter(None, cites.split(",")) if isinstance(cites, str) else cites)
+        _whole_id(reader, staged, name)
+        for name in (filter(None, cites.split(",")) if isinstance(cites, str) else cites)
     ]
-    given["against"] = (given.get("against") and _whole_id(book, staged, given["against"])) or ""
-    return build(book, kind, content, Details(**{**given, "provenance": provenance}))
+    given["against"] = (given.get("against") and _whole_id(reader, staged, given["against"])) or ""
+    return build(reader, kind, content, Details(**{**given, "provenance": provenance}))
 
 
 def stage(core: Core, layout: Layout, slot: Slot, kind: str, content: str, given: dict[str, Any]) -> Staged:
-    scratch = scratch_of(core, layout)
-    artifact = core.book(layout, lambda book: artifact_of(book, scratch.items(slot), kind, content, given))
+    short_term = short_term_of(core, layout)
+    artifact = core.reader(layout, lambda reader: artifact_of(reader, short_term.items(slot), kind, content, given))
     gate.admit(artifact.record)
-    scratch.put(slot, artifact)
+    short_term.put(slot, artifact)
     return described(artifact)
 
 
@@ -83,10 +86,10 @@ def judge(
 ) -> list[Ruling]:
     if not names:
         return []
-    scratch = scratch_of(core, layout)
+    short_term = short_term_of(core, layout)
 
-    def sitting(book: Book, draft: Draft) -> list[Ruling]:
-        return Gate(book, draft, scratch, staged).judge(names)
+    def sitting(reader: EntryReader, draft: Draft) -> list[Ruling]:
+        return Gate(reader, draft, short_term, staged).judge(names)
 
     with desk.opened(core, layout) as at:
         rulings = at.change(command, sitting, names)
@@ -96,22 +99,22 @@ def judge(
 
 
 def verify(core: Core, layout: Layout, slot: Slot, ids: Iterable[str]) -> list[Ruling]:
-    scratch = scratch_of(core, layout)
-    staged = scratch.items(slot)
-    names = core.book(layout, lambda book: [_whole_id(book, staged, name) for name in ids]) or list(staged)
+    short_term = short_term_of(core, layout)
+    staged = short_term.items(slot)
+    names = core.reader(layout, lambda reader: [_whole_id(reader, staged, name) for name in ids]) or list(staged)
     if stored := [name for name in names if name not in staged]:
         raise MemidxError(
             f"{stored[0]} is stored already, and not staged in this turn. `memidx revalidate` re-checks it."
         )
     rulings = judge(core, layout, staged, names)
-    scratch.remove(slot, [ruling.id for ruling in rulings if ruling.status != NEEDS_REVISION])
+    short_term.remove(slot, [ruling.id for ruling in rulings if ruling.status != NEEDS_REVISION])
     return rulings
 
 
 def add_verified(core: Core, layout: Layout, kind: str, content: str, given: dict[str, Any]) -> Ruling:
     """`add` goes through the gate like anything else, and may cite what this turn has staged."""
-    staged = scratch_of(core, layout).items(slot_of(core, DEFAULT_SESSION, ""))
-    artifact = core.book(layout, lambda book: artifact_of(book, staged, kind, content, given))
+    staged = short_term_of(core, layout).items(slot_of(core, DEFAULT_SESSION, ""))
+    artifact = core.reader(layout, lambda reader: artifact_of(reader, staged, kind, content, given))
     ruling = judge(core, layout, {**staged, artifact.record.id: artifact}, [artifact.record.id], "add")[-1]
     if ruling.reasons:
         raise gate.Refused(
@@ -122,7 +125,7 @@ def add_verified(core: Core, layout: Layout, kind: str, content: str, given: dic
 
 def purge(core: Core, layout: Layout, record: Record, tells: Callable[[str], bool]) -> None:
     """Take a forgotten entry out of short-term memory. Any cached result may repeat it, so its namespace's all go."""
-    scratch_of(core, layout).purge(record.id, tells)
+    short_term_of(core, layout).purge(record.id, tells)
     if core.cache is not None:
         core.cache._tiers.drop()
     try:
@@ -134,17 +137,19 @@ def purge(core: Core, layout: Layout, record: Record, tells: Callable[[str], boo
 
 
 def end_turn(core: Core, layout: Layout, slot: Slot, staged_before: float = inf) -> list[Ruling]:
-    scratch = scratch_of(core, layout)
-    staged = scratch.items(slot, staged_before)
+    short_term = short_term_of(core, layout)
+    staged = short_term.items(slot, staged_before)
     rulings = judge(core, layout, staged, [name for name, one in staged.items() if one.record.type in CONCLUSIONS])
-    scratch.remove(slot, list(staged))
+    short_term.remove(slot, list(staged))
     return rulings
 
 
 def end_turns(core: Core, layout: Layout, session: str, staged_before: float = inf) -> None:
     """A reply has ended this session's turn."""
     try:
-        slots = [slot for slot in scratch_of(core, layout).slots(session) if slot == slot_of(core, session, slot.turn)]
+        slots = [
+            slot for slot in short_term_of(core, layout).slots(session) if slot == slot_of(core, session, slot.turn)
+        ]
         for ruling in (
             ruling for slot in slots for ruling in end_turn(core, layout, slot, staged_before) if ruling.reasons
         ):
