@@ -18,8 +18,7 @@ from pathlib import Path
 from replay import Pool
 
 from indexer import Workspace
-from indexer.semantic import model
-from indexer.workspace import meaning
+from indexer.semantic import model, service
 
 CASES = Path(__file__).parent / "cases" / "cross-language"
 
@@ -119,7 +118,7 @@ def main():
     arguments = parser.parse_args()
     os.environ.setdefault("HF_HOME", str(Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "huggingface")))
     share_one_model()
-    meaning._LATE_AFTER = 60  # Or a busy machine would lower the figures.
+    service._LATE_AFTER = 60  # Or a busy machine would lower the figures.
     with tempfile.TemporaryDirectory() as scratch:
         os.environ.update({f"XDG_{kind}_HOME": f"{scratch}/{kind}" for kind in ("STATE", "CACHE", "CONFIG")})
         runs, data = {name: cross_language(scratch, name) for name in ("tuning", "unseen")}, arguments.data

@@ -20,9 +20,9 @@ from datasets import Fts5, Record, records, scratch_home
 
 from indexer import Workspace
 from indexer.hosts.answering import answer
+from indexer.hosts.hosted_call import Hosted
 from indexer.search.view import View
 from indexer.text.size import estimate_tokens
-from indexer.workspace.hosted import Hosted
 
 # Claude Code keeps what was added to earlier turns, and OpenClaw does not.
 HOST_OF_GROUP = {"coding": "claude-code", "personal": "openclaw"}

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from indexer.hosts.answering import answer
-from indexer.workspace.hosted import Hosted
+from indexer.hosts.hosted_call import Hosted
 
 PROJECT = Path(__file__).resolve().parent.parent
 SAMPLES = PROJECT / "tests" / "samples"

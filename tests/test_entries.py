@@ -29,10 +29,10 @@ from hypothesis import strategies as st
 
 from indexer import MemidxError, Workspace
 from indexer.entries.gate import clean
+from indexer.learn import extracting
 from indexer.notes.parse import parse_note
 from indexer.notes.record import Record, find_records
 from indexer.places import own_name
-from indexer.workspace import noticing
 
 KEY = "sk-" + "Ab3" * 8
 
@@ -47,7 +47,7 @@ def hit(ws, words):
 
 def notice(ws, message, attempt=""):
     with ws._core.call() as layout:
-        noticing.notice(ws._core, layout, message, attempt)
+        extracting.notice(ws._core, layout, message, attempt)
 
 
 def offered(ws, action):

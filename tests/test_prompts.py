@@ -7,10 +7,10 @@ from helpers import BACKUPS, FULL, everything_under, hook_output, payload, state
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from indexer.learn import inbox
 from indexer.recall.message import read_reply_text
 from indexer.transcripts.prompts import BARE_COMMAND, MACHINE_MADE, SCHEDULED, THIRD_PARTY, read_prompt
 from indexer.transcripts.turns import read_turns
-from indexer.workspace import inbox
 
 STAMP = "Fri 2027-02-05 18:40:07 GMT+8"
 INFO = 'Conversation info: ⟦openclaw:ctx⟧\n```json\n{"chat_id": "irrigation", "sender": {"name": "Wen"}}\n```\n\n'

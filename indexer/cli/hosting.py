@@ -85,8 +85,8 @@ def doctor(as_json: bool) -> None:
     Example:
       memidx doctor
     """
+    from indexer.health.checks import FAULT
     from indexer.hosts.doctor import diagnose
-    from indexer.workspace.checks import FAULT
 
     with opened(print_warnings=False) as workspace:
         checks = diagnose(workspace)

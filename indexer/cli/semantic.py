@@ -8,7 +8,7 @@ import click
 from indexer.cli.output import json_option, opened, print_json, say
 
 if TYPE_CHECKING:
-    from indexer.workspace.meaning import Semantic
+    from indexer.semantic.service import Semantic
 
 
 def described(report: "Semantic") -> str:

@@ -6,10 +6,10 @@ from rich.text import Text
 
 from indexer.cli.output import count
 from indexer.config.templates import review_phrases
+from indexer.health.status import Status
 from indexer.recall.results import Recall
 from indexer.review.cost import cost_lines
 from indexer.text.frames import printable
-from indexer.workspace.status import Status
 
 _BAR = 20
 _EXPLAINED = 12

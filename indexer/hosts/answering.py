@@ -9,9 +9,9 @@ from indexer.errors import BusyError, MemidxError
 from indexer.hook import log
 from indexer.hosts import payloads
 from indexer.hosts.contracts import HOSTS, claude_loads_index
+from indexer.hosts.hosted_call import Hosted, Told
 from indexer.hosts.payloads import Event, read_event
 from indexer.recall.packing import Delivery
-from indexer.workspace.hosted import Hosted, Told
 
 PATIENCE = 0.3  # Seconds that a hook waits for any lock.
 

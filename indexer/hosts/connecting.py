@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from indexer import clock
+from indexer.adoption import CONNECTED, require_not_left, set_standing, standing
 from indexer.config import settings
 from indexer.config.folders import make_private, state_folder
 from indexer.errors import MemidxError, readable_errors
@@ -17,7 +18,6 @@ from indexer.hosts import json_edit
 from indexer.hosts.setups import JsonValue, Setup, openclaw_config, project_for, setup_for
 from indexer.notes.layout import confined, load_layout
 from indexer.storage import own_files
-from indexer.storage.adoption import CONNECTED, require_not_left, set_standing, standing
 from indexer.storage.git import Git
 from indexer.storage.history import History
 from indexer.storage.locks import locked

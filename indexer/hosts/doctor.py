@@ -8,15 +8,15 @@ from pathlib import Path
 
 from indexer import clock, places
 from indexer.errors import MemidxError, readable_errors
+from indexer.health.checks import FAULT, NOTE, OK, Check, check_memory
 from indexer.hosts.connecting import Connections
 from indexer.hosts.contracts import HOSTS
+from indexer.hosts.hosted_call import Hosted
 from indexer.hosts.server import ask
 from indexer.hosts.setups import openclaw_has_consent
 from indexer.storage.locks import is_locked
 from indexer.version import __version__
 from indexer.workspace import Workspace
-from indexer.workspace.checks import FAULT, NOTE, OK, Check, check_memory
-from indexer.workspace.hosted import Hosted
 
 _RECENT = 7 * 86400
 _CAUSES_SHOWN = 3

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from indexer.errors import describe
 from indexer.hook import log
-from indexer.workspace import Workspace, inbox
+from indexer.learn import inbox
+from indexer.workspace import Workspace
 
 _RETRY = 5.0
 _LET_THE_PROMPT_GO = 0.2  # Seconds. The hook that left the message is still being answered.

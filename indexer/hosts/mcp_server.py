@@ -14,10 +14,10 @@ from indexer import clock
 from indexer.entries.model import Entry
 from indexer.errors import MemidxError
 from indexer.hosts.contracts import HOSTS
+from indexer.hosts.hosted_call import Hosted
 from indexer.search.hits import Hit
 from indexer.version import __version__
 from indexer.workspace import Workspace
-from indexer.workspace.hosted import Hosted
 
 _INSTRUCTIONS = (
     "The user's long-term memory. Search it before you answer about their projects, people, preferences or past "

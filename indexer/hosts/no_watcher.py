@@ -24,8 +24,9 @@ def answer_alone(
     if verdict == "outdated" or (verdict == "absent" and not is_watched):
         is_watched = _start_watcher(root)
     from indexer.hosts.answering import answer
-    from indexer.workspace import Workspace, inbox
-    from indexer.workspace.hosted import Hosted
+    from indexer.hosts.hosted_call import Hosted
+    from indexer.learn import inbox
+    from indexer.workspace import Workspace
 
     try:
         workspace = Workspace(root)

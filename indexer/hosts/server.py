@@ -16,12 +16,13 @@ from indexer.errors import BusyError, MemidxError, describe
 from indexer.hook import log
 from indexer.hosts.answering import answer
 from indexer.hosts.contracts import HOSTS
+from indexer.hosts.hosted_call import Hosted
 from indexer.hosts.inbox_reader import listen
+from indexer.semantic import service
 from indexer.storage.locks import is_locked
 from indexer.version import __version__
 from indexer.wire import framed
-from indexer.workspace import Workspace, meaning
-from indexer.workspace.hosted import Hosted
+from indexer.workspace import Workspace
 from indexer.workspace.semantic_calls import new_holder
 
 _WAIT_FOR_CLIENT = 1.0
@@ -97,7 +98,7 @@ class Server:
                 with self._in_turn():
                     self._stop.set()
                 connection.sendall(framed(b"outdated"))
-            elif host == meaning.REQUEST and version == __version__:
+            elif host == service.REQUEST and version == __version__:
                 self._last_request = time.monotonic()
                 connection.sendall(framed(self._holder.reply(payload)))
             elif host not in HOSTS or version != __version__:

@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from indexer import clock
+from indexer.adoption import require_not_left
 from indexer.config.folders import make_private, state_folder
 from indexer.notes.layout import INDEX_FILE, TOPIC_FILE, Layout
 from indexer.notes.model import short_hash
@@ -16,7 +17,6 @@ from indexer.recall.results import CurrentTopic
 from indexer.recall.state import Session, SharedState, build_session, build_shared
 from indexer.recall.topic_file import read_topic, with_topic
 from indexer.storage import own_files
-from indexer.storage.adoption import require_not_left
 from indexer.storage.locks import locked
 
 TURN_LOG_VERSION = 1

@@ -5,6 +5,7 @@ import re
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
+from indexer.adoption import ADOPTED, set_standing, standing
 from indexer.config import settings
 from indexer.config.templates import template
 from indexer.errors import MemidxError
@@ -12,7 +13,6 @@ from indexer.notes.host_loading import Cost
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, Layout, misnamed_files
 from indexer.notes.scan import is_excluded, scan
 from indexer.reading import read_within
-from indexer.storage.adoption import ADOPTED, set_standing, standing
 from indexer.storage.own_files import common_mode
 from indexer.storage.writer import ChangedMeanwhile
 from indexer.sync import git_files, losses

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, field
 
+from indexer.adoption import LEFT, set_standing
 from indexer.config import settings
 from indexer.config.templates import LANGUAGES, phrases, template
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE
 from indexer.notes.parse import retired_headings
-from indexer.storage.adoption import LEFT, set_standing
 from indexer.storage.history import Operation
 from indexer.storage.writer import redone_if_changed
 from indexer.sync import git_files, losses

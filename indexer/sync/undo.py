@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
+from indexer.adoption import ADOPTED, LEFT, set_standing
 from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE, TOPIC_FILE
 from indexer.storage import own_files
-from indexer.storage.adoption import ADOPTED, LEFT, set_standing
 from indexer.storage.history import Change, Operation
 from indexer.storage.merge import revert
 from indexer.storage.writer import redone_if_changed

@@ -9,7 +9,10 @@ from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Self
 
+from indexer.adoption import LEFT, require_not_left, standing
+from indexer.call import Core
 from indexer.config import settings
+from indexer.entries.editing import EntryCalls
 from indexer.errors import LONGEST_MESSAGE, MemidxError, as_list, readable_errors, require_positive, within_length
 from indexer.notes.branches import DEFAULT_NAMESPACE, DEFAULT_SESSION, NAME, NAME_RULE, Scope
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, find_root
@@ -20,16 +23,15 @@ from indexer.recall.topic_file import LONGEST_NAME, LONGEST_SUMMARY, one_line
 from indexer.search import lookup
 from indexer.search.hits import Hit
 from indexer.search.view import View
-from indexer.storage.adoption import LEFT, require_not_left, standing
 from indexer.text.secrets import mask
 from indexer.text.size import well_formed
-from indexer.workspace.core import Core
-from indexer.workspace.entry_calls import EntryCalls
+from indexer.timeline.use_cases import TimelineCalls
 from indexer.workspace.semantic_calls import SemanticCalls
-from indexer.workspace.timeline_calls import TimelineCalls
 from indexer.workspace.verify_calls import VerifyCalls
 
 if TYPE_CHECKING:
+    from indexer.conversation.bootstrap import Bootstrap
+    from indexer.health.status import Status
     from indexer.review.model import Applied, Review
     from indexer.review.mutes import Muted
     from indexer.review.replaying import Replayed
@@ -39,8 +41,6 @@ if TYPE_CHECKING:
     from indexer.sync.losses import Loss
     from indexer.sync.run import SyncReport
     from indexer.sync.undo import Step
-    from indexer.workspace.bootstrap import Bootstrap
-    from indexer.workspace.status import Status
 
 PathLike = str | os.PathLike[str]
 Progress = Callable[[int, int], None]
@@ -110,7 +110,7 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
         cls, path: PathLike, *, dry_run: bool = False, track_state: bool = False, progress: Progress | None = None
     ) -> Self:
         """Adopt a folder, making it if need be. What was done, or would be, is in `init_report`."""
-        from indexer.workspace.adoption import adopt_and_prove
+        from indexer.upkeep.init import adopt_and_prove
 
         workspace = cls.__new__(cls)
         workspace._open(path, progress, Scope())
@@ -129,8 +129,8 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
 
     def sync(self, *, check: bool = False) -> "SyncReport":
         """Bring MEMORY.md up to date. With `check`, only say whether it is."""
+        from indexer.entries.transaction import EntryTransaction
         from indexer.sync import merge_warnings, run
-        from indexer.workspace.desk import EntryTransaction
 
         with self._core.call() as layout:
             if check:
@@ -148,8 +148,8 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
 
     def watch(self, stop: Event | None = None, on_event: Callable[[str, str], None] | None = None) -> None:
         """Sync after every save, until `stop` is set. `on_event` gets each event's kind and detail."""
+        from indexer.watch.job import Background
         from indexer.watch.loop import Watcher
-        from indexer.workspace.background import Background
 
         Watcher(Background(self._core), stop or Event(), on_event or (lambda kind, detail: None)).run()
 
@@ -207,7 +207,7 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
         within_length("reply", reply, LONGEST_MESSAGE)
         with self._core.call() as layout:
             if self._core.has_staged:
-                from indexer.workspace.verifying import end_turns
+                from indexer.verify.staging import end_turns
 
                 end_turns(self._core, layout, session)
             return self._core.converse(layout, session, lambda conversation: conversation.observe(reply))
@@ -244,61 +244,61 @@ class Workspace(EntryCalls, TimelineCalls, VerifyCalls, SemanticCalls):
 
     def bootstrap(self) -> "Bootstrap":
         """What a new conversation should start with: the index, the topic and its summary."""
-        from indexer.workspace.bootstrap import bootstrap
+        from indexer.conversation.bootstrap import bootstrap
 
         with self._core.call() as layout:
             return bootstrap(self._core, layout)
 
     def status(self) -> "Status":
-        from indexer.workspace import meaning
-        from indexer.workspace.status import status
+        from indexer.health.status import status
+        from indexer.semantic import service
 
         with self._core.call() as layout:
             core = self._core
-            semantic = meaning.status(core)
+            semantic = service.status(core)
             return core.ledger(layout, lambda ledger: status(core.reading(layout), ledger, core.warnings, semantic))
 
     def review(self, *, html: PathLike | None = None) -> "Review":
         """Propose changes to the index, and write them to REVIEW.md. Neither the memory nor the index changes."""
-        from indexer.workspace import reviewing
+        from indexer.review import use_cases
 
-        return reviewing.review(self._core, None if html is None else Path(html))
+        return use_cases.review(self._core, None if html is None else Path(html))
 
     def apply_review(
         self, ids: Iterable[str] | None = None, *, dismiss: Iterable[str] = (), commit: bool = False
     ) -> "Applied":
         """Apply these proposals of the open review, or else those ticked in REVIEW.md."""
-        from indexer.workspace import reviewing
+        from indexer.review import use_cases
 
-        return reviewing.apply(self._core, None if ids is None else as_list(ids), as_list(dismiss), commit)
+        return use_cases.apply(self._core, None if ids is None else as_list(ids), as_list(dismiss), commit)
 
     def pin(self, topic: str | None = None, *, remove: bool = False) -> list[str]:
         """Keep a topic in the index and out of reviews. Returns all that are pinned."""
-        from indexer.workspace import reviewing
+        from indexer.review import use_cases
 
-        return reviewing.pin(self._core, topic, remove)
+        return use_cases.pin(self._core, topic, remove)
 
     def why(self, session: str | None = None, *, whole_session: bool = False) -> "Why":
         """What the last turn added and why, and what the agent used. Or every turn of the last or a named session."""
-        from indexer.workspace import reviewing
+        from indexer.review import use_cases
 
-        return reviewing.why(self._core, session, whole_session)
+        return use_cases.why(self._core, session, whole_session)
 
     def mute(self, id_or_topic: str | None = None, *, remove: bool = False) -> "list[Muted]":
         """Keep a block, a topic or the note at a path out of automatic recall. Returns all that is muted."""
-        from indexer.workspace import reviewing
+        from indexer.review import use_cases
 
-        return reviewing.mute(self._core, id_or_topic, remove)
+        return use_cases.mute(self._core, id_or_topic, remove)
 
     def replay(self, *transcripts: PathLike) -> "Replayed":
         """Count past conversations as evidence for the review."""
-        from indexer.workspace import reviewing
+        from indexer.review import use_cases
 
-        return reviewing.replay(self._core, map(Path, transcripts))
+        return use_cases.replay(self._core, map(Path, transcripts))
 
     def undo(self, step: int | None = None) -> "Step":
         """Reverse the last command or move, or the one with this id. Later edits are kept, or it refuses."""
-        from indexer.workspace.undoing import undo
+        from indexer.entries.undo import undo
 
         with self._core.call() as layout, self._core.writing(layout) as files:
             return undo(self._core, files, step)

@@ -4,15 +4,15 @@ import threading
 import weakref
 from typing import TYPE_CHECKING
 
+from indexer.call import Core
 from indexer.notes.branches import Scope
-from indexer.workspace.core import Core
 
 if TYPE_CHECKING:
-    from indexer.workspace.meaning import ModelService, Semantic
+    from indexer.semantic.service import ModelService, Semantic
 
 
 def new_holder(core: Core) -> "ModelService":
-    from indexer.workspace.meaning import ModelService
+    from indexer.semantic.service import ModelService
 
     return ModelService(Core(core.root, lambda done, total: None, Scope()))
 
@@ -22,18 +22,18 @@ class SemanticCalls:
 
     def enable_semantic(self) -> "Semantic":
         """Download the model if need be, and embed every block. This object then holds the model and keeps up."""
-        from indexer.workspace import meaning
+        from indexer.semantic import service
 
         core = self._core
         with core.call() as layout:
             core.index.read(layout, lambda view: None)
         holder = core.holder or new_holder(core)
-        meaning.enable(core, holder, core.progress)
+        service.enable(core, holder, core.progress)
         if core.holder is None:
             core.holder, stop = holder, threading.Event()
             threading.Thread(target=holder.keep_up, args=(stop, 1), daemon=True).start()
             weakref.finalize(self, stop.set)
-        return meaning.status(core)
+        return service.status(core)
 
     def disable_semantic(self) -> None:
         """Also deletes the vectors on this machine. The model stays in its own cache."""
@@ -43,7 +43,7 @@ class SemanticCalls:
             choice.disable(self._core.root)
 
     def semantic_status(self) -> "Semantic":
-        from indexer.workspace import meaning
+        from indexer.semantic import service
 
         with self._core.call():
-            return meaning.status(self._core)
+            return service.status(self._core)

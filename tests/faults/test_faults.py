@@ -13,8 +13,8 @@ import steps
 from helpers import FULL, git, read, tree, write
 
 from indexer import MemidxError, Workspace
+from indexer.adoption import LEFT, standing
 from indexer.notes import scan
-from indexer.storage.adoption import LEFT, standing
 
 pytestmark = [
     pytest.mark.parametrize("operation", operations.ALL, ids=lambda operation: operation.__name__),

@@ -10,7 +10,6 @@ from helpers import FULL, MEMIDX, append, edit, eventually, hook, memidx, memidx
 
 from indexer import MemidxError, Workspace
 from indexer.semantic import choice, engine, model, vectors
-from indexer.workspace import meaning
 
 # Read before the tests swap the home folder, so that the model is downloaded once.
 MODELS = os.environ.get("HF_HOME") or str(Path(__file__).resolve().parents[2] / ".models")

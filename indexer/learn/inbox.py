@@ -20,7 +20,7 @@ from indexer.text.secrets import mask
 from indexer.transcripts.prompts import read_prompt
 
 if TYPE_CHECKING:
-    from indexer.workspace.core import Core
+    from indexer.call import Core
 
 _LONGEST = 20_000
 _MOST_WAITING = 200
@@ -77,8 +77,8 @@ def paused(root: Path) -> Iterator[None]:
 def read_all(core: "Core") -> None:
     """In the order in which they came. One that cannot be dealt with now stays, unless it never can be."""
     from indexer.entries.gate import Refused
-    from indexer.workspace.noticing import notice
-    from indexer.workspace.verifying import end_turns
+    from indexer.learn.extracting import notice
+    from indexer.verify.staging import end_turns
 
     with paused(core.root):
         for path in waiting(core.root):

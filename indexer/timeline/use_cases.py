@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from indexer.workspace.core import Core
+from indexer.call import Core
 
 if TYPE_CHECKING:
     from indexer.entries.model import Added, Entry
@@ -31,26 +31,25 @@ class TimelineCalls:
 
     def fork(self, *branches: str, reason: str) -> "Entry":
         """Make branches from the one in use, which can go on too."""
+        from indexer.entries import transaction
         from indexer.timeline.branching import fork
-        from indexer.workspace import desk
 
-        with self._core.call() as layout, desk.opened(self._core, layout) as at:
+        with self._core.call() as layout, transaction.opened(self._core, layout) as at:
             node = at.change("fork", lambda reader, draft: fork(reader, draft, branches, reason), branches)
             return at.read(lambda reader: reader.entry(reader.resolve(node.id)))
 
     def merge(self, *branches: str, into: str, reason: str) -> "Added":
         """Tell a new or existing branch what these have lived. What it does not trust is in `conflicts`."""
-        from indexer.entries import trust
+        from indexer.entries import transaction, trust
         from indexer.entries.model import Added
         from indexer.notes.record import UNTRUSTED
         from indexer.timeline.branching import known_before, merge
-        from indexer.workspace import desk
 
         def marked(reader: "EntryReader") -> set[str]:
             return {mark.get("of") for mark in reader.view.branches.marks if mark.get("at") > node.get("at")}
 
         core = self._core
-        with core.call() as layout, desk.opened(core, layout) as at, at.step("merge", (branches, into)):
+        with core.call() as layout, transaction.opened(core, layout) as at, at.step("merge", (branches, into)):
             node = at.change("merge", lambda reader, draft: merge(reader, draft, branches, into, reason))
             with core.on_branch(into):
                 known = at.read(lambda reader: known_before(reader, node))
@@ -72,9 +71,9 @@ class TimelineCalls:
 
     def mend_timeline(self) -> list[str]:
         """Join what two clones added to one branch. Returns those branches."""
-        from indexer.workspace import desk
+        from indexer.entries import transaction
 
-        with self._core.call() as layout, desk.opened(self._core, layout) as at:
+        with self._core.call() as layout, transaction.opened(self._core, layout) as at:
             return at.mend("mend")
 
     def audit(self, id: str | None = None) -> "list[Change]":

@@ -4,6 +4,7 @@ from math import inf
 from typing import TYPE_CHECKING
 
 from indexer import clock
+from indexer.call import Core
 from indexer.config.folders import state_folder
 from indexer.entries.reader import EntryReader
 from indexer.entries.uses import Uses
@@ -12,8 +13,7 @@ from indexer.notes.record import Record
 from indexer.storage.meter import Meter
 from indexer.verify import rechecking, sources
 from indexer.verify.rechecking import FAILED, FRESH, SKIPPED, STALE, Rechecked
-from indexer.workspace.core import Core
-from indexer.workspace.verifying import short_term_of
+from indexer.verify.staging import short_term_of
 
 if TYPE_CHECKING:
     from indexer.cache.cache import Cache

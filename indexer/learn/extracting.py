@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
+from indexer.call import Core
 from indexer.config.folders import state_folder
+from indexer.entries import transaction
 from indexer.entries.changes import Outcome
 from indexer.entries.draft import Draft
 from indexer.entries.reader import EntryReader
@@ -12,8 +14,6 @@ from indexer.errors import BusyError, MemidxError
 from indexer.language.extraction import Finding, findings
 from indexer.learn import remembering
 from indexer.notes.layout import Layout
-from indexer.workspace import desk
-from indexer.workspace.core import Core
 
 
 def _storing(found: Finding) -> Callable[[EntryReader, Draft], Outcome]:
@@ -23,7 +23,7 @@ def _storing(found: Finding) -> Callable[[EntryReader, Draft], Outcome]:
 def store_all(core: Core, layout: Layout, found: list[Finding]) -> list[Outcome]:
     if not found:
         return []
-    with desk.opened(core, layout) as at, at.step("extract", found):
+    with transaction.opened(core, layout) as at, at.step("extract", found):
         return [at.change("extract", _storing(one)) for one in found]
 
 

@@ -7,7 +7,9 @@ from indexer.entries import changes
 from indexer.entries.finding import duplicate
 from indexer.entries.model import Forgotten
 from indexer.entries.reader import EntryReader
+from indexer.entries.transaction import EntryTransaction
 from indexer.forget.purge import Purge
+from indexer.learn import inbox
 from indexer.notes.layout import INDEX_FILE, load_layout
 from indexer.notes.record import Record
 from indexer.recall.store import Store
@@ -15,8 +17,7 @@ from indexer.review.mute_hashes import MuteHashes
 from indexer.review.open_review import withdraw
 from indexer.semantic.choice import drop_local_vectors
 from indexer.text.encoding import decode, rewritable
-from indexer.workspace import inbox, verifying
-from indexer.workspace.desk import EntryTransaction
+from indexer.verify import staging
 
 
 def forget(desk: EntryTransaction, name: str) -> Forgotten:
@@ -40,7 +41,7 @@ def forget(desk: EntryTransaction, name: str) -> Forgotten:
     with Store(files.layout, core.warn).lock():
         purge.conversations(files.history.folder)
     inbox.purge(core.root, purge.tells)
-    verifying.purge(core, files.layout, was, purge.tells)
+    staging.purge(core, files.layout, was, purge.tells)
     files.writer.displaced.empty_all()
 
     def finish(reader: EntryReader) -> list[str]:

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
+from indexer.call import Core
 from indexer.config.templates import phrases
 from indexer.errors import MemidxError
 from indexer.notes import region
@@ -18,7 +19,6 @@ from indexer.sync.plan import plan_sync
 from indexer.text.encoding import decode
 from indexer.text.secrets import mask
 from indexer.text.size import estimate_tokens
-from indexer.workspace.core import Core
 from indexer.workspace_files import WorkspaceFiles
 
 _MOVED_TOPICS_NAMED = 5

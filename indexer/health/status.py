@@ -4,6 +4,7 @@ import json
 from dataclasses import dataclass
 
 from indexer import clock
+from indexer.adoption import is_adopted
 from indexer.config import settings
 from indexer.config.decisions import DISMISS, decided
 from indexer.config.folders import state_folder
@@ -17,7 +18,7 @@ from indexer.review import mutes
 from indexer.review.cost import session_cost
 from indexer.review.open_review import RECORD
 from indexer.search.view import View
-from indexer.storage.adoption import is_adopted
+from indexer.semantic.service import Semantic
 from indexer.storage.locks import is_locked
 from indexer.storage.own_files import load_record
 from indexer.sync.pointers import is_missing
@@ -26,7 +27,6 @@ from indexer.sync.undo import Step, steps
 from indexer.sync.unindexed import unindexed_text
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens, split_lines, utf16_units
-from indexer.workspace.meaning import Semantic
 from indexer.workspace_files import WorkspaceFiles
 
 _COLDEST_SHOWN = 5

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 
+from indexer.call import Core
 from indexer.entries import audit
 from indexer.notes.model import short_hash
 from indexer.search.view import View
 from indexer.storage import own_files
-from indexer.workspace.core import Core
 from indexer.workspace_files import WorkspaceFiles
 
 

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from indexer.adoption import ADOPTED, standing
 from indexer.config.folders import state_folder
 from indexer.config.settings import FILE_NAME, Settings
 from indexer.errors import BusyError, MemidxError, readable_errors
@@ -24,16 +25,15 @@ from indexer.search.hits import Hit
 from indexer.search.index import SearchIndex
 from indexer.search.meaning import Ask
 from indexer.search.view import View
-from indexer.storage.adoption import ADOPTED, standing
 from indexer.storage.locks import patience
 
 if TYPE_CHECKING:
     from indexer.cache.cache import Cache
     from indexer.entries.reader import EntryReader
     from indexer.notes.note_cache import NoteCache
+    from indexer.semantic.service import ModelService
     from indexer.sync.plan import Moves, Plan
     from indexer.sync.run import SyncReport
-    from indexer.workspace.meaning import ModelService
     from indexer.workspace_files import WorkspaceFiles
 
 T = TypeVar("T")
@@ -105,7 +105,7 @@ class Core:
         """For nearness in meaning, if that is switched on."""
         if not (self.holder or self.asks_watcher) or not os.path.exists(state_folder(self.root) / SEMANTIC):
             return None
-        from indexer.workspace.meaning import nearest
+        from indexer.semantic.service import nearest
 
         return partial(nearest, self)
 
@@ -117,7 +117,7 @@ class Core:
             self.warn(*map(str, open_losses(self.reading(layout))))
 
     def explain_no_hits(self, layout: Layout) -> None:
-        from indexer.workspace.meaning import status
+        from indexer.semantic.service import status
 
         self.warn_of_losses(layout)
         with suppress(OSError, MemidxError):

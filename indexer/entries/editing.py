@@ -7,8 +7,8 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from indexer.call import Core
 from indexer.errors import LONGEST_MESSAGE, MemidxError, as_list, require_positive, within_length
-from indexer.workspace.core import Core
 
 if TYPE_CHECKING:
     from indexer.entries.changes import Outcome
@@ -55,9 +55,9 @@ class EntryCalls:
     def _change(
         self, command: str, about: object, plan: "Callable[[EntryReader, Draft], Outcome]", confirms: bool = False
     ) -> "Added":
-        from indexer.workspace import desk
+        from indexer.entries import transaction
 
-        with self._core.call() as layout, desk.opened(self._core, layout) as at:
+        with self._core.call() as layout, transaction.opened(self._core, layout) as at:
             outcome = at.change(command, plan, about)
             if confirms and (command == "update" or outcome.duplicate):
                 at.read(lambda reader: reader.uses.confirm(outcome.id))
@@ -92,7 +92,7 @@ class EntryCalls:
         confirms = not (record.get("source") or record.get("from"))
         cited = list(filter(None, cites.split(",") if isinstance(cites, str) else cites))
         if record.type in VERIFIED:
-            from indexer.workspace.verifying import add_verified
+            from indexer.verify.staging import add_verified
 
             if imported_from or happened or context:
                 raise MemidxError(
@@ -168,10 +168,9 @@ class EntryCalls:
 
     def success(self, id: str) -> "Added":
         """Note that an entry was applied with success. The third time makes it sure, and `replaced` is how it was."""
-        from indexer.entries import changes
-        from indexer.workspace import desk
+        from indexer.entries import changes, transaction
 
-        with self._core.call() as layout, desk.opened(self._core, layout) as at:
+        with self._core.call() as layout, transaction.opened(self._core, layout) as at:
             before = at.read(lambda reader: reader.entry(reader.resolve(id)))
             stored = at.change("success", lambda reader, draft: changes.succeed(reader, draft, id), id)
             at.read(lambda reader: reader.uses.access([stored.record], success=True))
@@ -198,10 +197,11 @@ class EntryCalls:
 
     def forget(self, id: str) -> "Forgotten":
         """Leave only the id, and purge every copy that memidx made. This cannot be undone."""
-        from indexer.workspace import desk, inbox
-        from indexer.workspace.forgetting import forget
+        from indexer.entries import transaction
+        from indexer.forget.forgetting import forget
+        from indexer.learn import inbox
 
-        with inbox.paused(self._core.root), self._core.call() as layout, desk.opened(self._core, layout) as at:
+        with inbox.paused(self._core.root), self._core.call() as layout, transaction.opened(self._core, layout) as at:
             return forget(at, id)
 
     def conflicts(self, content: str) -> "list[Entry]":
@@ -226,9 +226,9 @@ class EntryCalls:
     def extract(self, message: str, *, store: bool = False) -> "list[Added]":
         """What a message says that is worth remembering. Unless they are stored, the entries have no id."""
         from indexer.language.extraction import findings
+        from indexer.learn.extracting import store_all
         from indexer.learn.remembering import preview
         from indexer.text.size import well_formed
-        from indexer.workspace.noticing import store_all
 
         found = findings(well_formed(within_length("message", message, LONGEST_MESSAGE)))
         with self._core.call() as layout:
@@ -251,11 +251,10 @@ class EntryCalls:
 
         With `imported_from` they are somebody else's, may be Markdown notes too, and are checked against your own.
         """
-        from indexer.entries import gate
+        from indexer.entries import gate, transaction
         from indexer.imports import foreign, formats, own
         from indexer.verify.judging import admit_imports
-        from indexer.workspace import desk
-        from indexer.workspace.verifying import short_term_of
+        from indexer.verify.staging import short_term_of
 
         with self._core.call() as layout:
             verify = partial(admit_imports, short_term_of(self._core, layout))
@@ -263,14 +262,14 @@ class EntryCalls:
                 if not (name := " ".join(gate.clean(imported_from).split())):
                     raise MemidxError("The source has no name. Say whose memories these are.")
                 theirs = foreign.read_source(Path(path), self._core.warn)
-                with desk.opened(self._core, layout) as at:
+                with transaction.opened(self._core, layout) as at:
                     return at.change(
                         "import",
                         lambda reader, draft: foreign.take_in(reader, draft, theirs, name, skip_refused, verify),
                         str(path),
                     )
             incoming, is_ours = formats.read_store(Path(path))
-            with desk.opened(self._core, layout) as at, at.step("import", str(path)):
+            with transaction.opened(self._core, layout) as at, at.step("import", str(path)):
                 result = at.change(
                     "import",
                     lambda reader, draft: own.take_in(

@@ -6,25 +6,25 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
+from indexer.adoption import require_not_left
 from indexer.config import settings
 from indexer.entries import trust
 from indexer.entries.draft import Draft
+from indexer.entries.pending_audit import AuditLog
 from indexer.entries.reader import EntryReader
 from indexer.errors import MemidxError, describe
 from indexer.notes.layout import Layout
 from indexer.notes.model import short_hash
 from indexer.search.view import View
 from indexer.storage import own_files
-from indexer.storage.adoption import require_not_left
 from indexer.storage.history import Operation
 from indexer.sync import losses
 from indexer.timeline import branching
 from indexer.timeline.graph import Graph
-from indexer.workspace.auditing import AuditLog
 from indexer.workspace_files import WorkspaceFiles
 
 if TYPE_CHECKING:
-    from indexer.workspace.core import Core
+    from indexer.call import Core
 
 T = TypeVar("T")
 _IDS_IN_A_STEP = 3

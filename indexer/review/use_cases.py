@@ -6,10 +6,15 @@ from pathlib import Path
 from typing import TypeVar
 
 from indexer import clock
+from indexer.adoption import require_adopted
+from indexer.call import Core
 from indexer.config.decisions import PIN, UNPIN, Decision, decided
 from indexer.entries.draft import Draft
 from indexer.entries.reader import EntryReader
+from indexer.entries.transaction import EntryTransaction
 from indexer.errors import MemidxError, within_length
+from indexer.forget.forgetting import forget
+from indexer.learn import inbox
 from indexer.notes.record import FORGOTTEN
 from indexer.review import applying, mutes, open_review, page, replaying
 from indexer.review.context import ReviewContext
@@ -17,13 +22,8 @@ from indexer.review.model import RECONCILE, Applied, Review
 from indexer.review.why import Why, explain
 from indexer.search.lookup import suggestion
 from indexer.storage import own_files
-from indexer.storage.adoption import require_adopted
 from indexer.text.size import well_formed
 from indexer.transcripts.turns import read_turns
-from indexer.workspace import inbox
-from indexer.workspace.core import Core
-from indexer.workspace.desk import EntryTransaction
-from indexer.workspace.forgetting import forget
 
 T = TypeVar("T")
 

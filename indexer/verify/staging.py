@@ -7,8 +7,9 @@ from typing import Any
 
 from indexer.cache.shared import open_shared
 from indexer.cache.tiers import Tiers
+from indexer.call import Core
 from indexer.config.folders import cache_folder, state_folder
-from indexer.entries import gate
+from indexer.entries import gate, transaction
 from indexer.entries.draft import Draft
 from indexer.entries.model import CONCLUSIONS, PROVENANCE
 from indexer.entries.reader import EntryReader
@@ -20,8 +21,6 @@ from indexer.storage.meter import Meter
 from indexer.verify.artifacts import Artifact, Details, build
 from indexer.verify.judging import NEEDS_REVISION, REJECTED, Gate, Ruling
 from indexer.verify.short_term import ShortTermStore, Slot
-from indexer.workspace import desk
-from indexer.workspace.core import Core
 
 
 @dataclass(frozen=True)
@@ -91,7 +90,7 @@ def judge(
     def sitting(reader: EntryReader, draft: Draft) -> list[Ruling]:
         return Gate(reader, draft, short_term, staged).judge(names)
 
-    with desk.opened(core, layout) as at:
+    with transaction.opened(core, layout) as at:
         rulings = at.change(command, sitting, names)
     causes = [ruling.reasons[0].partition(":")[0].lower() for ruling in rulings if ruling.status == REJECTED]
     Meter(state_folder(core.root), core.scope.namespace, core.warn).count(*(f"rejected {cause}" for cause in causes))

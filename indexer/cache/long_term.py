@@ -1,12 +1,12 @@
 """What the cache needs of a workspace."""
 
+from indexer.call import Core
 from indexer.config.settings import Settings
 from indexer.entries.model import EVIDENCE
 from indexer.entries.reader import EntryReader
 from indexer.notes.layout import load_layout
 from indexer.search import lookup
 from indexer.verify.artifacts import Artifact, Details, build, is_withdrawn
-from indexer.workspace.core import Core
 
 _WARMED_BY_SEARCH = 200
 

@@ -4,17 +4,17 @@ import time
 from contextlib import suppress
 
 from indexer import clock
+from indexer.adoption import LEFT, require_adopted, standing
+from indexer.call import Core
 from indexer.config import settings
 from indexer.config.folders import state_folder
+from indexer.entries.transaction import EntryTransaction
 from indexer.notes.layout import TOPIC_FILE, Layout
 from indexer.notes.record import MAIN
 from indexer.notes.scan import scan, signature_of
 from indexer.places import WATCHER_LOCK
-from indexer.storage.adoption import LEFT, require_adopted, standing
 from indexer.sync.plan import Moves
 from indexer.watch.loop import Outcome, Survey
-from indexer.workspace.core import Core
-from indexer.workspace.desk import EntryTransaction
 
 _QUIET_BEFORE_MOVE = 60.0  # Seconds. Text must not leave a file that someone is still editing.
 
@@ -71,7 +71,7 @@ class Background:
         self._core.refresh(layout)
         self._evidence_due = float("inf")
         if self._core.index.read(layout, lambda view: any("expires" in r.fields for r in view.records.values())):
-            from indexer.workspace.revalidating import renew_local
+            from indexer.cache.revalidating import renew_local
 
             with self._core.on_branch(MAIN):
                 self._evidence_due = renew_local(self._core, layout)

@@ -1,5 +1,6 @@
 """`init` from end to end: adopt the folder, index it, and prove that nothing was lost."""
 
+from indexer.call import Core
 from indexer.notes.layout import INDEX_FILE, Layout
 from indexer.review.cost import session_cost
 from indexer.search.view import View
@@ -7,7 +8,6 @@ from indexer.sync import proof
 from indexer.sync.adopt import InitReport, adopt, with_language
 from indexer.sync.unindexed import unindexed_text
 from indexer.text.encoding import decode
-from indexer.workspace.core import Core
 
 
 def adopt_and_prove(core: Core, layout: Layout, dry_run: bool, track_state: bool) -> InitReport:

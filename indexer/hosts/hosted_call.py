@@ -8,6 +8,7 @@ from typing import NamedTuple
 from indexer import clock
 from indexer.config.folders import state_folder
 from indexer.errors import UnknownBranch
+from indexer.learn import inbox
 from indexer.notes.branches import DEFAULT_NAMESPACE
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.model import short_hash
@@ -22,7 +23,7 @@ from indexer.search.lookup import topics_read
 from indexer.storage.locks import impatient
 from indexer.text.encoding import decode
 from indexer.transcripts.tool_calls import Read
-from indexer.workspace import Workspace, inbox
+from indexer.workspace import Workspace
 
 Fits = Callable[[str], bool]
 _INDEX_SENT = "index"
@@ -75,7 +76,7 @@ class Hosted:
 
     def begin(self, session: str, fits: Fits, host_loads: Fits | None) -> Told:
         """The bootstrap text. `host_loads` is given if the host reads MEMORY.md itself, and says whether whole."""
-        from indexer.workspace.bootstrap import bootstrap
+        from indexer.conversation.bootstrap import bootstrap
 
         # The file on disk is quicker, but may still list a note that has since been made private.
         is_safe = not scan(self._layout).excluded and self._core.read(

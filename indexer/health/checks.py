@@ -12,12 +12,13 @@ from indexer.notes.model import LABEL, POINTER, Note
 from indexer.notes.parse import bare_lines
 from indexer.notes.scan import scan
 from indexer.search.view import View
+from indexer.semantic import service
 from indexer.sync.pointers import is_missing, leads_nowhere
 from indexer.sync.run import check
 from indexer.text.encoding import decode
 from indexer.text.secrets import MASK
 from indexer.timeline.graph import UNRECORDED_FORK, Graph
-from indexer.workspace import Workspace, meaning
+from indexer.workspace import Workspace
 from indexer.workspace_files import WorkspaceFiles
 
 OK, NOTE, FAULT = "ok", "note", "fault"
@@ -69,7 +70,7 @@ def check_memory(workspace: Workspace) -> tuple[list[Check], str]:
             ),
         ]
         checks += core.reader(layout, lambda reader: _timeline(reader, core.warn))
-        if (semantic := meaning.status(core)).state != meaning.OFF:
+        if (semantic := service.status(core)).state != service.OFF:
             checks.append(
                 Check("meaning", NOTE if semantic.detail else OK, f"{semantic.state}. {semantic.detail}".strip())
             )

@@ -1,14 +1,14 @@
 """`undo` from end to end. The audit log is not taken back with the rest: it says that there was an undo."""
 
+from indexer.call import Core
 from indexer.entries.audit import Event
+from indexer.entries.transaction import EntryTransaction
 from indexer.errors import MemidxError
 from indexer.notes.parse import bare_lines
 from indexer.notes.record import MARK, find_records
 from indexer.search.view import View
 from indexer.sync.undo import Step, choose, operation_of, undoing
 from indexer.text.encoding import decode
-from indexer.workspace.core import Core
-from indexer.workspace.desk import EntryTransaction
 from indexer.workspace_files import WorkspaceFiles
 
 _STEPS_WITHOUT_ENTRIES = ("init", "sync", "restore", "eject", "pin")

@@ -17,8 +17,8 @@ from indexer.search.view import View
 from indexer.semantic import choice
 
 if TYPE_CHECKING:
+    from indexer.call import Core
     from indexer.semantic.engine import Engine, Texts
-    from indexer.workspace.core import Core
 
 REQUEST = "meaning"  # In the place of a host's name, on the watcher's socket.
 OFF, READY, LOADING, ABSENT, FAILED = "off", "ready", "loading", "no watcher", "failed"

@@ -1,0 +1,1 @@
+"""What an agent asks in a conversation: its opening, each turn, the topic, and look-ups."""
