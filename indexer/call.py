@@ -176,13 +176,13 @@ class Core:
         """Copy a new topic to the top of MEMORY.md, if that is wanted. When busy, the sync at work will do it."""
         if layout.settings.summary_in_index and layout.kind != "hermes":
             with suppress(BusyError), self.writing(layout, _WAIT_TO_WRITE_SUMMARY) as files:
-                if not workspace_files.git.unfinished():
+                if not files.git.unfinished():
                     self.sync(files, "none")
 
     def sync(self, files: "WorkspaceFiles", moves: "Moves") -> tuple["SyncReport", "Plan"]:
         from indexer.sync.run import sync
 
-        report, plan = sync(files, moves, self.summary(workspace_files.layout))
+        report, plan = sync(files, moves, self.summary(files.layout))
         self.warn(*report.warnings)
         return report, plan
 
