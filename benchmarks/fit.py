@@ -21,13 +21,14 @@ from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
 from indexer import Workspace
+from indexer.conversation.turns import plan_turn, record_reply, record_turn
 from indexer.recall.context import Context
-from indexer.recall.ledger import Ledger
 from indexer.recall.need import judge_need
 from indexer.recall.packing import Delivery
 from indexer.recall.ranking import weighed
-from indexer.recall.turn import Conversation, Plan
+from indexer.recall.turn import Plan
 from indexer.recall.weights import FITTED_SIGNALS, NEED
+from indexer.workspace import open_workspace_of
 
 # Against a turn of a working session. The public conversations have many more turns, and all of them need a note.
 _PUBLIC_TURN, _OFF_TOPIC_TURN = 0.04, 0.3
@@ -47,16 +48,14 @@ class Example(NamedTuple):
 
 def _examples(source: str, weight: float, workspace: Workspace, turns: list[Record]) -> Iterator[Example]:
     """Each turn has `wanted`, the numbers of its blocks, and `needs_nothing`."""
-    core, view = workspace._core, sessions.view_of(workspace)
     workspace.set_topic(None)
-    with core.call() as layout:
-        store = core.store(layout)
     for turn in turns:
-        conversation = Conversation(store, view, f"{source}/{turn['conversation']}", lambda: None)
-        context = conversation._context(Ledger(store, view, conversation.key))
-        plan = conversation.plan(turn["message"], layout.settings.budget, False, Delivery())
-        conversation.record(plan)
-        conversation.observe(turn.get("reply") or "")
+        session = f"{source}/{turn['conversation']}"
+        with open_workspace_of(workspace).call() as call:
+            planned = plan_turn(call, turn["message"], session, False, Delivery())
+            plan, context = planned.plan, planned.conversation.context(planned.conversation.ledger())
+            record_turn(call, planned)
+            record_reply(call, turn.get("reply") or "", session)
         if turn["wanted"] or turn["needs_nothing"]:
             yield Example(source, weight, turn["needs_nothing"], turn["wanted"], context, plan)
 

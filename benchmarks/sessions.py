@@ -20,9 +20,10 @@ from datasets import Fts5, Record, records, scratch_home
 
 from indexer import Workspace
 from indexer.hosts.answering import answer
-from indexer.hosts.hosted_call import Hosted
 from indexer.search.view import View
 from indexer.text.size import estimate_tokens
+from indexer.wire import HookScope
+from indexer.workspace import open_workspace_of
 
 # Claude Code keeps what was added to earlier turns, and OpenClaw does not.
 HOST_OF_GROUP = {"coding": "claude-code", "personal": "openclaw"}
@@ -63,8 +64,8 @@ def workspace_of(scratch: Path, notes: dict[str, Path], recall: str = "balanced"
 
 
 def view_of(workspace: Workspace) -> View:
-    with workspace._core.call() as layout:
-        return workspace._core.read(layout, lambda view: view)
+    with open_workspace_of(workspace).call() as call:
+        return call.view()
 
 
 def blocks_at(view: View, ranges: list[Record], folder: str = "memory") -> set[int]:
@@ -82,11 +83,11 @@ def conversations(project: Project) -> Iterator[tuple[str, Iterable[Record]]]:
 
 def through_the_hook(workspace: Workspace, project: Project) -> Iterator[str]:
     """What is added to each turn."""
-    host, hosted = HOST_OF_GROUP[project.group], Hosted(workspace)
+    host = HOST_OF_GROUP[project.group]
 
     def send(payload: Record) -> str:
         outputs: list[bytes] = []
-        printed = answer(hosted, host, "", json.dumps(payload).encode(), outputs.append)
+        printed = answer(open_workspace_of(workspace), host, HookScope(), json.dumps(payload).encode(), outputs.append)
         printed()
         output = json.loads(outputs[0] or "{}")
         return output.get("prependContext") or output.get("hookSpecificOutput", {}).get("additionalContext", "")

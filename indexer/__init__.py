@@ -20,7 +20,7 @@ __all__ = [
 # Spelled out because importing `typing` would add to the start-up of every command.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from indexer.cache.cache import Answer
+    from indexer.cache.answering import Answer
     from indexer.cache.tools import ToolError
     from indexer.entries.model import Entry
     from indexer.errors import BusyError, MemidxError
@@ -33,7 +33,7 @@ _HOMES = {
     "__version__": "version",
     "BusyError": "errors",
     "MemidxError": "errors",
-    "Answer": "cache.cache",
+    "Answer": "cache.answering",
     "ToolError": "cache.tools",
     "Entry": "entries.model",
     "Hit": "search.hits",

@@ -1,36 +1,57 @@
-"""Whether this user has adopted a workspace. A file of its own, since every turn and hook asks."""
+"""Records that a workspace was adopted or left, and checks what commands need of it.
 
+What "adopted" means is in `places.is_adopted`, where the hook can reach it without importing anything slow.
+"""
+
+import os
 from pathlib import Path
 
 from indexer import places
 from indexer.config.folders import make_private, state_folder
-from indexer.config.settings import FILE_NAME
+from indexer.config.settings import FILE_NAME, Settings
 from indexer.errors import MemidxError
+from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, Layout
 from indexer.storage import own_files
 
-ADOPTED = "adopted"  # By init.
-CONNECTED = "connected"  # By connect, without an init.
-LEFT = "left"  # By eject, or an undone init.
+
+def adoption_of(root: Path) -> str:
+    return places.adoption_of(str(root))
 
 
-def standing(root: Path) -> str:
-    return places.standing_of(str(root))
+def record_adoption(root: Path, adoption: str) -> None:
+    if adoption_of(root) != adoption:
+        own_files.replace(make_private(state_folder(root)) / places.ADOPTION, adoption.encode(), durable=True)
+
+
+def has_left(root: Path) -> bool:
+    return adoption_of(root) == places.LEFT
 
 
 def require_not_left(root: Path) -> None:
-    if standing(root) == LEFT:
+    if has_left(root):
         raise MemidxError(f"{root}: memidx has left this workspace. Run `memidx init` to come back.")
 
 
-def is_adopted(root: Path) -> bool:
-    return (root / FILE_NAME).exists() and standing(root) != LEFT
+def require_workspace(root: Path) -> None:
+    if not any(os.path.lexists(root / name) for name in (INDEX_FILE, FILE_NAME, CONTENT_NAME, "memory")):
+        raise MemidxError(f"{root}: is not a workspace, as it has no {INDEX_FILE}. Run `memidx init` there.")
 
 
-def require_adopted(root: Path) -> None:
-    if not is_adopted(root):
-        raise MemidxError(f"{root}: has not been adopted. Run `memidx init` first.")
+def has_settings(root: Path) -> bool:
+    """Whether MEMORY.md is kept as an index here. It is so in a clone too, which this user may not have adopted."""
+    return (root / FILE_NAME).exists()
 
 
-def set_standing(root: Path, value: str) -> None:
-    if standing(root) != value:
-        own_files.replace(make_private(state_folder(root)) / "standing", value.encode(), durable=True)
+def require_settings(root: Path) -> None:
+    """For the commands that record decisions in the settings file, or rewrite the index unasked."""
+    require_not_left(root)
+    if not has_settings(root):
+        raise MemidxError(f"{root}: has no {FILE_NAME}. Run `memidx init` first.")
+
+
+def require_settings_intact(layout: Layout) -> None:
+    """Refuse settings that have vanished. An editor empties a file while saving, and defaults expose excluded notes."""
+    if layout.settings == Settings() and adoption_of(layout.root) == places.BY_INIT:
+        raise MemidxError(
+            f"{FILE_NAME}: is missing or empty, so nothing is read. Get it from git, or run `memidx init`."
+        )

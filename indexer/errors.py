@@ -24,6 +24,10 @@ class NewerFormat(MemidxError):
         super().__init__(f"{where}: version {version} is from a newer memidx. Upgrade memory-indexer.")
 
 
+class Trouble(str):
+    """A warning that a call did less than it should have. The hook logs these for `doctor`, and no other warnings."""
+
+
 _FIXES = {
     errno.ENOSPC: "Free some disk space and try again.",
     errno.EDQUOT: "Free some of your disk quota and try again.",

@@ -14,7 +14,6 @@ from indexer import places, wire
 HOSTS = ("claude-code", "codex", "openclaw")
 _DEADLINE = 1.7  # Seconds for the whole process.
 _WAIT_FOR_WATCHER = 0.8  # Leaves time to answer without it.
-_LARGEST_LOG = 64 << 10
 _USAGE = f"""Usage: memidx-hook HOST [-w DIR]
 
   Reads a hook's JSON on stdin and prints what the agent should be told.
@@ -29,20 +28,6 @@ class _Skip(Exception):
     """A cause for the log."""
 
 
-def log(root: str, host: str, cause: str) -> None:
-    """For `memidx doctor`. Never the text of a prompt."""
-    try:
-        os.makedirs(places.state_home(), 0o700, exist_ok=True)
-        path = os.path.join(places.state_of(root) if root else places.state_home(), places.HOOK_LOG)
-        if os.path.exists(path) and os.path.getsize(path) > _LARGEST_LOG:
-            os.replace(path, f"{path}.1")
-        descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-        os.write(descriptor, f"{time.time():.3f}\t{host}\t{' '.join(cause.split())[:500]}\n".encode("utf-8", "replace"))
-        os.close(descriptor)
-    except OSError:
-        pass
-
-
 class _Run:
     def __init__(self) -> None:
         self.host, self.root = "-", ""
@@ -50,6 +35,8 @@ class _Run:
         self.finishing = _thread.allocate_lock()  # Held while printing, so that output is whole or absent.
 
     def log(self, cause: str) -> None:
+        from indexer.hook_log import log
+
         log(self.root, self.host, cause)
 
     def keep_deadline(self) -> None:
@@ -77,24 +64,24 @@ class _Run:
         self.root = _workspace(named, payload)
         if len(payload) > wire.LARGEST_PAYLOAD:
             raise _Skip(f"The host sent over {wire.LARGEST_PAYLOAD >> 20} MB, which was ignored.")
-        branch = f"{os.environ.get('MEMIDX_BRANCH', '')}\t{os.environ.get('MEMIDX_NAMESPACE', '')}".rstrip("\t")
+        scope = wire.HookScope(os.environ.get("MEMIDX_BRANCH", ""), os.environ.get("MEMIDX_NAMESPACE", ""))
         self.stage = "waiting for the watcher"
-        verdict = self.ask_watcher(branch, payload)
+        verdict = self.ask_watcher(scope, payload)
         if verdict != "answered":
             self.stage = "answering without a watcher"
-            from indexer.hosts.no_watcher import answer_alone
+            from indexer.hosts.no_watcher import answer_without_watcher
 
-            answer_alone(self.root, self.host, branch, payload, verdict, self.print)
+            answer_without_watcher(self.root, self.host, scope, payload, verdict, self.print)
 
-    def ask_watcher(self, branch: str, payload: bytes) -> str:
-        """Returns "answered", "absent", or the watcher's reason for declining."""
+    def ask_watcher(self, scope: wire.HookScope, payload: bytes) -> str:
+        """Print the watcher's answer. Returns "answered", "absent", or its reason for declining."""
         try:
             connection = wire.connect(self.root, _WAIT_FOR_WATCHER)
         except OSError:
             return "absent"
         try:
             try:
-                connection.sendall(wire.request(self.host, branch, payload))
+                connection.sendall(wire.request(self.host, scope.field(), payload))
                 verdict, _, output = wire.receive(connection).partition(b"\n")
             except OSError:
                 self.log("The watcher did not answer. Run `memidx watch --stop`; a new one starts by itself.")
@@ -122,19 +109,26 @@ def _field(payload: bytes, name: str) -> str:
         return ""
 
 
+def _likely_workspaces(payload: bytes) -> list[str]:
+    found = []
+    start = _field(payload, "cwd") or _field(payload, "workspaceDir")
+    if start and (nearest := places.nearest_workspace(start)):
+        found.append(nearest)
+    if transcript := _field(payload, "transcript_path"):  # Claude Code's memory folder lies beside it.
+        found.append(os.path.dirname(transcript) + "/memory")
+    return found
+
+
 def _workspace(named: str, payload: bytes) -> str:
-    """One that this user has adopted. A stranger's repository must not get its text into a prompt."""
-    if named:
-        candidates: list[str | None] = [os.path.expanduser(named)]
-    else:
-        start = _field(payload, "cwd") or _field(payload, "workspaceDir")
-        transcript = _field(payload, "transcript_path")  # Claude Code's memory folder lies beside it.
-        candidates = [start and places.nearest_workspace(start), transcript and os.path.dirname(transcript) + "/memory"]
-    for candidate in filter(None, candidates):
-        if places.standing_of(root := os.path.realpath(candidate)) in ("adopted", "connected"):
+    """The root of the workspace that the hook is for. It must be one that this user has adopted."""
+    candidates = [os.path.expanduser(named)] if named else _likely_workspaces(payload)
+    for candidate in candidates:
+        root = os.path.realpath(candidate)
+        if places.is_adopted(root):
             return root
-    if found := next((folder for folder in candidates if folder and (named or os.path.isdir(folder))), None):
-        raise _Skip(f"{found}: has not been adopted, so the hook does nothing there. Run `memidx init` in it.")
+    for candidate in candidates:
+        if named or os.path.isdir(candidate):
+            raise _Skip(f"{candidate}: has not been adopted, so the hook does nothing there. Run `memidx init` in it.")
     raise _Skip("No workspace at or above the host's working folder. Name one with -w.")
 
 
@@ -150,7 +144,8 @@ def main() -> None:
         run.log(str(skip))
     except BaseException as error:
         run.log(f"{type(error).__name__} while {run.stage}.")
-    os._exit(0)  # Also skips the interpreter's slow shutdown.
+    finally:
+        os._exit(0)  # Also skips the interpreter's slow shutdown.
 
 
 if __name__ == "__main__":

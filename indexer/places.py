@@ -10,6 +10,10 @@ except ImportError:
 MARKS = ("memidx.toml", "MEMORY.md")  # Either makes a folder a workspace.
 SOCKET, WATCHER_LOCK, HOOK_LOG = "watch.socket", "watch.lock", "hook.log"
 SHORT_TERM, SEMANTIC = "short_term.db", "semantic.json"
+ADOPTION = "standing"  # The file that holds one of the next three.
+BY_INIT = "adopted"
+BY_CONNECT = "connected"  # Without an init.
+LEFT = "left"  # By eject, or an undone init.
 _LONGEST_SOCKET_PATH = 100
 
 
@@ -32,18 +36,28 @@ def state_of(root: str) -> str:
 
 def nearest_workspace(folder: str) -> str | None:
     while not any(os.path.exists(os.path.join(folder, mark)) for mark in MARKS):
-        if folder == (folder := os.path.dirname(folder)):
+        parent = os.path.dirname(folder)
+        if parent == folder:
             return None
+        folder = parent
     return folder
 
 
-def standing_of(root: str) -> str:
-    """What this user has done with a workspace. Empty for one that they have only read, such as a fresh clone."""
+def adoption_of(root: str) -> str:
+    """BY_INIT, BY_CONNECT or LEFT. Empty for a workspace that this user has only read, such as a fresh clone."""
     try:
-        with open(os.path.join(state_of(root), "standing"), "rb") as file:
+        with open(os.path.join(state_of(root), ADOPTION), "rb") as file:
             return file.read().decode("utf-8", "replace")
     except OSError:
         return ""
+
+
+def is_adopted(root: str) -> bool:
+    """Whether this user has run `init` or `connect` at this path, and not ejected since. Hooks work only there.
+
+    No file in the workspace can say so, or a stranger's repository could get its text into a prompt.
+    """
+    return adoption_of(root) in (BY_INIT, BY_CONNECT)
 
 
 class SocketAddress:

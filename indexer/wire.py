@@ -8,6 +8,22 @@ from indexer.version import __version__
 LARGEST_PAYLOAD = 16 << 20
 
 
+class HookScope:
+    """The branch and namespace that a hook's environment names. Either may be empty."""
+
+    def __init__(self, branch: str = "", namespace: str = "") -> None:
+        self.branch, self.namespace = branch, namespace
+
+    def field(self) -> str:
+        """The form that it has on the socket, and within the names of sessions."""
+        return f"{self.branch}\t{self.namespace}".rstrip("\t")
+
+    @classmethod
+    def of_field(cls, field: str) -> "HookScope":
+        branch, _, namespace = field.partition("\t")
+        return cls(branch, namespace)
+
+
 def family() -> int:
     if (unix := getattr(_socket, "AF_UNIX", None)) is None:
         raise OSError("this system has no Unix sockets")
@@ -31,7 +47,7 @@ def framed(message: bytes) -> bytes:
 
 
 def request(host: str, scope: str, payload: bytes) -> bytes:
-    """Its first field is the version in every release, so that any two can tell which is older."""
+    """A request to the watcher. In every release it starts with the version, so any two can tell which is older."""
     return framed(f"{__version__}\0{host}\0{scope}\0".encode("utf-8", "replace") + payload)
 
 
@@ -55,7 +71,7 @@ class TooLarge(ConnectionError):
 
 
 def ask(root: str, command: str, payload: bytes, timeout: float) -> bytes | None:
-    """None if no watcher answers in time."""
+    """The watcher's reply to a command, or None if it gives none in time."""
     try:
         connection = connect(root, timeout)
         try:

@@ -1,4 +1,4 @@
-"""What one command that may write has at hand."""
+"""A workspace's files as a command reads and writes them: with the safe writer, the undo history and git."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -15,12 +15,23 @@ from indexer.storage.writer import Writer
 WAIT_FOR_LOCK = 10.0
 
 
+class CountingWriter(Writer):
+    """A writer that counts its writes, so that a call can tell when its view of the index is out of date."""
+
+    writes = 0
+
+    def write(self, path: str, before: bytes | None, after: bytes | None, mode: int = 0o666) -> bool:
+        # Also when there is nothing to do, as another program may just have saved the very same change.
+        self.writes += 1
+        return super().write(path, before, after, mode)
+
+
 @dataclass
 class WorkspaceFiles:
     layout: Layout
     note_cache: NoteCache
     history: History
-    writer: Writer
+    writer: CountingWriter
     git: Git
 
     @property
@@ -30,14 +41,15 @@ class WorkspaceFiles:
 
 def reading(layout: Layout, note_cache: NoteCache, warn: Callable[[str], None]) -> WorkspaceFiles:
     history = History(state_folder(layout.root), warn)
-    return WorkspaceFiles(layout, note_cache, history, Writer(layout.resolve, history), Git(layout.root))
+    return WorkspaceFiles(layout, note_cache, history, CountingWriter(layout.resolve, history), Git(layout.root))
 
 
 @contextmanager
 def writing(
-    layout: Layout, note_cache: NoteCache, warn: Callable[[str], None], wait: float = WAIT_FOR_LOCK
+    layout: Layout, note_cache: NoteCache, warn: Callable[[str], None], wait: float | None = None
 ) -> Iterator[WorkspaceFiles]:
-    with locked(state_folder(layout.root) / "write.lock", wait, "writing to this workspace"):
+    seconds = WAIT_FOR_LOCK if wait is None else wait
+    with locked(state_folder(layout.root) / "write.lock", seconds, "writing to this workspace"):
         files = reading(layout, note_cache, warn)
         files.writer.recover()
         yield files

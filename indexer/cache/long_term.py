@@ -1,54 +1,69 @@
-"""What the cache needs of a workspace."""
+"""The cache's last tier: evidence that is stored as entries. Each method is one call to the workspace."""
 
-from indexer.call import Core
+from indexer.call import Call, OpenWorkspace, read_only
 from indexer.config.settings import Settings
 from indexer.entries.model import EVIDENCE
-from indexer.entries.reader import EntryReader
+from indexer.entries.reader import reader_of
 from indexer.notes.layout import load_layout
 from indexer.search import lookup
+from indexer.search.view import View
 from indexer.verify.artifacts import Artifact, Details, build, is_withdrawn
 
 _WARMED_BY_SEARCH = 200
 
 
-class CachedMemory:
-    def __init__(self, core: Core) -> None:
-        self._core, self.root, self.scope = core, core.root, core.scope
+class LongTermMemory:
+    def __init__(self, workspace: OpenWorkspace) -> None:
+        self._workspace = workspace
+        self.root, self.scope = workspace.root, workspace.scope
 
     def settings(self) -> Settings:
         return load_layout(self.root).settings
 
     def evidence(self, key: str = "", topic: str = "") -> list[tuple[Artifact, float]]:
-        def fresh(reader: EntryReader) -> list[tuple[Artifact, float]]:
-            view = reader.view
-            numbers = [
-                n
-                for n, record in view.seen.items()
-                if "in" in record.fields and key in ("", record.fields["in"]) and n in view.live
-            ]
-            if topic and (named := view.topic_named(topic)):
-                numbers = [number for number in numbers if view.live[number].topic == named]
-            elif topic:
-                found = {hit.id for hit in lookup.search(view, topic, _WARMED_BY_SEARCH)}
-                numbers = [number for number in numbers if view.live[number].id in found]
-            records = (view.seen[number] for number in numbers)
-            usable = [
-                r
-                for r in records
-                if r.type == EVIDENCE and r.get("data") and r.get("expires") and not reader.freshness.doubt(r)
-            ]
-            return [
-                (Artifact.of(r), reader.freshness.expires(r) or 0)
-                for r in sorted(usable, key=lambda r: r.get("fetched"))
-            ]
-
-        with self._core.call() as layout:
-            return self._core.reader(layout, fresh)
+        """The fresh results of a call, or on a topic, oldest first. Each comes with the time when it expires."""
+        with self._workspace.call() as call:
+            return _fresh_evidence(call, key, topic)
 
     def artifact(self, content: str, details: Details, key: str) -> tuple[Artifact, bool]:
-        def built(reader: EntryReader) -> tuple[Artifact, bool]:
-            artifact = build(reader, EVIDENCE, content, details, key)
-            return artifact, is_withdrawn(reader, artifact.record)
+        """A result as evidence, and whether that has been withdrawn since it was fetched."""
+        with self._workspace.call() as call:
+            return _as_evidence(call, content, details, key)
 
-        with self._core.call() as layout:
-            return self._core.reader(layout, built)
+
+@read_only
+def _fresh_evidence(call: Call, key: str, topic: str) -> list[tuple[Artifact, float]]:
+    reader = reader_of(call)
+    view = reader.view
+    numbers = [
+        number
+        for number, record in view.seen.items()
+        if "in" in record.fields and key in ("", record.fields["in"]) and number in view.live
+    ]
+    if topic:
+        numbers = _on_topic(view, numbers, topic)
+    usable = [
+        record
+        for record in map(view.seen.__getitem__, numbers)
+        if record.type == EVIDENCE
+        and record.get("data")
+        and record.get("expires")
+        and not reader.freshness.doubt(record)
+    ]
+    usable.sort(key=lambda record: record.get("fetched"))
+    return [(Artifact.of(record), reader.freshness.expires(record) or 0) for record in usable]
+
+
+def _on_topic(view: View, numbers: list[int], topic: str) -> list[int]:
+    """Those of the blocks that are in a topic, or that a search for it finds if no topic has that name."""
+    if named := view.topic_named(topic):
+        return [number for number in numbers if view.live[number].topic == named]
+    found = {hit.id for hit in lookup.search(view, topic, _WARMED_BY_SEARCH)}
+    return [number for number in numbers if view.live[number].id in found]
+
+
+@read_only
+def _as_evidence(call: Call, content: str, details: Details, key: str) -> tuple[Artifact, bool]:
+    reader = reader_of(call)
+    artifact = build(reader, EVIDENCE, content, details, key)
+    return artifact, is_withdrawn(reader, artifact.record)

@@ -1,72 +1,69 @@
 """Re-checking evidence from end to end: on request, and by the watcher."""
 
 from math import inf
-from typing import TYPE_CHECKING
 
 from indexer import clock
-from indexer.call import Core
-from indexer.config.folders import state_folder
-from indexer.entries.reader import EntryReader
-from indexer.entries.uses import Uses
-from indexer.notes.layout import Layout
+from indexer.cache.answering import Answerer
+from indexer.call import Call, OpenWorkspace, read_only
+from indexer.entries.reader import reader_of, uses_of
 from indexer.notes.record import Record
 from indexer.storage.meter import Meter
 from indexer.verify import rechecking, sources
-from indexer.verify.rechecking import FAILED, FRESH, SKIPPED, STALE, Rechecked
+from indexer.verify.rechecking import FAILED, FRESH, SKIPPED, STALE, Finding, Rechecked
 from indexer.verify.staging import short_term_of
-
-if TYPE_CHECKING:
-    from indexer.cache.cache import Cache
 
 _SOONEST_RECHECK = 5.0
 
 
-def revalidate(core: Core, cache: "Cache", ids: list[str]) -> list[Rechecked]:
-    """No lock is held while a source is asked."""
-
-    def due(reader: EntryReader) -> list[Record]:
-        if ids:
-            return [reader.resolve_seen(name).record for name in ids]
-        times = ((stored.record, rechecking.due_at(reader, stored.record)) for stored in reader.live())
-        return [record for record, time in times if time is not None and time <= clock.now()]
-
-    with core.call() as layout:
-        records, uses = core.reader(layout, due), Uses(state_folder(core.root), core.warn)
+def revalidate(workspace: OpenWorkspace, answerer: Answerer, ids: list[str]) -> list[Rechecked]:
+    """Re-check entries at their sources. That happens between two calls, so that no lock is held meanwhile."""
+    with workspace.call() as call:
+        records, uses = _to_recheck(call, ids), uses_of(call)
         earlier = uses.rechecks()
-    found = [
-        (record, rechecking.recheck(layout, uses, record, cache._rerun, record.id in earlier)) for record in records
+    findings = [
+        (record, rechecking.recheck(call.layout, uses, record, answerer.rerun, record.id in earlier))
+        for record in records
     ]
-    with core.call() as layout:
-        for record, finding in found:
-            rechecking.note(uses, record, finding)
-            if finding.status == STALE and record.get("in"):
-                cache._drop(record.get("in"))
-        # Once for each origin, or one outage would count as often as there are pages.
-        failed = {sources.names_of(r)[0]: f.status == FAILED for r, f in found if r.get("url") and f.status != SKIPPED}
-        for origin, has_failed in failed.items():
-            short_term_of(core, layout).note_outcome(origin, has_failed)
-        cache._meter.count(*(f"revalidated {finding.status}" for _, finding in found))
-    return [Rechecked(record.id, *finding) for record, finding in found]
+    with workspace.call() as call:
+        _note_findings(call, answerer, findings)
+    return [Rechecked(record.id, *finding) for record, finding in findings]
 
 
-def renew_local(core: Core, layout: Layout) -> float:
-    """The watcher's part: evidence that rests on a file, in every namespace. Returns when more will be due."""
+@read_only
+def _to_recheck(call: Call, ids: list[str]) -> list[Record]:
+    reader = reader_of(call)
+    if ids:
+        return [reader.resolve_seen(name).record for name in ids]
+    times = ((stored.record, rechecking.due_at(reader, stored.record)) for stored in reader.live())
+    return [record for record, time in times if time is not None and time <= clock.now()]
 
-    def renewed(reader: EntryReader) -> float:
-        times, now = [inf], clock.now()
-        for record in (
-            r for r in reader.view.records.values() if "rests" in r.fields and "expires" in r.fields and r.holds
-        ):
-            time = rechecking.due_at(reader, record) or 0
-            if time <= now:
-                rechecking.note(
-                    reader.uses, record, finding := rechecking.recheck(layout, reader.uses, record, lambda *_: None)
-                )
-                if finding.status == FRESH:
-                    Meter(state_folder(core.root), record.get("ns") or core.scope.namespace, core.warn).count(
-                        f"revalidated {FRESH}"
-                    )
-            times.append(max(time, now + _SOONEST_RECHECK))
-        return min(times)
 
-    return core.reader(layout, renewed)
+def _note_findings(call: Call, answerer: Answerer, findings: list[tuple[Record, Finding]]) -> None:
+    failed_by_origin = {}  # Once for each origin, or one outage would count as often as there are pages.
+    for record, finding in findings:
+        rechecking.note(uses_of(call), record, finding)
+        if finding.status == STALE and record.get("in"):
+            answerer.drop(record.get("in"))
+        if record.get("url") and finding.status != SKIPPED:
+            failed_by_origin[sources.names_of(record)[0]] = finding.status == FAILED
+    for origin, has_failed in failed_by_origin.items():
+        short_term_of(call).note_outcome(origin, has_failed)
+    answerer.meter.count(*(f"revalidated {finding.status}" for _, finding in findings))
+
+
+def renew_file_evidence(call: Call) -> float:
+    """Re-check what rests on a file and is due, in every namespace. Returns when more will be due."""
+    reader, now = reader_of(call), clock.now()
+    next_due = inf
+    for record in reader.view.records.values():
+        if not ("rests" in record.fields and "expires" in record.fields and record.holds):
+            continue
+        due = rechecking.due_at(reader, record) or 0
+        if due <= now:
+            finding = rechecking.recheck_file(call.layout, record)
+            rechecking.note(reader.uses, record, finding)
+            if finding.status == FRESH:
+                namespace = record.get("ns") or call.scope.namespace
+                Meter(call.state_folder, namespace, call.warn).count(f"revalidated {FRESH}")
+        next_due = min(next_due, max(due, now + _SOONEST_RECHECK))
+    return next_due

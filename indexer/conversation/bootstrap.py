@@ -3,16 +3,17 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from indexer.call import Core
+from indexer.call import Call
 from indexer.config.templates import phrases
 from indexer.errors import MemidxError
 from indexer.notes import region
 from indexer.notes.front_matter import read_front_matter
-from indexer.notes.layout import INDEX_FILE, Layout
+from indexer.notes.layout import INDEX_FILE
 from indexer.notes.parse import bare_lines
 from indexer.notes.scan import is_excluded
 from indexer.recall.ledger import Ledger
 from indexer.recall.muting import muted_blocks
+from indexer.recall.recording import latest_ledger
 from indexer.recall.results import CurrentTopic
 from indexer.recall.topic_file import summary_lines
 from indexer.sync.plan import plan_sync
@@ -22,6 +23,7 @@ from indexer.text.size import estimate_tokens
 from indexer.workspace_files import WorkspaceFiles
 
 _MOVED_TOPICS_NAMED = 5
+_WAIT_TO_MARK_MOVES = 0.2
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ def _index_text(files: WorkspaceFiles, summary: list[str], as_on_disk: bool) -> 
 
 
 def _unannounced_moves(files: WorkspaceFiles) -> list[str]:
-    """One line about the text that has moved since the last conversation began. Marks it as told."""
+    """One line about the text that has moved since the last conversation began. Marks it as announced."""
     journal = files.history.journal
     moves = [op for op in journal.operations if op.moved and not op.undone and op.id > journal.announced]
     if not moves:
@@ -55,7 +57,7 @@ def _unannounced_moves(files: WorkspaceFiles) -> list[str]:
 
 
 def _current_unless_muted(ledger: Ledger) -> CurrentTopic:
-    """The summary is a sentence of the topic, which may be the very one that was muted."""
+    """The current topic. If any of it is muted its summary is left out, as that may be the muted sentence."""
     view, current = ledger.view, ledger.current
     muted = muted_blocks(view, ledger.store.layout.settings.review)
     if muted.isdisjoint(view.by_topic.get(current.topic or "", ())):
@@ -63,16 +65,18 @@ def _current_unless_muted(ledger: Ledger) -> CurrentTopic:
     return CurrentTopic(current.topic)
 
 
-def bootstrap(core: Core, layout: Layout, with_index: bool = True, as_on_disk: bool = False) -> Bootstrap:
-    """The index is as a sync would leave it, unless `as_on_disk` is set: that can take longer than a hook has."""
-    files = core.reading(layout)
-    if moves := _unannounced_moves(files):
-        # If they cannot be marked as told, they are told again next time.
-        with suppress(OSError, MemidxError), core.writing(layout, wait=0.2) as locked_files:
+def bootstrap(call: Call, with_index: bool = True, as_on_disk: bool = False) -> Bootstrap:
+    """The opening text. Its index is as a sync would leave it, or `as_on_disk`, which is quick enough for a hook."""
+    files = call.files()
+    moves = _unannounced_moves(files)
+    if moves:
+        # If they cannot be marked as announced, they are announced again next time.
+        with suppress(OSError, MemidxError), call.writing(_WAIT_TO_MARK_MOVES) as locked_files:
             moves = _unannounced_moves(locked_files)
-    current = core.ledger(layout, _current_unless_muted)
-    summary = summary_lines(current, layout.settings.language)
+    current = _current_unless_muted(latest_ledger(call))
+    summary = summary_lines(current, call.layout.settings.language)
     index = _index_text(files, summary, as_on_disk)
-    told = "\n".join(summary)
-    text = "\n\n".join(filter(None, [index * with_index, "" if told in index else told, *moves]))
+    topic_text = "\n".join(summary)
+    parts = [index if with_index else "", "" if topic_text in index else topic_text, *moves]
+    text = "\n\n".join(filter(None, parts))
     return Bootstrap(text, estimate_tokens(text), current.topic, current.summary)

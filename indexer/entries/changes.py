@@ -287,3 +287,18 @@ def reconcile(reader: EntryReader, draft: Draft, name: str) -> None:
         else:
             draft.rewrite(stored, partial(_renamed, name=gate.new_id()))
         seen.add(stored.record.content)
+
+
+def trust_import(reader: EntryReader, draft: Draft, name: str, reason: str) -> None:
+    """Trust an untrusted import, and strike out what it contradicts."""
+    stored = require_standing(reader, reader.resolve(name))
+    for other in trust.opponents(reader, stored):
+        strike(reader, draft, other, own_id(other), stored.id, reason)
+    draft.update(stored, untrusted="", trusted=clock.stamp())
+
+
+def drop(reader: EntryReader, draft: Draft, name: str, reason: str) -> None:
+    """Strike out an entry with nothing in its place."""
+    stored = reader.resolve(name)
+    if not stored.record.struck:
+        strike(reader, draft, stored, stored.id, "", reason)

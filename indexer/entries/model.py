@@ -1,5 +1,6 @@
 """What the entry commands take and return."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 SURE, LIKELY, UNCERTAIN = CONFIDENCES = ("sure", "likely", "uncertain")
@@ -25,6 +26,25 @@ CLASSES = {
     "ingested": "semantic",
     **dict.fromkeys(VERIFIED, "semantic"),
 }
+
+
+@dataclass(frozen=True)
+class NewEntry:
+    """The arguments of `Workspace.add`, not yet checked."""
+
+    type: str
+    content: str
+    source: str
+    tags: str | Iterable[str]
+    source_url: str | None
+    context: str | None
+    topic: str | None
+    confidence: str | None
+    imported_from: str | None
+    happened: str | None
+    claim: Sequence[str]
+    rests_on: str | None
+    cites: Iterable[str]  # Ids, or one string with commas between them.
 
 
 @dataclass(frozen=True)

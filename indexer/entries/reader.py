@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from indexer import clock
+from indexer.call import Call
 from indexer.entries.freshness import Freshness
 from indexer.entries.model import CLAIM, CLASSES, HAND_WRITTEN, PROVENANCE, Entry
 from indexer.entries.uses import Use, Uses, fading, lowered, stated_confidence
@@ -219,6 +220,18 @@ class EntryReader:
             stale=entry.stale,
         )
 
-    def access(self, ids: Iterable[str]) -> None:
-        numbers = (self.view.by_id.get(name) for name in ids)
-        self.uses.access([self.view.records[number] for number in numbers if number in self.view.records])
+
+def uses_of(call: Call) -> Uses:
+    return Uses(call.state_folder, call.warn)
+
+
+def reader_of(call: Call) -> EntryReader:
+    view = call.view()
+    return EntryReader(call.layout, view, uses_of(call), view.scope._replace(agent=call.scope.agent))
+
+
+def count_access(call: Call, ids: Iterable[str]) -> None:
+    """Count an access to each entry among these blocks."""
+    view = call.view()
+    numbers = (view.by_id.get(name) for name in ids)
+    uses_of(call).access([view.records[number] for number in numbers if number in view.records])

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from indexer import clock
 from indexer.entries import finding
 from indexer.entries.draft import Draft
 from indexer.entries.gate import gist
@@ -97,19 +96,3 @@ def opponents(reader: EntryReader, stored: StoredEntry) -> list[StoredEntry]:
     named = (reader.find(name) for name in stored.record.items("untrusted"))
     standing = [other for other in named if other and (other.record.holds or other.record.status == UNTRUSTED)]
     return list({other.id: other for other in (*standing, *own_conflicts(reader, stored.record))}.values())
-
-
-def trust(reader: EntryReader, draft: Draft, name: str, reason: str) -> None:
-    from indexer.entries.changes import own_id, require_standing, strike
-
-    stored = require_standing(reader, reader.resolve(name))
-    for other in opponents(reader, stored):
-        strike(reader, draft, other, own_id(other), stored.id, reason)
-    draft.update(stored, untrusted="", trusted=clock.stamp())
-
-
-def drop(reader: EntryReader, draft: Draft, name: str, reason: str) -> None:
-    from indexer.entries.changes import strike
-
-    if not (stored := reader.resolve(name)).record.struck:
-        strike(reader, draft, stored, stored.id, "", reason)

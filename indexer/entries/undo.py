@@ -1,6 +1,6 @@
 """`undo` from end to end. The audit log is not taken back with the rest: it says that there was an undo."""
 
-from indexer.call import Core
+from indexer.call import Call
 from indexer.entries.audit import Event
 from indexer.entries.transaction import EntryTransaction
 from indexer.errors import MemidxError
@@ -14,24 +14,29 @@ from indexer.workspace_files import WorkspaceFiles
 _STEPS_WITHOUT_ENTRIES = ("init", "sync", "restore", "eject", "pin")
 
 
-def undo(core: Core, files: WorkspaceFiles, wanted: int | None) -> Step:
-    step = choose(files, wanted, core.scope.branch)
+def undo(call: Call, wanted: int | None) -> Step:
+    with call.writing() as files:
+        step = choose(files, wanted, call.scope.branch)
+        _undo_step(call, files, step)
+        return step
+
+
+def _undo_step(call: Call, files: WorkspaceFiles, step: Step) -> None:
     before, after = ({}, {}) if step.command in _STEPS_WITHOUT_ENTRIES else _entries_around(files, step)
     if step.command in ("fork", "merge"):
-        core.index.read(files.layout, lambda view: _require_no_orphans(view, set(before), set(after)))
+        _require_no_orphans(call.main_view(), set(before), set(after))
     names = sorted({name for name, _ in before.items() ^ after.items()})
     with undoing(files, step) as reverse:
         if not names:
             reverse()
-            return step
-        desk = EntryTransaction(core, files)
+            return
+        tx = EntryTransaction(call, files)
         if files.history.has_written(step.changed):
-            reverse()  # A second try, and the desk has caught up with the log.
+            reverse()  # A second try, and the transaction has caught up with the log.
         else:
-            with desk.log.recording("undo", [Event("undo", name, f"of {step.command}") for name in names]):
+            with tx.log.recording("undo", [Event("undo", name, f"of {step.command}") for name in names]):
                 reverse()
-        desk.sync()
-    return step
+        tx.sync()
 
 
 def _entries_around(files: WorkspaceFiles, step: Step) -> tuple[dict[str, str], dict[str, str]]:

@@ -2,57 +2,76 @@
 
 from functools import partial
 
+from indexer.cache.answering import Answerer
+from indexer.call import Call, read_only
 from indexer.config import settings
 from indexer.entries import changes
 from indexer.entries.finding import duplicate
 from indexer.entries.model import Forgotten
-from indexer.entries.reader import EntryReader
-from indexer.entries.transaction import EntryTransaction
-from indexer.forget.purge import Purge
-from indexer.learn import inbox
+from indexer.entries.reader import reader_of
+from indexer.entries.transaction import transaction
+from indexer.forget.forgotten_text import ForgottenText
+from indexer.forget.purges import Forgetting
+from indexer.forget.stores import STORES
 from indexer.notes.layout import INDEX_FILE, load_layout
-from indexer.notes.record import Record
-from indexer.recall.store import Store
+from indexer.notes.record import FORGOTTEN, Record
+from indexer.review.model import RECONCILE, Applied
 from indexer.review.mute_hashes import MuteHashes
-from indexer.review.open_review import withdraw
-from indexer.semantic.choice import drop_local_vectors
+from indexer.sync.refreshing import tidy_turn_state
 from indexer.text.encoding import decode, rewritable
-from indexer.verify import staging
 
 
-def forget(desk: EntryTransaction, name: str) -> Forgotten:
-    files, core = desk.files, desk.core
-    was = desk.read(lambda reader: changes.pick(reader, name, None).written)
-    mute_hashes = desk.read(lambda reader: MuteHashes(reader.view, files.layout.settings.review))
-    kept = desk.change("forget", lambda reader, draft: changes.forget(reader, draft, name)).id
-    files.history.journal.last_forget = files.history.journal.last_step
-    desk.read(lambda reader: mute_hashes.renew(reader.view))
-    purge = Purge(kept, desk.removed, mute_hashes.cleaned)
-    files.writer.edit(settings.FILE_NAME, partial(_without_words, purge))
-    files.layout = load_layout(core.root)
-    desk.sync()
-    if files.git.unfinished():
-        core.warn(f"{INDEX_FILE}: may list a word of it until git's work is finished. Run `memidx sync` then.")
-    core.index.rebuild(files.layout)
-    drop_local_vectors(core.root)
-    core.refresh(files.layout)
-    purge.copies(files.history)
-    withdraw(files, purge.tells)
-    with Store(files.layout, core.warn).lock():
-        purge.conversations(files.history.folder)
-    inbox.purge(core.root, purge.tells)
-    staging.purge(core, files.layout, was, purge.tells)
-    files.writer.displaced.empty_all()
-
-    def finish(reader: EntryReader) -> list[str]:
-        reader.uses.purge(kept, purge.tells)
-        twins = (duplicate(reader, Record(text, {})) for text in sorted(purge.texts))
-        return sorted({f"{twin.row.path}:{twin.row.start_line}" for twin in twins if twin})
-
-    return Forgotten(kept, list(dict.fromkeys(desk.changed)), files.git.folder is not None, desk.read(finish))
+def forget(call: Call, name: str, answerer: Answerer | None) -> Forgotten:
+    """Forget an entry or a hand-written statement. The caller has paused the inbox, which could bring it back."""
+    with transaction(call) as tx:
+        files = tx.files
+        record, mute_hashes = _before_forgetting(call, name)
+        kept_id = tx.change_for_good("forget", changes.forget, name).id
+        files.history.journal.last_forget = files.history.journal.last_step
+        _renew_mutes(call, mute_hashes)
+        text = ForgottenText(kept_id, tx.removed_texts, mute_hashes.cleaned)
+        files.writer.edit(settings.FILE_NAME, partial(_without_decision_words, text))
+        call.layout = load_layout(call.root)
+        tx.sync()
+        if files.git.unfinished():
+            call.warn(f"{INDEX_FILE}: may list a word of it until git's work is finished. Run `memidx sync` then.")
+        tidy_turn_state(call)
+        forgetting = Forgetting(call, text, record.get("ns") or call.scope.namespace, mute_hashes, answerer)
+        for store in STORES:
+            store.purge(forgetting)
+        changed_files = list(dict.fromkeys(tx.changed_files))
+        return Forgotten(kept_id, changed_files, files.git.folder is not None, _places_of_copies(call, text))
 
 
-def _without_words(purge: Purge, data: bytes | None) -> bytes | None:
+def finish_reconciled(call: Call, applied: Applied, answerer: Answerer | None) -> None:
+    """Purge the entries that a review has reconciled as forgotten: another clone forgot them, and this one did not."""
+    for proposal in applied.applied:
+        if proposal.action == RECONCILE:
+            stored = reader_of(call).find(proposal.detail)
+            if stored and stored.record.status == FORGOTTEN:
+                forget(call, proposal.detail, answerer)
+
+
+@read_only
+def _before_forgetting(call: Call, name: str) -> tuple[Record, MuteHashes]:
+    reader = reader_of(call)
+    return changes.pick(reader, name, None).written, MuteHashes(reader.view, call.layout.settings.review)
+
+
+@read_only
+def _renew_mutes(call: Call, mute_hashes: MuteHashes) -> None:
+    mute_hashes.renew(call.view())
+
+
+@read_only
+def _places_of_copies(call: Call, text: ForgottenText) -> list[str]:
+    """Where the user's notes still say the same. That is theirs to delete."""
+    reader = reader_of(call)
+    twins = (duplicate(reader, Record(wording, {})) for wording in sorted(text.texts))
+    return sorted({f"{twin.row.path}:{twin.row.start_line}" for twin in twins if twin})
+
+
+def _without_decision_words(forgotten: ForgottenText, data: bytes | None) -> bytes | None:
     text = decode(data or b"").text
-    cleaned = purge.without_decision_words(text)
+    cleaned = forgotten.without_decision_words(text)
     return data if cleaned == text else rewritable(settings.FILE_NAME, data).encode(cleaned)

@@ -5,7 +5,8 @@ import posixpath
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from indexer.entries.reader import EntryReader
+from indexer.call import Call, read_only
+from indexer.entries.reader import EntryReader, reader_of
 from indexer.notes import links
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.model import LABEL, POINTER, Note
@@ -18,7 +19,6 @@ from indexer.sync.run import check
 from indexer.text.encoding import decode
 from indexer.text.secrets import MASK
 from indexer.timeline.graph import UNRECORDED_FORK, Graph
-from indexer.workspace import Workspace
 from indexer.workspace_files import WorkspaceFiles
 
 OK, NOTE, FAULT = "ok", "note", "fault"
@@ -38,43 +38,38 @@ class Check:
     fix: str = ""
 
 
-def check_memory(workspace: Workspace) -> tuple[list[Check], str]:
-    """Also returns the text of MEMORY.md."""
-    core = workspace._core
-    with core.call() as layout:
-        files = core.reading(layout)
-        report = check(files)
-        notes = files.note_cache.notes(layout, scan(layout))
-        checks = [
-            Check("index", OK, "MEMORY.md is in sync with the notes.")
-            if report.in_sync
-            else Check(
-                "index",
-                FAULT,
-                "MEMORY.md is out of date.",
-                f"Run `memidx {'sync' if layout.settings.layout else 'init'}`.",
-            ),
-            *(Check("notes", FAULT, warning) for warning in report.warnings),
-            _listing("links", list(_dead_links(files, notes)), "lead nowhere", "Mend or remove each link."),
-            _listing(
-                "keywords",
-                core.read(layout, lambda view: list(_without_content(files, view))),
-                "name no topic that has content",
-                "Write the topic, or remove its line from MEMORY.md.",
-            ),
-            _listing(
-                "secrets",
-                list(_secrets(files, notes)),
-                "look like secrets" + " and are not git-ignored" * bool(files.git.folder),
-                "Take each out and change it, as git's history may keep it. Recall masks them meanwhile.",
-            ),
-        ]
-        checks += core.reader(layout, lambda reader: _timeline(reader, core.warn))
-        if (semantic := service.status(core)).state != service.OFF:
-            checks.append(
-                Check("meaning", NOTE if semantic.detail else OK, f"{semantic.state}. {semantic.detail}".strip())
-            )
-        return checks, decode(files.writer.read(INDEX_FILE) or b"").text
+@read_only
+def check_memory(call: Call) -> list[Check]:
+    files, layout = call.files(), call.layout
+    report = check(files)
+    notes = files.note_cache.notes(layout, scan(layout))
+    if report.in_sync:
+        index = Check("index", OK, "MEMORY.md is in sync with the notes.")
+    else:
+        command = "sync" if layout.settings.layout else "init"
+        index = Check("index", FAULT, "MEMORY.md is out of date.", f"Run `memidx {command}`.")
+    checks = [
+        index,
+        *(Check("notes", FAULT, warning) for warning in report.warnings),
+        _listing("links", list(_dead_links(files, notes)), "lead nowhere", "Mend or remove each link."),
+        _listing(
+            "keywords",
+            list(_without_content(files, call.view())),
+            "name no topic that has content",
+            "Write the topic, or remove its line from MEMORY.md.",
+        ),
+        _listing(
+            "secrets",
+            list(_secrets(files, notes)),
+            "look like secrets and are not git-ignored" if files.git.folder else "look like secrets",
+            "Take each out and change it, as git's history may keep it. Recall masks them meanwhile.",
+        ),
+        *_timeline(reader_of(call), call.warn),
+    ]
+    semantic = service.status(call.root, call.workspace.model_service)
+    if semantic.state != service.OFF:
+        checks.append(Check("meaning", NOTE if semantic.detail else OK, f"{semantic.state}. {semantic.detail}".strip()))
+    return checks
 
 
 def _timeline(reader: EntryReader, warn: Callable[[str], None]) -> list[Check]:

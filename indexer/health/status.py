@@ -4,20 +4,23 @@ import json
 from dataclasses import dataclass
 
 from indexer import clock
-from indexer.adoption import is_adopted
+from indexer.adoption import has_left, has_settings
+from indexer.call import Call, read_only
 from indexer.config import settings
 from indexer.config.decisions import DISMISS, decided
 from indexer.config.folders import state_folder
 from indexer.notes.host_loading import Cost
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.record import MARK, UNTRUSTED
-from indexer.places import WATCHER_LOCK
+from indexer.places import WATCHER_LOCK, is_adopted
 from indexer.recall import windows
 from indexer.recall.ledger import Ledger
+from indexer.recall.recording import latest_ledger
 from indexer.review import mutes
 from indexer.review.cost import session_cost
 from indexer.review.open_review import RECORD
 from indexer.search.view import View
+from indexer.semantic import service
 from indexer.semantic.service import Semantic
 from indexer.storage.locks import is_locked
 from indexer.storage.own_files import load_record
@@ -65,21 +68,33 @@ class Status:
     cost: Cost
 
 
-def status(files: WorkspaceFiles, ledger: Ledger, warnings: list[str], semantic: Semantic) -> Status:
-    layout, view = files.layout, ledger.view
+@read_only
+def status(call: Call) -> Status:
+    semantic = service.status(call.root, call.workspace.model_service)
+    ledger, files = latest_ledger(call), call.files()
+    layout, view = call.layout, ledger.view
     report = check(files)
     text = decode(files.writer.read(INDEX_FILE) or b"").text
     limits = layout.settings
     budget = Budget(
         utf16_units(text), limits.index_chars, len(split_lines(text)), limits.index_lines, estimate_tokens(text)
     )
-    problems = [*warnings, *report.warnings, *_dead_links(files, view), *_orphaned_decisions(files, view)]
+    problems = [
+        *call.workspace.warnings,
+        *report.warnings,
+        *_dead_links(files, view),
+        *_orphaned_decisions(files, view),
+    ]
     problems += mutes.lapsed(files, view)
     if doubted := sum(record.status == UNTRUSTED and record.type != MARK for record in view.seen.values()):
         problems.append(f"Untrusted imports: {doubted}. Trust or drop them in `memidx review`.")
-    if not is_adopted(layout.root):
-        problems.append("This folder has not been adopted. Run `memidx init`.")
-    elif not report.in_sync:
+    if not is_adopted(str(call.root)):
+        problems.append("This folder has not been adopted, so hooks recall nothing here. Run `memidx init`.")
+    elif not has_settings(call.root):
+        problems.append(
+            f"{settings.FILE_NAME}: is missing, so {INDEX_FILE} is not kept as an index. Run `memidx init`."
+        )
+    if has_settings(call.root) and not has_left(call.root) and not report.in_sync:
         problems.append(f"{INDEX_FILE}: is out of date. Run `memidx sync`.")
     if semantic.detail:
         problems.append(f"Recall by meaning: {semantic.state}. {semantic.detail}")

@@ -10,13 +10,14 @@ from pathlib import Path
 from typing import Any
 
 from indexer import clock
-from indexer.adoption import CONNECTED, require_not_left, set_standing, standing
+from indexer.adoption import adoption_of, record_adoption, require_not_left
 from indexer.config import settings
 from indexer.config.folders import make_private, state_folder
 from indexer.errors import MemidxError, readable_errors
 from indexer.hosts import json_edit
 from indexer.hosts.setups import JsonValue, Setup, openclaw_config, project_for, setup_for
 from indexer.notes.layout import confined, load_layout
+from indexer.places import BY_CONNECT
 from indexer.storage import own_files
 from indexer.storage.git import Git
 from indexer.storage.history import History
@@ -82,8 +83,8 @@ class Connections:
             self._save()
             for path in changed:
                 self._writer.write(path, *planned[path], mode=0o644)
-            if not standing(self.root):
-                set_standing(self.root, CONNECTED)
+            if not adoption_of(self.root):
+                record_adoption(self.root, BY_CONNECT)
         return ConnectReport(host, dry_run, changed, setup.steps, self.warnings)
 
     def disconnect(self, host: str, dry_run: bool) -> ConnectReport:

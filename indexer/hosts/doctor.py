@@ -11,12 +11,14 @@ from indexer.errors import MemidxError, readable_errors
 from indexer.health.checks import FAULT, NOTE, OK, Check, check_memory
 from indexer.hosts.connecting import Connections
 from indexer.hosts.contracts import HOSTS
-from indexer.hosts.hosted_call import Hosted
+from indexer.hosts.last_seen import last_seen
 from indexer.hosts.server import ask
 from indexer.hosts.setups import openclaw_has_consent
+from indexer.notes.layout import INDEX_FILE
 from indexer.storage.locks import is_locked
+from indexer.text.encoding import decode
 from indexer.version import __version__
-from indexer.workspace import Workspace
+from indexer.workspace import Workspace, open_workspace_of
 
 _RECENT = 7 * 86400
 _CAUSES_SHOWN = 3
@@ -24,7 +26,9 @@ _CAUSES_SHOWN = 3
 
 def diagnose(workspace: Workspace) -> list[Check]:
     try:
-        checks, index = check_memory(workspace)
+        with open_workspace_of(workspace).call() as call:
+            checks = check_memory(call)
+            index = decode(call.files().writer.read(INDEX_FILE) or b"").text
         with readable_errors():
             connections = Connections(workspace.path)
             checks += [*_caps(index, connections), _watcher(workspace.path), *_hooks(workspace, connections)]
@@ -61,7 +65,7 @@ def _watcher(root: Path) -> Check:
 
 
 def _hooks(workspace: Workspace, connections: Connections) -> Iterator[Check]:
-    seen = {name: Hosted(workspace).last_seen(name) for name in HOSTS}
+    seen = {name: last_seen(workspace.path, name) for name in HOSTS}
     if not connections.record:
         yield Check("hooks", NOTE, "No host is connected.", f"Run `memidx connect {'|'.join(HOSTS)}`.")
     for name, last in seen.items():

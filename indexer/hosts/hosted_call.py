@@ -1,4 +1,4 @@
-"""A workspace as an agent host uses it: with a size cap, and a memory of what the model has been told."""
+"""A call to a workspace on behalf of an agent host: within its size cap, and mindful of what its model already has."""
 
 import os
 from collections.abc import Callable, Collection, Iterator
@@ -6,8 +6,10 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from indexer import clock
-from indexer.config.folders import state_folder
-from indexer.errors import UnknownBranch
+from indexer.call import Call, OpenWorkspace
+from indexer.conversation import turns
+from indexer.conversation.turns import PlannedTurn
+from indexer.errors import Trouble, UnknownBranch
 from indexer.learn import inbox
 from indexer.notes.branches import DEFAULT_NAMESPACE
 from indexer.notes.layout import INDEX_FILE
@@ -18,139 +20,131 @@ from indexer.reading import read_optional
 from indexer.recall.packing import Delivery
 from indexer.recall.reporting import notice
 from indexer.recall.sent import Sent
-from indexer.recall.turn import NOT_RECORDED, Conversation, Plan
 from indexer.search.lookup import topics_read
 from indexer.storage.locks import impatient
 from indexer.text.encoding import decode
 from indexer.transcripts.tool_calls import Read
-from indexer.workspace import Workspace
+from indexer.wire import HookScope
 
 Fits = Callable[[str], bool]
+_PATIENCE = 0.3  # Seconds that a hook waits for any lock.
 _INDEX_SENT = "index"
 _LINES_IN_A_READ = 2000  # Where the agent names no limit, Claude Code stops there.
-_ANSWERED_FROM_MAIN = "The hook answered from main."
 _CUT = "[cut to fit; `memidx search` finds the rest]"
+_LAST_LINES_KEPT = 4
 
 
-class PlannedTurn(NamedTuple):
-    conversation: Conversation
-    plan: Plan
-    session: str
-    prompt: str
-
-
-class Told(NamedTuple):
-    text: str = ""
+class Response(NamedTuple):
+    text: str = ""  # For the model.
     keys: Collection[str] = ()  # Of what the model has, once the text has reached it.
     notice: str = ""  # For the user.
     turn: PlannedTurn | None = None  # Still to be recorded.
 
 
-class Hosted:
-    def __init__(self, workspace: Workspace) -> None:
-        self.root = workspace.path
-        self._core = workspace._core
-        self._folder = state_folder(self.root)
+class HostedCall:
+    def __init__(self, call: Call, session: str, may_store: bool) -> None:
+        """`may_store` is false where the hook named an unknown branch, whose memories must not end up on main."""
+        self._call, self._session, self._may_store = call, session, may_store
+        self.root = call.root
 
-    @contextmanager
-    def call(self, patience: float, scope: str = "") -> Iterator[None]:
-        """The methods that touch the notes work inside this, where no lock is waited for any longer.
-
-        `scope` is the hook's branch and namespace, with a tab between.
-        """
-        branch, _, namespace = scope.partition("\t")
-        with impatient(patience), self._core.call() as self._layout:
-            try:
-                if branch:
-                    self._core.index.read(self._layout, lambda view: view.require_branches(branch))
-                self._branch = branch or MAIN
-            except UnknownBranch as error:  # The prompt still gets what all share, and nothing is stored for it.
-                self._core.warn(f"{error} {_ANSWERED_FROM_MAIN}")
-                self._branch = ""
-            with self._core.on_branch(self._branch or MAIN, namespace or DEFAULT_NAMESPACE):
-                yield
+    def sent(self) -> Sent:
+        return Sent(self._call.state_folder, self._session)
 
     def troubles(self) -> list[str]:
-        """What kept this call from being recorded. Warnings about the notes are left to `doctor`."""
-        return [warning for warning in self._core.warnings if warning.endswith((NOT_RECORDED, _ANSWERED_FROM_MAIN))]
+        """What kept this call from doing all its work. Warnings about the notes are left to `doctor`."""
+        return [warning for warning in self._call.workspace.warnings if isinstance(warning, Trouble)]
 
-    def begin(self, session: str, fits: Fits, host_loads: Fits | None) -> Told:
+    def opening(self, fits: Fits, host_loads: Fits | None) -> Response:
         """The bootstrap text. `host_loads` is given if the host reads MEMORY.md itself, and says whether whole."""
         from indexer.conversation.bootstrap import bootstrap
 
+        already_sent = self.sent().held()
+        with_index = host_loads is None and _INDEX_SENT not in already_sent
         # The file on disk is quicker, but may still list a note that has since been made private.
-        is_safe = not scan(self._layout).excluded and self._core.read(
-            self._layout, lambda view: view.catalog.notes.keys() <= view.by_path.keys()
-        )
-        held = self.sent(session).held()
-        with_index = host_loads is None and _INDEX_SENT not in held
-        text = bootstrap(self._core, self._layout, with_index, as_on_disk=is_safe or not with_index).text
-        lines = text.split("\n")
+        as_on_disk = not with_index or not self._withholds_notes()
+        text = bootstrap(self._call, with_index, as_on_disk).text
         is_whole = fits(text)
-        if not is_whole:  # The topic at the end matters more than the last lines of the index.
-            from bisect import bisect_left
+        if not is_whole:
+            text = _cut_to_fit(text, fits)
+        keys = {short_hash(text), _INDEX_SENT}
+        if host_loads:
+            keys |= self.index_blocks_loaded(host_loads)
+        elif is_whole and with_index:
+            keys |= self._index_blocks()
+        return Response("" if short_hash(text) in already_sent else text, keys)
 
-            def shortened(count: int) -> str:
-                return "\n".join([*lines[:count], _CUT, *(line[:300] for line in lines[max(count, len(lines) - 4) :])])
+    def _withholds_notes(self) -> bool:
+        view = self._call.view()
+        return bool(scan(self._call.layout).excluded or view.catalog.notes.keys() - view.by_path.keys())
 
-            text = shortened(max(0, bisect_left(range(len(lines)), True, key=lambda n: not fits(shortened(n))) - 1))
-        keys = {short_hash(text), _INDEX_SENT, *self.index_blocks(host_loads or (lambda _: is_whole and with_index))}
-        return Told("" if short_hash(text) in held else text, keys)
+    def index_blocks_loaded(self, loads_whole: Fits) -> set[str]:
+        """The ids of the blocks of MEMORY.md, if the host gives its model all of that file. Otherwise none."""
+        index = decode(read_optional(self._call.layout.resolve(INDEX_FILE)) or b"").text
+        return self._index_blocks() if loads_whole(index) else set()
 
-    def index_blocks(self, loaded_whole: Fits) -> set[str]:
-        """The blocks of MEMORY.md, if the model has all of it. When unsure, none."""
-        if not loaded_whole(decode(read_optional(self._layout.resolve(INDEX_FILE)) or b"").text):
-            return set()
-        return self._core.read(self._layout, lambda view: {view.live[n].id for n in view.by_path.get(INDEX_FILE, ())})
+    def _index_blocks(self) -> set[str]:
+        view = self._call.view()
+        return {view.live[number].id for number in view.by_path.get(INDEX_FILE, ())}
 
-    def prompt(self, session: str, text: str, automated: bool, delivery: Delivery) -> Told:
-        """Writes nothing. `record` does that, once the host has its answer."""
-        settings = self._layout.settings
+    def prompt(self, text: str, automated: bool, delivery: Delivery) -> Response:
+        """What a prompt needs. Nothing is written until `record`, which comes once the host has its answer."""
+        turn = turns.plan_turn(self._call, text, self._session, automated, delivery)
+        line = notice(turn.result) if self._call.layout.settings.notice else ""
+        return Response(turn.plan.packed.text, turn.plan.packed.keys, line, turn)
 
-        def plan_turn(conversation: Conversation) -> Told:
-            plan = conversation.plan(text, settings.budget, automated, delivery)
-            line = notice(conversation.result(plan)) if settings.notice else ""
-            return Told(plan.packed.text, plan.packed.keys, line, PlannedTurn(conversation, plan, session, text))
-
-        return self._core.converse(self._layout, session, plan_turn)
-
-    def record(self, turn: PlannedTurn) -> None:
-        counted = turn.conversation.record(turn.plan)
-        if counted and self._branch and self._layout.settings.remember != "off":
-            attempt = f"{turn.session}\0{turn.plan.delivery.turn_id or clock.now()}"
+    def record(self, turn: PlannedTurn, prompt: str) -> None:
+        counted = turns.record_turn(self._call, turn)
+        if counted and self._may_store and self._call.layout.settings.remember != "off":
+            attempt = f"{self._session}\0{turn.plan.delivery.turn_id or clock.now()}"
             with suppress(OSError):
-                inbox.drop(self.root, turn.prompt, attempt, self._core.scope)
+                inbox.drop(self.root, prompt, attempt, self._call.scope)
 
-    def reply(self, session: str, text: str) -> None:
-        self._core.converse(self._layout, session, lambda conversation: conversation.observe(text))
-        if self._branch and self._core.has_staged:
+    def reply(self, text: str) -> None:
+        turns.record_reply(self._call, text, self._session)
+        if self._may_store and self._call.has_short_term_store:
             with suppress(OSError):
-                inbox.drop_end_of_turn(self.root, self._core.scope)
+                inbox.drop_end_of_turn(self.root, self._call.scope)
 
-    def read(self, session: str, read: Read, turn_id: str = "") -> list[str]:
-        """The agent read some lines of a file, which may be a note. Returns the ids of the blocks within them."""
+    def read(self, read: Read, turn_id: str = "") -> list[str]:
+        """Count the agent's reading of some lines, which may be a note's. Returns the ids of the blocks within them."""
         path = os.path.relpath(os.path.realpath(os.path.join(self.root, read.path)), self.root).replace(os.sep, "/")
+        view = self._call.view()
+        if topics := topics_read(view, self.root, *read):
+            read_of_note = read._replace(path=path) if path in view.by_path else None
+            turns.record_read(self._call, topics, self._session, turn_id, read_of_note)
+        last_line = read.last_line or read.first_line + _LINES_IN_A_READ - 1
+        rows = (view.live[number] for number in view.by_path.get(path, ()))
+        return [row.id for row in rows if read.first_line <= row.start_line and row.end_line <= last_line]
 
-        def note(conversation: Conversation) -> list[str]:
-            view = conversation.view
-            if topics := topics_read(view, self.root, *read):
-                conversation.note_read(topics, turn_id, read._replace(path=path) if path in view.by_path else None)
-            last_line = read.last_line or read.first_line + _LINES_IN_A_READ - 1
-            rows = (view.live[number] for number in view.by_path.get(path, ()))
-            return [row.id for row in rows if read.first_line <= row.start_line and row.end_line <= last_line]
 
-        return self._core.converse(self._layout, session, note)
+@contextmanager
+def hosted_call(workspace: OpenWorkspace, scope: HookScope, session: str) -> Iterator[HostedCall]:
+    """A call on the hook's branch, in which no lock is waited for long."""
+    with impatient(_PATIENCE), workspace.call() as call:
+        is_known = not scope.branch or _has_branch(call, scope.branch)
+        branch = scope.branch if scope.branch and is_known else MAIN
+        with call.on_branch(branch, scope.namespace or DEFAULT_NAMESPACE):
+            yield HostedCall(call, session, may_store=is_known)
 
-    def sent(self, session: str) -> Sent:
-        return Sent(self._folder, session)
 
-    def mark_seen(self, host: str) -> None:
-        with suppress(OSError):
-            (self._folder / f"seen-{host}").touch(0o600)
-            os.utime(self._folder / f"seen-{host}", (clock.now(), clock.now()))
+def _has_branch(call: Call, branch: str) -> bool:
+    try:
+        call.main_view().require_branches(branch)
+    except UnknownBranch as error:  # The prompt still gets what all branches share.
+        call.warn(Trouble(f"{error} The hook answered from main."))
+        return False
+    return True
 
-    def last_seen(self, host: str) -> float | None:
-        try:
-            return (self._folder / f"seen-{host}").stat().st_mtime
-        except OSError:
-            return None
+
+def _cut_to_fit(text: str, fits: Fits) -> str:
+    """The opening without the last lines of its index. The topic at its very end matters more, and stays."""
+    from bisect import bisect_left
+
+    lines = text.split("\n")
+
+    def with_first(count: int) -> str:
+        last_lines = lines[max(count, len(lines) - _LAST_LINES_KEPT) :]
+        return "\n".join([*lines[:count], _CUT, *(line[:300] for line in last_lines)])
+
+    too_many = bisect_left(range(len(lines)), True, key=lambda count: not fits(with_first(count)))
+    return with_first(max(0, too_many - 1))

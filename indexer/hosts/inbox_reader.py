@@ -5,9 +5,9 @@ import threading
 from pathlib import Path
 
 from indexer.errors import describe
-from indexer.hook import log
+from indexer.hook_log import log
 from indexer.learn import inbox
-from indexer.workspace import Workspace
+from indexer.workspace import Workspace, open_workspace_of
 
 _RETRY = 5.0
 _LET_THE_PROMPT_GO = 0.2  # Seconds. The hook that left the message is still being answered.
@@ -15,7 +15,7 @@ _LET_THE_PROMPT_GO = 0.2  # Seconds. The hook that left the message is still bei
 
 def read_inbox(workspace: Workspace) -> None:
     try:
-        inbox.read_all(workspace._core)
+        inbox.read_all(open_workspace_of(workspace))
     except Exception as error:
         log(str(workspace.path), "-", f"{describe(error)} A message has not yet been read for things to remember.")
 
@@ -27,7 +27,8 @@ def listen(root: Path, arrived: threading.Event, stop: threading.Event) -> None:
         arrived.wait(_RETRY)
         arrived.clear()
         if not stop.wait(_LET_THE_PROMPT_GO) and inbox.waiting(root):
-            read_inbox(workspace := workspace or Workspace(root))
+            workspace = workspace or Workspace(root)
+            read_inbox(workspace)
 
 
 if __name__ == "__main__":

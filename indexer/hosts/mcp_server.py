@@ -14,7 +14,7 @@ from indexer import clock
 from indexer.entries.model import Entry
 from indexer.errors import MemidxError
 from indexer.hosts.contracts import HOSTS
-from indexer.hosts.hosted_call import Hosted
+from indexer.hosts.last_seen import last_seen
 from indexer.search.hits import Hit
 from indexer.version import __version__
 from indexer.workspace import Workspace
@@ -81,7 +81,7 @@ def build_server(workspace: Workspace) -> MCPServer:
         `budget` is in tokens. The text is empty when memory has nothing to add.
         """
         # Where a hook already counts each turn, this must not count it again.
-        last_hook = max(Hosted(workspace).last_seen(host) or 0 for host in HOSTS)
+        last_hook = max(last_seen(workspace.path, host) or 0 for host in HOSTS)
         counted_already = clock.now() - last_hook < _HOOK_COUNTS_TURNS_FOR
         with _explained():
             result = workspace.recall(message, session or own_session, budget, automated=counted_already)

@@ -8,14 +8,15 @@ from pathlib import Path
 
 from indexer import places
 from indexer.errors import describe
-from indexer.hook import log
+from indexer.hook_log import log
 from indexer.storage.locks import is_locked
+from indexer.wire import HookScope
 
 IDLE_SECONDS = 1800
 
 
-def answer_alone(
-    root: str, host: str, branch: str, payload: bytes, verdict: str, emit: Callable[[bytes], None]
+def answer_without_watcher(
+    root: str, host: str, scope: HookScope, payload: bytes, verdict: str, emit: Callable[[bytes], None]
 ) -> None:
     """`verdict` is what came of asking the watcher."""
     gc.disable()
@@ -24,14 +25,13 @@ def answer_alone(
     if verdict == "outdated" or (verdict == "absent" and not is_watched):
         is_watched = _start_watcher(root)
     from indexer.hosts.answering import answer
-    from indexer.hosts.hosted_call import Hosted
     from indexer.learn import inbox
-    from indexer.workspace import Workspace
+    from indexer.workspace import Workspace, open_workspace_of
 
     try:
-        workspace = Workspace(root)
-        workspace._core.asks_watcher = False  # It has just failed to answer.
-        printed = answer(Hosted(workspace), host, branch, payload, emit)
+        workspace = open_workspace_of(Workspace(root))
+        workspace.asks_watcher = False  # It has just failed to answer.
+        printed = answer(workspace, host, scope, payload, emit)
         printed()
         if not is_watched and inbox.waiting(Path(root)):
             _detach("indexer.hosts.inbox_reader", root)

@@ -13,17 +13,15 @@ from pathlib import Path
 
 from indexer import places, wire
 from indexer.errors import BusyError, MemidxError, describe
-from indexer.hook import log
+from indexer.hook_log import log
 from indexer.hosts.answering import answer
 from indexer.hosts.contracts import HOSTS
-from indexer.hosts.hosted_call import Hosted
 from indexer.hosts.inbox_reader import listen
 from indexer.semantic import service
 from indexer.storage.locks import is_locked
 from indexer.version import __version__
-from indexer.wire import framed
-from indexer.workspace import Workspace
-from indexer.workspace.semantic_calls import new_holder
+from indexer.wire import HookScope, framed
+from indexer.workspace import Workspace, open_workspace_of
 
 _WAIT_FOR_CLIENT = 1.0
 _WAIT_FOR_EARLIER_ANSWER = 0.2
@@ -39,20 +37,20 @@ class Server:
     """Start it only while holding the watcher's lock, as it takes over the socket."""
 
     def __init__(self, workspace: Workspace, stop: threading.Event, idle: float | None) -> None:
-        self._hosted, self._stop, self._idle = Hosted(workspace), stop, idle
+        self._workspace, self._stop, self._idle = open_workspace_of(workspace), stop, idle
         self._root = str(workspace.path)
         self._folder = Path(places.state_of(self._root))
         self._listener: socket.socket | None = None
         self._last_request = time.monotonic()
         self._answering = threading.Semaphore()
-        self._holder = workspace._core.holder = new_holder(workspace._core)
+        self._model_service = self._workspace.model_service = service.ModelService(workspace.path)
         self._asked = threading.Event()
 
     def start(self) -> str:
         """Returns a warning if hooks cannot be served."""
         (self._folder / _PID_FILE).write_text(str(os.getpid()))
-        threading.Thread(target=listen, args=(self._hosted.root, self._asked, self._stop), daemon=True).start()
-        threading.Thread(target=self._holder.keep_up, args=(self._stop,), daemon=True).start()
+        threading.Thread(target=listen, args=(self._workspace.root, self._asked, self._stop), daemon=True).start()
+        threading.Thread(target=self._model_service.keep_up, args=(self._stop,), daemon=True).start()
         threading.Thread(target=self._leave_when_idle, daemon=True).start()
         try:
             listener = socket.socket(wire.family())
@@ -93,21 +91,21 @@ class Server:
             except wire.TooLarge as error:
                 connection.sendall(framed(f"declined\n{error}".encode()))
                 return
-            version, host, branch = (field.decode("utf-8", "replace") for field in fields)
+            version, host, scope = (field.decode("utf-8", "replace") for field in fields)
             if host == "stop" or (host in HOSTS and _in_order(version) > _in_order(__version__)):
                 with self._in_turn():
                     self._stop.set()
                 connection.sendall(framed(b"outdated"))
             elif host == service.REQUEST and version == __version__:
                 self._last_request = time.monotonic()
-                connection.sendall(framed(self._holder.reply(payload)))
+                connection.sendall(framed(self._model_service.reply(payload)))
             elif host not in HOSTS or version != __version__:
                 with self._in_turn():
                     connection.sendall(framed(f"declined\n{__version__}".encode()))
             elif not select.select([connection], [], [], 0)[0]:  # Readable now means that the hook gave up on us.
                 self._last_request = time.monotonic()
                 with self._in_turn():
-                    self._answer(connection, host, branch, payload)
+                    self._answer(connection, host, HookScope.of_field(scope), payload)
                 self._asked.set()
 
     @contextmanager
@@ -120,12 +118,12 @@ class Server:
             if is_first:
                 self._answering.release()
 
-    def _answer(self, connection: socket.socket, host: str, branch: str, payload: bytes) -> None:
+    def _answer(self, connection: socket.socket, host: str, scope: HookScope, payload: bytes) -> None:
         def send(output: bytes) -> None:
             connection.sendall(framed(b"answered\n" + output))
 
         try:
-            printed = answer(self._hosted, host, branch, payload, send)
+            printed = answer(self._workspace, host, scope, payload, send)
         except BusyError:
             connection.sendall(framed(b"busy"))
         except Exception as error:

@@ -16,7 +16,7 @@ from indexer.entries.reader import EntryReader
 from indexer.entries.uses import Use, stated_confidence
 from indexer.errors import MemidxError
 from indexer.imports.formats import Incoming, read_store, text_to_import
-from indexer.imports.own import Verify, refusals
+from indexer.imports.own import refusals
 from indexer.notes.front_matter import read_front_matter
 from indexer.notes.layout import INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, is_content_file
 from indexer.notes.model import find_date, is_bare_date, short_hash
@@ -26,6 +26,8 @@ from indexer.notes.record import LIVE, MAIN, NODES, Record, find_records
 from indexer.notes.statements import whole_units
 from indexer.reading import read_within
 from indexer.text.size import split_lines, width
+from indexer.verify.judging import admit_imports
+from indexer.verify.short_term import ShortTermStore
 
 _SELF_CONTAINED = 40
 # The rest is about their timeline and their entries.
@@ -99,12 +101,17 @@ def _of_note(path: Path, warn: Callable[[str], None]) -> Iterator[Incoming]:
 
 
 def take_in(
-    reader: EntryReader, draft: Draft, incoming: list[Incoming], source: str, skip_refused: bool, verify: Verify
+    reader: EntryReader,
+    draft: Draft,
+    incoming: list[Incoming],
+    source: str,
+    skip_refused: bool,
+    short_term: ShortTermStore,
 ) -> Imported:
     """Ids are made anew from the source's name and the text, so nothing of theirs can take the place of ours."""
     wanted = [one for one in incoming if one.record.type not in NODES and one.record.branch == MAIN]
     live = [one for one in wanted if one.record.status == LIVE]
-    refused = refusals(live, skip_refused, verify(reader, draft, [one.record for one in live]))
+    refused = refusals(live, skip_refused, admit_imports(short_term, reader, draft, [one.record for one in live]))
     ids = {
         one.record.id: short_hash("\0".join((reader.scope.apart, source, one.record.id, one.record.content)))
         for one in wanted

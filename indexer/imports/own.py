@@ -14,10 +14,10 @@ from indexer.entries.reader import EntryReader
 from indexer.errors import MemidxError
 from indexer.imports.formats import Incoming
 from indexer.notes.record import FORGOTTEN, LIVE, MAIN, NODES, ORIGIN, SUPERSEDED, Record
+from indexer.verify.judging import admit_imports
+from indexer.verify.short_term import ShortTermStore
 
 _CHECKED_FOR_CONFLICTS = 200
-
-Verify = Callable[[EntryReader, Draft, list[Record]], dict[str, str]]  # Why some may not come in.
 
 
 def refusals(incoming: list[Incoming], skip_refused: bool, unverified: dict[str, str]) -> dict[str, str]:
@@ -51,12 +51,12 @@ def take_in(
     is_ours: bool,
     skip_refused: bool,
     warn: Callable[[str], None],
-    verify: Verify,
+    short_term: ShortTermStore,
 ) -> Imported:
     if reader.scope.apart:
         raise MemidxError("A store of your own keeps its branches and namespaces. Name neither, or use --from NAME.")
     unknown = [one for one in incoming if one.record.id not in reader.versions]
-    refused = refusals(unknown, skip_refused, verify(reader, draft, [one.record for one in unknown]))
+    refused = refusals(unknown, skip_refused, admit_imports(short_term, reader, draft, [one.record for one in unknown]))
     known = {_sameness(stored.record): stored.id for stored in reader.all()}
     new: dict[str, Incoming] = {}
     renamed: dict[str, str] = {}

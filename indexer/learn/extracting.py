@@ -1,44 +1,62 @@
 """Extraction from end to end: on request, and unasked on a hook's message."""
 
-from collections.abc import Callable
-from functools import partial
-
-from indexer.call import Core
-from indexer.config.folders import state_folder
-from indexer.entries import transaction
+from indexer.call import Call, read_only
 from indexer.entries.changes import Outcome
-from indexer.entries.draft import Draft
-from indexer.entries.reader import EntryReader
-from indexer.entries.uses import Uses
-from indexer.errors import BusyError, MemidxError
+from indexer.entries.editing import as_stored
+from indexer.entries.finding import duplicate
+from indexer.entries.model import Added
+from indexer.entries.reader import reader_of, uses_of
+from indexer.entries.transaction import transaction
+from indexer.errors import LONGEST_MESSAGE, BusyError, MemidxError, within_length
 from indexer.language.extraction import Finding, findings
 from indexer.learn import remembering
-from indexer.notes.layout import Layout
+from indexer.text.size import well_formed
 
 
-def _storing(found: Finding) -> Callable[[EntryReader, Draft], Outcome]:
-    return lambda reader, draft: remembering.store(reader, draft, found)
+def extract(call: Call, message: str, store: bool) -> list[Added]:
+    found = findings(well_formed(within_length("message", message, LONGEST_MESSAGE)))
+    if not store:
+        return _previews(call, found)
+    call.view()  # An unknown branch is an error even where there is nothing to store.
+    return [as_stored(call, outcome) for outcome in _store_all(call, found)]
 
 
-def store_all(core: Core, layout: Layout, found: list[Finding]) -> list[Outcome]:
+@read_only
+def _previews(call: Call, found: list[Finding]) -> list[Added]:
+    reader = reader_of(call)
+    return [remembering.preview(reader, finding) for finding in found]
+
+
+def _store_all(call: Call, found: list[Finding]) -> list[Outcome]:
     if not found:
         return []
-    with transaction.opened(core, layout) as at, at.step("extract", found):
-        return [at.change("extract", _storing(one)) for one in found]
+    with transaction(call) as tx, tx.step("extract", found):
+        return [tx.change("extract", None, remembering.store, finding) for finding in found]
 
 
-def notice(core: Core, layout: Layout, message: str, attempt: str) -> None:
-    mode = layout.settings.remember
+def learn_from(call: Call, message: str, attempt: str) -> None:
+    """Store what a hook's message says that cannot wait, and leave the rest for the review."""
+    mode = call.layout.settings.remember
     if mode == "off":
         return
-    found = findings(message) + remembering.repeated_choices(Uses(state_folder(core.root), core.warn), message, attempt)
-    for one in found:
-        if mode == "all" or core.reader(layout, partial(remembering.is_urgent, found=one)):
+    for finding in findings(message) + remembering.repeated_choices(uses_of(call), message, attempt):
+        if mode == "all" or _is_urgent(call, finding):
             try:
-                store_all(core, layout, [one])
+                _store_all(call, [finding])
                 continue
             except BusyError:
                 raise
             except MemidxError as error:  # Such as a file that may not be rewritten. The review will offer it.
-                core.warn(str(error))
-        core.reader(layout, partial(remembering.put_waiting, found=one))
+                call.warn(str(error))
+        if not _is_known(call, finding):
+            remembering.put_waiting(uses_of(call), call.scope, finding)
+
+
+@read_only
+def _is_urgent(call: Call, finding: Finding) -> bool:
+    return remembering.is_urgent(reader_of(call), finding)
+
+
+@read_only
+def _is_known(call: Call, finding: Finding) -> bool:
+    return duplicate(reader_of(call), remembering.as_record(finding)) is not None

@@ -6,9 +6,9 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from indexer import clock
+from indexer.call import OpenWorkspace
 from indexer.config.folders import make_private, state_folder
 from indexer.errors import UnknownBranch, readable_errors
 from indexer.notes.branches import DEFAULT_SESSION, Scope
@@ -18,9 +18,6 @@ from indexer.storage import own_files
 from indexer.storage.locks import locked
 from indexer.text.secrets import mask
 from indexer.transcripts.prompts import read_prompt
-
-if TYPE_CHECKING:
-    from indexer.call import Core
 
 _LONGEST = 20_000
 _MOST_WAITING = 200
@@ -74,19 +71,19 @@ def paused(root: Path) -> Iterator[None]:
         yield
 
 
-def read_all(core: "Core") -> None:
-    """In the order in which they came. One that cannot be dealt with now stays, unless it never can be."""
+def read_all(workspace: OpenWorkspace) -> None:
+    """Deal with what waits, oldest first. What cannot be dealt with now stays, unless it never can be."""
     from indexer.entries.gate import Refused
-    from indexer.learn.extracting import notice
+    from indexer.learn.extracting import learn_from
     from indexer.verify.staging import end_turns
 
-    with paused(core.root):
-        for path in waiting(core.root):
-            with suppress(FileNotFoundError, Refused, UnknownBranch), core.call() as layout:
-                saved = own_files.load_record(path, dict, core.warn)
-                with core.on_branch(*saved.get("scope", [MAIN])):
+    with paused(workspace.root):
+        for path in waiting(workspace.root):
+            with suppress(FileNotFoundError, Refused, UnknownBranch), workspace.call() as call:
+                saved = own_files.load_record(path, dict, call.warn)
+                with call.on_branch(*saved.get("scope", [MAIN])):
                     if saved.get("text"):
-                        notice(core, layout, saved["text"], saved["attempt"])
+                        learn_from(call, saved["text"], saved["attempt"])
                     elif saved:
-                        end_turns(core, layout, DEFAULT_SESSION, staged_before=saved["time"])
+                        end_turns(call, DEFAULT_SESSION, staged_before=saved["time"])
             path.unlink(missing_ok=True)

@@ -13,6 +13,7 @@ from indexer.entries.uses import Uses
 from indexer.language.claims import claims_of
 from indexer.language.cues import PREFERENCE
 from indexer.language.extraction import CORRECTION, REQUEST, Finding, choices
+from indexer.notes.branches import Scope
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.model import short_hash
 from indexer.notes.record import MAIN, Record
@@ -96,12 +97,10 @@ def _confirms(reader: EntryReader, found: Finding) -> bool:
     return twin is not None and twin.statement is None
 
 
-def put_waiting(reader: EntryReader, found: Finding) -> None:
-    if finding.duplicate(reader, as_record(found)) is None:
-        reader.uses.put_waiting(
-            f"{reader.scope.branch} {reader.scope.namespace} {short_hash(gate.gist(found.content))}",
-            json.dumps(found, ensure_ascii=False),
-        )
+def put_waiting(uses: Uses, scope: Scope, found: Finding) -> None:
+    """Leave a finding for the review to offer."""
+    key = f"{scope.branch} {scope.namespace} {short_hash(gate.gist(found.content))}"
+    uses.put_waiting(key, json.dumps(found, ensure_ascii=False))
 
 
 def waiting(reader: EntryReader) -> list[Waiting]:

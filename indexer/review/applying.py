@@ -1,149 +1,94 @@
 """The one way that a decision takes effect, whether it was ticked, named or typed."""
 
-from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
+from indexer.adoption import require_settings
+from indexer.call import Call
 from indexer.config import settings
-from indexer.config.decisions import DISMISS, Decision
 from indexer.config.templates import phrases, template
-from indexer.entries.draft import Draft
-from indexer.entries.reader import EntryReader
+from indexer.entries.transaction import EntryTransaction
 from indexer.errors import MemidxError
-from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, load_layout
-from indexer.review import checklist, open_review
-from indexer.review.checklist import ACCEPT, Mark
+from indexer.notes.layout import CONTENT_NAME, INDEX_FILE
+from indexer.review import open_review
+from indexer.review.choosing import Chosen, choose
 from indexer.review.context import ReviewContext
-from indexer.review.model import ABOUT_ENTRIES, FIX, TRUST, Applied, Proposal
-from indexer.review.proposing import PRUNES, change_of, fingerprint_of, is_spared
+from indexer.review.decision_log import record_decisions
+from indexer.review.model import ABOUT_ENTRIES, FIX, TRUST, Applied
 from indexer.review.usage import read_last_hits, write_last_hits
 from indexer.storage.own_files import common_mode
 from indexer.sync import losses
 from indexer.sync.moving import move_into
 from indexer.sync.overflow import Overflow
+from indexer.sync.refreshing import sync_index, tidy_turn_state
 from indexer.text.encoding import rewritable
 from indexer.text.frames import printable
-from indexer.text.size import line_end, split_lines, terminated
+from indexer.text.size import split_lines
 from indexer.workspace_files import WorkspaceFiles
 
-Change = Callable[[tuple[str, str], Callable[[EntryReader, Draft], object]], object]  # Given a scope and a plan.
 
-
-def record(files: WorkspaceFiles, decisions: list[tuple[Decision, str]]) -> None:
-    """Append decisions, each with its comment, and let the rest of this command see them."""
-
-    def appended(data: bytes | None) -> bytes:
-        decoded = rewritable(settings.FILE_NAME, data)
-        newline = line_end(decoded.text)
-        earlier = settings.parse_settings(data or b"").review
-        lines = (
-            decision.line(sum(other.time == decision.time for other in earlier) + number, comment) + newline
-            for number, (decision, comment) in enumerate(decisions)
-        )
-        result = decoded.encode(terminated(decoded.text, newline) + "".join(lines))
-        settings.parse_settings(result)
-        return result
-
-    if decisions:
-        files.writer.edit(settings.FILE_NAME, appended)
-        files.layout = load_layout(files.layout.root)
-
-
-def apply(
-    context: ReviewContext,
-    accept: list[str] | None,
-    dismiss: list[str],
-    commit: bool,
-    sync: Callable[[], object],
-    change: Change,
-) -> Applied:
-    """`accept` of None takes the marks in REVIEW.md. `sync` refreshes the index, and `change` writes entries."""
-    files = context.files
-    if commit:
-        files.git.require_ready([*files.memory_files, settings.FILE_NAME])
-    review = open_review.last_offered(files)
-    if review is None:
-        raise MemidxError("There is no open review. Run `memidx review` first.")
-    marks = checklist.read_marks(files.writer.read(files.layout.review_file))
-    choices = {name: mark for name, mark in marks.items() if mark.choice} if accept is None else {}
-    for names, choice in ((accept or [], ACCEPT), (dismiss, checklist.DISMISS)):
-        choices.update({name.lower(): Mark(choice, "", marks.get(name.lower(), Mark("")).note) for name in names})
-    result, offered = Applied(), {proposal.id: proposal for proposal in review.proposals}
-    # Those have passed their check, and the first try's own changes would now have them refused.
-    begun = open_review.begun(files)
-    for name, mark in choices.items():
-        is_resumed = name in offered and name in begun and mark.choice in (ACCEPT, checklist.DISMISS)
-        if not is_resumed and (refusal := _refusal(context, offered.get(name), mark)):
-            result.refused[name] = refusal
-        else:
-            (result.applied if mark.choice == ACCEPT else result.dismissed).append(offered[name])
-    unsaved = files.git.modified([*files.memory_files, settings.FILE_NAME]) if commit else []
-    open_review.note_begun(files, [proposal.id for proposal in (*result.applied, *result.dismissed)])
-    with files.history.operation("review") as operation:
-        _settle_entries(context, result, change)
-        _carry_out(context, result, {name: mark.note for name, mark in choices.items()})
-        files.writer.edit(files.layout.last_hits_file, lambda data: _last_hits(context, data))
-        sync()
-        result.changed = list(dict.fromkeys(change.path for change in operation.changes))
-    # An earlier apply without --commit may have left the last hits out of git, and an interrupted one anything.
-    earlier = [files.layout.last_hits_file, files.layout.audit_file, *unsaved * bool(begun)]
-    ours = sorted({*result.changed, *earlier}) if commit else []
-    if paths := files.git.modified([path for path in ours if path not in files.git.ignored(ours)], or_untracked=True):
-        result.commit = files.git.commit(paths, _commit_message(result))
-        result.also_committed = [path for path in paths if path in unsaved]
-    done = {proposal.id for proposal in (*result.applied, *result.dismissed)}
-    open_review.publish(files, replace(review, proposals=[p for p in review.proposals if p.id not in done]))
+def apply(call: Call, accept: list[str] | None, dismiss: list[str], commit: bool) -> Applied:
+    """Carry out the named proposals or, with `accept` of None, those that are marked in REVIEW.md."""
+    require_settings(call.root)
+    tidy_turn_state(call)  # Before the lock: a first index can take long.
+    with call.writing() as files:
+        tx = EntryTransaction(call, files)
+        decided_files = [*files.memory_files, settings.FILE_NAME]
+        if commit:
+            files.git.require_ready(decided_files)
+        chosen = choose(call, accept, dismiss)
+        result = chosen.result
+        unsaved = files.git.modified(decided_files) if commit else []
+        is_resumed = bool(open_review.begun(files))
+        open_review.note_begun(files, [proposal.id for proposal in (*result.applied, *result.dismissed)])
+        with files.history.operation("review") as operation:
+            _settle_entries(tx, chosen)
+            _carry_out(files, chosen)
+            files.writer.edit(files.layout.last_hits_file, partial(_last_hits, chosen.context))
+            sync_index(call)
+            result.changed = list(dict.fromkeys(change.path for change in operation.changes))
+        if commit:
+            _commit(files, result, unsaved, is_resumed)
+        done = {proposal.id for proposal in (*result.applied, *result.dismissed)}
+        still_open = [proposal for proposal in chosen.review.proposals if proposal.id not in done]
+        open_review.publish(files, replace(chosen.review, proposals=still_open))
+    call.warn(*(f"{path}: had uncommitted edits, which are in the commit too." for path in result.also_committed))
     return result
 
 
-def _refusal(context: ReviewContext, proposal: Proposal | None, mark: Mark) -> str:
-    if proposal is None:
-        return "is not in the open review. Run `memidx review` to see the ids."
-    if mark.choice not in (ACCEPT, checklist.DISMISS):
-        return f"is marked [{mark.choice}]. Write [x] to accept it or [-] to dismiss it."
-    if proposal.action in ABOUT_ENTRIES:
-        matter = context.matters.get(proposal.id)
-        is_as_offered = matter and matter.proposal.fingerprint == proposal.fingerprint
-        stands = is_as_offered and mark.fingerprint in ("", proposal.fingerprint)
-        return "" if stands else "its entries have changed since this was proposed. Run `memidx review` again."
-    now = fingerprint_of(context, proposal.action, proposal.topic, proposal.detail)
-    if (
-        now != proposal.fingerprint
-        or mark.fingerprint not in ("", now)
-        or (proposal.action != FIX and proposal.topic not in context.topics)
-    ):
-        return f"{proposal.topic} has changed since this was proposed. Run `memidx review` again."
-    if mark.choice == ACCEPT and proposal.action in PRUNES and is_spared(context, proposal.topic):
-        return f"{proposal.topic} is now pinned or the current topic, and is left alone."
-    return ""
+def _commit(files: WorkspaceFiles, result: Applied, unsaved: list[str], is_resumed: bool) -> None:
+    # An earlier apply without --commit may have left the last hits out of git, and an interrupted one anything.
+    ours = {*result.changed, files.layout.last_hits_file, files.layout.audit_file}
+    if is_resumed:
+        ours.update(unsaved)
+    paths = files.git.modified(sorted(ours - files.git.ignored(sorted(ours))), or_untracked=True)
+    if paths:
+        result.commit = files.git.commit(paths, _commit_message(result))
+        result.also_committed = [path for path in paths if path in unsaved]
 
 
-def _settle_entries(context: ReviewContext, result: Applied, change: Change) -> None:
-    for chosen in (result.applied, result.dismissed):
-        for proposal in [
-            proposal for proposal in chosen if proposal.action in ABOUT_ENTRIES and proposal.id in context.matters
-        ]:
-            matter = context.matters[proposal.id]
+def _settle_entries(tx: EntryTransaction, chosen: Chosen) -> None:
+    result = chosen.result
+    for proposals, is_accepted in ((result.applied, True), (result.dismissed, False)):
+        for proposal in list(proposals):
+            matter = chosen.matters.get(proposal.id)
+            if matter is None or proposal.action not in ABOUT_ENTRIES:
+                continue
+            rule = matter.settle if is_accepted else matter.on_dismissal
+            if rule is None:
+                continue
             try:
-                if plan := matter.settle if chosen is result.applied else matter.on_dismissal:
-                    change(matter.scope, plan)
+                with tx.call.on_branch(*matter.scope):
+                    tx.change("review", None, rule)
             except MemidxError as error:  # An earlier one may have struck out what this one needs.
-                chosen.remove(proposal)
+                proposals.remove(proposal)
                 result.refused[proposal.id] = str(error)
 
 
-def _carry_out(context: ReviewContext, result: Applied, notes: dict[str, str]) -> None:
-    files = context.files
-    decisions: list[tuple[Decision, str]] = []
-    retired: list[str] = []
-    for proposal in (proposal for proposal in result.applied if proposal.action not in ABOUT_ENTRIES):
-        made, lines = change_of(context, proposal.action, proposal.topic, proposal.detail)
-        decisions += [(decision, notes[proposal.id]) for decision in made]
-        retired += lines
-    decisions += [
-        (Decision(context.usage.now, DISMISS, p.topic, p.basis), notes[p.id])
-        for p in result.dismissed
-        if p.action != TRUST
-    ]
+def _carry_out(files: WorkspaceFiles, chosen: Chosen) -> None:
+    result, retired = chosen.result, chosen.retired_lines
+    dismissals = [chosen.dismissal(proposal) for proposal in result.dismissed if proposal.action != TRUST]
+    decisions = [*chosen.decisions, *dismissals]
     if retired:
         _require_movable(files)
         for path in (files.layout.content_file, settings.FILE_NAME):
@@ -153,7 +98,7 @@ def _carry_out(context: ReviewContext, result: Applied, notes: dict[str, str]) -
     if lost := [loss for loss in losses.open_losses(files) if f"snapshot {loss.id}" in wanted]:
         losses.restore(files, lost)
     # First, since they hold the words of the lines that are about to go.
-    record(files, [pair for pair in decisions if not context.decided.holds(pair[0])])
+    record_decisions(files, [pair for pair in decisions if not chosen.context.decided.holds(pair[0])])
     if retired:
         _retire(files, retired)
 

@@ -4,16 +4,17 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
+from indexer.call import Call
 from indexer.config.decisions import Decision, decided
 from indexer.config.settings import FILE_NAME
 from indexer.config.templates import review_phrases
-from indexer.entries.reader import EntryReader
+from indexer.entries.reader import reader_of
 from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.links import without_links
 from indexer.notes.model import POINTER, short_hash
 from indexer.notes.scan import scan
-from indexer.recall.ledger import Ledger
+from indexer.recall.recording import latest_ledger
 from indexer.review.entry_proposals import Matter, matters
 from indexer.review.usage import Usage
 from indexer.sync.listing import listed_topics
@@ -24,12 +25,13 @@ from indexer.sync.pointers import leads_nowhere
 from indexer.sync.rules import is_rules_heading, is_standing
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens, split_lines
-from indexer.workspace_files import WorkspaceFiles
 
 
 class ReviewContext:
-    def __init__(self, files: WorkspaceFiles, ledger: Ledger, reader: EntryReader) -> None:
-        self.reader, self.store = reader, ledger.store
+    def __init__(self, call: Call) -> None:
+        """Make it inside a `read_only` function, under the write lock."""
+        files, ledger = call.files(), latest_ledger(call)
+        self.reader, self.store = reader_of(call), ledger.store
         self.files, self.view, self.settings = files, ledger.view, files.layout.settings
         self.current = {ledger.current.topic, ledger.shared.current_topic}
         self.usage = Usage(ledger)

@@ -131,11 +131,11 @@ def _trust(reader: EntryReader, stored: StoredEntry, words: dict[str, str]) -> M
     why = words["why_trust"].format(source=stored.record.get("from"), text=stored.record.content)
     about, settle = (
         [stored.id, *(rival.row.id for rival in rivals)],
-        partial(trust.trust, name=stored.id, reason=words["chosen_in_review"]),
+        partial(changes.trust_import, name=stored.id, reason=words["chosen_in_review"]),
     )
     examples = [words["contradicts"].format(text=rival.record.content) for rival in rivals]
     return _matter(TRUST, _topic(reader, stored), why, about, examples, settle)._replace(
-        on_dismissal=partial(trust.drop, name=stored.id, reason=words["dropped_in_review"])
+        on_dismissal=partial(changes.drop, name=stored.id, reason=words["dropped_in_review"])
     )
 
 
@@ -144,7 +144,7 @@ def _stale(reader: EntryReader, words: dict[str, str]) -> Iterator[Matter]:
     doubts = [(stored, doubt) for stored in reader.live() if (doubt := reader.freshness.doubt(stored.record))]
     for stored, doubt in sorted(doubts, key=lambda pair: pair[1].cause != pair[0].id):
         why = words["why_stale"].format(text=stored.record.content, id=stored.id[:8])
-        settle = partial(trust.drop, name=stored.id, reason=words["dropped_in_review"])
+        settle = partial(changes.drop, name=stored.id, reason=words["dropped_in_review"])
         yield _matter(
             STALE, _topic(reader, stored), why, [stored.id, stored.record.get("hash")], [doubt.caveat], settle
         )

@@ -15,7 +15,7 @@ _MUTE_LINE = re.compile(
 
 
 class MuteHashes:
-    """Make it before `forget` changes the notes, and call `renew` afterwards."""
+    """The mutes that a `forget` touches. Make it before the notes change, and call `renew` afterwards."""
 
     def __init__(self, view: View, decisions: tuple[Decision, ...]) -> None:
         self._twins_before = {row.twin for row in view.live.values()}
@@ -28,23 +28,30 @@ class MuteHashes:
             if target and target.kind == BLOCK
         }
         self._new_details: dict[tuple[str, str], str | None] = {}  # None for a line that has to go.
+        self._new_local_mutes: dict[str, Mute | None] = {}  # By token.
 
     def renew(self, view: View) -> None:
-        """Work out each mute without the text that is gone, and rewrite those kept on this machine alone."""
+        """Work out each mute without the text that is gone. Nothing is written."""
         gone = self._twins_before - {row.twin for row in view.live.values()}
         for mute in self._mutes:
             own = spelled_out(mute)
             if own is None or (renewed := self._renewed(view, own, self._block_twins.get(mute), gone)) == own:
                 continue
             as_written = json.dumps(mute.name, ensure_ascii=False), mute.detail
+            if mute.detail == LOCAL:
+                self._new_local_mutes[mute.name] = renewed
             if renewed is None:
                 self._new_details[as_written] = None
-                if mute.detail == LOCAL:
-                    local_file(mute.name).unlink()
-            elif mute.detail == LOCAL:
-                own_files.save_record(local_file(mute.name), renewed._asdict(), durable=True)
-            else:
+            elif mute.detail != LOCAL:
                 self._new_details[as_written] = renewed.detail
+
+    def save_local_mutes(self) -> None:
+        """Rewrite the renewed mutes that are kept on this machine alone."""
+        for token, mute in self._new_local_mutes.items():
+            if mute is None:
+                local_file(token).unlink()
+            else:
+                own_files.save_record(local_file(token), mute._asdict(), durable=True)
 
     @staticmethod
     def _renewed(view: View, mute: Mute, block_twin: str | None, gone: set[str]) -> Mute | None:

@@ -5,6 +5,7 @@ import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from indexer import clock
 from indexer.config import settings
@@ -25,7 +26,7 @@ from indexer.recall.muting import (
     target_of,
     topic_target,
 )
-from indexer.review.applying import record
+from indexer.review.decision_log import record_decisions
 from indexer.search import lookup
 from indexer.search.view import View
 from indexer.storage import own_files
@@ -45,6 +46,11 @@ class Muted:
     path: str | None = None
     start_line: int | None = None
     end_line: int | None = None
+
+
+class NewMute(NamedTuple):
+    mute: Mute
+    stays_local: bool = False  # It is kept in the state folder, and memidx.toml gets only a token for it.
 
 
 def _in_force(files: WorkspaceFiles, view: View) -> dict[Mute, Target | None]:
@@ -84,11 +90,21 @@ def _is_line_of(mute: Mute, line: str) -> bool:
     return all(json.dumps(value, ensure_ascii=False) in line for value in mute if value)
 
 
-def muting(files: WorkspaceFiles, view: View, name: str) -> list[Decision]:
-    """The decisions that mute a block, a topic, a note, or the blocks in some lines of a note."""
+def to_mute(files: WorkspaceFiles, view: View, name: str) -> list[NewMute]:
+    """The mutes for a block, a topic, a note, or the blocks in some lines of a note, unless they are in force."""
     already = [target[:2] for target in _in_force(files, view).values() if target]
-    new = [_fit_for_git(files, view, target) for target in _named(files, view, name) if target[:2] not in already]
-    return [Decision(clock.stamp(), MUTE, *mute) for mute in new]
+    return [_fit_for_git(files, view, target) for target in _named(files, view, name) if target[:2] not in already]
+
+
+def add_mutes(files: WorkspaceFiles, new: list[NewMute]) -> None:
+    decisions = []
+    for mute, stays_local in new:
+        if stays_local:
+            token = os.urandom(6).hex()
+            own_files.save_record(local_file(token), mute._asdict(), durable=True)
+            mute = Mute(token, LOCAL)
+        decisions.append(Decision(clock.stamp(), MUTE, *mute))
+    decide(files, decisions)
 
 
 def unmuting(files: WorkspaceFiles, view: View, name: str) -> list[Decision]:
@@ -123,7 +139,7 @@ def decide(files: WorkspaceFiles, decisions: list[Decision]) -> None:
     """Write the decisions as one step of `undo`."""
     if decisions:
         with files.history.operation(decisions[0].action, decisions[0].topic):
-            record(files, [(decision, "") for decision in decisions])
+            record_decisions(files, [(decision, "") for decision in decisions])
 
 
 def _named(files: WorkspaceFiles, view: View, name: str) -> list[Target]:
@@ -157,15 +173,13 @@ def note_path(root: Path, written: str) -> str:
     return os.path.normpath(os.path.join(root, written)).removeprefix(f"{root}{os.sep}").replace(os.sep, "/")
 
 
-def _fit_for_git(files: WorkspaceFiles, view: View, target: Target) -> Mute:
+def _fit_for_git(files: WorkspaceFiles, view: View, target: Target) -> NewMute:
     """A mute that tells nothing of a git-ignored note, not even a hash that a guess could be checked against."""
     own = target.numbers[:1] if target.kind in (BLOCK, ENTRY) else target.numbers
     ignored = files.git.ignored([settings.FILE_NAME, *{view.live[number].path for number in own}])
     tracked = [number for number in own if view.live[number].path not in ignored]
     if settings.FILE_NAME in ignored or tracked == own:
-        return mute_for(view, target)
+        return NewMute(mute_for(view, target))
     if tracked and target.kind == TOPIC:
-        return mute_for(view, target._replace(numbers=tracked))
-    token = os.urandom(6).hex()
-    own_files.save_record(local_file(token), mute_for(view, target)._asdict(), durable=True)
-    return Mute(token, LOCAL)
+        return NewMute(mute_for(view, target._replace(numbers=tracked)))
+    return NewMute(mute_for(view, target), stays_local=True)

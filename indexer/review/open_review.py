@@ -45,7 +45,8 @@ def note_begun(files: WorkspaceFiles, ids: list[str]) -> None:
     own_files.save_record(files.history.folder / _BEGUN, {"ids": [*earlier, *ids], "after": after})
 
 
-def offer(context: ReviewContext) -> Review:
+def compose(context: ReviewContext) -> Review:
+    """The review as the workspace calls for it now. `publish` makes it the open one."""
     files, usage = context.files, context.usage
     on_file = files.writer.read(files.layout.review_file)
     if not checklist.is_ours(on_file):
@@ -55,15 +56,13 @@ def offer(context: ReviewContext) -> Review:
     about_entries = [matter.proposal for matter in context.matters.values()]
     proposals = [p for part in (found, about_entries) for p in _first(part, marks, context.settings.review_size)]
     counts = len(usage.turns), usage.days, is_thin(context)
-    review = Review(
+    return Review(
         proposals,
         len(found) + len(about_entries) - len(proposals) + unmeasured,
         not_found(context),
         *counts,
         files.layout.review_file,
     )
-    publish(files, review)
-    return review
 
 
 def _first(found: list[Proposal], marks: dict[str, checklist.Mark], count: int) -> list[Proposal]:

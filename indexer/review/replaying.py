@@ -1,13 +1,16 @@
 """Plays past conversations against today's notes, to have evidence without waiting for it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from indexer import clock
+from indexer.call import Call, read_only
+from indexer.errors import MemidxError
 from indexer.recall.ledger import Ledger
 from indexer.recall.packing import Delivery
+from indexer.recall.recording import latest_ledger, save, store_of
 from indexer.recall.results import CurrentTopic
 from indexer.recall.state import Session, SharedState
 from indexer.recall.store import Store
@@ -16,7 +19,7 @@ from indexer.review.usage import logged_turns
 from indexer.search.lookup import topics_read
 from indexer.search.view import View
 from indexer.storage import own_files
-from indexer.transcripts.turns import PastTurn
+from indexer.transcripts.turns import PastTurn, read_turns
 
 _KEYS_KEPT = 200_000
 
@@ -29,17 +32,13 @@ class Replayed:
 
 
 class _Rehearsal(Store):
-    """Keeps everything in memory, so that the live sessions and the current topic are not disturbed."""
+    """A store that keeps everything in memory, so that the live sessions and the current topic are not disturbed."""
 
     def __init__(self, real: Store) -> None:
         super().__init__(real.layout, real.warn)
         self.events: list[dict[str, Any]] = []
         self._sessions: dict[str, Session] = {}
         self._shared, self._topic = SharedState(), CurrentTopic()
-
-    @contextmanager
-    def lock(self) -> Iterator[None]:
-        yield
 
     def session(self, key: str) -> Session:
         return self._sessions.setdefault(key, Session())
@@ -64,28 +63,44 @@ class _Rehearsal(Store):
         self.events += events
 
 
-def _play(store: Store, view: View, turns: list[PastTurn]) -> Iterator[list[dict[str, Any]]]:
-    """The events of each turn that counts."""
-    rehearsal = _Rehearsal(store)
-    for turn in turns:
-        rehearsal.events = []
-        conversation = Conversation(rehearsal, view, f"replay/{turn.session}", lambda: None)
-        plan = conversation.plan(turn.message, store.layout.settings.budget, False, Delivery(turn.id))
-        if conversation.record(plan):
-            for read in turn.reads:
-                if topics := topics_read(view, store.layout.root, *read):
-                    conversation.note_read(topics)
-            conversation.observe(turn.reply)
-            time = min(turn.time or clock.stamp(), clock.stamp())
-            yield [{**event, "ts": time} for event in rehearsal.events]
+@read_only
+def _play(call: Call, turns: list[PastTurn]) -> list[list[dict[str, Any]]]:
+    """The events of each turn that counts, oldest first."""
+    rehearsal, view = _Rehearsal(store_of(call)), call.view()
+    played = [_play_turn(rehearsal, view, turn) for turn in turns]
+    return sorted(filter(None, played), key=lambda events: events[0]["ts"])
 
 
-def replay(store: Store, view: View, turns: list[PastTurn]) -> Replayed:
-    """A turn counts once, whether it was replayed before or a hook saw it when it happened."""
+def _play_turn(rehearsal: _Rehearsal, view: View, turn: PastTurn) -> list[dict[str, Any]]:
+    layout = rehearsal.layout
+    rehearsal.events = []
+    conversation = Conversation(rehearsal, view, f"replay/{turn.session}")
+
+    def ledger() -> Ledger:
+        return Ledger(rehearsal, view, conversation.key)
+
+    plan = conversation.plan(ledger(), turn.message, layout.settings.budget, False, Delivery(turn.id))
+    if not save(conversation.count(ledger(), plan)).counted:
+        return []
+    for read in turn.reads:
+        if topics := topics_read(view, layout.root, *read):
+            save(conversation.count_read(ledger(), topics))
+    _, update = conversation.count_reply(ledger(), turn.reply)
+    save(update)
+    time = min(turn.time or clock.stamp(), clock.stamp())
+    return [{**event, "ts": time} for event in rehearsal.events]
+
+
+def replay(call: Call, transcripts: Iterable[Path]) -> Replayed:
+    """Count the turns of transcripts. Each counts once, even if it was replayed before or a hook saw it."""
+    turns = [turn for path in transcripts for turn in read_turns(path, call.warn)]
+    if not turns:
+        raise MemidxError(" ".join(call.workspace.warnings) or "Name at least one transcript.")
+    store = store_of(call)
     record = store.folder / "replayed.json"
-    played = sorted(_play(store, view, turns), key=lambda events: events[0]["ts"])
+    played = _play(call, turns)
     with store.lock():
-        ledger = Ledger(store, view, None)
+        ledger = latest_ledger(call)
         replayed = own_files.load_record(record, lambda saved: list(saved.get("keys", ())), store.warn)
         seen = {*replayed, *(turn.key for turn in logged_turns(ledger))}
         fresh = []

@@ -9,11 +9,13 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
+from indexer.call import Call, read_only
 from indexer.errors import MemidxError
 from indexer.notes.host_loading import HOOKED_HOSTS
 from indexer.notes.layout import Layout
 from indexer.notes.record import MAIN
 from indexer.recall.muting import muted_blocks
+from indexer.recall.recording import store_of
 from indexer.recall.store import Store, session_key
 from indexer.review.mutes import note_path
 from indexer.review.usage import Event, logged_events
@@ -70,8 +72,10 @@ class Why:
     unused: dict[str, int] = field(default_factory=dict)  # Topics never used in these turns, and how often added.
 
 
-def explain(store: Store, view: View, session: str | None, whole_session: bool) -> Why:
+@read_only
+def explain(call: Call, session: str | None, whole_session: bool) -> Why:
     """The last turn, or all of the last or a named session."""
+    store, view = store_of(call), call.view()
     if not store.layout.settings.turn_log:
         return Why(logging=False)
     logged = _events_by_turn(store)

@@ -2,8 +2,9 @@
 
 import tempfile
 from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from indexer.config.folders import cache_folder, make_private
 from indexer.errors import MemidxError, describe
@@ -17,36 +18,51 @@ from indexer.storage.locks import locked
 if TYPE_CHECKING:
     from indexer.notes.note_cache import NoteCache
 
-T = TypeVar("T")
 _WAIT_FOR_INDEXING = 60.0
 
 
 class SearchIndex:
-    def __init__(
-        self,
-        root: Path,
-        note_cache: Callable[[], "NoteCache"],
-        warn: Callable[[str], None],
-        progress: Callable[[int, int], None],
-    ) -> None:
+    def __init__(self, root: Path, warn: Callable[[str], None], progress: Callable[[int, int], None] | None) -> None:
         self._home = cache_folder(root)
-        self._note_cache, self._warn, self._progress = note_cache, warn, progress
+        self._warn = warn
+        self._progress = progress or (lambda done, total: None)
         self._view: View | None = None
-        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._temporary_home: tempfile.TemporaryDirectory[str] | None = None
 
-    def read(self, layout: Layout, use: Callable[[View], T]) -> T:
-        """Call a function with a fresh view. It is called again if the index fails it, so it must not write."""
-        # The first failure may only be another process merging segments away.
-        for rebuild in (False, False, True):
+    @cached_property
+    def note_cache(self) -> "NoteCache":
+        """The parsed notes, which a sync shares. An index that is up to date does not even load the parser."""
+        from indexer.notes.note_cache import NoteCache
+
+        return NoteCache()
+
+    def view(self, layout: Layout) -> View:
+        """The index of the notes as they are now. Reading from it may still raise `DamagedIndex`: see `recover`."""
+        failures = 0
+        while True:
             try:
-                return use(self._fresh(layout, rebuild))
+                return self._fresh(layout, rebuild=False)
             except DamagedIndex:
-                self._view = None
-        raise MemidxError(f"{self._home}: the search index cannot be read even after a rebuild. Check that disk.")
+                failures += 1
+                self.recover(layout, failures)
+
+    def recover(self, layout: Layout, failures: int) -> None:
+        """Get ready for another try, after so many `DamagedIndex` in a row. Raises if nothing is left to try."""
+        self._view = None  # The first failure may only be another process merging segments away.
+        if failures == 2:
+            self.rebuild(layout)
+        elif failures > 2:
+            raise self._unreadable()
 
     def rebuild(self, layout: Layout) -> None:
-        """A deleted document lingers in its segment, and a forgotten one must not."""
-        self._fresh(layout, rebuild=True)
+        """Index every note anew. An update leaves a deleted document in its segment, and this does not."""
+        try:
+            self._fresh(layout, rebuild=True)
+        except DamagedIndex:
+            raise self._unreadable() from None
+
+    def _unreadable(self) -> MemidxError:
+        return MemidxError(f"{self._home}: the search index cannot be read even after a rebuild. Check that disk.")
 
     def discard(self) -> None:
         import shutil
@@ -76,18 +92,18 @@ class SearchIndex:
         try:
             return self._update_here(layout, rebuild)
         except OSError as error:
-            if self._scratch:
+            if self._temporary_home:
                 raise
             self._warn(f"{describe(error)} Until then the search index is built anew for each command.")
-            self._scratch = tempfile.TemporaryDirectory(prefix="memidx-")
-            self._home, self._view = Path(self._scratch.name), None
+            self._temporary_home = tempfile.TemporaryDirectory(prefix="memidx-")
+            self._home, self._view = Path(self._temporary_home.name), None
             return self._update_here(layout, rebuild)
 
     def _update_here(self, layout: Layout, rebuild: bool) -> View:
         from indexer.search.update import remove_all_but, update
 
         with locked(self._home / "index.lock", _WAIT_FOR_INDEXING, "building the search index"):
-            folder, note_cache, limit = make_private(self._folder), self._note_cache(), layout.settings.block_chars
+            folder, note_cache, limit = make_private(self._folder), self.note_cache, layout.settings.block_chars
             found = scan(layout)  # Again, as time may have passed waiting for the lock.
             old = None if rebuild else load_catalog(folder, limit, self._view.catalog if self._view else None)
             changed = {

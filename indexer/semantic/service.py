@@ -8,16 +8,19 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from indexer import wire
+from indexer.adoption import require_settings_intact
 from indexer.config.settings import chosen_model
-from indexer.errors import BusyError, describe
+from indexer.errors import BusyError, describe, readable_errors
+from indexer.notes.layout import load_layout
 from indexer.notes.machine import prose
 from indexer.notes.model import CONTENT_KINDS
+from indexer.search.index import SearchIndex
 from indexer.search.meaning import Near, Nearness
+from indexer.search.segments import DamagedIndex
 from indexer.search.view import View
 from indexer.semantic import choice
 
 if TYPE_CHECKING:
-    from indexer.call import Core
     from indexer.semantic.engine import Engine, Texts
 
 REQUEST = "meaning"  # In the place of a host's name, on the watcher's socket.
@@ -39,7 +42,7 @@ class Semantic:
 
 
 def _keys(view: View) -> dict[str, int]:
-    """Of every branch and namespace: each view picks its own afterwards."""
+    """The blocks to embed, by key. They are of every branch and namespace: each view picks its own afterwards."""
     return {row.key: number for number, row in enumerate(view.catalog.rows) if row and row.kind in CONTENT_KINDS}
 
 
@@ -48,66 +51,92 @@ def _texts(view: View) -> "Texts":
     return {key: (" ".join(one.heading.split("\n")[:2]), prose(one.text)) for key, one in documents.items()}
 
 
-class ModelService:
-    """A model in this process. `core` is for its own use, so that embedding holds up no call."""
+def _no_progress(done: int, total: int) -> None:
+    pass
 
-    def __init__(self, core: "Core") -> None:
-        self._core = core
+
+class ModelService:
+    """A model in this process. It opens the search index for itself, so that embedding holds up no call."""
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._index = SearchIndex(root, warn=lambda warning: None, progress=None)
+        self._index_lock = threading.Lock()
         self._engine: Engine | None = None
         self._state, self._detail, self._late, self._blocks = LOADING, "", 0, 0
-        self._done: object = None
+        self._embedded_state: object = None
 
     def load(self, name: str, may_download: bool) -> None:
         choice.require_extra()
         if self._engine is None or self._engine.name != name:
-            self._engine, self._done, self._state = None, None, LOADING
+            self._engine, self._embedded_state, self._state = None, None, LOADING
             from indexer.semantic.engine import Engine
             from indexer.semantic.model import Model
 
-            self._engine = Engine(self._core.root, name, Model(name, may_download))
+            self._engine = Engine(self._root, name, Model(name, may_download))
 
-    def catch_up(self, wait: float, progress: Callable[[int, int], None], stop: threading.Event | None = None) -> None:
-        def read(view: View) -> "tuple[object, Texts | None]":
-            seen = (view.catalog.whoosh_files, choice.vectors_folder(self._core.root).exists())
-            return seen, None if seen == self._done else _texts(view)
+    def enable(self, progress: Callable[[int, int], None] | None) -> None:
+        name = chosen_model() or choice.DEFAULT_MODEL
+        self.load(name, may_download=True)
+        choice.enable(self._root, name)
+        self._catch_up(_WAIT_FOR_STORE, progress or _no_progress)
 
-        with self._core.call() as layout:
-            seen, texts = self._core.index.read(layout, read)
+    def _changed_texts(self) -> "tuple[object, Texts | None]":
+        """What identifies the present state of the index, and its texts unless that state has been embedded."""
+        layout = load_layout(self._root)
+        require_settings_intact(layout)
+        failures = 0
+        while True:
+            view = self._index.view(layout)
+            state = (view.catalog.whoosh_files, choice.vectors_folder(self._root).exists())
+            try:
+                return state, None if state == self._embedded_state else _texts(view)
+            except DamagedIndex:
+                failures += 1
+                self._index.recover(layout, failures)
+
+    def _catch_up(self, wait: float, progress: Callable[[int, int], None], stop: threading.Event | None = None) -> None:
+        with self._index_lock, readable_errors():
+            state, texts = self._changed_texts()
         if texts is not None and self._engine:
             self._blocks, self._state, self._detail = len(texts), READY, ""
             self._engine.update(texts, wait, progress, stop)
-            self._done = seen
+            self._embedded_state = state
 
     def keep_up(self, stop: threading.Event, pause: float = 0) -> None:
-        """Until told to stop. It follows `enable` and `disable` too."""
+        """Embed what changes in the notes, until `stop` is set. It follows `enable` and `disable` too."""
         while not stop.wait(pause):
             pause = _LOOK_EVERY
             try:
-                if name := choice.enabled_model(self._core.root):
+                if name := choice.enabled_model(self._root):
                     self.load(name, may_download=False)
-                    self.catch_up(0, lambda done, total: None, stop)
+                    self._catch_up(0, _no_progress, stop)
                 else:
                     self._engine, self._state = None, LOADING
             except BusyError:
                 pass
             except Exception as error:
                 self._detail = describe(error)
-                self._state, pause = READY if self._engine and self._engine.embedded else FAILED, _RETRY_AFTER
+                self._state = READY if self._engine and self._engine.embedded else FAILED
+                pause = _RETRY_AFTER
 
     def nearest(self, text: str) -> Nearness | None:
         engine = self._engine
-        found = engine.nearest(text, _LATE_AFTER) if engine else None
-        self._late += engine is not None and found is None
+        if engine is None:
+            return None
+        found = engine.nearest(text, _LATE_AFTER)
+        if found is None:
+            self._late += 1
         return found
 
     def status(self) -> Semantic:
         embedded = self._engine.embedded if self._engine else 0
-        detail = " ".join(filter(None, (self._detail, _WORDS_ALONE * (self._state != READY))))
-        name = choice.enabled_model(self._core.root) or None
+        detail = self._detail if self._state == READY else f"{self._detail} {_WORDS_ALONE}".lstrip()
+        name = choice.enabled_model(self._root) or None
         return Semantic(self._state, name, embedded, self._blocks, self._late, detail)
 
     def reply(self, payload: bytes) -> bytes:
-        """To another process, over the watcher's socket. An empty text asks for the status."""
+        """The answer to another process, over the watcher's socket. An empty text asks for the status."""
         text = payload.decode("utf-8", "replace")
         return json.dumps(self.nearest(text) if text else vars(self.status())).encode()
 
@@ -119,28 +148,20 @@ def _ask_watcher(root: Path, text: str) -> Any:
         return None
 
 
-def nearest(core: "Core", text: str) -> Nearness | None:
-    if core.holder:
-        return core.holder.nearest(text)
-    found = _ask_watcher(core.root, text)
+def nearest(root: Path, own: ModelService | None, text: str) -> Nearness | None:
+    """The blocks nearest to a text, from this process's model or else the watcher's. None if no model answers."""
+    if own:
+        return own.nearest(text)
+    found = _ask_watcher(root, text)
     return Nearness([Near(*block) for block in found[0]], found[1]) if found else None
 
 
-def status(core: "Core") -> Semantic:
-    if not (name := choice.enabled_model(core.root)):
+def status(root: Path, own: ModelService | None) -> Semantic:
+    name = choice.enabled_model(root)
+    if not name:
         return Semantic(OFF)
-    if core.holder:
-        return core.holder.status()
-    told = _ask_watcher(core.root, "")
-    return (
-        Semantic(**told)
-        if told
-        else Semantic(ABSENT, name, detail=f"{_WORDS_ALONE} Run `memidx watch`, which holds the model.")
-    )
-
-
-def enable(core: "Core", holder: ModelService, progress: Callable[[int, int], None]) -> None:
-    name = chosen_model() or choice.DEFAULT_MODEL
-    holder.load(name, may_download=True)
-    choice.enable(core.root, name)
-    holder.catch_up(_WAIT_FOR_STORE, progress)
+    if own:
+        return own.status()
+    if of_watcher := _ask_watcher(root, ""):
+        return Semantic(**of_watcher)
+    return Semantic(ABSENT, name, detail=f"{_WORDS_ALONE} Run `memidx watch`, which holds the model.")

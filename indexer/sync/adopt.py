@@ -5,13 +5,14 @@ import re
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 
-from indexer.adoption import ADOPTED, set_standing, standing
+from indexer.adoption import adoption_of, record_adoption
 from indexer.config import settings
 from indexer.config.templates import template
 from indexer.errors import MemidxError
 from indexer.notes.host_loading import Cost
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, Layout, misnamed_files
 from indexer.notes.scan import is_excluded, scan
+from indexer.places import BY_INIT
 from indexer.reading import read_within
 from indexer.storage.own_files import common_mode
 from indexer.storage.writer import ChangedMeanwhile
@@ -72,7 +73,7 @@ def adopt(files: WorkspaceFiles, dry_run: bool, track_state: bool, summary: list
     if dry_run:
         changed += [layout.content_file] * bool(plan.moves) + [INDEX_FILE] * (plan.index_after != plan.index_before)
     else:
-        if standing(layout.root) != ADOPTED:
+        if adoption_of(layout.root) != BY_INIT:
             turn_files = (TOPIC_FILE, layout.state_file, layout.review_file)
             journal.absent_at_init = [path for path in turn_files if not (layout.root / path).exists()]
         journal.moves_paused = False
@@ -84,7 +85,7 @@ def adopt(files: WorkspaceFiles, dry_run: bool, track_state: bool, summary: list
                 mode = common_mode(layout.resolve(INDEX_FILE)) if path == layout.content_file else 0o666
                 with suppress(ChangedMeanwhile) if path == layout.content_file else nullcontext():  # It is there now.
                     files.writer.write(path, before, after, mode)
-            set_standing(layout.root, ADOPTED)
+            record_adoption(layout.root, BY_INIT)
             report, plan = sync(files, "allowed", summary)
         changed, warnings = changed + report.changed, report.warnings
     changed = list(dict.fromkeys(changed))

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, field
 
-from indexer.adoption import LEFT, set_standing
+from indexer.adoption import record_adoption
 from indexer.config import settings
 from indexer.config.templates import LANGUAGES, phrases, template
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE
 from indexer.notes.parse import retired_headings
+from indexer.places import LEFT
 from indexer.storage.history import Operation
 from indexer.storage.writer import redone_if_changed
 from indexer.sync import git_files, losses
@@ -73,7 +74,7 @@ def _eject(files: WorkspaceFiles) -> EjectReport:
         warnings.append(
             f"{INDEX_FILE}: now holds text from {layout.content_file}, which git ignored. Read it before you commit."
         )
-    set_standing(layout.root, LEFT)
+    record_adoption(layout.root, LEFT)
     changed = planned.write()
     losses.take_snapshots(files, ours=True)
     return EjectReport(changed, list(dict.fromkeys(returned)), warnings)

@@ -4,9 +4,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
-from indexer.adoption import ADOPTED, LEFT, set_standing
+from indexer.adoption import record_adoption
 from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE, TOPIC_FILE
+from indexer.places import BY_INIT, LEFT
 from indexer.storage import own_files
 from indexer.storage.history import Change, Operation
 from indexer.storage.merge import revert
@@ -148,14 +149,14 @@ def undoing(files: WorkspaceFiles, step: Step) -> Iterator[Callable[[], None]]:
         files.history.journal.moves_paused |= bool(operation.moved)
         if operation.command == "init":
             planned.drop_turn_files()
-            set_standing(files.layout.root, LEFT)
+            record_adoption(files.layout.root, LEFT)
         planned.write()
 
     def reverse() -> None:
         losses.take_snapshots(files)
         redone_if_changed(reverse_the_rest)
         if operation.command == "eject":
-            set_standing(files.layout.root, ADOPTED)
+            record_adoption(files.layout.root, BY_INIT)
         losses.take_snapshots(files, ours=True)
 
     with files.history.operation(f"{_UNDO}{step.id}") as own:

@@ -1,25 +1,33 @@
 """`init` from end to end: adopt the folder, index it, and prove that nothing was lost."""
 
-from indexer.call import Core
-from indexer.notes.layout import INDEX_FILE, Layout
+from contextlib import nullcontext
+
+from indexer.call import Call, OpenWorkspace, read_only
+from indexer.errors import readable_errors
+from indexer.notes.layout import INDEX_FILE
+from indexer.recall.recording import store_of
 from indexer.review.cost import session_cost
-from indexer.search.view import View
 from indexer.sync import proof
 from indexer.sync.adopt import InitReport, adopt, with_language
+from indexer.sync.refreshing import topic_lines
 from indexer.sync.unindexed import unindexed_text
 from indexer.text.encoding import decode
 
 
-def adopt_and_prove(core: Core, layout: Layout, dry_run: bool, track_state: bool) -> InitReport:
-    layout = with_language(layout)
-    unindexed = unindexed_text(core.reading(layout), {})
-    if dry_run:
-        files = core.reading(layout)
-        report, plan, old_text = adopt(files, dry_run, track_state, core.summary(layout))
-    else:
-        with core.writing(layout) as files:
-            report, plan, old_text = adopt(files, dry_run, track_state, core.summary(layout))
-    report.cost = session_cost(files, core.store(layout), unindexed, plan if dry_run else None)
+def init(workspace: OpenWorkspace, dry_run: bool, track_state: bool) -> InitReport:
+    if not dry_run:
+        with readable_errors():
+            workspace.root.mkdir(parents=True, exist_ok=True)
+    with workspace.call(adopting=True) as call:
+        return _adopt_and_prove(call, dry_run, track_state)
+
+
+def _adopt_and_prove(call: Call, dry_run: bool, track_state: bool) -> InitReport:
+    layout = call.layout = with_language(call.layout)
+    unindexed = unindexed_text(call.files(), {})
+    with nullcontext(call.files()) if dry_run else call.writing() as files:
+        report, plan, old_text = adopt(files, dry_run, track_state, topic_lines(call))
+    report.cost = session_cost(files, store_of(call), unindexed, plan if dry_run else None)
     report.tokens_before, report.tokens_after = report.cost.alone, report.cost.with_memidx
     texts = {path: decode(files.writer.read(path) or b"").text for path in files.memory_files}
     if dry_run:
@@ -27,16 +35,18 @@ def adopt_and_prove(core: Core, layout: Layout, dry_run: bool, track_state: bool
         texts[layout.content_file] += decode(plan.content_after or b"").text
     report.lines = len(proof.worded_lines(old_text))
     report.lines_kept = proof.count_kept(old_text, texts)
-
-    def look(view: View) -> None:
-        report.topics, report.blocks = len(view.by_topic), view.block_count
-        report.lines_searchable = proof.count_searchable(old_text, texts, view)
-
     if not dry_run:
-        core.read(layout, look)
+        _count_what_is_indexed(call, report, old_text, texts)
     if report.lines_kept < report.lines:
         report.warnings.append(
             f"{INDEX_FILE}: not every line was found afterwards. Run `memidx undo`, and report this."
         )
-    core.warn(*report.warnings)
+    call.warn(*report.warnings)
     return report
+
+
+@read_only
+def _count_what_is_indexed(call: Call, report: InitReport, old_text: str, texts: dict[str, str]) -> None:
+    view = call.view()
+    report.topics, report.blocks = len(view.by_topic), view.block_count
+    report.lines_searchable = proof.count_searchable(old_text, texts, view)

@@ -12,11 +12,10 @@ from indexer.entries.draft import Draft
 from indexer.entries.filing import topic_for
 from indexer.entries.model import CONCLUSIONS, COUNTERCLAIM, EVIDENCE, NEEDS_SOURCES, VERIFIED
 from indexer.entries.reader import EntryReader
-from indexer.entries.uses import Recheck
 from indexer.notes.record import Record
 from indexer.verify import sanity, sources
 from indexer.verify.artifacts import Artifact, is_withdrawn
-from indexer.verify.short_term import ShortTermStore
+from indexer.verify.short_term import Sample, ShortTermStore
 
 PERSISTED, NEEDS_REVISION, REJECTED = "persisted", "needs revision", "rejected"
 
@@ -43,7 +42,7 @@ class Ruling:
 
 
 class Gate:
-    """One sitting. What it has persisted is in the draft, and may be cited by what it judges next."""
+    """Judges one batch of staged results, and writes nothing. What passes is in the draft, and may be cited at once."""
 
     def __init__(
         self, reader: EntryReader, draft: Draft, short_term: ShortTermStore, staged: dict[str, Artifact]
@@ -51,9 +50,10 @@ class Gate:
         self.reader, self.draft, self.short_term, self.staged = reader, draft, short_term, staged
         self.rulings: dict[str, Ruling] = {}
         self.passed: dict[str, Record] = {}
+        self.samples: list[Sample] = []  # Of all that were judged, for the caller to save.
 
-    def judge(self, names: Collection[str]) -> list[Ruling]:
-        """Each after what it cites."""
+    def judge(self, names: Collection[str]) -> None:
+        """Rule on these staged results, each after what it cites."""
         pending, opened = list(names)[::-1], set()
         while pending:
             artifact = self.staged[name := pending[-1]]
@@ -67,7 +67,6 @@ class Gate:
             elif pending.pop() not in self.rulings:
                 self.rulings[name] = self._rule(artifact)
             opened.add(name)
-        return list(self.rulings.values())
 
     def _rule(self, artifact: Artifact) -> Ruling:
         record, known = artifact.record, self.reader.find(artifact.record.id)
@@ -76,10 +75,7 @@ class Gate:
         if reasons := [*self._out_of_date(record), *self.unsupported(record), *self._contradictions(record)]:
             return Ruling(record.id, record.type, NEEDS_REVISION, reasons)
         self.passed[record.id] = record
-        self.reader.uses.note_call(record)
-        if known and record.get("expires"):  # It has been seen again, which is as good as a re-check.
-            self.reader.uses.recheck(record.id, Recheck(clock.seconds(record.get("expires"))))
-        elif not known:
+        if not known:
             topic = artifact.topic or phrases(self.reader.layout.settings.language)["topic_verified"]
             self.draft.verified.add(record.id)
             self.draft.add(self.draft.stamped(record), topic_for(self.reader, record, topic))
@@ -102,11 +98,18 @@ class Gate:
         if clock.seconds(record.get("fetched")) > clock.now() + _CLOCKS_MAY_DIFFER:
             return ["sanity: it was fetched in the future"]
         series = "\0".join(map(record.get, ("tool", "in", "url", "subject", "attribute")))
-        history = partial(self.short_term.history, f"{self.reader.scope.namespace}\0{series}", record.id)
+        history = partial(self._compare_in_series, f"{self.reader.scope.namespace}\0{series}", record.id)
         if artifact.faults is not None:
             return artifact.faults
         is_series = with_history and series.strip("\0")
         return sanity.faults(record.content) or sanity.faults(_measured(artifact), history if is_series else None)
+
+    def _compare_in_series(self, series: str, name: str, numbers: dict[str, float]) -> list[dict[str, float]]:
+        """The numbers that a result is to be compared with. It becomes a sample itself."""
+        sample = Sample(series, name, numbers)
+        earlier = self.short_term.earlier_numbers(sample, self.samples)
+        self.samples.append(sample)
+        return earlier
 
     def _out_of_date(self, record: Record) -> Iterator[str]:
         if record.get("expires") and clock.seconds(record.get("expires")) <= clock.now():
@@ -189,22 +192,20 @@ def admit_imports(
     short_term: ShortTermStore, reader: EntryReader, draft: Draft, records: list[Record]
 ) -> dict[str, str]:
     """Why each of these may not come in. What rests on one that may not, may not either."""
-    sitting = Gate(reader, draft, short_term, {})
-    sitting.passed = {record.id: record for record in records}
+    judge = Gate(reader, draft, short_term, {})
+    judge.passed = {record.id: record for record in records}
     refused: dict[str, str] = {}
     gated = [record for record in records if record.type in VERIFIED and record.content and not record.struck]
     for record in gated:
-        if reasons := sitting.unsound(Artifact.of(record), with_history=False):
+        if reasons := judge.unsound(Artifact.of(record), with_history=False):
             refused[record.id] = reasons[0]
         elif record.type == EVIDENCE and not (record.get("rests") or record.get("expires")):
             refused[record.id] = "freshness: evidence needs a file to rest on, or a time when it expires."
     while True:
         for name in refused:
-            sitting.passed.pop(name, None)
+            judge.passed.pop(name, None)
         more = {
-            r.id: why
-            for r in gated
-            if r.id not in refused and (why := next(sitting.unsupported(r, as_history=True), ""))
+            r.id: why for r in gated if r.id not in refused and (why := next(judge.unsupported(r, as_history=True), ""))
         }
         if not more:
             draft.verified.update(record.id for record in records if record.id not in refused)

@@ -61,10 +61,14 @@ def due_at(reader: EntryReader, record: Record) -> float | None:
     return None if expires is None else expires - _NEARLY_DUE * _lifetime(record)
 
 
+def recheck_file(layout: Layout, record: Record) -> Finding:
+    change = change_in(layout, record)
+    return Finding(STALE, change) if change else Finding(FRESH)
+
+
 def recheck(layout: Layout, uses: Uses, record: Record, rerun: Rerun, was_rechecked: bool = False) -> Finding:
     if record.get("rests"):
-        change = change_in(layout, record)
-        return Finding(STALE, change) if change else Finding(FRESH)
+        return recheck_file(layout, record)
     if sources.is_blocked(sources.names_of(record), layout.settings.blocked_sources):
         return Finding(SKIPPED, "its source is blocked")
     if record.get("url"):

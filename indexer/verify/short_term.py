@@ -1,7 +1,7 @@
 """Short-term memory, and what has been seen of sources and series. It is in the user's state folder."""
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from sqlite3 import Connection
@@ -32,6 +32,14 @@ class Slot(NamedTuple):
     session: str
     turn: str
     branch: str
+
+
+class Sample(NamedTuple):
+    """The numbers in one result, which later results of its series are compared with."""
+
+    series: str
+    id: str
+    numbers: dict[str, float]
 
 
 def _said(artifact: Artifact) -> tuple[str, str]:
@@ -123,16 +131,22 @@ class ShortTermStore:
             tried, failed = database.execute(query, [origin, clock.now() - _OUTCOME_SECONDS]).fetchone()
         return bool(failed >= _FAILURES_THAT_COUNT and 2 * failed >= tried)
 
-    def history(self, series: str, sample: str, numbers: dict[str, float]) -> list[dict[str, float]]:
-        """The series' other samples. An outlier joins them too, so that a real jump is accepted in time."""
+    def earlier_numbers(self, sample: Sample, unsaved: Sequence[Sample] = ()) -> list[dict[str, float]]:
+        """The numbers of a series' other samples, newest first. `unsaved` are later than all that is stored."""
+        numbers = {one.id: one.numbers for one in reversed(unsaved) if one.series == sample.series}
+        with self._open(writing=False) as database:
+            query = "SELECT sample, numbers FROM series WHERE name = ? AND time >= ? ORDER BY time DESC, rowid DESC"
+            for name, saved in database.execute(query, [sample.series, clock.now() - _SAMPLE_SECONDS]):
+                numbers.setdefault(name, json.loads(saved))
+        numbers.pop(sample.id, None)
+        return list(numbers.values())[:_SAMPLES_KEPT]
+
+    def add_sample(self, sample: Sample) -> None:
+        """Add a sample to its series. An outlier joins it too, so that a real jump is accepted in time."""
         with self._open() as database:
             database.execute("DELETE FROM series WHERE time < ?", [clock.now() - _SAMPLE_SECONDS])
-            query = "SELECT sample, numbers FROM series WHERE name = ? AND sample != ? ORDER BY time DESC, rowid DESC"
-            rows = database.execute(query, [series, sample]).fetchall()
-            database.executemany(
-                "DELETE FROM series WHERE name = ? AND sample = ?", [(series, old) for old, _ in rows[_SAMPLES_KEPT:]]
-            )
-            database.execute(
-                "REPLACE INTO series VALUES (?, ?, ?, ?)", [series, sample, json.dumps(numbers), clock.now()]
-            )
-        return [json.loads(text) for _, text in rows[:_SAMPLES_KEPT]]
+            query = "SELECT name, sample FROM series WHERE name = ? AND sample != ? ORDER BY time DESC, rowid DESC"
+            others = database.execute(query, [sample.series, sample.id]).fetchall()
+            database.executemany("DELETE FROM series WHERE name = ? AND sample = ?", others[_SAMPLES_KEPT:])
+            row = [sample.series, sample.id, json.dumps(sample.numbers), clock.now()]
+            database.execute("REPLACE INTO series VALUES (?, ?, ?, ?)", row)

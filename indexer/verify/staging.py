@@ -1,22 +1,21 @@
 """Staging and verifying from end to end."""
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, fields
 from math import inf
 from typing import Any
 
-from indexer.cache.shared import open_shared
-from indexer.cache.tiers import Tiers
-from indexer.call import Core
-from indexer.config.folders import cache_folder, state_folder
-from indexer.entries import gate, transaction
+from indexer import clock
+from indexer.call import Call, read_only
+from indexer.entries import editing, gate
+from indexer.entries.changes import Outcome
 from indexer.entries.draft import Draft
-from indexer.entries.model import CONCLUSIONS, PROVENANCE
-from indexer.entries.reader import EntryReader
+from indexer.entries.model import CONCLUSIONS, PROVENANCE, Added, NewEntry
+from indexer.entries.reader import EntryReader, reader_of, uses_of
+from indexer.entries.transaction import transaction
+from indexer.entries.uses import Recheck
 from indexer.errors import MemidxError
 from indexer.notes.branches import DEFAULT_SESSION
-from indexer.notes.layout import Layout
-from indexer.notes.record import Record
 from indexer.storage.meter import Meter
 from indexer.verify.artifacts import Artifact, Details, build
 from indexer.verify.judging import NEEDS_REVISION, REJECTED, Gate, Ruling
@@ -32,17 +31,17 @@ class Staged:
     expires: str | None  # When it would go stale as an entry.
 
 
-def described(artifact: Artifact) -> Staged:
+def _described(artifact: Artifact) -> Staged:
     record = artifact.record
     return Staged(record.id, record.type, record.content, record.items("cites"), record.get("expires") or None)
 
 
-def short_term_of(core: Core, layout: Layout) -> ShortTermStore:
-    return ShortTermStore(state_folder(core.root), layout.settings, core.warn)
+def short_term_of(call: Call) -> ShortTermStore:
+    return ShortTermStore(call.state_folder, call.layout.settings, call.warn)
 
 
-def slot_of(core: Core, session: str, turn: str) -> Slot:
-    return Slot(core.scope.namespace, str(session), str(turn), core.scope.branch)
+def _slot(call: Call, session: str, turn: str) -> Slot:
+    return Slot(call.scope.namespace, str(session), str(turn), call.scope.branch)
 
 
 def _whole_id(reader: EntryReader, staged: Collection[str], name: str) -> str:
@@ -56,9 +55,15 @@ def _whole_id(reader: EntryReader, staged: Collection[str], name: str) -> str:
     return found[0] if found else reader.resolve_seen(name).id
 
 
-def artifact_of(
-    reader: EntryReader, staged: Collection[str], kind: str, content: str, given: dict[str, Any]
-) -> Artifact:
+@read_only
+def _whole_ids(call: Call, staged: Collection[str], names: Iterable[str]) -> list[str]:
+    reader = reader_of(call)
+    return [_whole_id(reader, staged, name) for name in names]
+
+
+@read_only
+def _artifact_of(call: Call, staged: Collection[str], kind: str, content: str, given: dict[str, Any]) -> Artifact:
+    reader = reader_of(call)
     given = {name: value for name, value in given.items() if value is not None}
     provenance = {name: str(given.pop(name)) for name in PROVENANCE if name in given}
     if unknown := given.keys() - {field.name for field in fields(Details)}:
@@ -68,90 +73,104 @@ def artifact_of(
         _whole_id(reader, staged, name)
         for name in (filter(None, cites.split(",")) if isinstance(cites, str) else cites)
     ]
-    given["against"] = (given.get("against") and _whole_id(reader, staged, given["against"])) or ""
+    given["against"] = _whole_id(reader, staged, given["against"]) if given.get("against") else ""
     return build(reader, kind, content, Details(**{**given, "provenance": provenance}))
 
 
-def stage(core: Core, layout: Layout, slot: Slot, kind: str, content: str, given: dict[str, Any]) -> Staged:
-    short_term = short_term_of(core, layout)
-    artifact = core.reader(layout, lambda reader: artifact_of(reader, short_term.items(slot), kind, content, given))
+def stage(call: Call, session: str, turn: str, kind: str, content: str, given: dict[str, Any]) -> Staged:
+    short_term, slot = short_term_of(call), _slot(call, session, turn)
+    # An iterator would be used up if the reading had to be tried again.
+    given = {name: list(value) if isinstance(value, Iterator) else value for name, value in given.items()}
+    artifact = _artifact_of(call, short_term.items(slot), kind, content, given)
     gate.admit(artifact.record)
     short_term.put(slot, artifact)
-    return described(artifact)
+    return _described(artifact)
 
 
-def judge(
-    core: Core, layout: Layout, staged: dict[str, Artifact], names: list[str], command: str = "verify"
-) -> list[Ruling]:
+def list_staged(call: Call, session: str, turn: str) -> list[Staged]:
+    return [_described(artifact) for artifact in short_term_of(call).items(_slot(call, session, turn)).values()]
+
+
+def _judge(call: Call, staged: dict[str, Artifact], names: list[str], command: str = "verify") -> list[Ruling]:
+    """Put staged results to the gate, store those that pass, and keep what the judging has shown."""
     if not names:
         return []
-    short_term = short_term_of(core, layout)
-
-    def sitting(reader: EntryReader, draft: Draft) -> list[Ruling]:
-        return Gate(reader, draft, short_term, staged).judge(names)
-
-    with transaction.opened(core, layout) as at:
-        rulings = at.change(command, sitting, names)
+    short_term, uses = short_term_of(call), uses_of(call)
+    with transaction(call) as tx:
+        judged = tx.change(command, names, _put_to_gate, short_term, staged, names)
+        for sample in judged.samples:
+            short_term.add_sample(sample)
+        for record in judged.passed.values():
+            uses.note_call(record)
+            # To see a stored result again is as good as a re-check.
+            if judged.rulings[record.id].duplicate and record.get("expires"):
+                uses.recheck(record.id, Recheck(clock.seconds(record.get("expires"))))
+    rulings = list(judged.rulings.values())
     causes = [ruling.reasons[0].partition(":")[0].lower() for ruling in rulings if ruling.status == REJECTED]
-    Meter(state_folder(core.root), core.scope.namespace, core.warn).count(*(f"rejected {cause}" for cause in causes))
+    Meter(call.state_folder, call.scope.namespace, call.warn).count(*(f"rejected {cause}" for cause in causes))
     return rulings
 
 
-def verify(core: Core, layout: Layout, slot: Slot, ids: Iterable[str]) -> list[Ruling]:
-    short_term = short_term_of(core, layout)
+def _put_to_gate(
+    reader: EntryReader, draft: Draft, short_term: ShortTermStore, staged: dict[str, Artifact], names: list[str]
+) -> Gate:
+    judge = Gate(reader, draft, short_term, staged)
+    judge.judge(names)
+    return judge
+
+
+def verify(call: Call, session: str, turn: str, ids: Collection[str]) -> list[Ruling]:
+    short_term, slot = short_term_of(call), _slot(call, session, turn)
     staged = short_term.items(slot)
-    names = core.reader(layout, lambda reader: [_whole_id(reader, staged, name) for name in ids]) or list(staged)
+    names = _whole_ids(call, staged, ids) or list(staged)
     if stored := [name for name in names if name not in staged]:
         raise MemidxError(
             f"{stored[0]} is stored already, and not staged in this turn. `memidx revalidate` re-checks it."
         )
-    rulings = judge(core, layout, staged, names)
+    rulings = _judge(call, staged, names)
     short_term.remove(slot, [ruling.id for ruling in rulings if ruling.status != NEEDS_REVISION])
     return rulings
 
 
-def add_verified(core: Core, layout: Layout, kind: str, content: str, given: dict[str, Any]) -> Ruling:
-    """`add` goes through the gate like anything else, and may cite what this turn has staged."""
-    staged = short_term_of(core, layout).items(slot_of(core, DEFAULT_SESSION, ""))
-    artifact = core.reader(layout, lambda reader: artifact_of(reader, staged, kind, content, given))
-    ruling = judge(core, layout, {**staged, artifact.record.id: artifact}, [artifact.record.id], "add")[-1]
+def add_verified(call: Call, new: NewEntry) -> Added:
+    """`add` for the types that need verifying. It goes through the gate, and may cite what this turn has staged."""
+    kind = editing.record_of(new).type
+    if new.imported_from or new.happened or new.context:
+        raise MemidxError(f"A {kind} has sources in place of a teller, date or context. Leave those out.")
+    given = {
+        "tags": new.tags,
+        "url": new.source_url,
+        "topic": new.topic,
+        "claim": new.claim,
+        "rests_on": new.rests_on,
+        "cites": new.cites if isinstance(new.cites, str) else list(filter(None, new.cites)),
+    }
+    staged = short_term_of(call).items(_slot(call, DEFAULT_SESSION, ""))
+    artifact = _artifact_of(call, staged, kind, new.content, given)
+    ruling = _judge(call, {**staged, artifact.record.id: artifact}, [artifact.record.id], "add")[-1]
     if ruling.reasons:
         raise gate.Refused(
             f"Not stored ({ruling.status}): {' '.join(ruling.reasons)} For a plain note, use the type fact."
         )
-    return ruling
+    return editing.as_stored(call, Outcome(ruling.id, ruling.duplicate))
 
 
-def purge(core: Core, layout: Layout, record: Record, tells: Callable[[str], bool]) -> None:
-    """Take a forgotten entry out of short-term memory. Any cached result may repeat it, so its namespace's all go."""
-    short_term_of(core, layout).purge(record.id, tells)
-    if core.cache is not None:
-        core.cache._tiers.drop()
-    try:
-        Tiers(
-            open_shared(cache_folder(core.root), core.warn), record.get("ns") or core.scope.namespace, core.warn
-        ).empty()
-    except (OSError, MemidxError) as error:
-        core.warn(f"{error} The shared cache may still hold the text. Run `memidx cache clear` when it is back.")
-
-
-def end_turn(core: Core, layout: Layout, slot: Slot, staged_before: float = inf) -> list[Ruling]:
-    short_term = short_term_of(core, layout)
+def end_turn(call: Call, session: str, turn: str, staged_before: float = inf) -> list[Ruling]:
+    short_term, slot = short_term_of(call), _slot(call, session, turn)
     staged = short_term.items(slot, staged_before)
-    rulings = judge(core, layout, staged, [name for name, one in staged.items() if one.record.type in CONCLUSIONS])
+    rulings = _judge(call, staged, [name for name, artifact in staged.items() if artifact.record.type in CONCLUSIONS])
     short_term.remove(slot, list(staged))
     return rulings
 
 
-def end_turns(core: Core, layout: Layout, session: str, staged_before: float = inf) -> None:
-    """A reply has ended this session's turn."""
+def end_turns(call: Call, session: str, staged_before: float = inf) -> None:
+    """End every turn of a session that has staged something on this branch, since the agent has replied."""
     try:
-        slots = [
-            slot for slot in short_term_of(core, layout).slots(session) if slot == slot_of(core, session, slot.turn)
-        ]
-        for ruling in (
-            ruling for slot in slots for ruling in end_turn(core, layout, slot, staged_before) if ruling.reasons
-        ):
-            core.warn(f"{ruling.id}: was not stored. {ruling.reasons[0]}")
+        for slot in short_term_of(call).slots(session):
+            if slot != _slot(call, session, slot.turn):
+                continue
+            for ruling in end_turn(call, session, slot.turn, staged_before):
+                if ruling.reasons:
+                    call.warn(f"{ruling.id}: was not stored. {ruling.reasons[0]}")
     except (OSError, MemidxError) as error:  # The reply is still to be recorded.
-        core.warn(f"{error} What was staged has not been verified.")
+        call.warn(f"{error} What was staged has not been verified.")

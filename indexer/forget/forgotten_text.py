@@ -1,11 +1,7 @@
-"""Takes a forgotten text out of every copy that memidx has made. The workspace's own files are rewritten elsewhere."""
+"""Recognises a forgotten text in what memidx has kept, and gives that back without it. Nothing is written here."""
 
-import json
 import re
-import zlib
 from collections.abc import Callable
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from indexer.notes import region
@@ -13,14 +9,12 @@ from indexer.notes.links import without_links
 from indexer.notes.parse import bare_lines
 from indexer.notes.record import Record, find_records
 from indexer.notes.statements import statements
-from indexer.storage import own_files
-from indexer.storage.history import History
 from indexer.sync.moving import line_identity
 from indexer.text.chinese import simplify
 from indexer.text.encoding import decode
 from indexer.text.frequency import zipf
 from indexer.text.secrets import mask
-from indexer.text.size import line_end, split_lines
+from indexer.text.size import line_end, split_lines, well_formed
 from indexer.text.terms import count_terms, fold
 
 _ENOUGH_TO_TELL = 0.6  # Of a text's words, weighed by rarity.
@@ -30,12 +24,12 @@ _OUR_OWN_WORDS = frozenset(("user", "team", "project", "prefer", "用户", "使�
 _DECISION_WORDS = re.compile(r'^(review\.".*?), words = "((?:[^"\\\n]|\\.)*)"', re.MULTILINE)
 
 
-class Purge:
+class ForgottenText:
     def __init__(self, name: str, texts: list[str], without_mute_hashes: Callable[[str], str]) -> None:
         self.name, self._without_mute_hashes = name, without_mute_hashes
         self.texts = {form for text in texts if text.strip() for form in (text, mask(text), without_links(text))}
 
-    def tells(self, said: str) -> bool:
+    def is_given_away_by(self, said: str) -> bool:
         """Whether a message gives the text away. An extracted entry is not worded as its message was."""
         held = count_terms(said)[0]
         for text in self.texts:
@@ -53,34 +47,21 @@ class Purge:
                 return True
         return False
 
-    def copies(self, history: History) -> None:
-        """Saved copies keep all else, so `undo` and `restore` go on working."""
-        copies = {}
-        for path in (history.folder / "copies").glob("*"):
-            try:
-                copies[path] = zlib.decompress(path.read_bytes())
-            except zlib.error:  # Cut short by a crash. It is of no use, and a part of it could still be read.
-                path.unlink()
-        for data in copies.values():  # Earlier wordings of the entry.
-            text = decode(data).text
-            lines = bare_lines(text) if self.name in text else []
-            self.texts.update(
-                found.record.content
-                for found in find_records(lines, ())
-                if found.record.id == self.name and found.record.content
-            )
-        renamed = {
-            path.name: history.keep(clean) for path, data in copies.items() if (clean := self._cleaned(data)) != data
-        }
-        for snapshot in history.journal.snapshots:
-            snapshot.copy = renamed.get(snapshot.copy) or snapshot.copy
-        for change in (change for operation in history.journal.operations for change in operation.changes):
-            change.before, change.after = (renamed.get(name or "", name) for name in (change.before, change.after))
-        history.save()
-        for name in renamed:
-            (history.folder / "copies" / name).unlink()
+    def is_within(self, data: bytes) -> bool:
+        """Whether some bytes of no known format give the text away, as UTF-8 or with JSON's escapes."""
+        text = data.decode("utf-8", "replace")
+        unescaped = re.sub(r"\\u([0-9a-f]{4})", lambda escape: chr(int(escape[1], 16)), text)
+        return self.is_given_away_by(well_formed(unescaped.replace("\\n", " ")))
 
-    def _cleaned(self, data: bytes) -> bytes:
+    def add_wordings_in(self, data: bytes) -> None:
+        """Add the earlier wordings of the entry that a saved copy of a file holds."""
+        text = decode(data).text
+        if self.name in text:
+            records = (found.record for found in find_records(bare_lines(text), ()))
+            self.texts.update(record.content for record in records if record.id == self.name and record.content)
+
+    def cleaned_copy(self, data: bytes) -> bytes:
+        """A saved copy of a file without the text. All else stays, so that `undo` and `restore` go on working."""
         decoded = decode(data)
         lines, bare, newline = split_lines(decoded.text), bare_lines(decoded.text), line_end(decoded.text)
 
@@ -90,7 +71,9 @@ class Purge:
         for found in (found for found in region.find_regions(bare) if found.intact):
             inside = bare[found.start + 1 : found.end - 1]
             kept = [
-                self._without_keywords(line) for line in inside if found.name == region.INDEX or not self.tells(line)
+                self._without_keywords(line)
+                for line in inside
+                if found.name == region.INDEX or not self.is_given_away_by(line)
             ]
             if kept != inside:
                 put(found.start, found.end, region.wrap(found.name, kept))
@@ -105,7 +88,7 @@ class Purge:
     def without_decision_words(self, text: str) -> str:
         """A review's decision keeps the words of the index line that it took out, and a mute keeps hashes."""
         text = self._without_mute_hashes(text)
-        return _DECISION_WORDS.sub(lambda found: found[1] if self.tells(found[2]) else found[0], text)
+        return _DECISION_WORDS.sub(lambda found: found[1] if self.is_given_away_by(found[2]) else found[0], text)
 
     def _without_statements(self, text: str) -> str:
         """Only where it is a whole statement: "Use Docker" is no copy inside "Use Docker for the tests"."""
@@ -129,11 +112,11 @@ class Purge:
         kept = [word for word in listed.split(", ") if simplify(fold(word)) not in said]
         return f"{link}{dash}{', '.join(kept)}" if kept else link + dash[:1]
 
-    def _cleaned_event(self, event: dict[str, Any]) -> dict[str, Any]:
-        """A line of the turn log without what it tells of the text."""
+    def cleaned_event(self, event: dict[str, Any]) -> dict[str, Any]:
+        """A line of the turn log without what gives the text away."""
         added = event.get("added", [])
         blocks = [*(block for block, _ in event.get("injected", ())), *(item["id"] for item in added)]
-        was_about_it = self.name in blocks or self.tells(event.get("text", ""))
+        was_about_it = self.name in blocks or self.is_given_away_by(event.get("text", ""))
         clean = {**event, "text": ""} if was_about_it else dict(event)
         if added:
             # A forgotten sentence may have been part of a larger block, which was logged under another id.
@@ -143,27 +126,3 @@ class Purge:
                 if was_about_it or terms & count_terms(" ".join(item.get("words", ())))[0].keys():
                     item["words"] = []
         return clean
-
-    def conversations(self, state: Path) -> None:
-        """The turn still counts; only its words go."""
-
-        def cleaned(line: bytes) -> bytes:
-            try:
-                event = json.loads(line)
-            except ValueError:
-                return b""
-            clean = self._cleaned_event(event)
-            return line if clean == event else json.dumps(clean).encode() + b"\n"
-
-        for path in state.glob("turns/*.jsonl"):
-            data = path.read_bytes()
-            if (clean := b"".join(map(cleaned, data.splitlines(keepends=True)))) != data:
-                own_files.replace(path, clean)
-        for path in state.glob("apart/*/MEMORY_TOPIC.md"):
-            if self.tells(decode(path.read_bytes()).text):
-                for own in path.parent.iterdir():
-                    own.unlink()
-        for path in state.glob("sessions/*.json"):
-            with suppress(ValueError, AttributeError):
-                if self.tells((session := json.loads(path.read_bytes())).get("summary", "")):
-                    own_files.save_record(path, {**session, "summary": ""})

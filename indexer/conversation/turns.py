@@ -1,0 +1,131 @@
+"""The steps of a turn: the message, what the agent reads, and its reply. Each is worked out first, and then saved."""
+
+from contextlib import nullcontext
+from dataclasses import replace
+from typing import NamedTuple
+
+from indexer.call import Call, read_only
+from indexer.conversation.labels import labeller
+from indexer.errors import LONGEST_MESSAGE, MemidxError, Trouble, describe, require_positive, within_length
+from indexer.recall.packing import Delivery
+from indexer.recall.recording import Update, save, store_of, turn_lock, warn_not_recorded
+from indexer.recall.results import Observation, Recall
+from indexer.recall.turn import Conversation, Plan
+from indexer.sync.refreshing import copy_topic_to_index
+from indexer.transcripts.tool_calls import Read
+
+
+class PlannedTurn(NamedTuple):
+    conversation: Conversation
+    plan: Plan
+    result: Recall
+
+
+def recall(
+    call: Call, message: str, session: str, budget: int | None, automated: bool, dry_run: bool, explain: bool
+) -> Recall:
+    within_length("message", message, LONGEST_MESSAGE)
+    if budget is None:
+        budget = call.layout.settings.budget
+    if budget != 0:
+        require_positive("budget", budget)
+    call.view()  # Before the lock: a first index can take long.
+    with nullcontext(True) if dry_run else turn_lock(store_of(call)) as has_state:
+        result, update = _answer(call, message, session, budget, automated, explain, has_state)
+        if dry_run:
+            return result
+        return replace(result, counted=_save(call, update))
+
+
+@read_only
+def _answer(
+    call: Call, message: str, session: str, budget: int, automated: bool, explain: bool, has_state: bool
+) -> tuple[Recall, Update | None]:
+    conversation = _conversation(call, session)
+    ledger = conversation.ledger() if has_state else None
+    plan = conversation.plan(ledger, message, budget, automated, Delivery())
+    result = conversation.result(plan, explain)
+    if ledger is None:
+        return result, None
+    update = conversation.count(ledger, plan)
+    return conversation.with_topic(result, ledger), update
+
+
+@read_only
+def plan_turn(call: Call, message: str, session: str, automated: bool, delivery: Delivery) -> PlannedTurn:
+    """The first half of `recall`. It takes no lock, so a host can have its answer before the turn is recorded."""
+    conversation = _conversation(call, session)
+    plan = conversation.plan(conversation.ledger(), message, call.layout.settings.budget, automated, delivery)
+    return PlannedTurn(conversation, plan, conversation.result(plan))
+
+
+def record_turn(call: Call, turn: PlannedTurn) -> bool:
+    """The second half of `recall`. Returns whether the message was counted as a turn."""
+    with turn_lock(store_of(call)) as has_state:
+        ledger = turn.conversation.ledger() if has_state else None
+        return ledger is not None and _save(call, turn.conversation.count(ledger, turn.plan))
+
+
+def observe(call: Call, reply: str, session: str) -> Observation:
+    """End a turn: verify what the agent has staged in it, and count the reply."""
+    within_length("reply", reply, LONGEST_MESSAGE)
+    if call.has_short_term_store:
+        from indexer.verify.staging import end_turns
+
+        end_turns(call, session)
+    return record_reply(call, reply, session)
+
+
+def record_reply(call: Call, reply: str, session: str) -> Observation:
+    call.view()
+    with turn_lock(store_of(call)) as has_state:
+        if not has_state:
+            return Observation()
+        observation, update = _count_reply(call, reply, session)
+        return replace(observation, counted=_save(call, update))
+
+
+@read_only
+def _count_reply(call: Call, reply: str, session: str) -> tuple[Observation, Update | None]:
+    conversation = _conversation(call, session)
+    ledger = conversation.ledger()
+    return conversation.count_reply(ledger, reply) if ledger else (Observation(), None)
+
+
+def record_read(
+    call: Call, topics: list[str], session: str | None, turn_id: str = "", read: Read | None = None
+) -> None:
+    """Count topics that the agent opened itself. A session of None is the one that spoke last."""
+    with turn_lock(store_of(call)) as has_state:
+        if has_state:
+            _save(call, _count_read(call, topics, session, turn_id, read))
+
+
+@read_only
+def _count_read(call: Call, topics: list[str], session: str | None, turn_id: str, read: Read | None) -> Update | None:
+    conversation = _conversation(call, session)
+    ledger = conversation.ledger()
+    return conversation.count_read(ledger, topics, turn_id, read) if ledger else None
+
+
+def _conversation(call: Call, session: str | None) -> Conversation:
+    scoped_session = None if session is None else f"{call.scope.apart}{session}"
+    return Conversation(store_of(call), call.view(), scoped_session, labeller(call), call.ask_model)
+
+
+def _save(call: Call, update: Update | None) -> bool:
+    """Write all that an update calls for. Returns whether it was counted."""
+    if update and update.recalled_ids and update.ledger.view.records:
+        from indexer.entries.reader import count_access
+
+        try:
+            count_access(call, update.recalled_ids)
+        except (OSError, MemidxError) as error:
+            warn_not_recorded(update.ledger.store, error)
+    saved = save(update)
+    if saved.topic_changed:
+        try:
+            copy_topic_to_index(call)
+        except (OSError, MemidxError) as error:
+            call.warn(Trouble(f"{describe(error)} The new topic was not copied into the index."))
+    return saved.counted

@@ -1,0 +1,162 @@
+"""How a forgotten text is taken out of each store. `stores.py` says which purge belongs to which files."""
+
+import json
+import time
+import zlib
+from contextlib import suppress
+from dataclasses import dataclass
+
+from indexer.cache.answering import Answerer
+from indexer.cache.shared import open_shared
+from indexer.cache.tiers import Tiers
+from indexer.call import Call
+from indexer.config.folders import cache_folder
+from indexer.entries.reader import uses_of
+from indexer.errors import MemidxError
+from indexer.forget.forgotten_text import ForgottenText
+from indexer.learn import inbox
+from indexer.recall.recording import store_of
+from indexer.review.mute_hashes import MuteHashes
+from indexer.review.open_review import withdraw
+from indexer.semantic.choice import drop_local_vectors
+from indexer.storage import own_files
+from indexer.text.encoding import decode
+from indexer.verify.staging import short_term_of
+
+_SECONDS_TO_WRITE = 60  # A temporary file that is younger may belong to a process that is still at work.
+
+
+@dataclass(frozen=True)
+class Forgetting:
+    """One `forget`, after the entry has left the workspace's own files. It holds the write lock."""
+
+    call: Call
+    text: ForgottenText
+    namespace: str  # The entry's.
+    mute_hashes: MuteHashes
+    answerer: Answerer | None  # This process's cache, if it has one.
+
+
+def nothing(forgetting: Forgetting) -> None:
+    """For a store that holds no text of a note or a message."""
+
+
+def local_mutes(forgetting: Forgetting) -> None:
+    forgetting.mute_hashes.save_local_mutes()
+
+
+def search_index(forgetting: Forgetting) -> None:
+    forgetting.call.workspace.index.rebuild(forgetting.call.layout)
+    forgetting.call.drop_view()
+
+
+def vectors(forgetting: Forgetting) -> None:
+    drop_local_vectors(forgetting.call.root)
+
+
+def saved_copies(forgetting: Forgetting) -> None:
+    history, text = forgetting.call.files().history, forgetting.text
+    folder = history.folder / "copies"
+    copies = {}
+    for path in folder.glob("*"):
+        try:
+            copies[path.name] = zlib.decompress(path.read_bytes())
+        except zlib.error:  # Cut short by a crash. It is of no use, and a part of it could still be read.
+            path.unlink()
+    for data in copies.values():
+        text.add_wordings_in(data)
+    new_names = {}
+    for name, data in copies.items():
+        cleaned = text.cleaned_copy(data)
+        if cleaned != data:
+            new_names[name] = history.keep(cleaned)
+    for snapshot in history.journal.snapshots:
+        snapshot.copy = new_names.get(snapshot.copy) or snapshot.copy
+    for operation in history.journal.operations:
+        for change in operation.changes:
+            change.before = new_names.get(change.before or "", change.before)
+            change.after = new_names.get(change.after or "", change.after)
+    history.save()
+    for name in new_names:
+        (folder / name).unlink()
+
+
+def open_review(forgetting: Forgetting) -> None:
+    withdraw(forgetting.call.files(), forgetting.text.is_given_away_by)
+
+
+def turn_log(forgetting: Forgetting) -> None:
+    """Each turn still counts; only its words go."""
+    with store_of(forgetting.call).lock():
+        for path in forgetting.call.state_folder.glob("turns/*.jsonl"):
+            data = path.read_bytes()
+            cleaned = b"".join(_cleaned_line(forgetting.text, line) for line in data.splitlines(keepends=True))
+            if cleaned != data:
+                own_files.replace(path, cleaned)
+
+
+def _cleaned_line(text: ForgottenText, line: bytes) -> bytes:
+    try:
+        event = json.loads(line)
+    except ValueError:
+        return b""
+    cleaned = text.cleaned_event(event)
+    return line if cleaned == event else json.dumps(cleaned).encode() + b"\n"
+
+
+def topics_of_branches(forgetting: Forgetting) -> None:
+    with store_of(forgetting.call).lock():
+        for topic_file in forgetting.call.state_folder.glob("apart/*/MEMORY_TOPIC.md"):
+            if forgetting.text.is_given_away_by(decode(topic_file.read_bytes()).text):
+                for path in topic_file.parent.iterdir():
+                    path.unlink()
+
+
+def sessions(forgetting: Forgetting) -> None:
+    with store_of(forgetting.call).lock():
+        for path in forgetting.call.state_folder.glob("sessions/*.json"):
+            with suppress(ValueError, AttributeError):
+                session = json.loads(path.read_bytes())
+                if forgetting.text.is_given_away_by(session.get("summary", "")):
+                    own_files.save_record(path, {**session, "summary": ""})
+
+
+def waiting_messages(forgetting: Forgetting) -> None:
+    inbox.purge(forgetting.call.root, forgetting.text.is_given_away_by)
+
+
+def short_term(forgetting: Forgetting) -> None:
+    short_term_of(forgetting.call).purge(forgetting.text.name, forgetting.text.is_given_away_by)
+
+
+def cached_results(forgetting: Forgetting) -> None:
+    """Any cached result may repeat the text, so all of its namespace go."""
+    call = forgetting.call
+    if forgetting.answerer:
+        forgetting.answerer.tiers.drop()
+    try:
+        Tiers(open_shared(cache_folder(call.root), call.warn), forgetting.namespace, call.warn).empty()
+    except (OSError, MemidxError) as error:
+        call.warn(f"{error} The shared cache may still hold the text. Run `memidx cache clear` when it is back.")
+
+
+def uses(forgetting: Forgetting) -> None:
+    uses_of(forgetting.call).purge(forgetting.text.name, forgetting.text.is_given_away_by)
+
+
+def displaced_files(forgetting: Forgetting) -> None:
+    forgetting.call.files().writer.displaced.empty_all()
+
+
+def leftovers(forgetting: Forgetting) -> None:
+    """Empty the damaged and half-written files that give the text away. They cannot be read in any finer way."""
+    root = forgetting.call.root
+    for folder in (forgetting.call.state_folder, cache_folder(root)):
+        temporaries = folder.rglob(f".*{own_files.TEMPORARY_SUFFIX}")
+        for path in (*folder.rglob("*.damaged-*"), *temporaries):
+            with suppress(FileNotFoundError):
+                is_temporary = path.name.endswith(own_files.TEMPORARY_SUFFIX)
+                if is_temporary and time.time() - path.stat().st_mtime < _SECONDS_TO_WRITE:
+                    continue
+                if forgetting.text.is_within(path.read_bytes()):
+                    path.write_bytes(b"")  # Its name stays: that of a damaged history keeps the saved copies alive.

@@ -1,0 +1,44 @@
+"""`import` and `export` as commands."""
+
+from pathlib import Path
+from typing import Any
+
+from indexer.call import Call, read_only
+from indexer.entries import gate
+from indexer.entries.model import Imported
+from indexer.entries.reader import reader_of, uses_of
+from indexer.entries.transaction import transaction
+from indexer.errors import MemidxError
+from indexer.imports import foreign, formats, own
+from indexer.timeline.graph import Graph
+from indexer.timeline.operations import mend_within
+from indexer.verify.staging import short_term_of
+
+
+@read_only
+def export(call: Call) -> dict[str, Any]:
+    reader = reader_of(call)
+    return formats.export(reader, Graph(reader, call.warn).before)
+
+
+def import_entries(call: Call, path: Path, imported_from: str | None, skip_refused: bool) -> Imported:
+    if imported_from is None:
+        return _import_own(call, path, skip_refused)
+    source = " ".join(gate.clean(imported_from).split())
+    if not source:
+        raise MemidxError("The source has no name. Say whose memories these are.")
+    incoming = foreign.read_source(path, call.warn)
+    with transaction(call) as tx:
+        return tx.change("import", str(path), foreign.take_in, incoming, source, skip_refused, short_term_of(call))
+
+
+def _import_own(call: Call, path: Path, skip_refused: bool) -> Imported:
+    incoming, is_ours = formats.read_store(path)
+    with transaction(call) as tx, tx.step("import", str(path)):
+        result = tx.change("import", None, own.take_in, incoming, is_ours, skip_refused, call.warn, short_term_of(call))
+        has_other_entries = reader_of(call).versions.keys() - {one.record.id for one in incoming}
+        if has_other_entries:  # Their chain and the imported one are now two ends of one branch.
+            mend_within(tx, "import")
+        stored = reader_of(call).versions
+        uses_of(call).adopt({one.record.id: one.use for one in incoming if any(one.use) and one.record.id in stored})
+        return result

@@ -1,0 +1,28 @@
+"""Appends decisions to memidx.toml: those of a review, pins and mutes."""
+
+from indexer.config import settings
+from indexer.config.decisions import Decision
+from indexer.notes.layout import load_layout
+from indexer.text.encoding import rewritable
+from indexer.text.size import line_end, terminated
+from indexer.workspace_files import WorkspaceFiles
+
+
+def record_decisions(files: WorkspaceFiles, decisions: list[tuple[Decision, str]]) -> None:
+    """Append decisions, each with its comment, and let the rest of this command see them."""
+
+    def appended(data: bytes | None) -> bytes:
+        decoded = rewritable(settings.FILE_NAME, data)
+        newline = line_end(decoded.text)
+        earlier = settings.parse_settings(data or b"").review
+        lines = (
+            decision.line(sum(other.time == decision.time for other in earlier) + number, comment) + newline
+            for number, (decision, comment) in enumerate(decisions)
+        )
+        result = decoded.encode(terminated(decoded.text, newline) + "".join(lines))
+        settings.parse_settings(result)
+        return result
+
+    if decisions:
+        files.writer.edit(settings.FILE_NAME, appended)
+        files.layout = load_layout(files.layout.root)

@@ -1,0 +1,72 @@
+"""`pin` and `mute` as commands: decisions that a person makes outside a review."""
+
+from indexer import clock
+from indexer.adoption import require_settings
+from indexer.call import Call, read_only
+from indexer.config.decisions import PIN, UNPIN, Decision, decided
+from indexer.errors import MemidxError, within_length
+from indexer.review import mutes
+from indexer.review.context import ReviewContext
+from indexer.review.decision_log import record_decisions
+from indexer.review.mutes import Muted, NewMute
+from indexer.search.lookup import suggestion
+from indexer.sync.refreshing import sync_index, tidy_turn_state
+from indexer.text.size import well_formed
+
+
+def pin(call: Call, name: str | None, remove: bool) -> list[str]:
+    require_settings(call.root)
+    tidy_turn_state(call)  # Before the lock: a first index can take long.
+    with call.writing() as files:
+        topic = None if name is None else _topic_to_change(call, name, remove)
+        if topic is not None:
+            with files.history.operation("pin", (topic, remove)):
+                record_decisions(files, [(Decision(clock.stamp(), UNPIN if remove else PIN, topic), "")])
+                sync_index(call)
+        return sorted(decided(files.layout.settings.review).pinned)
+
+
+@read_only
+def _topic_to_change(call: Call, name: str, remove: bool) -> str | None:
+    """The topic to pin or unpin, or None if there is nothing to do."""
+    context = ReviewContext(call)
+    pinned = context.decided.pinned
+    topic = name if name in pinned else context.view.topic_named(name)
+    if topic is None:
+        raise MemidxError(f"No topic is called {name!r}.{suggestion(context.view, name)} Try `memidx search`.")
+    if remove:
+        return topic if topic in pinned else None
+    if topic not in context.topics:
+        call.warn(f"{topic}: has no index line to keep, as it is in MEMORY.md itself or in a git-ignored note.")
+        return None
+    return None if topic in pinned else topic
+
+
+def mute(call: Call, name: str | None, remove: bool) -> list[Muted]:
+    if name is not None:
+        require_settings(call.root)
+        name = well_formed(within_length("name", name))
+        tidy_turn_state(call)  # Before the lock: a first index can take long.
+        with call.writing() as files:
+            if remove:
+                mutes.decide(files, _to_unmute(call, name))
+            else:
+                mutes.add_mutes(files, _to_mute(call, name))
+    return _all_muted(call)
+
+
+@read_only
+def _to_mute(call: Call, name: str) -> list[NewMute]:
+    return mutes.to_mute(call.files(), call.view(), name)
+
+
+@read_only
+def _to_unmute(call: Call, name: str) -> list[Decision]:
+    return mutes.unmuting(call.files(), call.view(), name)
+
+
+@read_only
+def _all_muted(call: Call) -> list[Muted]:
+    files, view = call.files(), call.view()
+    call.warn(*mutes.lapsed(files, view))
+    return mutes.muted(files, view)

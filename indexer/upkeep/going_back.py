@@ -1,0 +1,34 @@
+"""`restore` and `eject` as commands. `undo` is in `entries/undo.py`, as it has to keep the audit log."""
+
+from indexer.adoption import has_left
+from indexer.call import Call
+from indexer.semantic import choice
+from indexer.sync import eject as ejecting
+from indexer.sync import losses
+from indexer.sync.eject import EjectReport
+from indexer.sync.losses import Loss
+from indexer.sync.refreshing import sync_index
+
+
+def restore(call: Call, snapshot: int | None, dry_run: bool, dismiss: bool) -> list[Loss]:
+    with call.writing() as files:
+        losses.take_snapshots(files)
+        lost = losses.open_losses(files) if dismiss and snapshot is None else losses.to_restore(files, snapshot)
+        if dry_run or not lost:
+            return lost
+        if dismiss:
+            losses.settle(files, lost)
+            return lost
+        losses.restore(files, lost)
+        if not has_left(call.root):
+            sync_index(call)
+        return lost
+
+
+def eject(call: Call) -> EjectReport:
+    with call.writing() as files:
+        report = ejecting.eject(files)
+        call.workspace.index.discard()
+        choice.disable(call.root)
+        call.warn(*report.warnings)
+        return report

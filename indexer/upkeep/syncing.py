@@ -1,0 +1,25 @@
+"""`sync` as a command. Unlike the syncs that follow other commands, it may move text out of MEMORY.md."""
+
+from indexer.adoption import require_not_left
+from indexer.call import Call
+from indexer.entries.transaction import EntryTransaction
+from indexer.sync import merge_warnings, run
+from indexer.sync.refreshing import sync_index, tidy_turn_state
+from indexer.sync.run import SyncReport
+
+
+def sync(call: Call) -> SyncReport:
+    with call.writing() as files:
+        require_not_left(call.root)
+        files.history.journal.moves_paused = False
+        EntryTransaction(call, files).recheck_arrivals()
+        report, _ = sync_index(call, "allowed")
+        call.warn(*merge_warnings.warnings(files))
+    tidy_turn_state(call)
+    return report
+
+
+def check(call: Call) -> SyncReport:
+    report = run.check(call.files())
+    call.warn(*report.warnings)
+    return report
