@@ -29,8 +29,8 @@ def forget(call: Call, name: str, answerer: Answerer | None) -> Forgotten:
         kept_id = tx.change_for_good("forget", changes.forget, name).id
         files.history.journal.last_forget = files.history.journal.last_step
         _renew_mutes(call, mute_hashes)
-        text = ForgottenText(kept_id, tx.removed_texts, mute_hashes.cleaned)
-        files.writer.edit(settings.FILE_NAME, partial(_without_decision_words, text))
+        text = ForgottenText(kept_id, tx.removed_texts, mute_hashes)
+        files.writer.edit(settings.FILE_NAME, partial(_with_cleaned_decisions, text))
         call.layout = load_layout(call.root)
         tx.sync()
         if files.git.unfinished():
@@ -71,7 +71,7 @@ def _places_of_copies(call: Call, text: ForgottenText) -> list[str]:
     return sorted({f"{twin.row.path}:{twin.row.start_line}" for twin in twins if twin})
 
 
-def _without_decision_words(forgotten: ForgottenText, data: bytes | None) -> bytes | None:
+def _with_cleaned_decisions(forgotten: ForgottenText, data: bytes | None) -> bytes | None:
     text = decode(data or b"").text
-    cleaned = forgotten.without_decision_words(text)
+    cleaned = forgotten.with_cleaned_decisions(text)
     return data if cleaned == text else rewritable(settings.FILE_NAME, data).encode(cleaned)

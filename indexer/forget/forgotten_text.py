@@ -1,14 +1,16 @@
 """Recognises a forgotten text in what memidx has kept, and gives that back without it. Nothing is written here."""
 
 import re
-from collections.abc import Callable
 from typing import Any
 
+from indexer.config.decision_lines import with_decisions_changed
+from indexer.config.decisions import Decision
 from indexer.notes import region
 from indexer.notes.links import without_links
 from indexer.notes.parse import bare_lines
 from indexer.notes.record import Record, find_records
 from indexer.notes.statements import statements
+from indexer.review.mute_hashes import MuteHashes
 from indexer.sync.moving import line_identity
 from indexer.text.chinese import simplify
 from indexer.text.encoding import decode
@@ -21,29 +23,23 @@ _ENOUGH_TO_TELL = 0.6  # Of a text's words, weighed by rarity.
 _EVERYDAY_ZIPF = 6.0
 _OUR_OWN_WORDS = frozenset(("user", "team", "project", "prefer", "用户", "使用", "用者", "团队", "项目", "偏好"))
 
-_DECISION_WORDS = re.compile(r'^(review\.".*?), words = "((?:[^"\\\n]|\\.)*)"', re.MULTILINE)
-
 
 class ForgottenText:
-    def __init__(self, name: str, texts: list[str], without_mute_hashes: Callable[[str], str]) -> None:
-        self.name, self._without_mute_hashes = name, without_mute_hashes
+    """All the wordings of one forgotten entry."""
+
+    def __init__(self, entry_id: str, texts: list[str], mute_hashes: MuteHashes) -> None:
+        self.entry_id, self._mute_hashes = entry_id, mute_hashes
         self.texts = {form for text in texts if text.strip() for form in (text, mask(text), without_links(text))}
 
     def is_given_away_by(self, said: str) -> bool:
-        """Whether a message gives the text away. An extracted entry is not worded as its message was."""
-        held = count_terms(said)[0]
+        """Whether a message gives the text away. It goes by words, as an entry is not worded as its message was."""
+        said_terms = count_terms(said)[0].keys()
         for text in self.texts:
             if len(said) > 8 and said.rstrip("…") in text:
                 return True
-            terms = (
-                term
-                for term in count_terms(text)[0]
-                if (term.isascii() or len(term) > 1) and term not in _OUR_OWN_WORDS
-            )
-            worth = {term: max(0.1, _EVERYDAY_ZIPF - zipf(term)) for term in terms}
-            if worth and sum(worth[term] for term in worth.keys() & held.keys()) >= _ENOUGH_TO_TELL * sum(
-                worth.values()
-            ):
+            worth = _worth_of_terms(text)
+            worth_said = sum(worth[term] for term in worth.keys() & said_terms)
+            if worth and worth_said >= _ENOUGH_TO_TELL * sum(worth.values()):
                 return True
         return False
 
@@ -56,19 +52,29 @@ class ForgottenText:
     def add_wordings_in(self, data: bytes) -> None:
         """Add the earlier wordings of the entry that a saved copy of a file holds."""
         text = decode(data).text
-        if self.name in text:
+        if self.entry_id in text:
             records = (found.record for found in find_records(bare_lines(text), ()))
-            self.texts.update(record.content for record in records if record.id == self.name and record.content)
+            self.texts.update(one.content for one in records if one.id == self.entry_id and one.content)
 
     def cleaned_copy(self, data: bytes) -> bytes:
         """A saved copy of a file without the text. All else stays, so that `undo` and `restore` go on working."""
         decoded = decode(data)
-        lines, bare, newline = split_lines(decoded.text), bare_lines(decoded.text), line_end(decoded.text)
+        text = self.with_cleaned_decisions(self._without_statements(self._with_cleaned_lines(decoded.text)))
+        if text == decoded.text:
+            return data
+        return text.encode() if decoded.doubt else decoded.encode(text)
+
+    def _with_cleaned_lines(self, text: str) -> str:
+        """A file's text with its generated regions cleaned, and with only the id left of the entry."""
+        lines, bare, newline = split_lines(text), bare_lines(text), line_end(text)
 
         def put(start: int, end: int, new: list[str]) -> None:
+            # The list keeps its length, so that the places found in `bare` still hold.
             lines[start:end] = ["".join(line + newline for line in new), *[""] * (end - start - 1)]
 
-        for found in (found for found in region.find_regions(bare) if found.intact):
+        for found in region.find_regions(bare):
+            if not found.intact:
+                continue
             inside = bare[found.start + 1 : found.end - 1]
             kept = [
                 self._without_keywords(line)
@@ -77,21 +83,24 @@ class ForgottenText:
             ]
             if kept != inside:
                 put(found.start, found.end, region.wrap(found.name, kept))
-        for located in find_records(bare, ()) if self.name in decoded.text else ():
-            if located.record.id == self.name and located.record.content:
-                put(
-                    located.start, located.end, [Record("", {"id": self.name, "forgotten": "yes"}).line(located.bullet)]
-                )
-        text = self.without_decision_words(self._without_statements("".join(lines)))
-        return data if text == decoded.text else text.encode() if decoded.doubt else decoded.encode(text)
+        if self.entry_id in text:
+            for located in find_records(bare, ()):
+                if located.record.id == self.entry_id and located.record.content:
+                    only_id = Record("", {"id": self.entry_id, "forgotten": "yes"})
+                    put(located.start, located.end, [only_id.line(located.bullet)])
+        return "".join(lines)
 
-    def without_decision_words(self, text: str) -> str:
-        """A review's decision keeps the words of the index line that it took out, and a mute keeps hashes."""
-        text = self._without_mute_hashes(text)
-        return _DECISION_WORDS.sub(lambda found: found[1] if self.is_given_away_by(found[2]) else found[0], text)
+    def with_cleaned_decisions(self, text: str) -> str:
+        """memidx.toml, or a copy of it, without the words and the hashes of the text that its decisions keep."""
+        return with_decisions_changed(text, self._cleaned_decision)
+
+    def _cleaned_decision(self, decision: Decision) -> Decision | None:
+        if decision.words and self.is_given_away_by(decision.words):
+            return decision._replace(words="")
+        return self._mute_hashes.renewed_decision(decision)
 
     def _without_statements(self, text: str) -> str:
-        """Only where it is a whole statement: "Use Docker" is no copy inside "Use Docker for the tests"."""
+        """A file's text without whole statements of it. "Use Docker" is no copy in "Use Docker for the tests"."""
         wanted, plain = set(map(line_identity, self.texts)), line_identity(text)  # A move rebases links.
         if not any(max(said.split() or [""], key=len).strip(":") in plain for said in wanted):
             return text
@@ -116,13 +125,19 @@ class ForgottenText:
         """A line of the turn log without what gives the text away."""
         added = event.get("added", [])
         blocks = [*(block for block, _ in event.get("injected", ())), *(item["id"] for item in added)]
-        was_about_it = self.name in blocks or self.is_given_away_by(event.get("text", ""))
+        was_about_it = self.entry_id in blocks or self.is_given_away_by(event.get("text", ""))
         clean = {**event, "text": ""} if was_about_it else dict(event)
         if added:
             # A forgotten sentence may have been part of a larger block, which was logged under another id.
             terms = count_terms(" ".join(self.texts))[0].keys()
-            clean["added"] = [dict(item) for item in added if item["id"] != self.name]
+            clean["added"] = [dict(item) for item in added if item["id"] != self.entry_id]
             for item in clean["added"]:
                 if was_about_it or terms & count_terms(" ".join(item.get("words", ())))[0].keys():
                     item["words"] = []
         return clean
+
+
+def _worth_of_terms(text: str) -> dict[str, float]:
+    """How much each word of a text tells of it: the rarer, the more."""
+    terms = [term for term in count_terms(text)[0] if (term.isascii() or len(term) > 1) and term not in _OUR_OWN_WORDS]
+    return {term: max(0.1, _EVERYDAY_ZIPF - zipf(term)) for term in terms}

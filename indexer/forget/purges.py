@@ -126,7 +126,7 @@ def waiting_messages(forgetting: Forgetting) -> None:
 
 
 def short_term(forgetting: Forgetting) -> None:
-    short_term_of(forgetting.call).purge(forgetting.text.name, forgetting.text.is_given_away_by)
+    short_term_of(forgetting.call).purge(forgetting.text.entry_id, forgetting.text.is_given_away_by)
 
 
 def cached_results(forgetting: Forgetting) -> None:
@@ -141,7 +141,7 @@ def cached_results(forgetting: Forgetting) -> None:
 
 
 def uses(forgetting: Forgetting) -> None:
-    uses_of(forgetting.call).purge(forgetting.text.name, forgetting.text.is_given_away_by)
+    uses_of(forgetting.call).purge(forgetting.text.entry_id, forgetting.text.is_given_away_by)
 
 
 def displaced_files(forgetting: Forgetting) -> None:

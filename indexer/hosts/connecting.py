@@ -2,8 +2,6 @@
 
 import json
 import os
-import re
-import tomllib
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -14,7 +12,7 @@ from indexer.adoption import adoption_of, record_adoption, require_not_left
 from indexer.config import settings
 from indexer.config.folders import make_private, state_folder
 from indexer.errors import MemidxError, readable_errors
-from indexer.hosts import json_edit
+from indexer.hosts import json_edit, toml_edit
 from indexer.hosts.setups import JsonValue, Setup, openclaw_config, project_for, setup_for
 from indexer.notes.layout import confined, load_layout
 from indexer.places import BY_CONNECT
@@ -24,9 +22,6 @@ from indexer.storage.history import History
 from indexer.storage.locks import locked
 from indexer.storage.writer import Writer
 from indexer.text.encoding import decode
-from indexer.text.size import line_end, split_lines, terminated
-
-_BEGIN, _END = "# memidx:begin", "# memidx:end"
 
 
 @dataclass(frozen=True)
@@ -52,7 +47,7 @@ class Connections:
     def setups(self, host: str) -> list[Setup]:
         language = load_layout(self.root).settings.language
         projects = self.record.get(host, {}).get("projects", [])
-        return [setup_for(host, self.root, project and Path(project), language) for project in projects]
+        return [setup_for(host, self.root, Path(project) if project else None, language) for project in projects]
 
     def is_in_place(self, setup: Setup) -> bool:
         return all(self._added(path, what) == self._writer.read(str(path)) for path, what in setup.files.items())
@@ -120,7 +115,7 @@ class Connections:
                     json.loads(decoded.text)  # Only OpenClaw allows comments. The others ignore such a file, unasked.
                 return decoded.encode(self._with_values(path, decoded.text if decoded.text.strip() else "{}\n", what))
             if path.suffix == ".toml":
-                return decoded.encode(self._with_passage(path, decoded.text, what))
+                return decoded.encode(self._with_server(path, decoded.text, what))
         except (ValueError, RecursionError) as error:
             raise MemidxError(f"{path}: {error}, so nothing was changed. Mend it and try again.") from None
         known = next((own["files"][str(path)] for own in self.record.values() if str(path) in own["files"]), None)
@@ -153,22 +148,17 @@ class Connections:
             text = json_edit.add(text, wanted.place, wanted.value, wanted.in_list)
         return text
 
-    def _with_passage(self, path: Path, text: str, passage: str) -> str:
-        newline = line_end(text)
-        if passage.replace("\n", newline) in text:
-            return text
-        rest = _without_passage(text)
-        if "memidx" in tomllib.loads(rest).get("mcp_servers", {}):
+    def _with_server(self, path: Path, text: str, table: str) -> str:
+        added = toml_edit.with_server(text, table)
+        if added is None:
             self.warnings.append(f"{path}: has another mcp_servers.memidx, which was left as it is.")
             return text
-        text = terminated(rest, newline) + f"{_BEGIN}\n{passage}{_END}\n".replace("\n", newline)
-        tomllib.loads(text)
-        return text
+        return added
 
     def _removed(
         self, path: Path, what: list[JsonValue] | str | None, now: bytes | None, original: bytes | None
     ) -> bytes | None:
-        """From a file that has been edited since."""
+        """A file without our part, where it has been edited since `connect` and cannot just be put back."""
         decoded, before = decode(now or b""), decode(original or b"").text
         text = decoded.text
         if now is None:
@@ -177,7 +167,7 @@ class Connections:
             if isinstance(what, list) and not decoded.doubt:
                 text = _without_values(text, what, before if before.strip() else "{}")
             elif path.suffix == ".toml" and not decoded.doubt:
-                text = _without_passage(text)
+                text = toml_edit.without_server(text)
             else:
                 self.warnings.append(f"{path}: has been edited, so it stays. Delete it, or its memidx part, by hand.")
                 return now
@@ -196,7 +186,8 @@ def _is_still_served(text: str, ours: JsonValue) -> bool:
 def _without_values(text: str, values: list[JsonValue], original: str) -> str:
     for ours in values:
         had = json_edit.value_at(original, ours.place)
-        if not (had and (ours.value in had if ours.in_list else True)):
+        was_there = bool(had) and (not ours.in_list or ours.value in had)
+        if not was_there:
             text = json_edit.remove(text, ours.place, ours.is_ours, ours.in_list)
         for place in (ours.place[:depth] for depth in range(len(ours.place), 0, -1)):
             if json_edit.value_at(original, place) is None:
@@ -204,24 +195,12 @@ def _without_values(text: str, values: list[JsonValue], original: str) -> str:
     return text
 
 
-def _without_passage(text: str) -> str:
-    """Our table runs to the next header, wherever the markers have got to. Tables and comments of others stay."""
-    if _BEGIN not in text:
-        return text
-    kept, is_ours = [], False
-    for line in split_lines(text):
-        if re.match(r"\s*\[[^,]*\]\s*(?:#.*)?$", line):
-            is_ours = bool(re.match(r"\s*\[mcp_servers\.memidx[].]", line))
-        if line.strip() not in (_BEGIN, _END) and (not is_ours or line.startswith("#")):
-            kept.append(line)
-    return "".join(kept)
-
-
 def connect(root: Path, host: str, project: str | None, for_user: bool, dry_run: bool) -> ConnectReport:
     require_not_left(root)
     with readable_errors():
-        folder = Path(os.path.realpath(project)) if project else None
-        folder = None if for_user or host == "openclaw" else folder or project_for(host, root)
+        folder = None
+        if not for_user and host != "openclaw":
+            folder = Path(os.path.realpath(project)) if project else project_for(host, root)
         if dry_run:
             report = Connections(root).connect(host, folder, dry_run)
         else:

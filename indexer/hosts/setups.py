@@ -19,6 +19,7 @@ from indexer.errors import MemidxError
 from indexer.hosts import json_edit
 from indexer.hosts.contracts import auto_memory_folder, claude_home, project_of
 from indexer.hosts.json_edit import Place
+from indexer.hosts.toml_edit import server_table
 
 _LONGEST_INTERPRETER = 120
 _HOST_TIME_OUT = 10  # Seconds. The hook ends itself long before.
@@ -37,7 +38,7 @@ class JsonValue:
 
 @dataclass
 class Setup:
-    """By file: values for JSON, a passage for TOML, or the whole text."""
+    """What a host needs, by file: values for JSON, a table for TOML, or the whole text."""
 
     files: dict[Path, list[JsonValue] | str] = field(default_factory=dict)
     steps: list[str] = field(default_factory=list)  # What is left for the user.
@@ -167,8 +168,7 @@ def _codex(root: Path, project: Path | None, skill: str, server: dict[str, Any] 
     setup = Setup({folder / "hooks.json": _hooks("codex", root, "Bash"), skill_file: skill})
     if server:
         # Not `required`: Codex would then refuse to start without it.
-        lines = (f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in server.items())
-        setup.files[folder / "config.toml"] = "[mcp_servers.memidx]\n" + "".join(lines)
+        setup.files[folder / "config.toml"] = server_table(server)
     where = f" in {project} and trust that folder" if project else ""
     setup.steps.append(
         f"Start Codex{where}, then type /hooks and trust the four memidx hooks. Until then it skips them."

@@ -1,6 +1,7 @@
 """Appends decisions to memidx.toml: those of a review, pins and mutes."""
 
 from indexer.config import settings
+from indexer.config.decision_lines import line_of
 from indexer.config.decisions import Decision
 from indexer.notes.layout import load_layout
 from indexer.text.encoding import rewritable
@@ -15,12 +16,12 @@ def record_decisions(files: WorkspaceFiles, decisions: list[tuple[Decision, str]
         decoded = rewritable(settings.FILE_NAME, data)
         newline = line_end(decoded.text)
         earlier = settings.parse_settings(data or b"").review
-        lines = (
-            decision.line(sum(other.time == decision.time for other in earlier) + number, comment) + newline
-            for number, (decision, comment) in enumerate(decisions)
-        )
-        result = decoded.encode(terminated(decoded.text, newline) + "".join(lines))
-        settings.parse_settings(result)
+        text = terminated(decoded.text, newline)
+        for number, (decision, comment) in enumerate(decisions):
+            in_same_second = sum(other.time == decision.time for other in earlier)
+            text += line_of(decision, in_same_second + number, comment) + newline
+        result = decoded.encode(text)
+        settings.parse_settings(result)  # Settings that cannot be read would switch recall off.
         return result
 
     if decisions:

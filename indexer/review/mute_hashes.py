@@ -1,17 +1,9 @@
 """A mute holds hashes of the text that it covers. Once that text is forgotten, they would confirm a guess at it."""
 
-import json
-import re
-
 from indexer.config.decisions import MUTE, UNMUTE, Decision, Mute
 from indexer.recall.muting import ANCHOR_LENGTH, BLOCK, LOCAL, local_file, mute_for, spelled_out, target_of
 from indexer.search.view import View
 from indexer.storage import own_files
-
-_MUTE_LINE = re.compile(
-    r'^review\.".*action = "(?:un)?mute", topic = (?P<name>"(?:[^"\\\n]|\\.)*"), detail = "(?P<detail>[\w -]*)".*\n?',
-    re.MULTILINE,
-)
 
 
 class MuteHashes:
@@ -27,7 +19,7 @@ class MuteHashes:
             for mute, target in targets.items()
             if target and target.kind == BLOCK
         }
-        self._new_details: dict[tuple[str, str], str | None] = {}  # None for a line that has to go.
+        self._new_details: dict[Mute, str | None] = {}  # None for a line that has to go.
         self._new_local_mutes: dict[str, Mute | None] = {}  # By token.
 
     def renew(self, view: View) -> None:
@@ -35,15 +27,17 @@ class MuteHashes:
         gone = self._twins_before - {row.twin for row in view.live.values()}
         for mute in self._mutes:
             own = spelled_out(mute)
-            if own is None or (renewed := self._renewed(view, own, self._block_twins.get(mute), gone)) == own:
+            if own is None:
                 continue
-            as_written = json.dumps(mute.name, ensure_ascii=False), mute.detail
+            renewed = self._renewed(view, own, self._block_twins.get(mute), gone)
+            if renewed == own:
+                continue
             if mute.detail == LOCAL:
                 self._new_local_mutes[mute.name] = renewed
             if renewed is None:
-                self._new_details[as_written] = None
+                self._new_details[mute] = None
             elif mute.detail != LOCAL:
-                self._new_details[as_written] = renewed.detail
+                self._new_details[mute] = renewed.detail
 
     def save_local_mutes(self) -> None:
         """Rewrite the renewed mutes that are kept on this machine alone."""
@@ -63,13 +57,9 @@ class MuteHashes:
         rest_of_block = target_of(view, mute)
         return mute_for(view, rest_of_block) if rest_of_block else None
 
-    def cleaned(self, settings_text: str) -> str:
-        """memidx.toml, or a saved copy of it, with the renewed mutes."""
-
-        def renewed_line(line: re.Match[str]) -> str:
-            detail = self._new_details.get((line["name"], line["detail"]), line["detail"])
-            if detail is None:
-                return ""
-            return line[0].replace(f'detail = "{line["detail"]}"', f'detail = "{detail}"')
-
-        return _MUTE_LINE.sub(renewed_line, settings_text)
+    def renewed_decision(self, decision: Decision) -> Decision | None:
+        """A decision without the hashes of what is gone, or None for a mute of nothing else."""
+        if decision.action not in (MUTE, UNMUTE):
+            return decision
+        detail = self._new_details.get(Mute(decision.topic, decision.detail), decision.detail)
+        return None if detail is None else decision._replace(detail=detail)
