@@ -3,12 +3,14 @@
 import json
 import sqlite3
 from contextlib import closing, contextmanager
+from functools import partial
 from itertools import count
 
 import pytest
-from helpers import BACKUPS, FIVE_TOPICS, FULL, PROJECT, read, state, write
+from helpers import BACKUPS, FIVE_TOPICS, FULL, PROJECT, read, state, tree, write
 
 from indexer import Workspace
+from indexer.call import Call
 from indexer.config.folders import state_folder
 from indexer.search.segments import DamagedIndex, Segments
 
@@ -48,7 +50,7 @@ COMMANDS = {
 
 @contextmanager
 def failing_read(number):
-    """Fails one read of a term or a passage, as damage does. Gives a list that is empty unless it came to that."""
+    """Fails one read of a term or a passage, as damage does. Gives a list of the failed reads, and a count of all."""
     reads, failed = count(), []
 
     def failing(real):
@@ -81,21 +83,46 @@ def all_that_is_counted(root):
     return counts
 
 
-def outcome(root, name, failing):
+def prepared(root, name):
+    """The command, ready to run on a workspace that was just opened, so that nothing comes from a cache."""
     prepare, command = COMMANDS[name]
     write(root, {FULL: FIVE_TOPICS})
     ws = Workspace.init(root)
     ws.add("fact", VAN)
-    prepared = prepare(ws) if prepare else None
-    with failing_read(failing) as (failed, reads):
-        answer = command(Workspace(root), prepared)  # Just opened, so that nothing comes from a cache.
-    return (answer, all_that_is_counted(root)), bool(failed), next(reads)
+    return partial(command, Workspace(root), prepare(ws) if prepare else None)
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_a_command_counts_once_wherever_the_index_fails_it(tmp_path, name):
-    expected, _, reads = outcome(tmp_path / "sound", name, failing=None)
-    assert reads > 0
-    for number in sorted({0, reads // 2, reads - 1}):  # The last read is the likeliest to come after a write.
-        found, has_failed, _ = outcome(tmp_path / str(number), name, failing=number)
-        assert has_failed and found == expected, f"read {number} of {reads}"
+def test_a_command_counts_once_if_its_last_read_fails(tmp_path, name):
+    command = prepared(tmp_path / "sound", name)
+    with failing_read(None) as (_, reads):
+        expected = command(), all_that_is_counted(tmp_path / "sound")
+    command = prepared(tmp_path / "damaged", name)
+    with failing_read(next(reads) - 1) as (failed, _):
+        assert (command(), all_that_is_counted(tmp_path / "damaged")) == expected and failed
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_the_index_is_read_only_where_that_is_retried_and_nothing_is_written_there(root, monkeypatch, name):
+    command, before_reading, spans = prepared(root, name), [], count()
+
+    def set_is_reading(call, is_reading):
+        files = tree(root), tree(state_folder(root))
+        if is_reading:
+            before_reading.append(files)
+            next(spans)
+        elif before_reading:
+            assert files == before_reading.pop()
+
+    def only_while_reading(real):
+        def method(*arguments):
+            assert before_reading
+            return real(*arguments)
+
+        return method
+
+    monkeypatch.setattr(Call, "is_reading", property(lambda call: bool(before_reading), set_is_reading), raising=False)
+    monkeypatch.setattr(Segments, "postings", only_while_reading(Segments.postings))
+    monkeypatch.setattr(Segments, "document", only_while_reading(Segments.document))
+    command()
+    assert next(spans) > 0
