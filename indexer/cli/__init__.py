@@ -1,4 +1,7 @@
-"""The `memidx` command. It parses, calls `Workspace` and prints."""
+"""The `memidx` command. It parses, calls `Workspace` and prints.
+
+`arguments`, `opening`, `output` and `tables` serve the commands. Each other file holds the commands that it names.
+"""
 
 import io
 import os
@@ -6,22 +9,20 @@ import sys
 
 import click
 
-from indexer.cli import (
-    adopting,
-    caching,
-    entries,
-    entry_changes,
-    hosting,
-    reading,
-    reviewing,
-    semantic,
-    steering,
-    timelines,
-    turns,
-    verifying,
-    watching,
-)
-from indexer.cli.output import scope_options, warn
+from indexer.cli import cache, mcp, semantic, status, watch
+from indexer.cli.arguments import scope_options
+from indexer.cli.connect_doctor import connect, disconnect, doctor
+from indexer.cli.entry_changes import add, correct, extract, forget, import_entries, success, supersede, touch, update
+from indexer.cli.entry_queries import conflicts, export, get, list_entries, similar
+from indexer.cli.init_sync import init, sync
+from indexer.cli.output import warn
+from indexer.cli.review_pin_replay import pin, replay, review
+from indexer.cli.search_show import search, show
+from indexer.cli.stage_verify import revalidate, stage, verify
+from indexer.cli.timeline_audit import audit, timeline
+from indexer.cli.turns import bootstrap, observe, recall, topic
+from indexer.cli.undo_restore_eject import eject, restore, undo
+from indexer.cli.why_mute import mute, why
 from indexer.errors import BusyError, MemidxError, describe
 from indexer.version import __version__
 
@@ -29,21 +30,17 @@ EXIT_BUSY = 75
 EXIT_INTERRUPTED = 130
 
 _SECTIONS = {
-    "Every day": [
-        *(reading.search, reading.show, entry_changes.add, entry_changes.correct, entry_changes.forget),
-        *(steering.why, steering.mute, reading.status, adopting.sync),
-    ],
-    "Setting up": [adopting.init, hosting.connect, hosting.doctor, watching.watch, semantic.semantic],
-    "Once a week": [reviewing.review, reviewing.pin, reviewing.replay],
-    "Going back": [adopting.undo, adopting.restore, hosting.disconnect, adopting.eject],
-    "For agents": [turns.bootstrap, turns.recall, turns.observe, turns.topic, hosting.mcp],
+    "Every day": [search, show, add, correct, forget, why, mute, status.status, sync],
+    "Setting up": [init, connect, doctor, watch.watch, semantic.semantic],
+    "Once a week": [review, pin, replay],
+    "Going back": [undo, restore, disconnect, eject],
+    "For agents": [bootstrap, recall, observe, topic, mcp.mcp],
     "More on entries": [
-        *(entries.get, entries.list_entries, entry_changes.update, entry_changes.supersede),
-        *(entry_changes.touch, entry_changes.success, entries.conflicts, entries.similar),
-        *(entry_changes.extract, entry_changes.import_entries, entries.export),
+        *(get, list_entries, update, supersede, touch, success),
+        *(conflicts, similar, extract, import_entries, export),
     ],
-    "Several agents": [timelines.timeline, timelines.audit],
-    "Checked results": [verifying.stage, verifying.verify, verifying.revalidate, caching.cache],
+    "Several agents": [timeline, audit],
+    "Checked results": [stage, verify, revalidate, cache.cache],
 }
 
 
@@ -57,7 +54,7 @@ class _Commands(click.Group):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in _SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{c.name:10}", c.get_short_help_str(70)) for c in commands])
+                formatter.write_dl([(f"{command.name:10}", command.get_short_help_str(70)) for command in commands])
 
 
 @click.group(
@@ -86,12 +83,20 @@ def memidx(context: click.Context, workspace: str | None) -> None:
 
 
 memidx.params += scope_options(hidden=False)
-for _command in (*memidx.commands.values(), *timelines.timeline.commands.values(), *caching.cache.commands.values()):
+for _command in (*memidx.commands.values(), *timeline.commands.values(), *cache.cache.commands.values()):
     _command.params += scope_options(hidden=True)
 
 
+def _reworded(error: click.ClickException) -> click.ClickException:
+    if error.message.startswith("Got unexpected extra"):  # Click would echo them, and they may hold a secret.
+        return click.UsageError("There are too many arguments. Put each text in quotes.")
+    if isinstance(error, click.NoSuchOption) and error.option_name in ("--json", "-w", "--workspace"):
+        return click.UsageError("The order is: memidx -w DIR COMMAND --json")
+    return error
+
+
 def main() -> None:
-    """The one error boundary."""
+    """Run the command line. Every error becomes a message and an exit code here."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # Programs read our output as UTF-8, whatever the locale says.
@@ -99,11 +104,9 @@ def main() -> None:
     try:
         memidx(prog_name="memidx", standalone_mode=False)
     except click.ClickException as error:
-        if error.message.startswith("Got unexpected extra"):  # It would echo them, and they may hold a secret.
-            error = click.UsageError("There are too many arguments. Put each text in quotes.")
-        misplaced = isinstance(error, click.NoSuchOption) and error.option_name in ("--json", "-w", "--workspace")
-        (click.UsageError("The order is: memidx -w DIR COMMAND --json") if misplaced else error).show()
-        sys.exit(error.exit_code)
+        shown = _reworded(error)
+        shown.show()
+        sys.exit(shown.exit_code)
     except click.Abort:
         sys.exit(EXIT_INTERRUPTED)
     except Exception as error:

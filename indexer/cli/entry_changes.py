@@ -1,68 +1,67 @@
-"""Commands that change entries. Their arguments and result markers are those of Agent Brain's memory.sh."""
+"""Commands that change entries: add, update, touch, success, supersede, correct, forget, extract and import.
 
+Their arguments and result markers are those of Agent Brain's memory.sh.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import click
 
-from indexer.cli.entries import print_conflicts
-from indexer.cli.output import (
-    FreeTextCommand,
-    count,
-    json_option,
-    one_line,
-    opened,
-    print_json,
-    say,
-    text_argument,
-    warn,
-)
-from indexer.cli.verifying import joined, only_one
+from indexer.cli.arguments import FreeTextCommand, joined, only_one, text_argument
+from indexer.cli.entry_queries import conflict_lines
+from indexer.cli.opening import opened
+from indexer.cli.output import Notice, Result, count, one_line, prints_result
 
 if TYPE_CHECKING:
-    from indexer.entries.model import Added
+    from indexer.entries.model import Added, Forgotten, Imported
 
 _reason_option = click.option("--reason", "named_reason", metavar="TEXT", help="The same as REASON.")
 
 
-def _report(entry: "Added", as_json: bool, *lines: str) -> None:
-    if as_json:
-        print_json(entry)
-        return
-    for line in lines:
-        say(line)
-    if entry.conflicts:
-        print_conflicts(entry.conflicts)
+def _entry_result(entry: "Added", lines: Iterable[str], notices: Sequence[Notice] = ()) -> Result:
+    """The result of a change to one entry: these lines, and then what the entry contradicts."""
+    conflicts = conflict_lines(entry.conflicts) if entry.conflicts else ()
+    return Result(entry, [*lines, *conflicts], notices)
 
 
-def _warn_if_unquoted(entry: "Added", next_argument: str) -> None:
-    if " " not in entry.content:
-        warn(
+def _unquoted_warning(entry: "Added", next_argument: str) -> list[Notice]:
+    """A warning if only one word was stored, as happens to a text that is not put in quotes."""
+    if " " in entry.content:
+        return []
+    return [
+        Notice(
             f"Stored only {entry.content!r}, and took the next word for its {next_argument}. If they were one text, "
             "run `memidx undo` and put it in quotes."
         )
+    ]
 
 
-def _is_standing(text: str) -> bool:
+def _is_standing_rule(entry: "Added") -> bool:
+    if entry.type not in ("preference", "policy"):
+        return False
     from indexer.sync.rules import is_standing
 
-    return is_standing(text)
+    return is_standing(entry.content)
 
 
-def _added_lines(entry: "Added") -> list[str]:
+def _added_lines(entry: "Added") -> Iterator[str]:
     if entry.replaced:
-        return [
-            f"Corrected: {entry.replaced.id} -> {entry.id}",
-            f"  Wrong: {one_line(entry.replaced.content)}",
-            f"  Right: {one_line(entry.content)}",
-            *([f"  Reason: {one_line(entry.replaced.reason)}"] if entry.replaced.reason else []),
-            *[f"ANTI_PATTERN_DETECTED: three or more corrections are tagged {entry.pattern}"] * bool(entry.pattern),
-        ]
-    return [
-        f"Added: {entry.id} ({entry.type})",
-        *["  Duplicate: it was already stored."] * entry.duplicate,
-        *["UNTRUSTED: it is not recalled until you trust it in `memidx review`."] * bool(entry.contradicts),
-        *[f"PATTERN_PROPOSED: {entry.pattern}"] * bool(entry.pattern),
-    ]
+        yield f"Corrected: {entry.replaced.id} -> {entry.id}"
+        yield f"  Wrong: {one_line(entry.replaced.content)}"
+        yield f"  Right: {one_line(entry.content)}"
+        if entry.replaced.reason:
+            yield f"  Reason: {one_line(entry.replaced.reason)}"
+        if entry.pattern:
+            yield f"ANTI_PATTERN_DETECTED: three or more corrections are tagged {entry.pattern}"
+        return
+    yield f"Added: {entry.id} ({entry.type})"
+    if entry.duplicate:
+        yield "  Duplicate: it was already stored."
+    if entry.contradicts:
+        yield "UNTRUSTED: it is not recalled until you trust it in `memidx review`."
+    if entry.pattern:
+        yield f"PATTERN_PROPOSED: {entry.pattern}"
 
 
 @click.command(cls=FreeTextCommand)
@@ -88,7 +87,7 @@ def _added_lines(entry: "Added") -> list[str]:
     help="A file or its lines. When they change, the entry is stale.",
 )
 @click.option("--cites", multiple=True, callback=joined, metavar="ID,...", help="Entries that it rests on.")
-@json_option
+@prints_result
 def add(
     kind: str,
     content: str,
@@ -106,8 +105,7 @@ def add(
     rests_on: str | None,
     cites: str,
     claim: tuple[str, str, str] | None,
-    as_json: bool,
-) -> None:
+) -> Result:
     """Store a fact, preference or procedure.
 
     TYPE is fact, preference, procedure, pattern, anti-pattern, correction, event, policy, ingested or a word of your
@@ -134,19 +132,21 @@ def add(
             rests_on=rests_on,
             cites=cites.split(","),
         )
+    notices = []
     if source.lower() not in ("", "user", "inferred", "ingested"):
-        _warn_if_unquoted(entry, "source")
-    if entry.type in ("preference", "policy") and not entry.duplicate and _is_standing(entry.content):
-        warn("An entry is recalled when a message matches it. A rule for every prompt belongs in MEMORY.md.", "note")
-    _report(entry, as_json, *_added_lines(entry))
+        notices += _unquoted_warning(entry, "source")
+    if not entry.duplicate and _is_standing_rule(entry):
+        advice = "An entry is recalled when a message matches it. A rule for every prompt belongs in MEMORY.md."
+        notices.append(Notice(advice, "note"))
+    return _entry_result(entry, _added_lines(entry), notices)
 
 
 @click.command(cls=FreeTextCommand)
 @click.argument("name", metavar="ID")
 @click.argument("field")
 @click.argument("value")
-@json_option
-def update(name: str, field: str, value: str, as_json: bool) -> None:
+@prints_result
+def update(name: str, field: str, value: str) -> Result:
     """Change one field of an entry.
 
     FIELD is content, type, tags, context, confidence, source_url, memory_class, topic, happened or rests_on.
@@ -157,13 +157,13 @@ def update(name: str, field: str, value: str, as_json: bool) -> None:
     """
     with opened() as workspace:
         entry = workspace.update(name, field, value)
-    _report(entry, as_json, f"Updated {entry.id}: {field} = {one_line(value)}")
+    return _entry_result(entry, [f"Updated {entry.id}: {field} = {one_line(value)}"])
 
 
 @click.command()
 @click.argument("name", metavar="ID")
-@json_option
-def touch(name: str, as_json: bool) -> None:
+@prints_result
+def touch(name: str) -> Result:
     """Mark an entry as accessed.
 
     \b
@@ -172,14 +172,14 @@ def touch(name: str, as_json: bool) -> None:
     """
     with opened() as workspace:
         entry = workspace.touch(name)
-    print_json(entry) if as_json else say(f"Touched: {entry.id}")
+    return Result(entry, f"Touched: {entry.id}")
 
 
 @click.command(cls=FreeTextCommand)
 @click.argument("name", metavar="ID")
 @click.argument("context", required=False)
-@json_option
-def success(name: str, context: str | None, as_json: bool) -> None:
+@prints_result
+def success(name: str, context: str | None) -> Result:
     """Note that an entry was applied with success.
 
     The third success makes it sure. CONTEXT is accepted and not kept.
@@ -190,10 +190,11 @@ def success(name: str, context: str | None, as_json: bool) -> None:
     """
     with opened() as workspace:
         entry = workspace.success(name)
-    raised = (
-        [f"Auto-upgraded: {entry.id} from {entry.replaced.confidence} to {entry.confidence}"] if entry.replaced else []
-    )
-    _report(entry, as_json, *raised, f"Success recorded: {entry.id} (total: {entry.success_count})")
+    lines = []
+    if entry.replaced:
+        lines.append(f"Auto-upgraded: {entry.id} from {entry.replaced.confidence} to {entry.confidence}")
+    lines.append(f"Success recorded: {entry.id} (total: {entry.success_count})")
+    return _entry_result(entry, lines)
 
 
 @click.command(cls=FreeTextCommand)
@@ -201,8 +202,8 @@ def success(name: str, context: str | None, as_json: bool) -> None:
 @click.argument("new", metavar="NEW_ID")
 @click.argument("reason", default="")
 @_reason_option
-@json_option
-def supersede(old: str, new: str, reason: str, named_reason: str | None, as_json: bool) -> None:
+@prints_result
+def supersede(old: str, new: str, reason: str, named_reason: str | None) -> Result:
     """Strike out an entry in favour of another.
 
     OLD_ID may be a search hit's.
@@ -213,7 +214,7 @@ def supersede(old: str, new: str, reason: str, named_reason: str | None, as_json
     """
     with opened() as workspace:
         entry = workspace.supersede(old, new, named_reason or reason)
-    _report(entry, as_json, f"Superseded {entry.replaced.id if entry.replaced else old} -> {entry.id}")
+    return _entry_result(entry, [f"Superseded {entry.replaced.id if entry.replaced else old} -> {entry.id}"])
 
 
 @click.command(cls=FreeTextCommand)
@@ -222,8 +223,8 @@ def supersede(old: str, new: str, reason: str, named_reason: str | None, as_json
 @click.argument("reason", default="")
 @click.argument("tags", default="")
 @_reason_option
-@json_option
-def correct(wrong: str, right: str, reason: str, tags: str, named_reason: str | None, as_json: bool) -> None:
+@prints_result
+def correct(wrong: str, right: str, reason: str, tags: str, named_reason: str | None) -> Result:
     """Store what is right, and strike out what was wrong.
 
     ID may be a search hit's, so a hand-written bullet can be corrected too.
@@ -234,15 +235,22 @@ def correct(wrong: str, right: str, reason: str, tags: str, named_reason: str | 
     """
     with opened() as workspace:
         entry = workspace.correct(wrong, text_argument((right,)), named_reason or reason, tags)
-    if reason and " " not in reason:
-        _warn_if_unquoted(entry, "reason")
-    _report(entry, as_json, *_added_lines(entry))
+    notices = _unquoted_warning(entry, "reason") if reason and " " not in reason else []
+    return _entry_result(entry, _added_lines(entry), notices)
+
+
+def _forgotten_lines(forgotten: "Forgotten") -> Iterator[str]:
+    yield f"Forgotten: {forgotten.id}"
+    yield f"Changed: {', '.join(forgotten.changed) or 'nothing'}. This cannot be undone."
+    yield "If it was ever committed, git history still has it, and so do backups and your agent's transcripts."
+    if forgotten.also_in:
+        yield f"The same text also stands at {', '.join(forgotten.also_in)}."
 
 
 @click.command()
 @click.argument("name", metavar="ID")
-@json_option
-def forget(name: str, as_json: bool) -> None:
+@prints_result
+def forget(name: str) -> Result:
     """Erase an entry, and every copy that memidx made.
 
     ID may be a search hit's. This cannot be undone.
@@ -252,22 +260,29 @@ def forget(name: str, as_json: bool) -> None:
       memidx forget 3fa2
     """
     with opened() as workspace:
-        result = workspace.forget(name)
-    if as_json:
-        print_json(result)
-        return
-    say(f"Forgotten: {result.id}")
-    say(f"Changed: {', '.join(result.changed) or 'nothing'}. This cannot be undone.")
-    say("If it was ever committed, git history still has it, and so do backups and your agent's transcripts.")
-    if result.also_in:
-        say(f"The same text also stands at {', '.join(result.also_in)}.")
+        forgotten = workspace.forget(name)
+    return Result(forgotten, _forgotten_lines(forgotten))
+
+
+def _extracted_lines(entries: "list[Added]", store: bool) -> Iterator[str]:
+    for entry in entries:
+        yield f"[{entry.confidence}] ({entry.type}) {one_line(entry.content)}"
+        yield f"  tags: {','.join(entry.tags)}"
+        if store:
+            yield from _added_lines(entry)
+        elif entry.duplicate:
+            yield "  Already stored."
+        if entry.conflicts:
+            yield from conflict_lines(entry.conflicts)
+    if not entries:
+        yield "Nothing to remember."
 
 
 @click.command(cls=FreeTextCommand)
 @click.argument("message", nargs=-1, required=True)
 @click.option("--store", is_flag=True, help="Store what is found.")
-@json_option
-def extract(message: tuple[str, ...], store: bool, as_json: bool) -> None:
+@prints_result
+def extract(message: tuple[str, ...], store: bool) -> Result:
     """Find what is worth remembering in a message.
 
     \b
@@ -276,14 +291,15 @@ def extract(message: tuple[str, ...], store: bool, as_json: bool) -> None:
     """
     with opened() as workspace:
         found = workspace.extract(text_argument(message), store=store)
-    if as_json:
-        print_json({"entries": found})
-        return
-    for entry in found:
-        described = f"[{entry.confidence}] ({entry.type}) {one_line(entry.content)}\n  tags: {','.join(entry.tags)}"
-        _report(entry, False, described, *(_added_lines(entry) if store else ["  Already stored."] * entry.duplicate))
-    if not found:
-        say("Nothing to remember.")
+    return Result({"entries": found}, _extracted_lines(found, store))
+
+
+def _imported_lines(report: "Imported") -> Iterator[str]:
+    yield f"Imported: {report.added:,} new, {report.known:,} already there, {report.retired:,} newly superseded."
+    if report.untrusted:
+        yield f"UNTRUSTED: {report.untrusted:,} contradict your own memories. Decide in `memidx review`."
+    if report.skipped:
+        yield f"Left out {count(len(report.skipped), 'refused item')}: {', '.join(report.skipped)}"
 
 
 @click.command("import")
@@ -292,8 +308,8 @@ def extract(message: tuple[str, ...], store: bool, as_json: bool) -> None:
     "--from", "source", metavar="NAME", help="They are somebody else's. FILE may then be Markdown or a folder."
 )
 @click.option("--skip-refused", is_flag=True, help="Leave out entries that hold a secret, and import the rest.")
-@json_option
-def import_entries(path: str, source: str | None, skip_refused: bool, as_json: bool) -> None:
+@prints_result
+def import_entries(path: str, source: str | None, skip_refused: bool) -> Result:
     """Take in an export, or Agent Brain's store.
 
     It is all or nothing, and twice equals once.
@@ -303,12 +319,5 @@ def import_entries(path: str, source: str | None, skip_refused: bool, as_json: b
       memidx import ~/agent-brain/memory/memory.db
     """
     with opened() as workspace:
-        result = workspace.import_entries(path, imported_from=source, skip_refused=skip_refused)
-    if as_json:
-        print_json(result)
-        return
-    say(f"Imported: {result.added:,} new, {result.known:,} already there, {result.retired:,} newly superseded.")
-    if result.untrusted:
-        say(f"UNTRUSTED: {result.untrusted:,} contradict your own memories. Decide in `memidx review`.")
-    if result.skipped:
-        say(f"Left out {count(len(result.skipped), 'refused item')}: {', '.join(result.skipped)}")
+        report = workspace.import_entries(path, imported_from=source, skip_refused=skip_refused)
+    return Result(report, _imported_lines(report))

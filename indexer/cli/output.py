@@ -1,132 +1,97 @@
-"""What all commands share: opening the workspace, and printing as text or JSON."""
+"""How every command prints: it returns a `Result`, which is shown as text or, with --json, as JSON."""
 
 import json
 import re
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, is_dataclass
-from typing import TYPE_CHECKING, Any
+from functools import wraps
+from typing import Any, NamedTuple
 
 import click
 
-from indexer.reading import require_size
-from indexer.text.encoding import decode
 from indexer.text.frames import printable
 
-if TYPE_CHECKING:
-    from indexer.workspace import Workspace
-
-_BLOCKS_WORTH_A_BAR = 1000
-
 _STEERS_A_TERMINAL = re.compile("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]")  # JSON itself escapes the rest.
-_LARGEST_INPUT = 16 << 20
-SCOPE = ("branch", "also_branches", "agent", "namespace")
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-session_option = click.option(
-    "--session", metavar="S", default="default", help="The conversation. Parallel ones do not mix."
-)
 
 
-class FreeTextCommand(click.Command):
-    """Takes an argument such as "- the first point" for text, where click would see a cluster of options."""
+class Notice(NamedTuple):
+    """A line for standard error, such as "memidx: warning: TEXT". One without a kind is the bare text."""
 
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        is_text = re.compile(r"-(?!$|-$|-[a-z][\w-]*(?:=|$)|[a-z]\d*$)").match
-        return super().parse_args(ctx, [f" {arg}" if is_text(arg) else arg for arg in args])
-
-
-def scope_options(hidden: bool) -> list[click.Option]:
-    """They may stand before a command's name or after it."""
-
-    def keep(context: click.Context, option: click.Parameter, value: object) -> None:
-        if value:
-            context.meta[option.name or ""] = value
-
-    shared: dict[str, Any] = {"expose_value": False, "callback": keep, "hidden": hidden, "metavar": "NAME"}
-    return [
-        click.Option(["--branch"], help="The branch of memory. Default: $MEMIDX_BRANCH, else main.", **shared),
-        click.Option(
-            ["--also-branch", "also_branches"], multiple=True, help="See this branch too, as second-hand.", **shared
-        ),
-        click.Option(["--namespace"], help="Entries and cache kept apart. Default: $MEMIDX_NAMESPACE.", **shared),
-        click.Option(["--agent"], help="Who is writing. Default: $MEMIDX_AGENT, else the branch's name.", **shared),
-    ]
+    text: str
+    kind: str = "warning"
 
 
-def say(text: str = "") -> None:
-    click.echo(printable(text))
+# A function prints by itself, as a table does that is laid out for the terminal.
+Line = str | Notice | Callable[[], None]
+
+
+class Result(NamedTuple):
+    """What a command has to say."""
+
+    data: object  # What --json prints.
+    text: str | Iterable[Line] = ()  # What is printed otherwise. A generator costs nothing under --json.
+    notices: Sequence[Notice] = ()  # Printed first, with or without --json.
+    failed: bool = False  # Whether to exit 1.
+
+
+def prints_result(command: Callable[..., Result]) -> Callable[..., None]:
+    """Give a command the --json option, and print the result that it returns. It goes below the other options."""
+
+    @json_option
+    @wraps(command)
+    def run(as_json: bool, **arguments: Any) -> None:
+        print_result(command(**arguments), as_json)
+
+    return run
+
+
+def wants_json() -> bool:
+    """Whether the running command was given --json."""
+    return bool(click.get_current_context().params["as_json"])
+
+
+def print_result(result: Result, as_json: bool) -> None:
+    print_text(result.notices)
+    if as_json:
+        print_json(result.data)
+    else:
+        print_text(result.text)
+    if result.failed:
+        sys.exit(1)
+
+
+def print_text(text: str | Iterable[Line]) -> None:
+    lines = [text] if isinstance(text, str) else text
+    for line in lines:
+        if isinstance(line, str):
+            click.echo(printable(line))
+        elif isinstance(line, Notice):
+            warn(line.text, line.kind)
+        else:
+            line()
 
 
 def warn(text: str, kind: str = "warning") -> None:
-    click.echo(printable(f"memidx: {kind}: {text}"), err=True)
+    click.echo(printable(f"memidx: {kind}: {text}" if kind else text), err=True)
 
 
-def print_json(result: object, indent: int | None = None) -> None:
+def print_json(data: object, indent: int | None = None) -> None:
     def fields(value: object) -> dict[str, Any]:
         assert is_dataclass(value) and not isinstance(value, type)
         return asdict(value)
 
-    text = json.dumps(result, default=fields, ensure_ascii=False, indent=indent)
+    text = json.dumps(data, default=fields, ensure_ascii=False, indent=indent)
     click.echo(_STEERS_A_TERMINAL.sub(lambda found: f"\\u{ord(found[0]):04x}", text))
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    """A number with its noun: "1 topic", "1,200 topics"."""
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def one_line(text: str) -> str:
-    """So that no text can pass for a result marker."""
+    """A user's text on one line, so that no part of it can pass for a result marker such as NO_CONFLICTS."""
     return " ".join(text.split())
-
-
-def text_argument(words: tuple[str, ...]) -> str:
-    if words == ("-",):
-        require_size("Standard input", len(data := sys.stdin.buffer.read(_LARGEST_INPUT + 1)), _LARGEST_INPUT)
-        return decode(data).text
-    return " ".join(words)
-
-
-def named_workspace() -> str | None:
-    named: str | None = click.get_current_context().obj
-    return named
-
-
-@contextmanager
-def progress_bar(worth_a_bar: int = _BLOCKS_WORTH_A_BAR) -> Iterator[Callable[[int, int], None]]:
-    """Appears only on a terminal, and only once there proves to be much to index."""
-    with ExitStack() as stack:
-        bars: list[Any] = []
-
-        def advance(done: int, total: int) -> None:
-            if total < worth_a_bar or not sys.stderr.isatty():
-                return
-            if not bars:
-                from rich.console import Console
-                from rich.progress import Progress
-
-                bars.append(stack.enter_context(Progress(console=Console(stderr=True), transient=True)))
-                bars[0].add_task(f"Indexing {total:,} blocks")
-            bars[0].update(bars[0].task_ids[0], completed=done, total=total)
-            if done == total:
-                stack.close()
-                bars.clear()
-
-        yield advance
-
-
-@contextmanager
-def opened(print_warnings: bool = True, worth_a_bar: int = _BLOCKS_WORTH_A_BAR) -> Iterator["Workspace"]:
-    from indexer.workspace import Workspace
-
-    named = named_workspace()
-    with progress_bar(worth_a_bar) as progress:
-        scope = {name: value for name in SCOPE if (value := click.get_current_context().meta.get(name))}
-        workspace = (
-            Workspace(named, progress=progress, **scope) if named else Workspace.find(progress=progress, **scope)
-        )
-        yield workspace
-    if print_warnings:
-        for warning in workspace.warnings:
-            warn(warning)

@@ -1,19 +1,20 @@
-"""The semantic commands."""
+"""The semantic commands: enable, disable and status."""
 
 import gc
 from typing import TYPE_CHECKING
 
 import click
 
-from indexer.cli.output import json_option, opened, print_json, say
+from indexer.cli.opening import opened
+from indexer.cli.output import Result, prints_result
 
 if TYPE_CHECKING:
     from indexer.semantic.service import Semantic
 
 
-def described(report: "Semantic") -> str:
-    counts = f" {report.embedded:,} of {report.blocks:,} blocks are embedded." * bool(report.blocks)
-    late = f" It was late for {report.late:,} turns." * bool(report.late)
+def _state_line(report: "Semantic") -> str:
+    counts = f" {report.embedded:,} of {report.blocks:,} blocks are embedded." if report.blocks else ""
+    late = f" It was late for {report.late:,} turns." if report.late else ""
     return f"Recall by meaning: {report.state}.{counts}{late} {report.detail}".rstrip()
 
 
@@ -30,31 +31,30 @@ def semantic() -> None:
 
 
 @semantic.command()
-@json_option
-def enable(as_json: bool) -> None:
+@prints_result
+def enable() -> Result:
     """Download the model and embed every block."""
     gc.enable()
     with opened(worth_a_bar=50) as workspace:
         report = workspace.enable_semantic()
-    print_json(report) if as_json else say(
-        f"{described(report)}\nIt is used while a watcher runs: a connected host's, or `memidx watch`."
-    )
+    advice = "It is used while a watcher runs: a connected host's, or `memidx watch`."
+    return Result(report, [_state_line(report), advice])
 
 
 @semantic.command()
-@json_option
-def disable(as_json: bool) -> None:
+@prints_result
+def disable() -> Result:
     """Go back to words alone, and delete the vectors."""
     with opened() as workspace:
         workspace.disable_semantic()
         report = workspace.semantic_status()
-    print_json(report) if as_json else say(described(report))
+    return Result(report, _state_line(report))
 
 
 @semantic.command()
-@json_option
-def status(as_json: bool) -> None:
+@prints_result
+def status() -> Result:
     """Say whether turns are being answered by meaning."""
     with opened() as workspace:
         report = workspace.semantic_status()
-    print_json(report) if as_json else say(described(report))
+    return Result(report, _state_line(report))

@@ -1,4 +1,4 @@
-"""Output that is laid out with rich. Users' text goes in as `Text`, so it is never read as markup."""
+"""The output of `status` and `recall --explain`, laid out with rich, which is slow to import."""
 
 from rich.console import Console
 from rich.table import Table
@@ -17,6 +17,7 @@ _TOPICS_PER_WINDOW = 4
 
 
 def _text(text: str, style: str = "") -> Text:
+    """A user's text as rich's `Text`, so that it is never read as markup."""
     return Text(printable(text), style)
 
 
@@ -45,16 +46,16 @@ def print_status(status: Status) -> None:
         table.add_row("Muted", f"{status.muted:,} (`memidx mute` lists them)")
     table.add_row("Topic", _text(status.topic or "none"))
     for window, shares in status.shares.items():
-        rows = [
-            _bar(share) + _text(f"  {topic}{' (dominant)' * (window == '5' and topic == status.dominant)}")
-            for topic, share in list(shares.items())[:_TOPICS_PER_WINDOW]
-        ]
+        rows = []
+        for topic, share in list(shares.items())[:_TOPICS_PER_WINDOW]:
+            remark = " (dominant)" if window == "5" and topic == status.dominant else ""
+            rows.append(_bar(share) + _text(f"  {topic}{remark}"))
         table.add_row(f"Last {window} turns", Text("\n").join(rows) if rows else Text("no hits yet", "dim"))
     if status.coldest:
         cold = (f"{topic} ({count(misses, 'turn')} without a hit)" for topic, misses in status.coldest.items())
         table.add_row("Coldest", _text("\n".join(cold)))
     if status.semantic.state != "off":
-        embedded = f", {count(status.semantic.embedded, 'block')} embedded" * bool(status.semantic.blocks)
+        embedded = f", {count(status.semantic.embedded, 'block')} embedded" if status.semantic.blocks else ""
         table.add_row("Meaning", status.semantic.state + embedded)
     if status.review_due:
         table.add_row("Review", Text("due: run `memidx review`", "yellow"))

@@ -1,13 +1,22 @@
 """Commands that follow a conversation: bootstrap, recall, observe and topic."""
 
+from collections.abc import Iterator
+from functools import partial
+from typing import TYPE_CHECKING
+
 import click
 
-from indexer.cli.output import FreeTextCommand, json_option, opened, print_json, say, session_option, text_argument
+from indexer.cli.arguments import FreeTextCommand, session_option, text_argument
+from indexer.cli.opening import opened
+from indexer.cli.output import Line, Result, prints_result
+
+if TYPE_CHECKING:
+    from indexer.recall.results import Recall
 
 
 @click.command()
-@json_option
-def bootstrap(as_json: bool) -> None:
+@prints_result
+def bootstrap() -> Result:
     """Print what a new conversation should start with.
 
     \b
@@ -15,11 +24,17 @@ def bootstrap(as_json: bool) -> None:
       memidx bootstrap
     """
     with opened() as workspace:
-        result = workspace.bootstrap()
-    if as_json:
-        print_json(result)
-    else:
-        say(result.text)
+        opening = workspace.bootstrap()
+    return Result(opening, opening.text)
+
+
+def _recall_lines(recalled: "Recall", explain: bool) -> Iterator[Line]:
+    if recalled.text:
+        yield f"{recalled.text}\n" if explain else recalled.text
+    if explain:
+        from indexer.cli.tables import print_explanation
+
+        yield partial(print_explanation, recalled)
 
 
 @click.command(cls=FreeTextCommand)
@@ -29,7 +44,7 @@ def bootstrap(as_json: bool) -> None:
 @click.option("--automated", is_flag=True, help="A job sent it, not a person: do not count it as a turn.")
 @click.option("--dry-run", is_flag=True, help="Record nothing.")
 @click.option("--explain", is_flag=True, help="Say why each block came in or stayed out.")
-@json_option
+@prints_result
 def recall(
     message: tuple[str, ...],
     session: str,
@@ -37,8 +52,7 @@ def recall(
     automated: bool,
     dry_run: bool,
     explain: bool,
-    as_json: bool,
-) -> None:
+) -> Result:
     """Print the passages that a message needs, and record the turn.
 
     A MESSAGE of - is read from standard input.
@@ -49,23 +63,15 @@ def recall(
     """
     text = text_argument(message)
     with opened() as workspace:
-        result = workspace.recall(text, session, budget, automated=automated, dry_run=dry_run, explain=explain)
-    if as_json:
-        print_json(result)
-        return
-    if result.text:
-        say(result.text + "\n" * explain)
-    if explain:
-        from indexer.cli.tables import print_explanation
-
-        print_explanation(result)
+        recalled = workspace.recall(text, session, budget, automated=automated, dry_run=dry_run, explain=explain)
+    return Result(recalled, _recall_lines(recalled, explain))
 
 
 @click.command(cls=FreeTextCommand)
 @click.argument("reply", nargs=-1, required=True)
 @session_option
-@json_option
-def observe(reply: tuple[str, ...], session: str, as_json: bool) -> None:
+@prints_result
+def observe(reply: tuple[str, ...], session: str) -> Result:
     """Record the agent's reply to the last message.
 
     A REPLY of - is read from standard input.
@@ -76,17 +82,16 @@ def observe(reply: tuple[str, ...], session: str, as_json: bool) -> None:
     """
     text = text_argument(reply)
     with opened() as workspace:
-        result = workspace.observe(text, session)
-    if as_json:
-        print_json(result)
+        observation = workspace.observe(text, session)
+    return Result(observation)
 
 
 @click.command()
 @click.argument("name", nargs=-1)
 @click.option("--summary", metavar="TEXT", help="One sentence. Default: the topic's first.")
 @click.option("--clear", is_flag=True, help="Have no current topic.")
-@json_option
-def topic(name: tuple[str, ...], summary: str | None, clear: bool, as_json: bool) -> None:
+@prints_result
+def topic(name: tuple[str, ...], summary: str | None, clear: bool) -> Result:
     """Show, set or clear the current topic.
 
     \b
@@ -105,7 +110,7 @@ def topic(name: tuple[str, ...], summary: str | None, clear: bool, as_json: bool
             current = workspace.set_topic(chosen, summary)
         else:
             current = workspace.topic()
-    if as_json:
-        print_json(current)
-    else:
-        say("\n".join(filter(None, (current.topic or "No current topic.", current.summary))))
+    lines = [current.topic or "No current topic."]
+    if current.summary:
+        lines.append(current.summary)
+    return Result(current, lines)

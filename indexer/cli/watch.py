@@ -7,7 +7,8 @@ from threading import Event
 import click
 
 from indexer import clock
-from indexer.cli.output import json_option, opened, print_json, say, warn
+from indexer.cli.opening import opened
+from indexer.cli.output import Notice, Result, json_option, print_result
 
 _WORDING = {
     "watching": "Watching {}. Ctrl-C stops.",
@@ -15,6 +16,21 @@ _WORDING = {
     "stopped": "Stopped: {}.",
     "absent": "No watcher is running in {}.",
 }
+
+
+def _event_result(event: str, detail: str) -> Result:
+    time = clock.stamp()
+    line = Notice(detail) if event == "warning" else _WORDING[event].format(detail, time=time)
+    return Result({"event": event, "detail": detail, "time": time}, [line])
+
+
+def _stop_on_signals(stop: Event) -> None:
+    numbers = [signal.SIGINT, signal.SIGTERM]
+    hang_up = getattr(signal, "SIGHUP", None)  # Windows has none.
+    if hang_up and signal.getsignal(hang_up) != signal.SIG_IGN:  # Under nohup it must stay ignored.
+        numbers.append(hang_up)
+    for number in numbers:
+        signal.signal(number, lambda *_: stop.set())
 
 
 @click.command()
@@ -38,12 +54,7 @@ def watch(only_stop: bool, idle: float | None, as_json: bool) -> None:
             report("warning", warning)
         elif event == "stopped" and not only_stop:
             server.close()
-        if as_json:
-            print_json({"event": event, "detail": detail, "time": clock.stamp()})
-        elif event == "warning":
-            warn(detail)
-        else:
-            say(_WORDING[event].format(detail, time=clock.stamp()))
+        print_result(_event_result(event, detail), as_json)
 
     with opened(print_warnings=False) as workspace:
         if only_stop:
@@ -52,8 +63,5 @@ def watch(only_stop: bool, idle: float | None, as_json: bool) -> None:
         gc.enable()
         stop = Event()
         server = Server(workspace, stop, idle)
-        hang_up = getattr(signal, "SIGHUP", None)
-        is_heeded = hang_up and signal.getsignal(hang_up) != signal.SIG_IGN  # Not under nohup.
-        for number in filter(None, (signal.SIGINT, signal.SIGTERM, hang_up if is_heeded else None)):
-            signal.signal(number, lambda *_: stop.set())
+        _stop_on_signals(stop)
         workspace.watch(stop, report)

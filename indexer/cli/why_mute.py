@@ -2,12 +2,14 @@
 
 import re
 import shlex
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
 
 from indexer import clock
-from indexer.cli.output import count, json_option, one_line, opened, print_json, say
+from indexer.cli.opening import opened
+from indexer.cli.output import Result, count, one_line, prints_result
 
 if TYPE_CHECKING:
     from indexer.review.mutes import Muted
@@ -46,12 +48,12 @@ def _place(path: str | None, first: int | None, last: int | None) -> str:
 
 
 def _short(block_id: str) -> str:
-    """An imported entry's id may be any word, and then its start need not tell it from others."""
+    """A block's id as it is typed. Only a hash is cut: an imported id may be any word, and share its start."""
     return block_id[:8] if re.fullmatch("[0-9a-f]{12}", block_id) else shlex.quote(block_id)
 
 
-def _row(label: str, text: str) -> None:
-    say(f"  {label:12} {one_line(text)}")
+def _row(label: str, text: str) -> str:
+    return f"  {label:12} {one_line(text)}"
 
 
 def _source(added: "Added") -> str:
@@ -78,53 +80,63 @@ def _what_was_read(read: "Read") -> str:
     return f"{topics} ({place})" if place and topics else place or topics
 
 
-def _turn_rows(turn: "Turn") -> None:
+def _turn_rows(turn: "Turn") -> Iterator[str]:
     for added in turn.added:
-        say(f"  {_VERBS.get(added.form, 'Added'):12} {one_line(added.topic)}  {one_line(_source(added))}")
+        yield f"  {_VERBS.get(added.form, 'Added'):12} {one_line(added.topic)}  {one_line(_source(added))}"
         if grounds := _grounds(added):
-            _row("", grounds)
+            yield _row("", grounds)
     if turn.withheld:
-        _row("Not shown", f"{count(turn.withheld, 'passage')}, now private, excluded or gone")
+        yield _row("Not shown", f"{count(turn.withheld, 'passage')}, now private, excluded or gone")
     if not turn.tokens and (turn.silence or not turn.added):
-        _row("Silent", turn.silence or "no reason was logged")
+        yield _row("Silent", turn.silence or "no reason was logged")
     for read in turn.read:
-        _row("Agent read", _what_was_read(read))
+        yield _row("Agent read", _what_was_read(read))
     if turn.drew_on:
-        _row("Reply used", ", ".join(turn.drew_on))
+        yield _row("Reply used", ", ".join(turn.drew_on))
 
 
-def _print_last_turn(result: "Why") -> None:
+def _last_turn_lines(result: "Why") -> Iterator[str]:
     (turn,) = result.turns
     if not turn.counted:
-        say(f"The last prompt, {_when_and_where(turn)}, needed no memory: {turn.silence or 'it was no turn'}.")
-        say("`memidx why --session` shows the turns before it.")
+        yield f"The last prompt, {_when_and_where(turn)}, needed no memory: {turn.silence or 'it was no turn'}."
+        yield "`memidx why --session` shows the turns before it."
         return
-    say(f"Last turn, {_when_and_where(turn)}: {_quoted(turn)}")
-    _turn_rows(turn)
+    yield f"Last turn, {_when_and_where(turn)}: {_quoted(turn)}"
+    yield from _turn_rows(turn)
     if turn.added and not turn.drew_on:
-        _row("Reply used", "not known: no reply is logged" if turn.drew_on is None else "no note, by its wording")
-    _row("Spent", count(turn.tokens, "token"))
+        yield _row("Reply used", "not known: no reply is logged" if turn.drew_on is None else "no note, by its wording")
+    yield _row("Spent", count(turn.tokens, "token"))
     for added in turn.added:
         if added.id and added.topic in result.unused and not added.muted:
-            say(f"If {one_line(added.topic)} was noise, keep that passage out: memidx mute {_short(added.id)}")
+            yield f"If {one_line(added.topic)} was noise, keep that passage out: memidx mute {_short(added.id)}"
             break
 
 
-def _print_session(result: "Why") -> None:
-    spoke = sum(bool(turn.tokens) for turn in result.turns)
-    say(f"Session {result.session}, last active {_when_and_where(result.turns[-1])}.")
+def _session_lines(result: "Why") -> Iterator[str]:
+    with_recall = sum(bool(turn.tokens) for turn in result.turns)
+    yield f"Session {result.session}, last active {_when_and_where(result.turns[-1])}."
     for number, turn in enumerate(result.turns, 1):
         if turn.counted:
-            say(f"\n{number}. {_quoted(turn)}  {count(turn.tokens, 'token')}")
-            _turn_rows(turn)
+            yield f"\n{number}. {_quoted(turn)}  {count(turn.tokens, 'token')}"
+            yield from _turn_rows(turn)
         else:
-            say(f"\n{number}. Needed no memory: {turn.silence or 'it was no turn'}.")
-    say(f"\nSpent {count(result.tokens, 'token')}, on {spoke:,} of {count(len(result.turns), 'prompt')}.")
+            yield f"\n{number}. Needed no memory: {turn.silence or 'it was no turn'}."
+    yield f"\nSpent {count(result.tokens, 'token')}, on {with_recall:,} of {count(len(result.turns), 'prompt')}."
     for topic, times in list(result.unused.items())[:_NOISY_TOPICS_NAMED]:
         if times >= _UNUSED_TO_BE_NOISE:
-            say(
-                f"{topic} came up in {times} turns and was never used. To keep it out: memidx mute {shlex.quote(topic)}"
-            )
+            command = f"memidx mute {shlex.quote(topic)}"
+            yield f"{topic} came up in {times} turns and was never used. To keep it out: {command}"
+
+
+def _why_lines(result: "Why", whole_session: bool) -> Iterator[str]:
+    if not result.logging:
+        yield "The turn log is off, so there is nothing to explain. Set `turn_log = true` in memidx.toml to keep one."
+    elif not result.turns:
+        yield "The turn log is empty: no recent prompt has reached memidx. `memidx doctor` checks the hosts' hooks."
+    elif whole_session:
+        yield from _session_lines(result)
+    else:
+        yield from _last_turn_lines(result)
 
 
 @click.command()
@@ -135,8 +147,8 @@ def _print_session(result: "Why") -> None:
     flag_value="",
     help="Show a whole session: the last one, or the one with this name or id.",
 )
-@json_option
-def why(session: str | None, as_json: bool) -> None:
+@prints_result
+def why(session: str | None) -> Result:
     """Show what the last turn recalled, why, and at what cost.
 
     \b
@@ -144,18 +156,10 @@ def why(session: str | None, as_json: bool) -> None:
       memidx why
       memidx why --session
     """
+    whole_session = session is not None
     with opened() as workspace:
-        result = workspace.why(session or None, whole_session=session is not None)
-    if as_json:
-        print_json(result)
-    elif not result.logging:
-        say("The turn log is off, so there is nothing to explain. Set `turn_log = true` in memidx.toml to keep one.")
-    elif not result.turns:
-        say("The turn log is empty: no recent prompt has reached memidx. `memidx doctor` checks the hosts' hooks.")
-    elif session is None:
-        _print_last_turn(result)
-    else:
-        _print_session(result)
+        result = workspace.why(session or None, whole_session=whole_session)
+    return Result(result, _why_lines(result, whole_session))
 
 
 def _described(muted: "Muted") -> str:
@@ -164,11 +168,23 @@ def _described(muted: "Muted") -> str:
     return f"{muted.kind} {muted.name} ({count(muted.blocks, 'block')})"
 
 
+def _mute_text(before: "list[Muted]", after: "list[Muted]", only_list: bool, remove: bool) -> str | list[str]:
+    if only_list:
+        return [_described(muted) for muted in after] or "Nothing is muted."
+    if remove:
+        lifted = [f"Unmuted {_described(muted)}." for muted in before if muted not in after]
+        return lifted or "Unmuted. It covered nothing any more."
+    if after == before:
+        return "That is muted already."
+    added = "\n".join(f"Muted {_described(muted)}." for muted in after if muted not in before)
+    return [added, "Search still finds it. `memidx undo`, or the same command with --remove, takes this back."]
+
+
 @click.command()
 @click.argument("words", metavar="[ID_OR_TOPIC]", nargs=-1)
 @click.option("--remove", is_flag=True, help="Let it be recalled again.")
-@json_option
-def mute(words: tuple[str, ...], remove: bool, as_json: bool) -> None:
+@prints_result
+def mute(words: tuple[str, ...], remove: bool) -> Result:
     """Keep a block, topic or note out of automatic recall.
 
     Search still finds it. Name a note by its path. Without a name, lists what is muted.
@@ -184,15 +200,4 @@ def mute(words: tuple[str, ...], remove: bool, as_json: bool) -> None:
     with opened() as workspace:
         before = workspace.mute()
         after = workspace.mute(" ".join(words), remove=remove) if words else before
-    if as_json:
-        print_json({"muted": after})
-    elif not words:
-        say("\n".join(map(_described, after)) or "Nothing is muted.")
-    elif remove:
-        lifted = [f"Unmuted {_described(one)}." for one in before if one not in after]
-        say("\n".join(lifted) or "Unmuted. It covered nothing any more.")
-    elif after == before:
-        say("That is muted already.")
-    else:
-        say("\n".join(f"Muted {_described(one)}." for one in after if one not in before))
-        say("Search still finds it. `memidx undo`, or the same command with --remove, takes this back.")
+    return Result({"muted": after}, _mute_text(before, after, only_list=not words, remove=remove))
