@@ -12,6 +12,7 @@ from indexer.language.words import EMPTY, NAME, PLAIN, VALUE, Word, normalised, 
 PAST, PRESENT, FUTURE = "past", "present", "future"
 LIKES, SEVERAL = "likes", "several"
 _VERBS = ("links", "uses", "prefers", LIKES, "dislikes", SEVERAL)
+_CONTENT_ROLES = (VALUE, NAME, PLAIN)
 _LONGEST_READ = 600  # Characters of one statement.
 
 # Ways of saying that an attribute has a value.
@@ -90,6 +91,7 @@ _PAST = re.compile(
     r"|^之前|(?:我们?|团队|用户|使用者)之前",
     re.IGNORECASE,
 )
+_STILL_HOLDS = re.compile(r"\b(?:now|moved|switched|joined)\b|现在|搬到|改[用成为]")
 _FUTURE = re.compile(
     r"\b(?:plans? to|planning|consider\w*|evaluating|might|maybe|would|wants to|next year)\b|打算|考虑|评估|可能|想要?"
     r"|明年|计划",
@@ -98,6 +100,7 @@ _FUTURE = re.compile(
 _ADDS = re.compile(
     r"\b(?:also|too|as well|sometimes|another|additionally|can)\b(?!'t)|也|还|另外|有时|偶尔", re.IGNORECASE
 )
+_ONLY = re.compile(r"\b(?:only|exclusively)\b|(?<![\d一二两三四五几])[只仅](?![要有])", re.IGNORECASE)
 _HAS_EXCEPTION = re.compile(r"\b(?:unless|except|until|if|only)\b|除非|除了|如果|只有", re.IGNORECASE)
 _HAPPENED = re.compile(
     r"(?<!is )(?<!are )(?<!be )\b(?:\w{2,}[^e\W]ed|went|met|had|bought|took|ran|saw|paid|sent)\b|[了过]"
@@ -137,13 +140,7 @@ class Claim:
 @lru_cache(maxsize=4096)
 def claims_of(statement: str) -> list[Claim]:
     text = normalised(statement[:_LONGEST_READ])
-    tense = (
-        PAST
-        if _PAST.search(text) and not re.search(r"\b(?:now|moved|switched|joined)\b|现在|搬到|改[用成为]", text)
-        else FUTURE
-        if _FUTURE.search(text)
-        else PRESENT
-    )
+    tense = _tense(text)
     for pattern, replacement in _REWRITES:
         text = pattern.sub(replacement, text)
     claims: list[Claim] = []
@@ -161,18 +158,25 @@ def claims_of(statement: str) -> list[Claim]:
     return claims
 
 
+def _tense(text: str) -> str:
+    if _PAST.search(text) and not _STILL_HOLDS.search(text):
+        return PAST
+    return FUTURE if _FUTURE.search(text) else PRESENT
+
+
 def _claim(clause: str) -> Claim:
     asserted, *denied = _CONTRAST.split(clause, maxsplit=1)
-    claim = Claim(adds=bool(_ADDS.search(clause)), has_exception=bool(_HAS_EXCEPTION.search(clause)))
-    claim.is_all = bool(
-        re.search(r"\b(?:only|exclusively)\b|(?<![\d一二两三四五几])[只仅](?![要有])", clause, re.IGNORECASE)
+    claim = Claim(
+        is_all=bool(_ONLY.search(clause)),
+        adds=bool(_ADDS.search(clause)),
+        has_exception=bool(_HAS_EXCEPTION.search(clause)),
+        happened=bool(_HAPPENED.search(clause)),
     )
-    claim.happened = bool(_HAPPENED.search(clause))
     words = words_of(asserted)
     if denied:
         rest = words_of(denied[0])
         end = next((n for n, word in enumerate(rest) if n and word.text in _OPENS_A_SETTING), len(rest))
-        claim.denied = {word.key for word in rest[:end] if word.role in (VALUE, NAME, PLAIN)}
+        claim.denied = {word.key for word in rest[:end] if word.role in _CONTENT_ROLES}
         words += rest[end:]
     verb_at = next((n for n, word in enumerate(words) if word.role in _VERBS or word.text in ("was", "were")), -1)
     in_setting = False
@@ -186,58 +190,74 @@ def _claim(clause: str) -> Claim:
             claim.who = word.role
         if word.role in _VERBS and claim.verb in ("", "links", "uses"):
             claim.verb = LIKES if word.role == "dislikes" else word.role
-        if word.role in (VALUE, NAME, PLAIN):
+        if word.role in _CONTENT_ROLES:
             is_subject = place < verb_at or (verb_at < 0 and place < len(words) - 1 and not claim.keys)
             narrows = in_setting or any(later.text in _CLOSES_A_SETTING for later in words[place + 1 : place + 3])
-            _place(claim, words, place, is_subject, narrows)
+            _add_word(claim, words, place, is_subject, narrows)
     if verb_at > 0 and words[verb_at].role == "links":
-        rest = words[verb_at + 1 :]
-        claim.complement = [word for word in rest if word.role in (VALUE, NAME, PLAIN)] or [
-            word._replace(role=NAME) for word in rest if not word.text.isascii()
-        ]
+        claim.complement = _complement(words[verb_at + 1 :])
         is_a_job = claim.complement and claim.complement[-1].text.endswith(lexicon().occupations)
         if is_a_job and not claim.subject & lexicon().attributes:
             claim.subject.add("role")
     claim.denied -= claim.keys
-    claim.order = [word.key for word in words if word.role in (VALUE, NAME, PLAIN)]
+    claim.order = [word.key for word in words if word.role in _CONTENT_ROLES]
     return claim
 
 
-def _place(claim: Claim, words: list[Word], place: int, is_subject: bool, narrows: bool) -> None:
-    """Decide whether a word is a value, or says what the claim is about."""
-    word, group = words[place], words[place].group or NAME * (words[place].role == NAME)
-    if group == "quarter" and (is_subject or place == 0):
-        group = ""
-    before = next((w for w in reversed(words[:place]) if w.key != "version" and w.role not in ("links", EMPTY)), None)
-    if (
-        group == NUMBER
-        and before
-        and (before.tag or (before.role == NAME and before.text not in _NUMBERED_THINGS))
-        and _follows(words, place, before)
-    ):
-        group = f"version of {before.key}"
-    elif (group == NUMBER and _is_a_label(words, place, is_subject)) or (
-        is_subject and (group == NAME or (word.tag and not word.tag.startswith(("style", "workflow"))))
-    ):
-        group = ""
-    if group:
+def _complement(after_verb: list[Word]) -> list[Word]:
+    """The words that say what the subject is. If none has content, the Chinese ones are taken for a name."""
+    with_content = [word for word in after_verb if word.role in _CONTENT_ROLES]
+    return with_content or [word._replace(role=NAME) for word in after_verb if not word.text.isascii()]
+
+
+def _add_word(claim: Claim, words: list[Word], place: int, is_subject: bool, narrows: bool) -> None:
+    """Add a word to the claim's values, or else to the frame that says what the claim is about."""
+    word = words[place]
+    if group := _value_group(words, place, is_subject):
         claim.values[group].add(word.key)
-        claim.narrowing.update([word.key] * narrows)
+        if narrows:
+            claim.narrowing.add(word.key)
         if group == "distribution":
             claim.values["system"].add("linux")
         return
     claim.frame.add(word.key)
-    claim.subject.update([word.key] * is_subject)
-    claim.names.update([word.key] * (word.role != PLAIN))
-    claim.narrowing.update([word.key] * (is_subject or narrows or word.key in lexicon().qualifiers))
+    if is_subject:
+        claim.subject.add(word.key)
+    if word.role != PLAIN:
+        claim.names.add(word.key)
+    if is_subject or narrows or word.key in lexicon().qualifiers:
+        claim.narrowing.add(word.key)
 
 
-def _follows(words: list[Word], place: int, product: Word) -> bool:
-    return words[place - 1] is product or any(word.key == "version" for word in words[max(0, place - 2) : place])
+def _value_group(words: list[Word], place: int, is_subject: bool) -> str:
+    """The group of values that a word belongs to, or "" if it is no value where it stands."""
+    word = words[place]
+    group = word.group
+    if not group and word.role == NAME:
+        group = NAME
+    if group == "quarter" and (is_subject or place == 0):
+        return ""
+    if group == NUMBER:
+        if product := _product_of_version(words, place):
+            return f"version of {product.key}"
+        if _is_a_label(words, place, is_subject):
+            return ""
+    is_product = word.tag and not word.tag.startswith(("style", "workflow"))
+    return "" if is_subject and (group == NAME or is_product) else group
+
+
+def _product_of_version(words: list[Word], place: int) -> Word | None:
+    """The product whose version the number at this place is, as in "Python 3.12", or None."""
+    earlier = (word for word in reversed(words[:place]) if word.key != "version" and word.role not in ("links", EMPTY))
+    product = next(earlier, None)
+    if product is None or not (product.tag or (product.role == NAME and product.text not in _NUMBERED_THINGS)):
+        return None
+    says_version = any(word.key == "version" for word in words[max(0, place - 2) : place])
+    return product if words[place - 1] is product or says_version else None
 
 
 def _is_a_label(words: list[Word], place: int, is_subject: bool) -> bool:
-    """As in "valve 3" and "3 号"."""
+    """Whether the number at this place says which one is meant, as in "valve 3" and "3 号"."""
     if place + 1 == len(words):
         return False
     if is_subject and re.fullmatch(r"(?:19|20)\d\d", words[place].text):

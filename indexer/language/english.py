@@ -1,6 +1,6 @@
-"""How lasting things are said in English."""
+"""The markers of English: patterns for the ways in which people say something lasting."""
 
-from indexer.language.cues import FACT, PREFERENCE, PROCEDURE, Cues, cue, pattern
+from indexer.language.cues import FACT, PREFERENCE, PROCEDURE, Markers, marker, pattern
 from indexer.language.english_grammar import HOW, third_person, with_subject
 from indexer.language.lexicon import lexicon
 
@@ -28,7 +28,7 @@ _MISHAP = (
 )
 _MANNER = r"(?:concise|brief|terse|direct|shorter|detailed|verbose|formal|casual|wordy)"
 
-ENGLISH = Cues(
+ENGLISH = Markers(
     remember=pattern(
         r"^(?:(?:please|pls|also|and|oh|ok|btw|just|can you|could you|i (?:want|need) you to),? )*"
         r"(?:remember(?! (?:when|how|what|the time|me\b|to (?!always|never)))(?: this)?|(?:don'?t|do not) forget(?! to)"
@@ -46,7 +46,7 @@ ENGLISH = Cues(
         r"|(?:that(?:'s| is)|you're|you got (?:it|that)) (?:wrong|not (?:right|correct|true)|incorrect|outdated"
         r"|out of date)[,.:!]*)(?: |$)"
     ),
-    standing=pattern(
+    from_now_on=pattern(
         r"\b(?:from now on|from here on(?: out)?|going forward|in (?:the )?future|henceforth|by default(?=,| please)"
         r"|as a (?:general )?rule|for all future \w+|how many times do I have to (?:say|tell you)(?: this)?)\b,? ?"
         r"|,? (?:please,? )?always\W*$"
@@ -87,14 +87,14 @@ ENGLISH = Cues(
         r"|\b(?:today|tonight|tomorrow|yesterday)\b"
     ),
     of_sentences=[
-        cue(
+        marker(
             r"^(?:(?:can|could|would) you |please )*(?:be|(?:make|keep) (?:your |the )?(?:answers|replies|responses))"
             rf"(?: a (?:bit|little))? ((?:more |less ){_MANNER}|(?<=s ){_MANNER}|(?<=s )short)\W*(?:please\W*)?$",
             PREFERENCE,
             "style.tone",
             "Prefers {1} answers",
         ),
-        cue(
+        marker(
             r"^(?:(?:can|could|would) you |please |pls )*(?:stop"
             r"|quit) ((?!being|running|working|trying|doing (?:that|this)"
             r"|\w+ing (?:it|this|that|the)\b)\w+ing\b[^,?!.]*)",
@@ -102,51 +102,51 @@ ENGLISH = Cues(
             "style",
             "Avoid {1}",
         ),
-        cue(
+        marker(
             r"^(?:our|my) (?:\w+ ){0,2}(?:process|workflow|flow|routine|convention|policy|rule)(?: is\b|:)"
             r"(?! (?:so|too|really|kind|a mess|broken|slow|fail))[^?]*$",
             PROCEDURE,
             "workflow,process",
         ),
-        cue(
+        marker(
             r"^(?:whenever|every time|each time|(?:before|after) (?:each|every|any)"
             r"|every (?:\w+day|morning|week|month|sprint)\b)(?! (?:I|we) (?:try|run|click|open|start|call))[^?]*\b"
             r"(?:I|we) (?!get|see|have to)\w+[^?]*$",
             PROCEDURE,
             "workflow,process",
         ),
-        cue(
+        marker(
             r"^(?:whenever|any ?time|every time|when) you (?!get a|have a|can|are|'re|finish|said|say)\w+[^,?]*, "
             r"(?!it\b|I\b|the\b|you\b)[^?]*$",
             PREFERENCE,
             "style",
         ),
-        cue(
+        marker(
             r"^(?:please )?(?:don'?t|do not|never) (?:\w+ ){1,3}(?:every|each|all (?:your|of your)|any of your) "
             r"(?:repl|answer|response|message)[^?]*$",
             PREFERENCE,
             "style.tone",
         ),
-        cue(
+        marker(
             r"^[^?]{12,}(?:that'?s (?:our|the|my) (?:routine|process|policy|rule|convention|workflow)"
             r"|, every (?:single )?time|no exceptions|around here)$|^\w+ go(?:es)? like this:[^?]*$",
             PROCEDURE,
             "workflow,process",
         ),
-        cue(
+        marker(
             r"^[^?]{12,}\b(?:hard (?:limit|requirement|constraint|rule)|non-negotiable|contractual"
             r"|by (?:law|contract|design)|legal (?:won'?t|requires))[^?]*$"
             r"|^(?:all )?(?:\w+ )?data (?:must|can'?t|cannot|has to) [^?]*$",
             FACT,
             "project,constraints",
         ),
-        cue(
+        marker(
             rf"^before (?:you |we |I )?{_STEP}(?: to \w+| an? \w+| anything)?,? (?:always |we |I |please )*"
             r"(?:run|check|update|make sure|get|write)\b[^?]*$",
             PROCEDURE,
             "workflow,process",
         ),
-        cue(
+        marker(
             r"^(?:(?:I|we) (?:like to |tend to |always |usually )?(?!\w+ed\b)\w+|prototype|design|plan"
             r"|write tests)\b[^?]{0,40}\bfirst,? (?:and )?then\b[^?]*$",
             PROCEDURE,
@@ -154,57 +154,57 @@ ENGLISH = Cues(
         ),
     ],
     of_clauses=[
-        cue(
+        marker(
             rf"^(?!PRODUCT|Right|Same|Over|In|Look|Nothing|Problem|Bug)({_NAME}) here$",
             FACT,
             "identity,personal",
             "User's name is {1}",
         ),
-        cue(
+        marker(
             r"^keep (?:all )?your (?:answers|replies|responses) \w+|\bdrives? me (?:nuts|crazy|mad)$|\bis my default$"
             r"|^use (?:british|american) (?:spelling|english)|^(?:I've )?been an? PRODUCT user",
             PREFERENCE,
             "style",
         ),
-        cue(
+        marker(
             r"^(?:all )?(?:our|my) \w+(?: \w+)? (?:is|are) always "
             r"(?:named|written|reviewed|stored|signed|squashed|prefixed)\b",
             PROCEDURE,
             "workflow,process",
         ),
-        cue(
+        marker(
             r"^(?:we|our (?:company|startup)) (?:makes?|sells?|builds?) (?!sure|it\b|this|that)[\w -]+ for \w+"
             r"|^(?:our|the) (?:app|system|product|platform) is "
             r"(?:multi-tenant|event-driven|offline-first|self-hosted|open-source)",
             FACT,
             "project,context",
         ),
-        cue(
+        marker(
             rf"^(?:my name(?: is|'s)|name's|(?:you can |just |everyone )?calls? me|I go by) ({_NAME}"
             r"|(?!when|back|if|later|at|crazy|old)[a-z]+$)",
             FACT,
             "identity,personal",
             "User's name is {1}",
         ),
-        cue(
+        marker(
             rf"^(?:I(?:'?m| am)|this is(?= \w+ from)) (?!PRODUCT)({_NAME})(?=$|,| from| here)",
             FACT,
             "identity,personal",
             "User's name is {1}",
         ),
-        cue(
+        marker(
             r"^I(?:'?m| am) (?:now |currently |actually |also )?(?:an? |the )"
             rf"(?!bit|little|huge|big|terrible|bad|\w+ fan)(?:[\w/.+#\ue000\ue001-]+ ){{0,4}}{_JOB}\b",
             FACT,
             "identity,role",
         ),
-        cue(
+        marker(
             rf"^as (an? (?:[\w/.+#\ue000\ue001-]+ ){{0,3}}{_JOB}(?: (?:at|in) {_NAME})?)\b",
             FACT,
             "identity,role",
             "User is {1}",
         ),
-        cue(
+        marker(
             r"^I(?:'?m| am) (?:the )?(?:head|vp|cto|ceo|director) (?:of|at)\b"
             rf"|^I {HOW}(?:work as|teach|study|do [\w ]{{3,30}} at {_NAME}"
             r"|(?:lead|manage|head|run|own) (?:an? |the )(?:[\w-]+ ){0,3}"
@@ -212,13 +212,13 @@ ENGLISH = Cues(
             FACT,
             "identity,role",
         ),
-        cue(
+        marker(
             rf"^I(?:'?m| am)? {HOW}(?:work(?:ing)? (?:at|for)|joined|employed (?:at|by)) (?:{_THING}|an? )"
             rf"|^I {HOW}work (?:in|remotely|from home)",
             FACT,
             "identity,work",
         ),
-        cue(
+        marker(
             r"^(?:our|my) team (?:handles|owns|builds|maintains|works on|is responsible|looks after"
             r"|has \w+ (?:people|engineers|devs)|is \w+ (?:people|engineers))"
             r"|^I(?:'?m| am| work) (?:on|in|part of) the [\w -]{2,30} team"
@@ -226,13 +226,13 @@ ENGLISH = Cues(
             FACT,
             "identity,team",
         ),
-        cue(
+        marker(
             rf"^(?:I|we)(?:'?m| am|'re| are|'ve| have)? {HOW}(?:(?:live|living|based|located) (?:in|out of|near) "
             rf"(?!fear|the terminal|hope)|(?:moved|relocated) to (?!PRODUCT){_NAME}|from {_NAME}$)",
             FACT,
             "identity,location",
         ),
-        cue(
+        marker(
             r"^my (?:time ?zone|birthday|pronouns|native language|first language|role|title|job|manager|boss"
             r"|(?:wife|husband|partner|son|daughter|dog|cat)'s name|github (?:handle|username)) (?:is|are) "
             r"(?!so\b|really|being|killing|going|on\b|out\b|\w+ing\b)"
@@ -241,7 +241,7 @@ ENGLISH = Cues(
             FACT,
             "identity,personal",
         ),
-        cue(
+        marker(
             rf"^(?:I|we)(?:'d| would)? {HOW}(?:prefer|favou?r) {_NOT_AN_OBJECT}"
             r"|^my (?:favou?rite|preferred|go-to) \w+(?: \w+)? is|^my preference is"
             r"|^I'd (?:take|pick|choose) .+ over .+ any day|^I(?:'d| would) (?:always |much )*rather you\b"
@@ -249,7 +249,7 @@ ENGLISH = Cues(
             PREFERENCE,
             "style",
         ),
-        cue(
+        marker(
             rf"^(?:(?:in|for|with) [\w\ue000\ue001]+,? )?(?:I|we) {HOW}(?:like|love|hate|dislike|despise|can'?t stand"
             rf"|(?:don'?t|do not) {HOW}(?:like|eat|drink)|avoid) {_NOT_AN_OBJECT}"
             r"(?!mondays|when|my (?:life|job)|being|to say)|^(?:I'?m )?(?:not )?a "
@@ -257,37 +257,37 @@ ENGLISH = Cues(
             PREFERENCE,
             "style",
         ),
-        cue(
+        marker(
             r"^(?:I|we) (?:always|never|only) (?:use|want|pick|choose|book|go with|fly)\b"
             r"|^I (?:want|like|need) (?:all |my |your )+(?:answers|replies|responses|code|comments|commits)\b",
             PREFERENCE,
             "style",
         ),
-        cue(
+        marker(
             rf"^(?:always|never|don'?t ever) {_MISHAP}(?:\w+ ){{1,8}}(?:before|after|first)\b",
             PROCEDURE,
             "workflow,process",
         ),
-        cue(
+        marker(
             r"^(?:always|never|don'?t ever) (?:use|write|add|put|give|include|answer|reply|respond|explain|show|keep"
             r"|prefer|ask|run|commit|push|call|make|format|start|end|suggest|recommend|cite|name|sort|wrap|check|touch"
             r"|delete|edit|modify|mention|assume) (?!(?:those|that|it|them)\b)",
             PREFERENCE,
             "style",
         ),
-        cue(
+        marker(
             rf"^(?:don'?t|do not|avoid) us(?:e|ing) {_NOT_AN_OBJECT}(?!the\b)"
             r"|^no more (?:emoji|semicolon|bullet|comment|apolog)"
             r"|^(?:don'?t|do not) (?:add|put|include) (?:emoji|semicolon)",
             PREFERENCE,
             "style",
         ),
-        cue(
+        marker(
             rf"^(?:I|we) (?:always|usually|normally|typically|generally|never|tend to) {_MISHAP}\w+ .",
             PROCEDURE,
             "workflow,process",
         ),
-        cue(
+        marker(
             rf"^(?:I|we) {HOW}(?:(?:squash|rebase|branch (?:off|from)|follow|practi[sc]e"
             r"|do (?:tdd|code reviews?|trunk)|work in (?:\w+-week )?sprints|require)\b"
             r"|(?!\w+ed\b|need|have|want|should|will|can|had)\w+ .*\b"
@@ -297,7 +297,7 @@ ENGLISH = Cues(
             PROCEDURE,
             "workflow,process",
         ),
-        cue(
+        marker(
             rf"^(?:we(?:'re| are)|I(?:'?m| am)|{_OWN} \w+ (?:is|are))? ?{HOW}"
             r"(?:in the (?:middle|process) of |halfway through |slowly |gradually |planning to |going to )?"
             r"(?:migrating|(?<=to )migrate|moving|switching|porting) (?:[\w\ue000\ue001-]+ ){0,4}"
@@ -305,7 +305,7 @@ ENGLISH = Cues(
             FACT,
             "project,migration",
         ),
-        cue(
+        marker(
             rf"^(?:I|we|(?:our|my) team)(?:'?m| am|'re| are| is|'ve been) {HOW}"
             r"(?:building|developing|making|working on|creating|writing) an? "
             r"(?!bug|fix|quick|small (?:fix|script)|test|pr\b|function|list|email|mess|ticket|issue|comment|reply|note"
@@ -313,13 +313,13 @@ ENGLISH = Cues(
             FACT,
             "project,context",
         ),
-        cue(
+        marker(
             r"^(?:our|my|the|this) (?:\w+ )?(?:project|app|product|game|startup|repo|codebase|thesis) is an? "
             r"(?!mess|disaster|bit|little|nightmare|pain|joke)|^it'?s an? (?:[\w-]+ ){0,2}(?:saas|PRODUCT)",
             FACT,
             "project,context",
         ),
-        cue(
+        marker(
             rf"^(?:we|{_OWN} (?:\w+ )?{_PART}|all (?:\w+ )?data) (?:(?:ha(?:ve|s)|needs?) to|must|can(?:'t|not)) "
             r"(?:be \w+[ -]compliant|comply|support|work (?:offline|on|without)|run (?:on|offline|under|air-gapped)"
             r"|stay|remain"
@@ -327,7 +327,7 @@ ENGLISH = Cues(
             FACT,
             "project,constraints",
         ),
-        cue(
+        marker(
             rf"^(?:(?:{_OWN} )?(?:[\w-]+ ){{0,3}}(?:deadline|launch|release date|go-live)(?: date)?"
             rf"(?: for [\w ]{{1,30}})? is|(?:we|{_OWN} \w+)(?:'re| are| is)? "
             r"(?:plan(?:s|ning)? to |need to |have to |aiming to |scheduled to |due to )?"
@@ -336,7 +336,7 @@ ENGLISH = Cues(
             FACT,
             "project,timeline",
         ),
-        cue(
+        marker(
             rf"^(?:we|I|{_OWN} (?:team|company|lab))(?:'re| are|'?m| am| is|'ve| have)? {HOW}"
             r"(?:uses?|using|(?:don'?t|do not|no longer) use|standardi[sz]ed on|settled on|went with"
             r"|(?:switched|moved|migrated|upgraded) (?:from \S+ )?to"
@@ -346,7 +346,7 @@ ENGLISH = Cues(
             FACT,
             "tools,project",
         ),
-        cue(
+        marker(
             rf"^(?:{_OWN} (?:[\w-]+ ){{0,2}}?|(?:[\w-]+ )?(?={_PART}\b)|it\b)"
             rf"(?:{_PART}(?:'s|:)?|(?<=it)'?s?|(?<= )\w+) ?(?:is |are )?{HOW}"
             r"(?:(?:written|built|made|hosted|deployed|stored|running|runs?|lives?|based|managed|done) "
@@ -355,13 +355,13 @@ ENGLISH = Cues(
             FACT,
             "project",
         ),
-        cue(
+        marker(
             rf"^{_OWN} (?:\w+ )?{_PART} (?:(?:is|are) (?:written|built|hosted|deployed) (?:in|with|on)|uses|runs on"
             rf"|targets(?: the)?) {_THING}|^(?:our|the) (?:default|main) branch is \w+$",
             FACT,
             "project",
         ),
-        cue(
+        marker(
             r"^(?!(?:you|they|he|she|their|his|her|that|those|these|most|some|many|people|everyone)\b)"
             rf"(?:[\w'-]+ ){{1,5}}(?:(?:is|are|gets?) {HOW}(?:handled|managed|deployed|stored|hosted|tracked|done"
             r"|built|provisioned|served) (?:by|with|in|on|through|via)|(?:lives?|runs?) (?:in|on)"
@@ -369,13 +369,13 @@ ENGLISH = Cues(
             FACT,
             "project",
         ),
-        cue(
+        marker(
             r"^(?!.*\b(?:need|want|should|will|would|could|try|tried|let's|was|were|had|got|just|\w+ing)\b)"
             rf"(?:we {HOW}(?!\w+ed\b)\w+ |(?:all )?our \w+ (?:\w+ )?(?:is|are|uses?|go(?:es)? to) ).{{0,30}}PRODUCT",
             FACT,
             "project",
         ),
-        cue(
+        marker(
             r"\b(?:in|for|of|to|on|from) (?:our|my) (PRODUCT(?: \d[\d.]*)?) "
             r"(?:app|application|project|codebase|repo|backend|frontend|service|site|monorepo|cluster|database)",
             FACT,

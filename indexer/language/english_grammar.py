@@ -45,7 +45,7 @@ def _conjugated(verb: str) -> str:
 def third_person(text: str, _traditional: bool) -> str:
     def subject(found: re.Match[str]) -> str:
         who = "User" if found[1].lower() == "i" else "Team"
-        verb = f"{_CONTRACTED[found[2].lower()]}" if found[2] else f"{found[3]}{_conjugated(found[4].lower())}"
+        verb = _CONTRACTED[found[2].lower()] if found[2] else f"{found[3]}{_conjugated(found[4].lower())}"
         return f"{who} {verb}"
 
     if re.search(r"(?i)\band (?:I|me)\b|^(?:I|we|my)\b.+\b(?:I|me)\b", text):  # No rule can be trusted to reword this.
@@ -60,20 +60,20 @@ def third_person(text: str, _traditional: bool) -> str:
             lambda word: _LATER_PRONOUNS[word[0].lower()],
             text,
         )
-    return (
-        text[:1].upper() + text[1:]
-        if re.match(r"[a-z']+\b(?![./-]\w)", text) and text.split()[0] not in lexicon().members
-        else text
-    )
+    starts_with_a_word = re.match(r"[a-z']+\b(?![./-]\w)", text)
+    if starts_with_a_word and text.split()[0] not in lexicon().members:  # A product, such as pnpm, keeps its case.
+        return text[:1].upper() + text[1:]
+    return text
 
 
 def with_subject(clause: str, earlier: str) -> str:
-    """In "we use React and prefer Tailwind", the second verb has the first one's subject."""
+    """The clause with the subject that it leaves out, as the second does in "we use React and prefer Tailwind"."""
     subject = re.match(r"(I|we)\b", earlier, re.IGNORECASE)
     if subject and re.match(rf"{HOW}(?:prefer|hate|love|like|live|work|use|deploy)\b", clause):
         return f"{subject[0]} {clause}"
     if not subject and re.match(r"(?i)based in |(?:just )?moved to ", clause):
-        return f"I {'am ' * (clause[0] in 'Bb')}{clause[0].lower()}{clause[1:]}"
+        opening = "I am" if clause[0] in "Bb" else "I"
+        return f"{opening} {clause[0].lower()}{clause[1:]}"
     if subject and re.match(r"(?:working on|building|based in|living in|an?)\b", clause):
         return f"{subject[0]} {'am' if len(subject[0]) == 1 else 'are'} {clause}"
     return clause

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from indexer import clock
 from indexer.language.chinese import CHINESE
-from indexer.language.cues import FACT, PREFERENCE, PROCEDURE, PRODUCT, PRODUCT_GOES_ON, Cue, Cues
+from indexer.language.cues import FACT, PREFERENCE, PROCEDURE, PRODUCT, PRODUCT_GOES_ON, Marker, Markers
 from indexer.language.english import ENGLISH
 from indexer.language.lexicon import Member, lexicon
 from indexer.language.own_words import QUOTED, is_unreal, own_sentences
@@ -29,6 +29,9 @@ _STATES_A_VALUE = re.compile(
 _FOR_NOW = re.compile(
     r"(?i)\bfor now\b|\bthis (?:time|once|function|file|method|test|line|task|pr)\b|这次|暂时|这个(?:函数|文件)"
 )
+_PICKS_NOTHING = re.compile(r"n't|\b(?:not|never|or|why|how)\b|不|别|还是|怎", re.IGNORECASE)
+# After "from now on", these begin a plan, or lean on something that was said before.
+_IS_NO_RULE = re.compile(r"(?:I|we)(?:'ll| will| might| want to)|\w+ (?:them|it|that|those)\b")
 _TOPICS_OF_WORK = {
     "workflow.testing": r"\btest|\btdd\b|测试",
     "workflow.git": r"\b(?:merg|commit|branch|rebas|push|prs?\b)|合并|提交|分支",
@@ -58,7 +61,7 @@ class Product(NamedTuple):
     end: int
 
 
-def _cues(text: str) -> Cues:
+def _markers_for(text: str) -> Markers:
     return CHINESE if _HAS_HAN(text) else ENGLISH
 
 
@@ -77,7 +80,7 @@ def _products(text: str) -> list[Product]:
 
 
 def _as_matched(text: str) -> str:
-    """What the patterns see. It is as long as the text, so a group's place is its place there."""
+    """A text as the patterns see it. It is as long as the text, so a group has the same place in both."""
     simple = simplify(text)
     for member, start, end in _products(text):
         if not member.tag.startswith("style"):
@@ -93,115 +96,140 @@ def _without(pattern: re.Pattern[str], text: str) -> str:
 
 def findings(message: str) -> list[Finding]:
     sentences = list(own_sentences(message))
-    reader = _Reader(traditional=any(simplify(sentence) != sentence for sentence in sentences))
-    found = {finding.content: finding for sentence in sentences for finding in reader.read(sentence)}
-    named = [(s[p.start : p.end], p.member) for s in sentences for p in _products(s)] if found else []
+    extractor = _Extractor(traditional=any(simplify(sentence) != sentence for sentence in sentences))
+    found = {finding.content: finding for sentence in sentences for finding in extractor.read(sentence)}
+    if not found:
+        return []
+    named = [(sentence[start:end], member) for sentence in sentences for member, start, end in _products(sentence)]
     return [_with_alternative(finding, named) for finding in found.values()]
 
 
 def choices(message: str) -> list[tuple[str, Member]]:
     """The products that a message picks for the task at hand, as typed."""
-    return [
-        (sentence[start:end], member)
-        for sentence in own_sentences(message)
-        if not is_unreal(sentence)
-        and not re.search(r"n't|\b(?:not|never|or|why|how)\b|不|别|还是|怎", simplify(sentence), re.I)
-        for member, start, end in _products(sentence)
-        if _cues(sentence).choice.search(simplify(sentence[:start]))
-    ]
+    picked = []
+    for sentence in own_sentences(message):
+        if is_unreal(sentence) or _PICKS_NOTHING.search(simplify(sentence)):
+            continue
+        for member, start, end in _products(sentence):
+            if _markers_for(sentence).choice.search(simplify(sentence[:start])):
+                picked.append((sentence[start:end], member))
+    return picked
 
 
-class _Reader:
+class _Extractor:
+    """Reads the sentences of one message in order, as each may lean on the one before."""
+
     def __init__(self, traditional: bool) -> None:
         self._traditional = traditional
         self._earlier = ""
         self._correcting = False  # "That's wrong." can be a sentence of its own.
 
     def read(self, sentence: str) -> Iterator[Finding]:
-        cues = _cues(sentence)
-        intent, self._correcting = CORRECTION * self._correcting, False
-        while (shorter := _without(cues.correction, sentence)) != sentence:
-            sentence, intent, self._correcting = shorter, CORRECTION, not shorter
+        markers = _markers_for(sentence)
+        intent = CORRECTION if self._correcting else ""
+        self._correcting = False
+        while (shorter := _without(markers.correction, sentence)) != sentence:
+            sentence, intent = shorter, CORRECTION
+            self._correcting = not shorter
         earlier, self._earlier = self._earlier, sentence
-        if asked := cues.remember.search(simplify(sentence)):
-            said = earlier if asked["earlier"] else sentence[slice(*asked.span("what" if asked["what"] else "before"))]
-            what = _without(cues.padding, said)
-            if (
-                what
-                and not _FOR_NOW.search(simplify(what))
-                and QUOTED not in what
-                and (not what.endswith(("?", "？")) or sentence.lower().startswith(("can", "could")))
-            ):
-                yield self._requested(cues, what.rstrip("?"))
+        if request := markers.remember.search(simplify(sentence)):
+            start, end = request.span("what" if request["what"] else "before")
+            what = _without(markers.padding, earlier if request["earlier"] else sentence[start:end])
+            is_question = what.endswith(("?", "？")) and not sentence.lower().startswith(("can", "could"))
+            if what and not is_question and QUOTED not in what and not _FOR_NOW.search(simplify(what)):
+                yield self._requested(markers, what.rstrip("?"))
         elif not is_unreal(sentence):
-            yield from self._volunteered(cues, _without(cues.padding, sentence), intent)
+            yield from self._volunteered(markers, _without(markers.padding, sentence), intent)
 
-    def _requested(self, cues: Cues, what: str) -> Finding:
+    def _requested(self, markers: Markers, what: str) -> Finding:
+        """What the person asked us to remember. It is kept whether or not a marker knows its type."""
         seen = _as_matched(what)
-        cue = next((cue for cue in (*cues.of_sentences, *cues.of_clauses) if cue.pattern.search(seen)), None)
-        return self._finding(cues, what, cue.type if cue else FACT, cue.tags if cue else "", True, REQUEST)
+        for marker in (*markers.of_sentences, *markers.of_clauses):
+            if marker.pattern.search(seen):
+                return self._finding(markers, what, marker.type, marker.tags, REQUEST)
+        return self._finding(markers, what, FACT, "", REQUEST)
 
-    def _volunteered(self, cues: Cues, sentence: str, intent: str) -> Iterator[Finding]:
-        simple = simplify(sentence)
-        if whole := self._first(cues, cues.of_sentences, sentence, intent):
-            if not cues.passing.search(simplify(whole.content)):
+    def _volunteered(self, markers: Markers, sentence: str, intent: str) -> Iterator[Finding]:
+        """What a sentence says that will last, though nobody asked us to remember it."""
+        if whole := self._first_match(markers, markers.of_sentences, sentence, intent):
+            if not markers.passing.search(simplify(whole.content)):
                 is_stop = whole.content.startswith(("Avoid", "避免")) and len(whole.tags) > 1
                 yield whole._replace(intent=CORRECTION) if is_stop else whole
             return
-        if (
-            (rule := cues.standing.search(simple))
-            and not cues.question.search(simple[rule.start() :])
-            and QUOTED not in sentence
-        ):
-            said = sentence[rule.end() :] if len(sentence) - rule.end() > 3 else sentence[: rule.start()]
-            if len(said := _without(cues.padding, said)) > 3 and not re.match(
-                r"(?:I|we)(?:'ll| will| might| want to)|\w+ (?:them|it|that|those)\b", said
-            ):
-                is_steps = re.search(r"\b(?:before|after)\b|先.+再|之前", simplify(said))
-                yield self._finding(
-                    cues, said, *((PROCEDURE, "workflow,process") if is_steps else (PREFERENCE, "style")), True, ""
-                )
-                if len(sentence) - rule.end() <= 3:
-                    return
-                sentence, simple = sentence[: rule.start()], simple[: rule.start()]
-        earlier, position = "", 0
-        for end in [*cues.clause_end.finditer(simple), None]:
-            written = sentence[position : end.start() if end else None]
-            position = end.end() if end else 0
-            earlier = clause = cues.with_subject(_without(cues.padding, written), earlier)
-            if clause and QUOTED not in clause and (finding := self._of_clause(cues, clause, intent)):
+        rule, rest = self._rule_from_now_on(markers, sentence)
+        if rule:
+            yield rule
+        if rest is not None:
+            yield from self._of_clauses(markers, rest, intent)
+
+    def _rule_from_now_on(self, markers: Markers, sentence: str) -> tuple[Finding | None, str | None]:
+        """The rule that a sentence lays down, if any, and the part of the sentence that is left to read, if any."""
+        simple = simplify(sentence)
+        found = markers.from_now_on.search(simple)
+        if not found or markers.question.search(simple[found.start() :]) or QUOTED in sentence:
+            return None, sentence
+        before, after = sentence[: found.start()], sentence[found.end() :]
+        rule_follows = len(after) > 3
+        said = _without(markers.padding, after if rule_follows else before)
+        if len(said) <= 3 or _IS_NO_RULE.match(said):
+            return None, sentence
+        has_steps = re.search(r"\b(?:before|after)\b|先.+再|之前", simplify(said))
+        kind, tags = (PROCEDURE, "workflow,process") if has_steps else (PREFERENCE, "style")
+        return self._finding(markers, said, kind, tags, intent=""), before if rule_follows else None
+
+    def _of_clauses(self, markers: Markers, sentence: str, intent: str) -> Iterator[Finding]:
+        clause = ""
+        for written in _clauses(markers, sentence):
+            clause = markers.with_subject(_without(markers.padding, written), clause)
+            if clause and QUOTED not in clause and (finding := self._of_clause(markers, clause, intent)):
                 yield finding
 
-    def _of_clause(self, cues: Cues, clause: str, intent: str) -> Finding | None:
+    def _of_clause(self, markers: Markers, clause: str, intent: str) -> Finding | None:
         simple = simplify(clause)
-        if cues.question.search(simple) or cues.passing.search(simple):  # It may still give something away.
-            return self._first(cues, [cue for cue in cues.of_clauses if not cue.explicit], clause, "")
-        found = self._first(cues, cues.of_clauses, clause, intent)
+        if markers.question.search(simple) or markers.passing.search(simple):  # It may still give something away.
+            return self._first_match(
+                markers, [marker for marker in markers.of_clauses if not marker.explicit], clause, ""
+            )
+        found = self._first_match(markers, markers.of_clauses, clause, intent)
         if found is None and _names_its_purpose(clause):
-            return self._finding(cues, clause, FACT, "project", True, intent)
+            return self._finding(markers, clause, FACT, "project", intent)
         if found is None and intent and _STATES_A_VALUE.match(simple):
             has_value = any(word.role in ("value", "name") for word in words_of(normalised(clause))[1:])
-            return self._finding(cues, clause, FACT, "project", True, intent) if has_value else None
+            return self._finding(markers, clause, FACT, "project", intent) if has_value else None
         return found
 
-    def _first(self, cues: Cues, among: list[Cue], text: str, intent: str) -> Finding | None:
+    def _first_match(self, markers: Markers, among: list[Marker], text: str, intent: str) -> Finding | None:
         seen = _as_matched(text)
-        for cue in among:
-            if (found := cue.pattern.search(seen)) and (QUOTED not in text or cue.wording != "{0}"):
-                groups = (text[slice(*found.span(n + 1))] for n in range(cue.pattern.groups))
-                if QUOTED not in (said := cue.wording.format(text, *groups)):
-                    return self._finding(cues, said, cue.type, cue.tags, cue.explicit, intent * cue.explicit)
+        for marker in among:
+            found = marker.pattern.search(seen)
+            if not found or (QUOTED in text and marker.wording == "{0}"):
+                continue
+            groups = (text[found.start(n) : found.end(n)] for n in range(1, marker.pattern.groups + 1))
+            said = marker.wording.format(text, *groups)
+            if QUOTED not in said:
+                own_intent = intent if marker.explicit else ""
+                return self._finding(markers, said, marker.type, marker.tags, own_intent, marker.explicit)
         return None
 
-    def _finding(self, cues: Cues, said: str, kind: str, tags: str, explicit: bool, intent: str) -> Finding:
-        content = cues.third_person(said, self._traditional)
-        if cues.relative_time.search(simplify(content)):
+    def _finding(
+        self, markers: Markers, said: str, kind: str, tags: str, intent: str, explicit: bool = True
+    ) -> Finding:
+        content = markers.third_person(said, self._traditional)
+        if markers.relative_time.search(simplify(content)):
             content += f" ({clock.stamp()[:10]})"  # "Next month" needs the day on which it was said.
         return Finding(content, kind, _tags(content, kind, tags), explicit, intent)
 
 
+def _clauses(markers: Markers, sentence: str) -> Iterator[str]:
+    start = 0
+    for end in markers.clause_end.finditer(simplify(sentence)):
+        yield sentence[start : end.start()]
+        start = end.end()
+    yield sentence[start:]
+
+
 def _names_its_purpose(clause: str) -> bool:
-    """ "Monitoring is Datadog": a purpose, a linking verb and a product for that purpose, with nothing else."""
+    """Whether a clause is only a purpose, a linking verb and a product for it: "monitoring is Datadog"."""
     words = [word for word in words_of(normalised(clause)) if word.role not in ("empty", "fillers", "team")]
     if not 3 <= len(words) <= 5 or not words[-1].tag or words[-2].role not in ("links", "uses"):
         return False
@@ -221,7 +249,7 @@ def _tags(content: str, kind: str, given: str) -> tuple[str, ...]:
 
 
 def _with_alternative(finding: Finding, named: list[tuple[str, Member]]) -> Finding:
-    """To ask for one thing and curse its rival is to prefer the one."""
+    """A dislike of one product, with the preference added for its rival if the message names just one."""
     own = _products(finding.content)
     if finding.type != PREFERENCE or len(own) != 1 or not _DISLIKE.search(simplify(finding.content)):
         return finding

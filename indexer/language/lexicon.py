@@ -1,4 +1,4 @@
-"""The word lists, loaded once."""
+"""Loads the word lists of alternatives.toml and vocabulary.toml."""
 
 import tomllib
 from functools import cache
@@ -9,6 +9,8 @@ from indexer.text.terms import term_of
 
 
 class Member(NamedTuple):
+    """One of a group of alternatives, as Jest is of the test runners."""
+
     name: str
     group: str
     tag: str
@@ -28,11 +30,15 @@ class Lexicon(NamedTuple):
     phrases: frozenset[str]  # Every spelling.
 
     def key(self, word: str) -> str:
-        """The same for a word's forms and synonyms."""
-        return self.synonyms.get(word) or self.synonyms.get(stem := term_of(word), stem)
+        """What a word is compared by. Its forms and its synonyms have the same key."""
+        if synonym := self.synonyms.get(word):
+            return synonym
+        stem = term_of(word)
+        return self.synonyms.get(stem, stem)
 
 
 def _spellings(written: str) -> list[list[str]]:
+    """For each thing in a word list, its spellings."""
     return [[spelling.replace("_", " ") for spelling in group.split("=")] for group in written.split()]
 
 
@@ -65,20 +71,22 @@ def lexicon() -> Lexicon:
         for word in keys(" ".join(same[1:]))
     }
     others = keys(words.pop("others"))
-    narrowing, general, attributes, jobs = map(words.pop, ("qualifiers", "general", "attributes", "occupations"))
+    qualifiers, general, attributes, occupations = map(
+        words.pop, ("qualifiers", "general", "attributes", "occupations")
+    )
     roles = {same[0]: role for role, written in reversed(words.items()) for same in _spellings(written)}
     implied = {name: keys(group.get("implied", "")) for name, group in groups.items()}
-    phrases = frozenset({*members, *synonyms, *roles, *narrowing.split(), *attributes.split()})
+    phrases = frozenset({*members, *synonyms, *roles, *qualifiers.split(), *attributes.split()})
     return Lexicon(
-        members,
-        implied,
-        synonyms,
-        roles,
-        keys(narrowing),
-        others,
-        keys(general),
-        keys(attributes),
-        kinds,
-        tuple(jobs.split()),
-        phrases,
+        members=members,
+        implied=implied,
+        synonyms=synonyms,
+        roles=roles,
+        qualifiers=keys(qualifiers),
+        others=others,
+        general=keys(general),
+        attributes=keys(attributes),
+        kinds=kinds,
+        occupations=tuple(occupations.split()),
+        phrases=phrases,
     )

@@ -45,7 +45,7 @@ _ABOUT_A_SECRET = re.compile(
 
 
 def own_sentences(message: str) -> Iterator[str]:
-    """As they were typed, but for quotations. A sentence near a secret is dropped whole."""
+    """The person's own sentences as typed, with QUOTED for a quotation. One near a secret is dropped whole."""
     text = read_prompt(message).words[:_LONGEST_MESSAGE].replace("’", "'")
     text = said_and_pasted(mask(_SET_APART.sub("\n", text)))[0]
     text = "\n".join(line for line in text.split("\n") if not line.startswith((">", "    ", "\t")))
@@ -54,22 +54,22 @@ def own_sentences(message: str) -> Iterator[str]:
     if found := _MATERIAL_FOLLOWS.search(simplify(text)):
         text = text[: found.start()]
     for sentence in map(str.strip, _SENTENCE.findall(text)):
-        if len(sentence) <= _LONGEST_SENTENCE and not (
-            mentions_a_secret(sentence) or _ABOUT_A_SECRET.search(simplify(sentence))
-        ):
+        if len(sentence) > _LONGEST_SENTENCE:
+            continue
+        if not (mentions_a_secret(sentence) or _ABOUT_A_SECRET.search(simplify(sentence))):
             yield sentence.lstrip("-*• ")
 
 
 def is_unreal(sentence: str) -> bool:
-    """Supposed, doubted, reported or long past."""
+    """Whether a sentence is supposed, doubted, reported or long past."""
     return bool(_UNREAL.search(simplify(sentence)))
 
 
 def _is_speech(quotation: str) -> bool:
-    """A name or a command in quotation marks is still the person's own word."""
+    """Whether a quotation is somebody's speech. A name or a command in quotation marks is not."""
     inner = quotation[1:-1]
     if quotation[0] == "`":
         return bool(re.search(r"\b(?:I|we|my|our)\b|我", inner, re.IGNORECASE))
-    return (
-        len(inner.split()) > 3 or "我" in inner or bool(re.search(r"\b(?:I|we|my|our)\b|[^\x00-\x7f]{7}", inner, re.I))
-    )
+    if len(inner.split()) > 3 or "我" in inner:
+        return True
+    return bool(re.search(r"\b(?:I|we|my|our)\b|[^\x00-\x7f]{7}", inner, re.IGNORECASE))

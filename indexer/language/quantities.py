@@ -111,7 +111,7 @@ def _number(written: str) -> float:
 
 
 def quantities(text: str) -> Iterator[Quantity]:
-    """Of text in lower case and Simplified characters."""
+    """The quantities in a text, which must be in lower case and Simplified characters."""
     for found in _QUANTITY.finditer(text):
         if value := _date(found) or _time(found) or _amount(found):
             yield Quantity(found.start(), found.end(), *value)
@@ -139,7 +139,12 @@ def _time(found: re.Match[str]) -> tuple[str, str] | None:
     hour = int(_number(found["hour"] or found["han_hour"]))
     minute = 30 if found["past"] == "半" else int(_number(found["minute"] or found["past"] or "0"))
     part = found["part"] or found["daypart"]
-    half = found["half"] or (part and "ap"[part in ("中午", "下午", "傍晚", "晚上")]) or "p" * (hour > 12)
+    if found["half"]:
+        half = found["half"]
+    elif part:
+        half = "p" if part in ("中午", "下午", "傍晚", "晚上") else "a"
+    else:
+        half = "p" if hour > 12 else ""
     # Without the half of the day it is the start of both readings, and so contradicts neither.
     return CLOCK, f"{hour % 12}.{minute}.{half}".rstrip(".")
 
@@ -153,10 +158,12 @@ def _amount(found: re.Match[str]) -> tuple[str, str] | None:
         return None  # Part of a word.
     if not (found["unit"] or found["sign"] or found["power"]) and written[-1].isdigit():
         return NUMBER, written.replace(",", "")  # As written, since version 3.10 is not 3.1.
-    if written.count(".") > 1 or (
-        written == "一" and not (found["unit"] or found.string.startswith(("个人", "次"), found.end()))
-    ):
+    if written.count(".") > 1:
         return None
+    if written == "一" and not (found["unit"] or found.string.startswith(("个人", "次"), found.end())):
+        return None  # It is only the article, "a".
     group, size = _UNITS.get(found["unit"], ("money" if found["sign"] else NUMBER, 1))
     amount = _number(written) * _POWERS.get(found["power"], 1) * size
-    return PERIOD if found["every"] else group, f"{amount:.12g}".replace(".", ",")
+    if found["every"]:
+        group = PERIOD
+    return group, f"{amount:.12g}".replace(".", ",")

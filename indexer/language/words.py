@@ -1,4 +1,4 @@
-"""A clause as words that the rules can reason about."""
+"""Cuts a clause into words, and gives each the key and the role that the rules reason with."""
 
 import re
 import unicodedata
@@ -42,7 +42,7 @@ def normalised(text: str) -> str:
 
 
 def words_of(clause: str) -> list[Word]:
-    """Of normalised text."""
+    """The words of a clause, which must have been through `normalised`."""
     lower = "".join(character.lower()[0] for character in clause)
     words: list[Word] = []
     position = 0
@@ -69,17 +69,18 @@ def _words(clause: str, lower: str, start: int, end: int) -> Iterator[Word]:
         written = clause[token.start() : token.end()]
         stands_out = written[1:] != written[1:].lower() or (written != token[0] and token.start() > 0)
         member = known.members.get(text.replace("_", " ")) or known.members.get(_VARIANT.sub("", text))
-        if member and (
-            stands_out or not clause.isascii() or _is_meant(member, text, tokens[place - 1][0] * bool(place))
-        ):
+        before = tokens[place - 1][0] if place else ""
+        if member and (stands_out or not clause.isascii() or _is_meant(member, text, before)):
             yield Word(member.name, VALUE, text, member.group, member.tag)
         else:
             is_code = bool(re.search(r"[\d./:@_#]", text)) or clause[token.start() - 1 : token.start()] == "`"
-            yield _word(text, is_code or stands_out or (written != token[0] and zipf(text) < _EVERYDAY + 0.8))
+            is_capitalised = written != token[0]
+            yield _word(text, is_code or stands_out or (is_capitalised and zipf(text) < _EVERYDAY + 0.8))
         place += count
 
 
 def _is_meant(member: Member, text: str, before: str) -> bool:
+    """Whether a word such as "go" or "slack" names the product, given the word before it."""
     is_product = member.tag not in ("", *_ADJECTIVAL_TAGS)
     return not is_product or zipf(text) < _EVERYDAY or before in _BEFORE_A_PRODUCT or (not before and text != "go")
 
@@ -94,7 +95,10 @@ def _word(text: str, is_name: bool) -> Word:
 
 
 def _chinese(run: str) -> Iterator[Word]:
-    """A known phrase wins wherever it does not cut through a word of the segmenter's, or that word is made of them."""
+    """The words of a run of Chinese characters.
+
+    A known phrase wins wherever it does not cut through a word of the segmenter's, or that word is made of them.
+    """
     import rjieba
 
     known = lexicon()
@@ -118,7 +122,7 @@ def _known(text: str, is_name: bool) -> Word:
 
 @cache
 def _long_phrases() -> list[str]:
-    """Too long to turn up by chance, so they are found before the segmenter can cut them."""
+    """The Chinese phrases that are too long to turn up by chance, and so are found before the segmenter cuts."""
     found = (
         phrase
         for phrase in lexicon().phrases
@@ -128,6 +132,7 @@ def _long_phrases() -> list[str]:
 
 
 def _known_parts(piece: str) -> list[str]:
+    """A word of the segmenter's, cut further where known phrases are in it."""
     phrases = lexicon().phrases
     if piece in phrases:
         return [piece]
