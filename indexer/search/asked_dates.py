@@ -27,13 +27,14 @@ def take_dates(view: View, text: str, language: str) -> tuple[str, dict[str, Ter
         if period:
             terms[_term(period)] = Term(1, _zipf(period), 1)
             if not expression.is_relative:
-                terms |= _own_words(text[start:end], period)
+                terms |= _word_terms(text[start:end], period)
         if period or expression.is_relative:  # A note's own "today" was another day.
             rest = f"{rest[:start]}{';' * (end - start)}{rest[end:]}"
     return rest, terms
 
 
 def _is_asked_about(expression: Expression, text: str) -> bool:
+    """Whether a date is what the text asks about. One such as "today" is so only in a text about the past."""
     if not expression.needs_the_past:
         return True
     around = f"{text[: expression.start][-_AROUND:]} ; {text[expression.end :][:_AROUND]}"
@@ -45,7 +46,7 @@ def _term(period: Period) -> str:
 
 
 def _period_with_notes(view: View, expression: Expression) -> Period | None:
-    """A reading with notes of its own goes before one that is only named in a note."""
+    """The reading of a date that the notes know, or None. One with notes of its own beats one that is only named."""
     dated = (period for period in expression.readings if view.dated(period.first.isoformat(), period.last.isoformat()))
     named = (period for period in expression.readings if view.holds(_term(period)))
     return next(dated, None) or next(named, None)
@@ -57,8 +58,8 @@ def _zipf(period: Period) -> float:
     return MATCHING.week_zipf if (period.last - period.first).days <= 7 else MATCHING.longer_zipf
 
 
-def _own_words(written: str, period: Period) -> dict[str, Term]:
-    """A question about March also finds "the audit is in March". A note need not have these words."""
+def _word_terms(written: str, period: Period) -> dict[str, Term]:
+    """A date's own words as optional terms, so that a question about March also finds "the audit is in March"."""
     if str(period.first.year) in written and period.first == period.last:
         return {}  # The notes that name this very day are among its postings.
     is_numbered_day = period.first == period.last and any(map(str.isdigit, written))

@@ -56,7 +56,7 @@ class Catalog:
     checksum: bytes = b""  # Of the file that it was read from or saved to.
 
     def save(self, folder: Path) -> None:
-        rows = [row and row[:] for row in self.rows]  # A slice is a plain tuple.
+        rows = [row[:] if row else None for row in self.rows]  # A slice is a plain tuple.
         notes = {path: tuple(record) for path, record in self.notes.items()}
         data = marshal.dumps((_FORMAT, self.block_chars, self.generation, rows, notes, self.renames, self.whoosh_files))
         self.checksum = zlib.crc32(data).to_bytes(4)
@@ -64,7 +64,10 @@ class Catalog:
 
 
 def load_catalog(folder: Path, block_chars: int, known: Catalog | None = None) -> Catalog | None:
-    """None if it is missing, damaged, made otherwise, or at odds with the Whoosh files. `known` may spare parsing."""
+    """The saved catalog, or None if it is missing, damaged, of another format, or at odds with the Whoosh files.
+
+    `known` is returned without any parsing if the file has not changed since it was read.
+    """
     try:
         data = (folder / FILE_NAME).read_bytes()
         if zlib.crc32(data[4:]).to_bytes(4) != data[:4]:
@@ -77,9 +80,8 @@ def load_catalog(folder: Path, block_chars: int, known: Catalog | None = None) -
     except (OSError, ValueError, EOFError, TypeError):
         return None
     records = {path: FileRecord(*record) for path, record in notes.items()}
-    return Catalog(
-        limit, generation, [row and tuple.__new__(Row, row) for row in rows], records, renames, whoosh_files, data[:4]
-    )
+    rows = [tuple.__new__(Row, row) if row else None for row in rows]  # Quicker than Row(*row).
+    return Catalog(limit, generation, rows, records, renames, whoosh_files, data[:4])
 
 
 def _is_intact(folder: Path, whoosh_files: dict[str, tuple[int, int]]) -> bool:

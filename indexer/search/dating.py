@@ -1,4 +1,4 @@
-"""A period of days as a term. No word of a text starts with "@", so these cannot be mistaken for one."""
+"""Days and periods as index terms. These start with "@", as no word of a text does."""
 
 from collections.abc import Iterator
 
@@ -41,7 +41,7 @@ def mentions_of(day: str) -> tuple[str, str]:
 
 
 def day_of_entry(record: Record) -> str:
-    """When it happened, or else when it was stored. Empty if it says neither."""
+    """The day on which an entry happened, or else was stored, or "" if it says neither."""
     stamp = record.get("happened") or record.get("created")
     if not clock.is_fine_stamp(stamp):
         return ""

@@ -21,9 +21,11 @@ _TOPICS_IN_A_READ = 3  # Reading a file of many topics says nothing about which 
 def search(view: View, query: str, limit: int, ask: Ask | None = None) -> list[Hit]:
     terms = question_terms(view, query)
     scores, meaning = view.scores(view.weigh(terms)), meaning_of(view, ask, query)
-    top = max(scores, default=0) or 1 if meaning.signals else 0
-    for number, signal in meaning.signals.items():
-        scores[number] += top * signal * bool(scores[number] or number in meaning.sure)
+    if meaning.signals:
+        top = max(scores, default=0) or 1
+        for number, signal in meaning.signals.items():
+            if scores[number] or number in meaning.sure:
+                scores[number] += top * signal
     later_first(view, scores, terms)
     wanted = 2 * limit
     while True:  # Copies are dropped before the list is cut.
@@ -45,6 +47,7 @@ def topics_read(view: View, root: Path, path: str, first_line: int, last_line: i
 
 
 def suggestion(view: View, name: str) -> str:
+    """The sentence " Did you mean …?" with the topic nearest to a name, or "" if none is near."""
     from difflib import get_close_matches
 
     close = get_close_matches(name, view.by_topic, n=1, cutoff=0.7)
@@ -53,38 +56,16 @@ def suggestion(view: View, name: str) -> str:
 
 def show(view: View, name: str) -> list[Hit]:
     """A block by its id or the start of it, or all of a topic by its name or a part of that, or a link's target."""
-    from urllib.parse import unquote
-
     name = name.strip()
     if name in view.by_id:
         return [view.hit(view.by_id[name], 0)]
-    if unseen := [number for number, record in view.records.items() if record.id == name]:
-        record = view.seen.get(unseen[0], view.records[unseen[0]])
-        if record.get("ns") not in ("", view.scope.namespace):
-            raise MemidxError(f"{name} is of another namespace. Name that with --namespace.")
-        if record.holds:
-            raise MemidxError(
-                f"{name} belongs to the branch {record.branch}. Add `--also-branch {record.branch}` to see it."
-            )
-        raise MemidxError(
-            f"{name} is {record.status} or no memory. `memidx list --all` and `memidx timeline show` list those."
-        )
-    path, _, anchor = unquote(name).removeprefix("./").partition("#")
-    if path in view.catalog.notes:  # A link from the index.
-        from indexer.notes.links import slug
-
-        in_file = sorted((row.start_line, number, row.topic) for number, row in view.live.items() if row.path == path)
-        wanted = (anchor, anchor.rstrip("0123456789").removesuffix("-"))
-        if hits := _each_once(view, (n for _, n, topic in in_file if not anchor or slug(topic) in wanted)):
-            return hits
+    _refuse_unseen_entry(view, name)
+    if hits := _linked_to(view, name):
+        return hits
     topics = sorted({row.topic for row in view.live.values()})
-    matches = [topic for topic in topics if topic == name] or [topic for topic in topics if loose(topic) == loose(name)]
-    if not matches and len(name) >= _SHORTEST_ID:
-        ids = sorted(block for block in view.by_id if block.startswith(name.lower()))
-        if len(ids) > 1:
-            raise MemidxError(f"{name!r} is the start of several ids: {', '.join(ids[:8])}. Give more of it.")
-        if ids:
-            return [view.hit(view.by_id[ids[0]], 0)]
+    matches = [name] if name in topics else [topic for topic in topics if loose(topic) == loose(name)]
+    if not matches and (block_id := _id_starting(view, name)):
+        return [view.hit(view.by_id[block_id], 0)]
     if not matches and name:
         matches = [topic for topic in topics if loose(name) in loose(topic)]
         if len(matches) > 1:
@@ -95,6 +76,47 @@ def show(view: View, name: str) -> list[Hit]:
     return _each_once(view, (number for _, _, number in rows))
 
 
+def _refuse_unseen_entry(view: View, name: str) -> None:
+    """If this is the id of an entry that the view leaves out, raise an error that says why."""
+    number = next((number for number, record in view.records.items() if record.id == name), None)
+    if number is None:
+        return
+    record = view.seen.get(number, view.records[number])
+    if record.get("ns") not in ("", view.scope.namespace):
+        raise MemidxError(f"{name} is of another namespace. Name that with --namespace.")
+    if record.holds:
+        raise MemidxError(
+            f"{name} belongs to the branch {record.branch}. Add `--also-branch {record.branch}` to see it."
+        )
+    raise MemidxError(
+        f"{name} is {record.status} or no memory. `memidx list --all` and `memidx timeline show` list those."
+    )
+
+
+def _linked_to(view: View, link: str) -> list[Hit]:
+    """The blocks that a link from the index leads to, such as memory/MEMORY_FULL.md#backups."""
+    from urllib.parse import unquote
+
+    path, _, anchor = unquote(link).removeprefix("./").partition("#")
+    if path not in view.catalog.notes:
+        return []
+    from indexer.notes.links import slug
+
+    in_file = sorted((row.start_line, number, row.topic) for number, row in view.live.items() if row.path == path)
+    wanted = (anchor, anchor.rstrip("0123456789").removesuffix("-"))
+    return _each_once(view, (number for _, number, topic in in_file if not anchor or slug(topic) in wanted))
+
+
+def _id_starting(view: View, start: str) -> str | None:
+    """The one block id that starts so, or None. It is an error if several do."""
+    if len(start) < _SHORTEST_ID:
+        return None
+    ids = sorted(block for block in view.by_id if block.startswith(start.lower()))
+    if len(ids) > 1:
+        raise MemidxError(f"{start!r} is the start of several ids: {', '.join(ids[:8])}. Give more of it.")
+    return ids[0] if ids else None
+
+
 def _each_once(view: View, numbers: Iterable[int]) -> list[Hit]:
-    """A block with retired words in it is indexed twice."""
+    """These documents as hits, without repeats: a block with retired words in it is indexed twice."""
     return list(dict.fromkeys(view.hit(number, 0) for number in numbers))

@@ -41,15 +41,18 @@ def is_cjk(text: str) -> bool:
 
 
 def meaning_of(view: View, ask: Ask | None, text: str) -> Meaning:
-    """Only the view's blocks take part, so an outdated or private vector, or another branch's, counts for nothing."""
+    """How near in meaning each block is to a text.
+
+    Only the view's blocks take part, so an outdated or private vector, or another branch's, counts for nothing.
+    """
     nearness = ask(text) if ask and text.strip() else None
     if nearness is None:
         return NO_MEANING
     found = [
-        (n, near)
+        (number, near)
         for near in nearness.blocks
-        for n in view.by_key.get(near.key, ())
-        if view.live[n].kind in CONTENT_KINDS
+        for number in view.by_key.get(near.key, ())
+        if view.live[number].kind in CONTENT_KINDS
     ][:_CONSIDERED]
     if not found:
         return NO_MEANING
@@ -64,4 +67,5 @@ def meaning_of(view: View, ask: Ask | None, text: str) -> Meaning:
         if near.cosine >= max(MEANING.sure_across if near.crosses else MEANING.sure_within, best - MEANING.spread / 2):
             sure.add(number)
     sure &= signals.keys()
-    return Meaning(signals, frozenset(sure), frozenset(n for n, near in found if near.crosses and n in sure))
+    across = frozenset(number for number, near in found if near.crosses and number in sure)
+    return Meaning(signals, frozenset(sure), across)

@@ -19,7 +19,7 @@ class Term(NamedTuple):
 
 
 def query_terms(text: str, or_function_words: bool = True) -> dict[str, Term]:
-    """Function words count only in a text that has nothing else."""
+    """The weighted terms of a text. Function words count only in a text that has nothing else."""
     found = list(_terms(text))
     meaningful = strongest(found)
     if meaningful or not or_function_words:
@@ -47,6 +47,7 @@ def _terms(text: str) -> Iterator[tuple[str, Term]]:
 
 
 def unspaced_terms(runs: list[str]) -> Iterator[tuple[str, Term]]:
+    """The terms of Chinese and other text without spaces, with those of another region's words for it."""
     for run in map(simplify, runs):
         yield from _run_terms(run)
         for _, other in regional_variants(run):
@@ -59,39 +60,41 @@ def word_zipf(word: str) -> float:
 
 
 def _run_terms(run: str) -> Iterator[tuple[str, Term]]:
-    """Every pair and character is a term, since a name can start anywhere. Those that are words count for more."""
+    """Every pair and character of a run, since a name can start anywhere. Those that are words count for more."""
     language = language_of(run)
     words = _likely_words(run, language)
     word_at = [number for number, word in enumerate(words) for _ in word]
-    empty = [words[number] in function_words.CHINESE for number in word_at]
     for place, pair in enumerate(bigrams(run)):
         left, right = words[word_at[place]], words[word_at[place + 1]]
         if word_at[place] == word_at[place + 1]:
-            yield (
-                pair,
-                Term(0 if empty[place] else 1, max(zipf(left, language), zipf(pair, language)), 1 / (len(left) - 1)),
-            )
-            continue
-        by_chance = min(6, zipf(left, language)) + min(6, zipf(right, language)) - 8
-        commonness = max(zipf(pair, language), by_chance)
-        if empty[place] or empty[place + 1]:
-            yield (
-                pair,
-                Term(0 if empty[place] and empty[place + 1] else MATCHING.pair_with_function_word, commonness, 0),
-            )
-        elif len(left) == len(right) == 1:  # Probably a word that the list lacks, such as a name.
-            yield pair, Term(1, commonness, 0.5)
+            weight: float = 0 if left in function_words.CHINESE else 1
+            yield pair, Term(weight, max(zipf(left, language), zipf(pair, language)), 1 / (len(left) - 1))
         else:
-            yield pair, Term(MATCHING.pair_across_words, commonness, 0.15)
+            yield pair, _pair_across_words(pair, left, right, language)
     for place, character in enumerate(run):
-        is_word = len(words[word_at[place]]) == 1
-        if not is_word and len(run) > _SHORT_RUN and zipf(character, language) > MATCHING.commonest_character:
+        word = words[word_at[place]]
+        if len(run) == 1:
+            weight, share = 1, 1.0
+        elif len(word) == 1:
+            weight, share = MATCHING.character_as_word, 0.5
+        elif len(run) > _SHORT_RUN and zipf(character, language) > MATCHING.commonest_character:
             continue  # It would add little to its word, and has the longest postings of all.
-        weight = 1 if len(run) == 1 else MATCHING.character_as_word if is_word else MATCHING.character_in_word
-        yield (
-            character,
-            Term(0 if empty[place] else weight, zipf(character, language), 0.5 * is_word + 0.5 * (len(run) == 1)),
-        )
+        else:
+            weight, share = MATCHING.character_in_word, 0.0
+        yield character, Term(0 if word in function_words.CHINESE else weight, zipf(character, language), share)
+
+
+def _pair_across_words(pair: str, left: str, right: str, language: str) -> Term:
+    """The term for the last character of one word with the first of the next."""
+    by_chance = min(6, zipf(left, language)) + min(6, zipf(right, language)) - 8
+    commonness = max(zipf(pair, language), by_chance)
+    if left in function_words.CHINESE and right in function_words.CHINESE:
+        return Term(0, commonness, 0)
+    if left in function_words.CHINESE or right in function_words.CHINESE:
+        return Term(MATCHING.pair_with_function_word, commonness, 0)
+    if len(left) == len(right) == 1:  # Probably a word that the list lacks, such as a name.
+        return Term(1, commonness, 0.5)
+    return Term(MATCHING.pair_across_words, commonness, 0.15)
 
 
 def _likely_words(run: str, language: str) -> list[str]:

@@ -36,13 +36,17 @@ def question_terms(view: View, text: str, or_function_words: bool = True, typed:
     if rest != text:
         words, runs = split_scripts(rest)
     prose = split_scripts(blank_code(rest))[0] if "`" in rest else words
-    reader = _Reader(view, language, prose if typed else [])
-    terms = strongest([*reader.terms(words), *unspaced_terms(runs)])
-    reader.join_neighbours(rest, terms)
-    return (dates | terms) or (query_terms(text) if or_function_words else {})
+    finder = _TermFinder(view, language, prose if typed else [])
+    terms = strongest([*finder.terms(words), *unspaced_terms(runs)])
+    finder.join_neighbours(rest, terms)
+    if dates or terms:
+        return dates | terms
+    return query_terms(text) if or_function_words else {}
 
 
-class _Reader:
+class _TermFinder:
+    """Turns the words of one text into terms. Only those in `prose`, and so not code, may be respelled or joined."""
+
     def __init__(self, view: View, language: str, prose: list[str]) -> None:
         self.view, self.language, self.prose = view, language, prose
         self.function_words = function_words_of(language)
@@ -84,20 +88,21 @@ class _Reader:
             yield term, Term(1, self._zipf(word), 1)
 
     def _is_plural_acronym(self, word: str, term: str) -> bool:
-        """In lower case it is one if every note that has it is found by the singular too."""
+        """Whether a word is like "GPUs". In lower case it is, if every note that has it has the singular too."""
         if not term.endswith("s") or not 3 <= len(term) <= 9:
             return False
         if spellings.singular_acronyms(word) == [term[:-1]]:
             return self.view.holds(term_of(term[:-1])) or not self.view.holds(term)
-        holders = self.view.postings(term)[0]
-        return bool(holders) and word.islower() and self._all_hold(term, term[:-1]) and self._writes_plural(term)
+        return (
+            self.view.holds(term) and word.islower() and self._all_hold(term, term[:-1]) and self._writes_plural(term)
+        )
 
     def _writes_plural(self, term: str) -> bool:
-        document = self.view.document(min(self.view.postings(term)[0], key=self.view.tie_break))
+        document = self.view.document(min(self.view.holders(term), key=self.view.tie_break))
         return f"{term[:-1].upper()}s" in f"{document.heading} {document.body}"
 
     def _all_hold(self, term: str, other: str) -> bool:
-        return all(self.view.strength(other, number) for number in self.view.postings(term)[0])
+        return all(self.view.strength(other, number) for number in self.view.holders(term))
 
     def _respelled(self, word: str) -> tuple[float, list[str]] | None:
         """The weight and the spellings that stand in for a word that no note has."""
@@ -115,7 +120,7 @@ class _Reader:
         return None
 
     def _compound(self, word: str, parts: list[str]) -> Terms:
-        """An identifier, a path, a version or a hyphenated word: the whole, and each part."""
+        """The terms of an identifier, a path, a version or a hyphenated word: the whole, and each part."""
         whole, share = parts[0], 1.5 / len(parts)
         stand_in, weight = self._stand_in(whole)
         if stand_in and not self.view.holds(term_of(whole)):
@@ -131,9 +136,9 @@ class _Reader:
 
     def _stand_in(self, whole: str) -> tuple[str, float]:
         """A spelling of a compound that finds more than it does, and that spelling's weight."""
-        holders = len(self.view.postings(term_of(whole))[0])
+        holders = len(self.view.holders(term_of(whole)))
         solid = spellings.solid(whole)
-        if solid and solid not in self.function_words and len(self.view.postings(term_of(solid))[0]) > holders:
+        if solid and solid not in self.function_words and len(self.view.holders(term_of(solid))) > holders:
             return solid, 1
         versions = [] if holders else spellings.versions(whole)
         if len(versions) <= 2:  # Four numbers are an address, and its neighbours are other machines.
@@ -145,7 +150,9 @@ class _Reader:
     def join_neighbours(self, text: str, terms: dict[str, Term]) -> None:
         """Add "wifi" for "wi fi", where it finds a note that the two words would not."""
         pairs = dict.fromkeys(pair for pair in pairwise(self.prose) if self._may_join(*pair))
-        for pair in (pair for pair in list(pairs)[:_MOST_JOINED] if " ".join(pair) in text):
+        for pair in list(pairs)[:_MOST_JOINED]:
+            if " ".join(pair) not in text:
+                continue
             joined = fold("".join(pair))
             term, own = term_of(joined), [term_of(fold(word)) for word in pair]
             if term in terms or joined in self.function_words or not self.view.holds(term):

@@ -26,9 +26,8 @@ def later_first(view: View, scores: list[float], terms: Mapping[str, Term], amon
     dated = [number for number in best if view.live[number].date and view.live[number].kind in CONTENT_KINDS]
     if len({view.live[number].date for number in dated}) < 2:
         return
-    weights = view.weigh(
-        {text: term for text, term in terms.items() if term.words and term.weight >= _LEAST_WEIGHT and view.holds(text)}
-    )
+    words = {text: term for text, term in terms.items() if term.words and term.weight >= _LEAST_WEIGHT}
+    weights = view.weigh({text: term for text, term in words.items() if view.holds(text)})
     order: list[int] = []
     for number in best:
         outdated = (
@@ -42,6 +41,7 @@ def later_first(view: View, scores: list[float], terms: Mapping[str, Term], amon
 
 
 def _updates(view: View, later: int, earlier: int, scores: list[float], weights: dict[str, float]) -> bool:
+    """Whether the later block may update the earlier: one statement of it has most of what that one matched."""
     if view.live[later].date <= view.live[earlier].date or scores[later] < MATCHING.update_score * scores[earlier]:
         return False
     asked = {term: weight for term, weight in weights.items() if view.strength(term, earlier)}

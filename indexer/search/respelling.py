@@ -45,7 +45,7 @@ def other_forms(view: View, word: str, language: str) -> list[str]:
 
 
 def _acronym_form(view: View, typed: str) -> str:
-    """The stemmer takes "gpus" and "prs" for singulars."""
+    """An acronym's plural or singular as the notes have it, or "". The stemmer takes "gpus" for a singular."""
     other = typed[:-1] if typed.endswith("s") else f"{typed}s"
     plural = max(typed, other, key=len)
     is_acronym = 3 <= len(plural) <= 5 and term_of(plural) == plural and not plural.endswith("ss")
@@ -70,7 +70,7 @@ def _inflected(view: View, word: str, typed: str, languages: Sequence[str]) -> s
 
 
 def _are_words_of(language: str, typed: str, form: str, is_long: bool) -> bool:
-    """Some stemmer joins almost any two words that start alike, so the language has to be a likely one."""
+    """Whether two forms are likely to be of this language. Some stemmer joins almost any two that start alike."""
     if zipf(form, "en") > RAREST and zipf(form, language) <= zipf(form, "en"):
         return False
     return is_long or zipf(typed, language) > RAREST or (len(form) > _SHORTEST_FORM and zipf(form, language) > RAREST)
@@ -85,7 +85,7 @@ def written_apart(view: View, word: str) -> list[str]:
         first, second = typed[:place], typed[place:]
         if first in function_words_of("en") or not (view.holds(term_of(first)) and view.holds(term_of(second))):
             continue
-        both = set(view.postings(term_of(first))[0]).intersection(view.postings(term_of(second))[0])
+        both = set(view.holders(term_of(first))).intersection(view.holders(term_of(second)))
         for number in sorted(both, key=view.tie_break)[:_BLOCKS_READ]:
             document = view.document(number)
             if re.search(rf"\b{first} {second}", fold(f"{document.heading}\n{document.body}")):
@@ -114,7 +114,7 @@ def corrected(view: View, word: str, language: str) -> str:
     ]
     if not meant:
         return ""
-    best = max(meant, key=lambda candidate: (zipf(candidate, language), len(view.postings(term_of(candidate))[0])))
+    best = max(meant, key=lambda candidate: (zipf(candidate, language), len(view.holders(term_of(candidate)))))
     if max(ordinary.values(), default=0) > zipf(best, language) + 1:
         return ""  # More likely it is a slip for a word that no note has.
     if _changed_letters(typed, best) == 1 and _is_compound(typed, language):
@@ -123,7 +123,7 @@ def corrected(view: View, word: str, language: str) -> str:
 
 
 def _is_in_use(typed: str, meant: str, language: str) -> bool:
-    """Whether it is a rare word, or an inflection of one. The lists hold common misspellings too, such as "recieve"."""
+    """Whether what was typed is a rare word or a form of one. The lists hold misspellings too, such as "recieve"."""
     bases = [typed.removesuffix(ending) + added for ending, added in _INFLECTIONS if typed.endswith(ending)]
     known = [zipf(base, language) if zipf(base, language) > RAREST else rare_zipf(base, language) for base in bases]
     if term_of(typed) != term_of(meant) and _changed_letters(typed, meant) != 2 and any(known):
@@ -137,13 +137,13 @@ def _is_in_use(typed: str, meant: str, language: str) -> bool:
 
 
 def _is_compound(typed: str, language: str) -> bool:
-    """People coin words such as "minimap", which no list has."""
+    """Whether a word is made of two common ones. People coin words such as "minimap", which no list has."""
     halves = ((typed[:place], typed[place:]) for place in range(3, len(typed) - 2))
     return any(min(zipf(first, language), zipf(second, language)) > _COMMON for first, second in halves)
 
 
 def _changed_letters(typed: str, meant: str) -> int:
-    """1 for a changed letter, 2 for a swap, and 0 for a dropped or added letter."""
+    """How many letters differ: 1 for a changed letter, 2 for a swap, and 0 for a dropped or added one."""
     return sum(map(str.__ne__, typed, meant)) if len(typed) == len(meant) else 0
 
 

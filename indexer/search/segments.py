@@ -33,7 +33,7 @@ _WORDS = ".words"  # Beside each segment: its words before stemming, one a line.
 
 
 class DamagedIndex(Exception):
-    """Whoosh never fsyncs and has no checksums, so a damaged file shows as almost any exception."""
+    """The index cannot be read. Whoosh never fsyncs and has no checksums, so damage shows as any exception."""
 
 
 class Document(NamedTuple):
@@ -103,9 +103,8 @@ class Segments:
     def document(self, number: int) -> Document:
         place = max(n for n, offset in enumerate(self.offsets[:-1]) if offset <= number)
         with _reading():
-            text, subheadings, body, heading = self._stored[place].stored_fields(number - self.offsets[place])[
-                "document"
-            ]
+            stored = self._stored[place].stored_fields(number - self.offsets[place])
+            text, subheadings, body, heading = stored["document"]
         return Document(text, subheadings, text if body is None else body, heading)
 
     def close(self) -> None:
@@ -153,7 +152,7 @@ def write_segment(folder: Path, documents: Iterator[Document]) -> Written:
 
 
 def _write_terms(writer: Any, postings: dict[str, dict[str, "array[int]"]]) -> None:
-    """Each term's postings go inline in its entry, as `W3TermInfo.to_bytes` lays them out."""
+    """Write each term with its postings inline in its entry, as `W3TermInfo.to_bytes` lays them out."""
     add, header, schema = writer._tindex.add, W3TermInfo._struct.pack, _schema()
     for number, (field, terms) in enumerate(postings.items()):
         writer.start_field(field, schema[field])

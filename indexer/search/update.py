@@ -1,7 +1,6 @@
 """Brings the index up to date with changed notes, indexing only the blocks that it does not hold."""
 
 import os
-import re
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
@@ -10,15 +9,13 @@ from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
-from indexer.notes.machine import without_bookkeeping
-from indexer.notes.model import CONTENT_KINDS, LABEL, RETIRED, Block, short_hash
+from indexer.notes.model import CONTENT_KINDS, Block
 from indexer.notes.note_cache import Loaded
-from indexer.notes.retired import split_retired
 from indexer.search import segments as whoosh
 from indexer.search.catalog import FILE_NAME, Catalog, FileRecord, Row
+from indexer.search.documents import documents_of, twin_of
 from indexer.search.segments import Document, Segments
 from indexer.text.size import width
-from indexer.text.spans import STRUCK, without_spans
 
 Progress = Callable[[int, int], None]  # Blocks done, and blocks in all.
 
@@ -26,23 +23,16 @@ _SEGMENT_WIDTH = 3_200_000  # Bounds the memory that writing one segment takes.
 _SEGMENT_DOCUMENTS = 30_000  # Document numbers within a segment are kept in two bytes.
 _ALWAYS_MERGED = 8
 _LARGEST_MERGE = 256  # Bounds the time that one edit can take.
-_SELF_CONTAINED = 40  # A shorter passage, such as "Status: done", means something else under each topic.
 _RENAMES_KEPT = 200
-_STOCK_SUBJECT = re.compile(
-    r"^- (?:(?:The )?(?:[Uu]ser|Team)(?:'s)? |用[户戶]|使用者|团队|團隊)"
-)  # Most entries start so.
 
 
 def update(
     folder: Path, old: Catalog, segments: Segments, changed: dict[str, Loaded], gone: set[str], progress: Progress
 ) -> Catalog:
+    """Index the changed notes and drop those that are gone. Returns the new catalog, which is saved."""
     notes = {path: record for path, record in old.notes.items() if path not in gone}
-    notes.update(
-        {
-            path: FileRecord(new.signature, new.digest, new.note.warnings, new.note.branch, new.note.imported_from)
-            for path, new in changed.items()
-        }
-    )
+    for path, new in changed.items():
+        notes[path] = FileRecord(new.signature, new.digest, new.note.warnings, new.note.branch, new.note.imported_from)
     edited = {path for path, new in changed.items() if path not in old.notes or old.notes[path].digest != new.digest}
     catalog = replace(old, notes=notes)
     if edited or gone or old.generation is None:
@@ -55,7 +45,7 @@ def update(
         catalog.rows, written = rows[:start], segments.all[:kept]
         for batch in _batches(pending):
             done = len(catalog.rows) - start
-            segment, lengths = whoosh.write_segment(folder, _reporting(batch, done, len(pending), progress))
+            segment, lengths = whoosh.write_segment(folder, _with_progress(batch, done, len(pending), progress))
             catalog.rows += [Row(*row[:-2], *sizes) for (row, _), sizes in zip(batch, lengths, strict=True)]
             written.append(segment)
         catalog.generation = (old.generation or 0) + 1
@@ -70,12 +60,16 @@ def remove_all_but(folder: Path, wanted: set[str]) -> None:
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         if entry.name not in wanted:
             with suppress(OSError):  # Windows refuses while a reader has it open; the next update tries again.
-                shutil.rmtree(entry) if entry.is_dir(follow_symlinks=False) else os.unlink(entry)
+                if entry.is_dir(follow_symlinks=False):
+                    shutil.rmtree(entry)
+                else:
+                    os.unlink(entry)
 
 
 def _reuse(
     old_rows: list[Row | None], edited: dict[str, list[Block]], gone: set[str]
 ) -> tuple[list[Row | None], list[tuple[Row, Document]]]:
+    """The rows with each unchanged block at its new place, and the blocks that have still to be indexed."""
     rows = list(old_rows)
     free: dict[str, list[tuple[int, Row]]] = defaultdict(list)
     for number, row in enumerate(rows):
@@ -85,52 +79,20 @@ def _reuse(
     pending = []
     for path in sorted(edited):
         for block in edited[path]:
-            record = block.record and (block.record.content, block.record.fields, block.record.struck)
-            for key, kind, said, document in _documents(block):
+            record = (block.record.content, block.record.fields, block.record.struck) if block.record else None
+            for key, kind, said, document in documents_of(block):
                 target = block.target if kind == block.kind else ""
                 place = (path, block.start_line, block.end_line, kind, block.date, target, record)
                 if free.get(key):
                     number, was = free[key].pop()
                     rows[number] = was if was[4:-2] == place else tuple.__new__(Row, (*was[:4], *place, *was[-2:]))
                 else:
-                    pending.append((Row(key, block.id, _twin(block, said), block.topic, *place), document))
+                    pending.append((Row(key, block.id, twin_of(block, said), block.topic, *place), document))
     return rows, pending
 
 
-def _documents(block: Block) -> Iterator[tuple[str, str, str, Document]]:
-    """Each document of a block, after its key, its kind and what the block says."""
-    heading = f"{block.topic}\n{block.subheadings}\n{block.context}"
-    if "~~" in heading:
-        heading = without_spans(heading, STRUCK)
-    if block.record:
-        body = _searched(block)
-        key = short_hash(f"{heading}\0{block.text}\0{block.id}\0{body}")
-        yield key, block.kind, block.text, Document(block.text, block.subheadings, body, heading)
-        return
-    key, whole = short_hash(f"{heading}\0{block.text}"), without_bookkeeping(block.text)
-    live, retired = split_retired(whole)
-    if retired and not any(map(str.isalnum, live)):
-        live, retired = whole, ""  # All of it is retired, so it is a label already.
-    yield key, block.kind, live, Document(block.text, block.subheadings, live, heading)
-    if retired:  # As a label, search finds these words and recall does not.
-        yield short_hash(f"{key}\0retired"), LABEL, live, Document(block.text, block.subheadings, retired, "")
-
-
-def _searched(block: Block) -> str:
-    """An entry is found by its tags and context too."""
-    if block.record is None or block.kind == RETIRED:
-        return ""
-    return "\n".join((_STOCK_SUBJECT.sub("", block.text), block.record.get("tags"), block.record.get("context")))
-
-
-def _twin(block: Block, body: str) -> str:
-    said = " ".join(body.lower().split()).lstrip("-*+ ")
-    own_topic = len(said) < _SELF_CONTAINED and width(said) < _SELF_CONTAINED and not block.date
-    return short_hash(said) + (short_hash(f"{block.topic}\0{block.subheadings}") if own_topic else "")
-
-
 def _renames(old: Catalog, rows: list[Row]) -> dict[str, str]:
-    """A topic was renamed if it is gone and most of its passages stand under one new name."""
+    """Each renamed topic's new name. A topic was renamed if it is gone and most of it is under one new name."""
     before = {row.topic for row in old.rows if row}
     now = {row.topic for row in rows}
     renames = {source: target for source, target in old.renames.items() if source not in now}
@@ -146,20 +108,25 @@ def _renames(old: Catalog, rows: list[Row]) -> dict[str, str]:
             if target and votes[target] * 2 >= votes.total():
                 renames = {earlier: target if later == source else later for earlier, later in renames.items()}
                 renames[source] = target
-    return dict([pair for pair in renames.items() if pair[1] in now][-_RENAMES_KEPT:])
+    current = [(source, target) for source, target in renames.items() if target in now]
+    return dict(current[-_RENAMES_KEPT:])
 
 
 def _segments_to_keep(offsets: list[int], rows: list[Row | None], added: int) -> int:
-    """Small segments at the end are folded into the new one. All are, once a third of the index is deleted."""
+    """How many segments, from the first, stay as they are.
+
+    Small ones at the end are folded into the new one. All are, once a third of the index is deleted.
+    """
     live = [sum(map(bool, rows[start:end])) for start, end in pairwise(offsets)]
     if len(rows) - sum(live) > max(_LARGEST_MERGE, len(rows) // 3) or len(live) > 16 + len(rows) // 1000:
         return 0
     kept, merged = len(live), added
-    while (
-        added and kept and live[kept - 1] <= max(merged, _ALWAYS_MERGED) and merged + live[kept - 1] <= _LARGEST_MERGE
-    ):
+    while added and kept:
+        last = live[kept - 1]
+        if last > max(merged, _ALWAYS_MERGED) or merged + last > _LARGEST_MERGE:
+            break
         kept -= 1
-        merged += live[kept]
+        merged += last
     return kept
 
 
@@ -172,7 +139,7 @@ def _batches(pending: list[tuple[Row, Document]]) -> Iterator[list[tuple[Row, Do
             start, size = number, 0
 
 
-def _reporting(batch: list[tuple[Row, Document]], done: int, total: int, progress: Progress) -> Iterator[Document]:
+def _with_progress(batch: list[tuple[Row, Document]], done: int, total: int, progress: Progress) -> Iterator[Document]:
     for number, (_, document) in enumerate(batch, done + 1):
         yield document
         if number % 100 == 0 or number == total:

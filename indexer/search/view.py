@@ -35,17 +35,19 @@ Postings = tuple["array[int]", "array[float]"]
 
 
 def loose(name: str) -> str:
-    """A topic's name as someone might type it."""
+    """A topic's name without case, accents or punctuation, to compare with what someone typed."""
     return "".join(filter(str.isalnum, simplify(fold(name)))) or name
 
 
 @cache
 def _age(date: str) -> int:
-    """Undated notes are kept up by hand, and so count as the newest."""
+    """A sort key that puts newer dates first. Undated notes are kept up by hand, and so count as the newest."""
     return -int(date.replace("-", "") or 99999999)
 
 
 class View:
+    """The index as one branch and namespace see it. Blocks are known by their document numbers."""
+
     def __init__(self, catalog: Catalog, segments: Segments, scope: Scope = _MAIN) -> None:
         self.catalog = catalog
         self.warnings: list[str] = []
@@ -58,14 +60,12 @@ class View:
         )
         self.records = {number: tuple.__new__(Record, record) for _, _, number, record in found}
         self.outranked = {found[place][2] for place in outranked(list(self.records.values()))}
-        standing = (
-            {n: record for n, record in self.records.items() if n not in self.outranked}
-            if self.outranked
-            else self.records
-        )
-        self.branches = Branches(standing.values())
-        self.seen = self.branches.seen(standing, scope)  # As this branch sees them.
-        self.told_notes: dict[str, str] = {}  # By path, who told it.
+        in_force = self.records
+        if self.outranked:
+            in_force = {number: record for number, record in self.records.items() if number not in self.outranked}
+        self.branches = Branches(in_force.values())
+        self.seen = self.branches.seen(in_force, scope)  # As this branch sees them.
+        self.told_notes: dict[str, str] = {}  # Second-hand notes: by path, whom each is from.
         self._rows = self._visible_rows()
         self.live = {number: row for number, row in enumerate(self._rows) if row}
         self._postings: dict[str, Postings] = {}
@@ -74,33 +74,37 @@ class View:
         self._aliases: dict[str, set[str]] = {}
 
     def _visible_rows(self) -> list[Row | None]:
-        """What does not hold on this branch is left out of all that follows, as if it were deleted."""
+        """The catalog's rows, with None for what does not hold on this branch, as if it were deleted."""
         horizon, hidden = self.branches.horizon(self.scope), set()
         for path, note in self.catalog.notes.items():
-            branch = note.branch and self.branches.named(note.branch)
+            branch = self.branches.named(note.branch) if note.branch else ""
             source = self.branches.source_of(branch, horizon) if branch else ""
             if source is None:
                 hidden.add(path)
             elif source or note.imported_from:
                 self.told_notes[path] = note.imported_from or source
         rows = list(self.catalog.rows)
-        for number, row in enumerate(rows if hidden or self.told_notes else ()):
-            if row and row.path in hidden:
-                rows[number] = None
-                self.seen.pop(number, None)
-            elif row and row.path in self.told_notes and number in self.seen and not self.seen[number].get("from"):
-                self.seen[number] = self.seen[number].changed(**{"from": self.told_notes[row.path]})
+        if hidden or self.told_notes:
+            for number, row in enumerate(rows):
+                if row is None:
+                    continue
+                if row.path in hidden:
+                    rows[number] = None
+                    self.seen.pop(number, None)
+                elif row.path in self.told_notes and number in self.seen and not self.seen[number].get("from"):
+                    self.seen[number] = self.seen[number].changed(**{"from": self.told_notes[row.path]})
         for number in self.records:
             if number not in self.seen or not self.seen[number].holds:
                 rows[number] = None
         return rows
 
     def require_branches(self, *names: str) -> None:
-        for name in (name for name in names if name not in self.branches.horizons):
-            known = ", ".join(self.branches.horizons)
-            raise UnknownBranch(
-                f"There is no branch {name[:40]!r}, only: {known}. Make it with `memidx timeline fork`."
-            )
+        for name in names:
+            if name not in self.branches.horizons:
+                known = ", ".join(self.branches.horizons)
+                raise UnknownBranch(
+                    f"There is no branch {name[:40]!r}, only: {known}. Make it with `memidx timeline fork`."
+                )
 
     def on(self, scope: Scope) -> "View":
         """The same index as another branch sees it."""
@@ -115,7 +119,7 @@ class View:
         return other
 
     def follow(self, decisions: tuple[Decision, ...]) -> None:
-        """An approved alias matches as if it stood in its topic's heading. That needs no indexing."""
+        """Take up a review's decisions. An approved alias matches as if it were in its topic's heading."""
         if decisions != self._decisions:
             self._decisions, self._aliases, self._postings, self._cached = decisions, {}, {}, 0
             for topic, words in (*decided(decisions).aliases.items(), *decided(decisions).retired_words.items()):
@@ -161,7 +165,7 @@ class View:
         return numbers
 
     def _claim_to_id(self, number: int) -> tuple[bool, tuple[int, str, int, str]]:
-        """The retired words of a block are a label with the block's id."""
+        """A sort key among documents with one id. A block comes before the label that holds its retired words."""
         return self.live[number].kind == LABEL, self.tie_break(number)
 
     @cached_property
@@ -173,7 +177,7 @@ class View:
 
     @cached_property
     def pointers(self) -> dict[int, str]:
-        """Each hand-written index line that leads to a topic."""
+        """For each hand-written index line that leads to a topic, that topic."""
         lines = {number: row.target for number, row in self.live.items() if row.kind == POINTER}
         if not lines:
             return {}
@@ -199,8 +203,8 @@ class View:
         return (
             [1 / (1 - MATCHING.body_length_effect + body * row.body_length) if row else 0 for row in rows],
             [
-                MATCHING.heading / (1 - MATCHING.heading_length_effect + heading * r.heading_length) if r else 0
-                for r in rows
+                MATCHING.heading / (1 - MATCHING.heading_length_effect + heading * row.heading_length) if row else 0
+                for row in rows
             ],
             [KIND_WEIGHTS[row.kind] * (MATCHING.saturation + 1) if row else 0 for row in rows],
         )
@@ -209,7 +213,8 @@ class View:
         """The live blocks that hold a term, and how strongly: 1 is one use in a block of average length."""
         if term in self._postings:
             return self._postings[term]
-        uses, worth = self._uses_of_date(term) if dating.is_date(term) else self._uses(term), self._scales[2]
+        uses = self._uses_of_date(term) if dating.is_date(term) else self._uses(term)
+        worth = self._scales[2]
         live, half = sorted(filter(uses.get, uses)), MATCHING.saturation
         numbers = array("I", live)
         strengths = array("f", [worth[number] * (use := uses[number]) / (half + use) for number in live])
@@ -246,12 +251,17 @@ class View:
     def _by_day(self) -> dict[str, list[int]]:
         days = defaultdict(list)
         for number, row in self.live.items():
-            days[(row.record and dating.day_of_entry(self.records[number])) or row.date].append(number)
+            entry_day = dating.day_of_entry(self.records[number]) if row.record else ""
+            days[entry_day or row.date].append(number)
         return dict(days)
 
     def dated(self, first: str, last: str) -> list[int]:
         """The blocks from one day to another, both included."""
         return [number for day, numbers in self._by_day.items() if first <= day <= last for number in numbers]
+
+    def holders(self, term: str) -> "array[int]":
+        """The live blocks that hold a term."""
+        return self.postings(term)[0]
 
     def holds(self, term: str) -> bool:
         return bool(self.postings(term)[0])
@@ -266,6 +276,7 @@ class View:
         return {words[words.rfind("\n", 0, place) + 1 : place] for place in places}
 
     def strength(self, term: str, number: int) -> float:
+        """How strongly one block holds a term, or 0 if it does not."""
         numbers, strengths = self.postings(term)
         place = bisect_left(numbers, number)
         return strengths[place] if place < len(numbers) and numbers[place] == number else 0
@@ -276,7 +287,7 @@ class View:
         In a few notes "day" is as rare as "rye". In many, the workspace's own counts take over.
         """
         everyday_share = 1 - math.exp(-_WORDS_IN_A_BLOCK * 10 ** (zipf - 9))
-        holders = len(self.postings(term)[0]) + MATCHING.everyday_blocks * everyday_share
+        holders = len(self.holders(term)) + MATCHING.everyday_blocks * everyday_share
         return math.log((len(self.live) + MATCHING.everyday_blocks + 1) / (holders + 0.5))
 
     def weigh(self, terms: Mapping[str, Term]) -> dict[str, float]:
@@ -299,7 +310,7 @@ class View:
         return scores
 
     def tie_break(self, number: int) -> tuple[int, str, int, str]:
-        """Newer first, and never by document number, which depends on the order of past edits."""
+        """A sort key for equal scores: newer first, and never by document number, which depends on past edits."""
         row = self.live[number]
         return _age(row.date), row.path, row.start_line, row.id
 
@@ -312,7 +323,8 @@ class View:
             numbers = [number for number in among if scores[number] > 0]
         else:
             # The best of every eighth score set a floor that only a few hundred reach, at an eighth of the cost.
-            floor = max(min(heapq.nlargest(count, scores[::8])) if len(scores) > 8 * count else 0, 1e-12)
+            sampled = min(heapq.nlargest(count, scores[::8])) if len(scores) > 8 * count else 0
+            floor = max(sampled, 1e-12)
             numbers = [number for number, score in enumerate(scores) if score >= floor]
         if len(numbers) > count:
             floor = sorted([scores[number] for number in numbers])[-count]
@@ -320,7 +332,7 @@ class View:
         return self.in_order(numbers, scores)[:count]
 
     def distinct(self, numbers: Iterable[int]) -> Iterator[int]:
-        """Each passage once."""
+        """These blocks, without any that says the same as one before it."""
         seen = set()
         for number in numbers:
             if (twin := self.live[number].twin) not in seen:

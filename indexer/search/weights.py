@@ -1,10 +1,10 @@
-"""How a text is matched against blocks. `indexer.recall.weights` has how the conversation is added."""
+"""The weights by which a text is matched against blocks. `indexer.recall.weights` has those of the conversation."""
 
 from dataclasses import dataclass
 
 
 @dataclass
-class Matching:
+class MatchingWeights:
     saturation: float = 0.9  # BM25's k1.
     body_length_effect: float = 0.5  # BM25's b.
     heading_length_effect: float = 0.5
@@ -36,11 +36,11 @@ class Matching:
     regional_variant: float = 0.7
 
 
-MATCHING = Matching()
+MATCHING = MatchingWeights()
 
 
 @dataclass
-class Meaning:
+class MeaningWeights:
     """How nearness of vectors counts, where it is switched on. The cosines suit the default model."""
 
     within_a_script: float = 0.6  # The nearest block's signal, where the best match of words has 1.
@@ -52,4 +52,4 @@ class Meaning:
     sure_within: float = 0.62
 
 
-MEANING = Meaning()
+MEANING = MeaningWeights()
