@@ -32,7 +32,7 @@ class Context:
 
 
 def word_mark(term: str) -> int:
-    """Enough to know a word again, and too little to tell which it was: each mark fits many words."""
+    """A hash of a term that is enough to know it again, and too short to tell which it was."""
     return crc32(term.encode("utf-8", "replace")) & 0x1FFF
 
 
@@ -78,13 +78,18 @@ class Carried:
 
 
 def _by_number(match: Match, by_id: dict[str, float]) -> dict[int, float]:
+    """Scores by block id as scores by document number, for the blocks that may still be recalled."""
     view = match.view
     known = {view.by_id[block]: score for block, score in by_id.items() if block in view.by_id}
-    return {n: score for n, score in known.items() if may_recall(view.live[n].kind) and n not in match.muted}
+    return {
+        number: score
+        for number, score in known.items()
+        if may_recall(view.live[number].kind) and number not in match.muted
+    }
 
 
 def _earlier_first(view: View, earlier: dict[int, float], latest: dict[int, float]) -> dict[int, float]:
-    """What is called "the one from before" is more likely an older subject than the one just spoken of."""
+    """The earlier blocks, with the latest subject's set back: "the one from before" more likely means an older one."""
     last = subject_of(view.live[max(latest, key=latest.__getitem__)]) if latest else None
     return {
         number: score * _LATEST_WHEN_EARLIER_IS_MEANT if subject_of(view.live[number]) == last else score
@@ -93,7 +98,7 @@ def _earlier_first(view: View, earlier: dict[int, float], latest: dict[int, floa
 
 
 def after_message(thread: Thread, match: Match, carried: Carried, merits: dict[int, float]) -> Thread:
-    """`merits` says how far the message itself was about each block."""
+    """The thread after a message. `merits` says how far the message itself was about each block."""
     after = Thread(**vars(thread))
     after.carried = _carried_on(thread.carried, WEIGHTS.decay, match, merits, 1)
     after.cohesion = _next_cohesion(thread, match, carried)
@@ -107,7 +112,10 @@ def after_message(thread: Thread, match: Match, carried: Carried, merits: dict[i
 
 
 def after_reply(thread: Thread, match: Match, merits: dict[int, float]) -> Thread:
-    """A message's words count as heard only now, so that an interrupted prompt is as new when it is sent again."""
+    """The thread after a reply.
+
+    The message's words count as heard only now, so that an interrupted prompt is as new when it is sent again.
+    """
     after = Thread(**vars(thread))
     after.carried = _carried_on(thread.carried, 1, match, merits, WEIGHTS.reply_carries)
     coverage = match.coverage(match.best[0]) if match.best else 0
@@ -118,13 +126,13 @@ def after_reply(thread: Thread, match: Match, merits: dict[int, float]) -> Threa
 
 
 def _marks(match: Match) -> list[int]:
-    return [word_mark(term) for term in match.terms if match.view.postings(term)[0]]
+    return [word_mark(term) for term in match.terms if match.view.holds(term)]
 
 
 def _carried_on(
     before: dict[str, float], decay: float, match: Match, merits: dict[int, float], weight: float
 ) -> dict[str, float]:
-    """Only a block's own match is carried, so a topic that is no longer spoken of fades."""
+    """The blocks carried to the next turn. Only a block's own match adds to it, so a dropped topic fades."""
     carried = {block: score * decay for block, score in before.items()}
     if merits:
         best = max(merits, key=merits.__getitem__)
@@ -142,11 +150,10 @@ def _strongest(scores: dict[str, float], count: int) -> dict[str, float]:
 
 
 def _next_cohesion(thread: Thread, match: Match, carried: Carried) -> float | None:
-    """Where clear messages keep changing the subject, the conversation says little about the next."""
+    """The cohesion after this message. It falls where clear messages keep changing the subject."""
     if not carried.blocks or not match.best or match.best_relevance < WEIGHTS.hit_relevance:
         return thread.cohesion
     live = match.view.live
     kept_to = max(match.signal(n) * min(1, 2 * carried.subjects.get(subject_of(live[n]), 0)) for n in match.best)
-    return round(
-        carried.cohesion + WEIGHTS.cohesion_rate * (min(1, kept_to / WEIGHTS.clear_match) - carried.cohesion), 4
-    )
+    stayed = min(1, kept_to / WEIGHTS.clear_match)
+    return round(carried.cohesion + WEIGHTS.cohesion_rate * (stayed - carried.cohesion), 4)

@@ -1,4 +1,4 @@
-"""The part of a block that matters for a message."""
+"""Cuts a block down to the part that matters for a message."""
 
 import re
 from dataclasses import replace

@@ -10,7 +10,7 @@ from indexer.recall import windows
 from indexer.recall.results import CurrentTopic
 from indexer.recall.state import Turn
 from indexer.recall.store import Store
-from indexer.recall.summary import still_stands, summary_of
+from indexer.recall.summary import source_exists, summary_of
 from indexer.recall.topic_file import LONGEST_NAME, one_line
 from indexer.search.view import View
 
@@ -22,12 +22,13 @@ class Ledger:
     """One session's state beside the shared state, brought up to date with the files. Only `save` writes."""
 
     def __init__(self, store: Store, view: View, key: str | None) -> None:
-        """A key of None stands for the session that spoke last."""
+        """`key` names the session. None is the one that spoke last."""
         self.store, self.view = store, view
         self.shared = store.shared()
         self.key = self.shared.session if key is None else key
         self.session = store.session(self.key)
         self._on_file = store.topic()
+        self.names_what_is_gone = False  # Whether the saved state names a topic or quotes a block that has gone.
         self._follow_topic_file()
         self._follow_notes()
 
@@ -67,21 +68,18 @@ class Ledger:
             session.topic_since = session.turns[-1].turn_id if session.turns else 0
 
     def _follow_notes(self) -> None:
-        """Counts follow a renamed topic. One that was deleted, excluded or made private leaves no trace."""
+        """Move the counts of a renamed topic, and drop all trace of one that was deleted, excluded or made private."""
         topics, renames = self.view.by_topic, self.view.catalog.renames
         for turn in (*self.session.turns, *self.shared.turns):
             now = (renames.get(topic, topic) for topic in turn.sections_hit)
             turn.sections_hit = [topic for topic in dict.fromkeys(now) if topic in topics]
         counts = self.shared.miss_count
-        self.names_what_is_gone = False
         if list(counts) != list(topics):
             self.names_what_is_gone = not counts.keys() <= topics.keys()
             counts = {**{renames[old]: count for old, count in counts.items() if old in renames}, **counts}
             self.shared.miss_count = {topic: counts.get(topic, 0) for topic in topics}
-            self.shared.last_hit, self.shared.hit_gap = (
-                self._renamed(self.shared.last_hit),
-                self._renamed(self.shared.hit_gap),
-            )
+            self.shared.last_hit = self._renamed(self.shared.last_hit)
+            self.shared.hit_gap = self._renamed(self.shared.hit_gap)
         session = self.session
         if session.topic in renames:
             session.topic = renames[session.topic]
@@ -101,9 +99,10 @@ class Ledger:
 
     def _has_lost_its_source(self, summary: str) -> bool:
         source = self.shared.summary_sources.get(short_hash(summary)) if summary else None
-        lost = source is not None and not still_stands(self.view, source)
-        self.names_what_is_gone |= lost
-        return lost
+        if source is None or source_exists(self.view, source):
+            return False
+        self.names_what_is_gone = True
+        return True
 
     def summarise(self, topic: str) -> str:
         """A sentence of the topic. Its source is noted, so that the sentence goes when that does."""
@@ -113,7 +112,7 @@ class Ledger:
         return summary
 
     def begin_turn(self, hits: list[str], first: str | None) -> None:
-        """`first` is the topic that was ranked first."""
+        """Count a new turn with these hits. `first` is the topic that was ranked first."""
         shared, session = self.shared, self.session
         shared.last_turn_id = max([shared.last_turn_id, *(turn.turn_id for turn in session.turns)]) + 1
         session.turns = [*session.turns, Turn(shared.last_turn_id, clock.stamp(), [])][-max(windows.WINDOWS) :]
@@ -124,7 +123,7 @@ class Ledger:
         self.add_hits(hits)
 
     def add_hits(self, hits: list[str]) -> None:
-        """To the session's latest turn, if it has had one."""
+        """Count these topics as hit, and add them to the session's latest turn if it has had one."""
         hits = [topic for topic in hits if topic in self.view.by_topic]
         self.shared.miss_count.update(dict.fromkeys(hits, 0))
         self._note_hits(hits, clock.stamp())
@@ -134,7 +133,7 @@ class Ledger:
             self._follow_lead()
 
     def count_past_turn(self, time: str, hits: set[str]) -> None:
-        """Call it oldest first. A turn from before a topic's last hit is no miss for it."""
+        """Count a replayed turn, oldest first. A turn from before a topic's last hit is no miss for it."""
         shared = self.shared
         shared.counting_since = min(time, shared.counting_since or time)
         for topic, count in shared.miss_count.items():
@@ -143,7 +142,7 @@ class Ledger:
         self._note_hits(sorted(hits), time)
 
     def _note_hits(self, hits: list[str], time: str) -> None:
-        """The gap outlives the turn log, so that a topic used once a month is known to be in use."""
+        """Keep each topic's last hit and the gap before it, so that one used once a month is known to be in use."""
         for topic in hits:
             before = self.shared.last_hit.get(topic, time)
             if before[:10] < time[:10]:
@@ -154,19 +153,30 @@ class Ledger:
     def low_priority(self) -> set[str]:
         """Demoted and hidden topics, until they are hit again."""
         pruned = decided(self.store.layout.settings.review).pruned
-        return {name for name, d in pruned.items() if d.action != MERGE and self.shared.last_hit.get(name, "") < d.time}
+        return {
+            name
+            for name, decision in pruned.items()
+            if decision.action != MERGE and self.shared.last_hit.get(name, "") < decision.time
+        }
+
+    def _led_turns(self) -> list[tuple[list[str], Turn]]:
+        """Each turn that may change the current topic, after the topics that lead it."""
+        session, led = self.session, []
+        firsts = [None] * len(session.turns) + session.firsts
+        for turn, first in zip(session.turns, firsts[-len(session.turns) :], strict=True):
+            # A turn is led by what it hit or, failing that, by what it was taken to be about.
+            topics = turn.sections_hit or filter(None, [first])
+            leaders = [topic for topic in topics if self._can_be_current(topic)]
+            if leaders and turn.turn_id > session.topic_since:
+                led.append((leaders, turn))
+        return led
 
     def _follow_lead(self) -> None:
+        """Make the topic that has led the last few turns the current one, or drop one that they have left."""
         session, count = self.session, self.store.layout.settings.topic_turns
-        # A turn is led by what it hit or, failing that, by what it was taken to be about.
-        firsts = [None] * len(session.turns) + session.firsts
-        since = [
-            ([topic for topic in turn.sections_hit or filter(None, [first]) if self._can_be_current(topic)], turn)
-            for turn, first in zip(session.turns, firsts[-len(session.turns) :], strict=True)
-            if turn.turn_id > session.topic_since
-        ]
-        recent = windows.last_with_hits([leaders for leaders, _ in since], count)
-        was_hit = {topic for _, turn in [pair for pair in since if pair[0]][-count:] for topic in turn.sections_hit}
+        led = self._led_turns()
+        recent = windows.last_with_hits([leaders for leaders, _ in led], count)
+        was_hit = {topic for _, turn in led[-count:] for topic in turn.sections_hit}
         is_left = session.topic and session.topic_source != "hand" and not any(session.topic in turn for turn in recent)
         # After a clear switch, most of those turns are enough.
         leader = windows.leader(recent, count // 2 + 1 if is_left else count)
@@ -184,18 +194,16 @@ class Ledger:
         return topic in self.view.by_topic and not is_bare_date(topic)
 
     def save(self) -> bool:
-        """Returns whether the topic file changed."""
+        """Write the session, the shared state and the topic file. Returns whether the topic file changed."""
         shared, session, before = self.shared, self.session, self._on_file
         current = CurrentTopic(one_line(session.topic or "", LONGEST_NAME) or None, session.summary)
         if current != before:
             sources = {self.view.live[number].path for number in self.view.by_topic.get(session.topic or "", ())}
             self._on_file = self.store.save_topic(current, sorted(sources))
         shared.current_topic, shared.topic_summary = self._on_file.topic, self._on_file.summary
-        shared.session, shared.turns, shared.last_updated = (
-            self.key,
-            [replace(turn) for turn in session.turns],
-            clock.stamp(),
-        )
+        shared.session = self.key
+        shared.turns = [replace(turn) for turn in session.turns]
+        shared.last_updated = clock.stamp()
         self.store.save_session(self.key, session)
         self.store.save_shared(shared)
         return self._on_file != before

@@ -29,6 +29,8 @@ class Evidence(NamedTuple):
 
 
 class Match:
+    """One text's terms against the blocks, or against those in `among`."""
+
     def __init__(
         self,
         view: View,
@@ -47,7 +49,7 @@ class Match:
             text: term.words * max(0, WEIGHTS.everyday_zipf - max(term.zipf, WEIGHTS.rarest_zipf))
             for text, term in terms.items()
         }
-        self._known = [text for text in terms if view.postings(text)[0]]
+        self._known = [text for text in terms if view.holds(text)]
         self.all_evidence = sum(self._evidence.values())
         self.known_evidence = self.evidence_in(self._known)  # In terms that some block holds.
         self._weighed: dict[int, Evidence] = {}
@@ -59,6 +61,7 @@ class Match:
         return math.asinh(max(0, self.best_relevance)) * self.coverage(self.best[0]) if self.best else 0
 
     def signal(self, number: int) -> float:
+        """A block's score as a share of the best one's."""
         return self.scores[number] / self.top if self.top else 0.0
 
     def signal_outside(self, topic: str | None) -> float:
@@ -70,7 +73,8 @@ class Match:
         if number not in self._weighed:
             terms: dict[str, float] = {}
             held = matched = words = 0.0
-            for term in self._known if self.scores[number] else ():
+            possible = self._known if self.scores[number] else ()
+            for term in possible:
                 if strength := self.view.strength(term, number):
                     terms[term] = strength * self.weights[term]
                     if evidence := self._evidence[term]:
@@ -84,10 +88,11 @@ class Match:
         return sum(self._evidence[term] for term in terms)
 
     def coverage(self, number: int) -> float:
+        """The share of the text's evidence that a block holds."""
         return self.evidence(number).held / self.all_evidence if self.all_evidence else 0.0
 
     def relevance(self, numbers: Iterable[int]) -> float:
-        """Above 0 if the text is about one of these blocks.
+        """The evidence that the text is about one of these blocks, less what chance explains. Above 0, it is.
 
         It rests on how rare the words are in the language, not in the workspace, so it means the same for five topics
         as for five thousand.
@@ -110,14 +115,14 @@ class Match:
 
 
 def terms_of(view: View, said: str, pasted: str = "", typed: bool = True) -> dict[str, Term]:
-    """Of pasted text, only the few rarest words that the workspace knows take part, and at a lower weight."""
+    """The terms of a message. Of pasted text, only the few rarest that the notes hold count, and for less."""
     terms = _rarest(question_terms(view, said, or_function_words=False, typed=typed), _MOST_TERMS)
     # Another region's word for something is no part of the message, unless a note has it.
-    terms = {text: t for text, t in terms.items() if t.weight != MATCHING.regional_variant or view.postings(text)[0]}
+    terms = {text: term for text, term in terms.items() if term.weight != MATCHING.regional_variant or view.holds(text)}
     if len(pasted) > _PASTED_CHARACTERS:
         pasted = f"{pasted[: _PASTED_CHARACTERS // 2]}\n{pasted[-_PASTED_CHARACTERS // 2 :]}"
     found = _rarest(question_terms(view, pasted, or_function_words=False, typed=False), _MOST_TERMS)
-    known = {text: term for text, term in found.items() if not text.isdigit() and view.postings(text)[0]}
+    known = {text: term for text, term in found.items() if not text.isdigit() and view.holds(text)}
     weight = WEIGHTS.pasted if terms else 1
     for text, term in _rarest(known, WEIGHTS.pasted_terms).items():
         terms.setdefault(text, Term(term.weight * weight, term.zipf, term.words * weight))
@@ -127,4 +132,5 @@ def terms_of(view: View, said: str, pasted: str = "", typed: bool = True) -> dic
 def _rarest(terms: dict[str, Term], count: int) -> dict[str, Term]:
     if len(terms) <= count:
         return terms
-    return dict(sorted(terms.items(), key=lambda pair: pair[1].weight * (pair[1].zipf - 8))[:count])
+    rarest_first = sorted(terms, key=lambda text: terms[text].weight * (terms[text].zipf - 8))
+    return {text: terms[text] for text in rarest_first[:count]}

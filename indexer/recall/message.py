@@ -10,6 +10,7 @@ from indexer.text.size import well_formed
 from indexer.transcripts.prompts import SCHEDULED, is_silent_reply, read_prompt
 
 _LONGEST = 40_000  # Characters. Of more, the two ends are read.
+_LONGEST_WORD = 200
 
 
 class Message(NamedTuple):
@@ -34,11 +35,17 @@ def read_reply_text(text: str) -> Message:
     return Message("", SCHEDULED) if is_silent_reply(text) else _for_matching(without_echo(well_formed(text)))
 
 
+def _two_ends(text: str) -> str:
+    """The start and end of a long text, without the words that were cut: half a secret would not be recognised."""
+    head, tail = text[: _LONGEST // 2], text[-_LONGEST // 2 :]
+    head_end = max(head.rfind(" "), len(head) - _LONGEST_WORD)
+    tail_start = min(tail.index(" "), _LONGEST_WORD) if " " in tail else _LONGEST_WORD
+    return f"{head[:head_end]}\n{tail[tail_start:]}"
+
+
 def _for_matching(text: str) -> Message:
     if len(text) > _LONGEST:
-        head, tail = text[: _LONGEST // 2], text[-_LONGEST // 2 :]
-        # Without the words that the cuts went through: half a secret would not be recognised.
-        text = f"{head[: max(head.rfind(' '), len(head) - 200)]}\n{tail[min(tail.find(' ') % len(tail), 200) :]}"
+        text = _two_ends(text)
     text = mask(text).strip()
     social = small_talk.social_kind(text)
     if social == small_talk.SMALL_TALK:

@@ -54,12 +54,13 @@ def muted_blocks(view: View, decisions: tuple[Decision, ...]) -> frozenset[int]:
     known = _known.get(view)
     if known is None or known[0] != decisions:
         targets = filter(None, (target_of(view, mute) for mute in mutes))
-        known = _known[view] = decisions, _with_index_lines(view, {n for target in targets for n in target.numbers})
+        numbers = {number for target in targets for number in target.numbers}
+        known = _known[view] = decisions, _with_index_lines(view, numbers)
     return known[1]
 
 
 def _with_index_lines(view: View, numbers: set[int]) -> frozenset[int]:
-    """A hand-written index line would be recalled in place of the muted topic that it leads to."""
+    """These blocks, and each hand-written index line that would be recalled in place of a muted topic."""
     lines = [line for line, topic in view.pointers.items() if numbers.issuperset(view.by_topic[topic])]
     return frozenset(numbers.union(lines))
 
@@ -78,7 +79,7 @@ def spelled_out(mute: Mute) -> Mute | None:
 
 
 def target_of(view: View, mute: Mute) -> Target | None:
-    """None if its text is gone, private, excluded or rewritten."""
+    """What a mute covers now, or None if its text is gone, private, excluded or rewritten."""
     own = spelled_out(mute)
     if own is None:
         return None
@@ -101,7 +102,7 @@ def topic_target(view: View, topic: str) -> Target | None:
 
 
 def block_target(view: View, number: int) -> Target:
-    """The block comes first, then its copies, of which recall would otherwise give the next."""
+    """A block, followed by its copies, of which recall would otherwise give the next."""
     row = view.live[number]
     copies = [n for n, other in view.live.items() if other.twin == row.twin and n != number]
     return Target(ENTRY if row.record else BLOCK, row.id, [number, *copies])
@@ -138,8 +139,10 @@ def _anchors(rows: Iterable[Row]) -> list[str]:
 
 def _find_by_anchors(view: View, groups: Mapping[str, list[int]], anchors: list[str]) -> str | None:
     """The topic or note that is mostly made of the same blocks. Only the clone that saw a rename knows of it."""
+    if not anchors:
+        return None
     best, best_share = None, 0.0
-    for name, numbers in sorted(groups.items()) if anchors else ():
+    for name, numbers in sorted(groups.items()):
         own = _anchors(view.live[number] for number in numbers)
         share = len(set(own).intersection(anchors)) / max(len(own), len(anchors))
         if share >= 0.5 and share > best_share:
@@ -148,6 +151,7 @@ def _find_by_anchors(view: View, groups: Mapping[str, list[int]], anchors: list[
 
 
 def _find_block(view: View, topic: str, marks: list[str]) -> int | None:
+    """The muted block: by its id, else by its text, else as the nearest wording in its topic."""
     try:
         block_id, twin = marks[:2]
         length, sketch, reach = int(marks[2]), int(marks[3], 16), int(marks[4])
@@ -171,7 +175,7 @@ def _find_block(view: View, topic: str, marks: list[str]) -> int | None:
 
 
 def _distances(view: View, topic: str, length: int, sketch: int) -> dict[int, int]:
-    """From a sketch to each block of a topic that has about this length, in terms.
+    """The distance from a sketch to each block of a topic that has about this length, in terms.
 
     Entries are left out, as one may be the block's correction.
     """

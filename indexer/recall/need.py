@@ -11,7 +11,7 @@ from indexer.recall.message import Message
 from indexer.recall.ranking import Candidate, Ranking
 from indexer.recall.small_talk import SMALL_TALK
 from indexer.recall.weights import NEED, WEIGHTS
-from indexer.recall.wording import is_chinese, wording_of
+from indexer.recall.wording import has_chinese, wording_of
 from indexer.recall.working_words import is_chore, is_instruction
 from indexer.search.dating import is_date
 from indexer.text.size import estimate_tokens
@@ -31,7 +31,7 @@ class Need:
 
 
 def judge_need(ranking: Ranking, context: Context, message: Message) -> Need:
-    """Also gives each candidate its chance."""
+    """How likely the turn is to need any note. It also gives each candidate its chance."""
     silence = _silence_by_rule(ranking, message)
     if silence:
         return Need(silence=silence)
@@ -51,7 +51,7 @@ def judge_need(ranking: Ranking, context: Context, message: Message) -> Need:
 
 
 def _give_chances(ranking: Ranking, need: float, is_firm: bool) -> None:
-    """A block is needed less where a better one does the same job."""
+    """Set each candidate's chance. A block is needed less where a better one does the same job."""
     match = ranking.match
     is_answered = is_firm and match.coverage(ranking.candidates[0].number) >= WEIGHTS.whole_message
     sections: Counter[str] = Counter()
@@ -83,6 +83,7 @@ def _latest_under_the_same_heading(ranking: Ranking) -> Candidate | None:
 
 
 def _silence_by_rule(ranking: Ranking, message: Message) -> str:
+    """Why the turn needs no note, where a rule can tell. "" leaves it to the fitted weights."""
     match, leading = ranking.match, [candidate.number for candidate in ranking.candidates[:_LEADING]]
     if message.is_courtesy and match.best_relevance < WEIGHTS.despite_courtesy:
         return SMALL_TALK
@@ -109,7 +110,7 @@ def _silence_by_rule(ranking: Ranking, message: Message) -> str:
 
 
 def _answers_plainly(match: Match, message: Message, number: int) -> bool:
-    """A few words that one block holds are a look-up, however little else speaks for it."""
+    """Whether the message is a look-up that this block answers, however little else speaks for it."""
     if number in match.meaning.sure:
         return True
     # An entry about a chore, such as how to commit, was stored for this very moment, and is short.
@@ -126,9 +127,11 @@ def _answers_plainly(match: Match, message: Message, number: int) -> bool:
 def _signs(ranking: Ranking, context: Context, message: Message) -> dict[str, float]:
     match, thread, leading = ranking.match, context.thread, ranking.candidates[:_LEADING]
     best = leading[0]
-    newly_matched = ([term for term in match.evidence(c.number).terms if term in ranking.new_terms] for c in leading)
+    newly_matched = (
+        [term for term in match.evidence(candidate.number).terms if term in ranking.new_terms] for candidate in leading
+    )
     shortness = 1 / (1 + estimate_tokens(message.said) / _SHORT_MESSAGE)
-    followed = max(max(c.values["carried topic"], c.values["carried block"]) for c in leading)
+    followed = max(max(candidate.values["carried topic"], candidate.values["carried block"]) for candidate in leading)
     return {
         "base": 1,
         "matched words": math.log1p(match.evidence(best.number).words),
@@ -145,21 +148,25 @@ def _signs(ranking: Ranking, context: Context, message: Message) -> dict[str, fl
 
 
 def _unknown_evidence(match: Match, best: Candidate) -> float:
-    """In the words that no note holds. Chinese ones are not held against a block that has no Chinese."""
+    """The evidence in the words that no note holds. Chinese ones are not held against a block without Chinese."""
     unknown = (term for term in match.terms if not match.view.holds(term))
     if not wording_of(match.view, best.number).has_chinese:
-        unknown = (term for term in unknown if not is_chinese(term))
+        unknown = (term for term in unknown if not has_chinese(term))
     return match.evidence_in(unknown)
 
 
 def further_subjects(ranking: Ranking) -> list[Candidate]:
     """For a text on several subjects: the blocks of other topics that its remaining words are clearly about."""
     match = ranking.match
-    content = [c for c in ranking.candidates if match.view.live[c.number].kind in CONTENT_KINDS]
+    content = [candidate for candidate in ranking.candidates if match.view.live[candidate.number].kind in CONTENT_KINDS]
     found = content[:1]
     while found and len(found) < _MOST_SUBJECTS:
-        remaining = match.without(c.number for c in content if c.topic == found[-1].topic)
-        others = {c.number: c for c in content if all(c.topic != subject.topic for subject in found)}
+        remaining = match.without(candidate.number for candidate in content if candidate.topic == found[-1].topic)
+        others = {
+            candidate.number: candidate
+            for candidate in content
+            if all(candidate.topic != subject.topic for subject in found)
+        }
         if not remaining or not others:
             break
         match = Match(match.view, remaining, among=list(others))
@@ -177,15 +184,12 @@ def _names_another_subject(ranking: Ranking, message: Message) -> bool:
 
 
 def _leave_out_the_last_subject(ranking: Ranking, context: Context, has_turned: bool) -> None:
-    """Of blocks that share no word with the message, only those of the topic in hand may come in."""
+    """Leave out the blocks that share no word with the message, except those of the topic in hand."""
     match, best = ranking.match, ranking.candidates[0]
     for candidate in ranking.candidates[1:]:
         subject = subject_of(match.view.live[candidate.number])
-        if (
-            subject == subject_of(match.view.live[best.number])
-            or match.scores[candidate.number]
-            or candidate.values["meaning"]
-        ):
+        is_matched = match.scores[candidate.number] or candidate.values["meaning"]
+        if is_matched or subject == subject_of(match.view.live[best.number]):
             continue
         if ranking.carried.subjects.get(subject, 0) < WEIGHTS.in_hand:
             candidate.left_out = "the conversation only touched on it"

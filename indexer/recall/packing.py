@@ -57,7 +57,7 @@ class Packed:
 def pack(
     ranking: Ranking, bars: Bars, budget: int, delivery: Delivery, labelled: Callable[[Hit], Hit] | None = None
 ) -> Packed:
-    """Each candidate that is left out gets the reason."""
+    """Fit the likeliest candidates into the budget. Each one that is left out is given the reason."""
     packer = _Packer(ranking, bars, budget, delivery, labelled)
     for candidate in sorted(ranking.candidates, key=lambda candidate: -candidate.chance):
         if not candidate.left_out:
@@ -121,9 +121,8 @@ class _Packer:
         pieces = Pieces(hit, self.terms)
         if f"{key}:{pieces.best}" in known:
             return self._held(candidate, hit)
-        room = self.budget - estimate_tokens(
-            self._text([*self._quotes, _quote(hit, "", is_excerpt=True)], self.packed.pointers)
-        )
+        around_it = self._text([*self._quotes, _quote(hit, "", is_excerpt=True)], self.packed.pointers)
+        room = self.budget - estimate_tokens(around_it)
         chosen = pieces.around_best(room if is_sure else min(room, _EXCERPT))
         if chosen and self._add_passage(candidate, hit, pieces.excerpt(chosen), [f"{key}:{n}" for n in chosen]):
             return ""
@@ -173,7 +172,7 @@ class _Packer:
 
 
 def _key(hit: Hit) -> str:
-    """An entry keeps its id when it changes, and must then be sent again."""
+    """What a sent passage is known by. An entry keeps its id when it changes, so it is known by its text."""
     return short_hash(hit.text + hit.label) if hit.label else hit.id
 
 
@@ -186,7 +185,7 @@ def _line(pointer: Pointer) -> str:
 
 
 def _joined(pointers: list[Pointer], new: Pointer) -> list[Pointer]:
-    """With one more. Neighbouring blocks of one section share a line."""
+    """The pointers with one more. Neighbouring blocks of one section share a line."""
     for place, old in enumerate(pointers):
         start, end = min(old.start_line, new.start_line), max(old.end_line, new.end_line)
         gap = max(old.start_line, new.start_line) - min(old.end_line, new.end_line)
@@ -197,7 +196,7 @@ def _joined(pointers: list[Pointer], new: Pointer) -> list[Pointer]:
 
 
 def _quote(whole: Hit, text: str, is_excerpt: bool) -> str:
-    """An excerpt carries the lines of its whole block, so that the model can open the rest."""
+    """A passage under its source. An excerpt names the lines of its whole block, so the model can open the rest."""
     label = _headings(whole, _WIDEST_LABEL)
     remarks = []
     if whole.date and whole.date not in f"{label} {whole.path}":
@@ -211,6 +210,7 @@ def _quote(whole: Hit, text: str, is_excerpt: bool) -> str:
 
 
 def _about(hit: Hit, terms: dict[str, float]) -> str:
+    """A pointer's few words: the block's headings, or its best sentence if the only heading is a date."""
     if hit.subheadings or not is_bare_date(hit.topic):
         return _headings(hit, _WIDEST_ABOUT)
     pieces = Pieces(hit, terms)

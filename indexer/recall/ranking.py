@@ -72,13 +72,16 @@ def rank(match: Match, context: Context, message: Message) -> Ranking:
     # A muted block keeps its share of the odds, or whatever came second would be added in its place.
     leader_is_muted = bool(candidates) and candidates[0].number in match.muted
     candidates = [candidate for candidate in candidates if candidate.number not in match.muted]
-    matched = (n for n in sorted(rough, key=view.tie_break) if match.scores[n] and n not in match.muted)
-    merits = {number: rough[number] * match.signal(number) for number in matched}
+    merits = {
+        number: rough[number] * match.signal(number)
+        for number in sorted(rough, key=view.tie_break)
+        if match.scores[number] and number not in match.muted
+    }
     return Ranking(match, carried, candidates, merits, weigher.new_terms, leader_is_muted)
 
 
 def weighed(match: Match, candidates: list[Candidate]) -> list[Candidate]:
-    """Best first, each with its score and share."""
+    """The candidates, best first, each with its score and share set."""
     view, weights = match.view, FITTED_SIGNALS | CHOSEN_SIGNALS
     for candidate in candidates:
         candidate.score = sum(weights[name] * value for name, value in candidate.values.items())
@@ -109,8 +112,9 @@ def _worth_scoring(match: Match, context: Context, carried: Carried) -> set[int]
     for subject in {*list(carried.subjects)[:_CARRIED_TOPICS], context.topic or ""}:
         numbers.update(view.best(match.scores, _BLOCKS_PER_TOPIC, blocks_of(view, subject)))
     # A follow-up in other words may be about any part of a small subject.
-    for subject in list(carried.subjects)[:1]:
-        if len(blocks := blocks_of(view, subject)) <= _BLOCKS_PER_TOPIC:
+    if carried.subjects:
+        blocks = blocks_of(view, next(iter(carried.subjects)))
+        if len(blocks) <= _BLOCKS_PER_TOPIC:
             numbers.update(blocks)
     return {number for number in numbers if may_recall(view.live[number].kind)}
 
@@ -126,7 +130,7 @@ class _Weigher:
         self.lead = (1 - match.signal_outside(self.first_topic)) * firmness**2
 
     def rough_score(self, number: int) -> float:
-        """What can be had without reading the block."""
+        """A block's score from what is known without reading it."""
         carried, subject = self.carried, subject_of(self.view.live[number])
         conversation = carried.listening * (0.8 * carried.blocks.get(number, 0) + carried.subjects.get(subject, 0))
         own = self.match.signal(number)
@@ -161,18 +165,19 @@ class _Weigher:
         return Candidate(number, topic, values)
 
     def _singled_out(self, number: int) -> float:
-        """The text matches this block's topic and no other."""
+        """How far the text matches this block's topic and no other."""
         if self.view.live[number].topic != self.first_topic:
             return 0
         return self.match.signal(number) * self.match.coverage(number) * self.lead
 
     def _narrowness(self, subject: str) -> float:
-        """To be on a subject that holds a third of a sizeable workspace says little about which block is meant."""
+        """How much a subject says about which block is meant: little, if it is a third of a sizeable workspace."""
         return (1 - len(blocks_of(self.view, subject)) / max(len(self.view.live), _SIZEABLE_WORKSPACE)) ** 4
 
     def _meaning(self, number: int) -> float:
-        """A follow-up means little by itself, so the more the conversation is listened to, the less this counts.
+        """A block's nearness in meaning, as a signal.
 
+        A follow-up means little by itself, so the more the conversation is listened to, the less this counts.
         Across scripts nothing else could show a change of subject, so there it counts in full.
         """
         meaning = self.match.meaning

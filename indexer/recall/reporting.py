@@ -1,6 +1,6 @@
 """What a turn says of itself: to `--explain`, to the turn log, and to the user in one line."""
 
-from indexer.recall.packing import HELD, PASSAGE, POINTER, Choice, Packed
+from indexer.recall.packing import ALREADY_HELD, HELD, PASSAGE, POINTER, Choice, Packed
 from indexer.recall.ranking import Ranking
 from indexer.recall.results import Recall, Verdict
 from indexer.text.frames import printable
@@ -71,14 +71,14 @@ def _matched_words(ranking: Ranking, choice: Choice, typed: dict[str, str]) -> l
 
 
 def why_silent(packed: Packed) -> str:
-    """For a turn that might have needed a note, and got none."""
+    """Why a turn that might have needed a note got none."""
     if any(choice.form == HELD for choice in packed.choices):
-        return "the model has it already"
+        return ALREADY_HELD
     return "nothing fits the budget"
 
 
 def notice(result: Recall) -> str:
-    """For a host that can show the user a line beside the prompt."""
+    """One line on what was recalled, for a host that can show it to the user beside the prompt."""
     parts = []
     if result.blocks:
         parts.append(f"added {_names([block.topic for block in result.blocks])}")

@@ -26,7 +26,7 @@ class Sent:
         self._path = state_folder / "sent" / short_hash(session)
 
     def held(self) -> dict[str, int]:
-        """Each key, with the turns that have ended since it was sent."""
+        """The key of each text that the model holds, with the turns that have ended since it was sent."""
         from_the_start: list[str] = []
         turns: list[list[str]] = []
         open_turn: list[str] = []

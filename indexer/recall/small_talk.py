@@ -61,13 +61,13 @@ _LONGEST = 200
 
 
 def is_courtesy(text: str) -> bool:
-    """Thanks, a greeting or a farewell, with some remark but no question or request."""
+    """Whether a message is thanks, a greeting or a farewell, with some remark but no question or request."""
     said = simplify(text.lower()) if len(text) <= _LONGEST else ""
     return bool(_COURTESY.search(said)) and not (_ASKING.search(said) or _WANTS_MORE.search(said))
 
 
 def social_kind(text: str) -> str:
-    """SMALL_TALK, ASSENT for "yes, do that", or "" for a message with a subject."""
+    """What a message without a subject is: SMALL_TALK, or ASSENT for "yes, do that". "" if it has a subject."""
     if len(text) > _LONGEST:
         return ""
     words, runs = split_scripts(text)

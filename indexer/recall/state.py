@@ -31,7 +31,7 @@ class Thread:
 
 @dataclass
 class Session:
-    """In the user's state folder. It holds names and ids, and no text of a message."""
+    """One session's record, kept in the user's state folder. It holds names and ids, and no text of a message."""
 
     turns: list[Turn] = field(default_factory=list)
     firsts: list[str | None] = field(default_factory=list)  # For each turn, the topic that was ranked first.
@@ -50,13 +50,15 @@ class Session:
         return [turn.sections_hit for turn in self.turns]
 
     def record(self) -> dict[str, Any]:
-        """The thread's fields stand among the session's own."""
+        """The session as it is saved, with the thread's fields among its own."""
         own = {name: value for name, value in vars(self).items() if name != "thread"}
         return {**own, **vars(self.thread), "turns": [vars(turn) for turn in self.turns]}
 
 
 @dataclass
 class SharedState:
+    """What index_state.json holds."""
+
     last_updated: str = ""
     session: str = ""  # A hash of the name of the one that spoke last.
     last_turn_id: int = 0
@@ -71,7 +73,10 @@ class SharedState:
     miss_count: dict[str, int] = field(default_factory=dict)
 
     def encode(self) -> bytes:
-        """A field or a topic to a line, for readable diffs. `indent` would switch to the slow pure-Python encoder."""
+        """The file's bytes, with a field or a topic to a line, for readable diffs.
+
+        JSON's own `indent` would switch to the slow pure-Python encoder.
+        """
 
         def compact(value: object, between: str = ", ") -> str:
             return json.dumps(value, ensure_ascii=False, separators=(between, ": "))
@@ -80,9 +85,8 @@ class SharedState:
         fields["topic_share"] = windows.all_shares([turn.sections_hit for turn in self.turns])
         misses = compact(fields.pop("miss_count"), ",\n  ")
         lines = [f' "{name}": {compact(value)},' for name, value in fields.items()]
-        return "\n".join(["{", *lines, ' "miss_count": {', f"  {misses[1:-1]}", " }", "}", ""]).encode(
-            "utf-8", "replace"
-        )
+        text = "\n".join(["{", *lines, ' "miss_count": {', f"  {misses[1:-1]}", " }", "}", ""])
+        return text.encode("utf-8", "replace")
 
 
 def _checked(value: Any, *kinds: type) -> Any:
@@ -109,7 +113,7 @@ def _values(record: Any, *kinds: type) -> Any:
 
 
 def _time(written: str) -> str:
-    """These are compared as text."""
+    """A time in the one spelling that we write, since times are compared as text."""
     if not written or (len(written) == 20 and written[10] + written[-1] == "TZ"):
         return written
     if not (time := clock.read_time(written)):
@@ -126,25 +130,25 @@ def build_session(record: dict[str, Any]) -> Session:
 
 
 def build_shared(record: dict[str, Any]) -> SharedState:
-    """People and other tools write this file too, so unknown fields are ignored and known ones are checked."""
+    """The shared state from its JSON. Others write that too, so known fields are checked and the rest ignored."""
     record = {name.lower(): value for name, value in record.items()}
     turns = _turns(record.get("turns", []))
     hand = _checked(record.get("set_by_hand", {}), dict)
     return SharedState(
-        _checked(record.get("last_updated") or "", str),
-        _checked(record.get("session", ""), str),
-        max([_checked(record.get("last_turn_id", 0), int), *(turn.turn_id for turn in turns)]),
-        _checked(record.get("current_topic"), str, type(None)) or None,
-        _checked(record.get("topic_summary") or "", str),
-        {
+        last_updated=_checked(record.get("last_updated") or "", str),
+        session=_checked(record.get("session", ""), str),
+        last_turn_id=max([_checked(record.get("last_turn_id", 0), int), *(turn.turn_id for turn in turns)]),
+        current_topic=_checked(record.get("current_topic"), str, type(None)) or None,
+        topic_summary=_checked(record.get("topic_summary") or "", str),
+        set_by_hand={
             "serial": _checked(hand.get("serial", 0), int),
             "topic": _checked(hand.get("topic"), str, type(None)),
             "summary": _checked(hand.get("summary", ""), str),
         },
-        _values(record.get("summary_sources", {}), str),
-        _time(_checked(record.get("counting_since", ""), str)),
-        {topic: _time(time) for topic, time in _values(record.get("last_hit", {}), str).items()},
-        _values(record.get("hit_gap", {}), int),
-        turns,
-        _values(record.get("miss_count", {}), int),
+        summary_sources=_values(record.get("summary_sources", {}), str),
+        counting_since=_time(_checked(record.get("counting_since", ""), str)),
+        last_hit={topic: _time(time) for topic, time in _values(record.get("last_hit", {}), str).items()},
+        hit_gap=_values(record.get("hit_gap", {}), int),
+        turns=turns,
+        miss_count=_values(record.get("miss_count", {}), int),
     )

@@ -13,23 +13,16 @@ _NARROWEST, _WIDEST = 16, 200
 _SENTENCE = re.compile(r".+?(?:[.!?](?=\s|$)|[。！？]|$)")
 
 
-def still_stands(view: View, source: str) -> bool:
+def source_exists(view: View, source: str) -> bool:
+    """Whether the block that a summary was taken from is still there, unchanged."""
     block, _, key = source.partition(" ")
     return block in view.by_id and key in ("", view.live[view.by_id[block]].key)
 
 
 def summary_of(view: View, topic: str) -> tuple[str, str]:
-    """The topic's first real sentence, and the id of its block. What is in MEMORY.md is known already."""
-    numbers = sorted(view.by_topic.get(topic, ()), key=lambda n: (view.live[n].path == INDEX_FILE, view.tie_break(n)))
+    """The topic's first real sentence, and its source for `source_exists`."""
     sentences = []
-    if view.branches.makers and not view.scope.apart:  # It may be copied into MEMORY.md, which every branch reads.
-        shared = view.branches.shared({number: view.records[number] for number in numbers if number in view.records})
-        numbers = [
-            n
-            for n in numbers
-            if (n in shared or n not in view.records) and not view.catalog.notes[view.live[n].path].branch
-        ]
-    for number in numbers[:3]:
+    for number in _blocks_to_quote(view, topic)[:3]:
         hit, row = view.hit(number, 0), view.live[number]
         source = f"{row.id} {row.key}" if row.record else row.id  # An entry keeps its id through edits.
         text = without_spans(prose(hit.text), FENCED, STRUCK, COMMENT, filler="\n\n")
@@ -40,3 +33,17 @@ def summary_of(view: View, topic: str) -> tuple[str, str]:
     while width(chosen) > _WIDEST:
         chosen = chosen[: min(len(chosen) - 2, _WIDEST)].rstrip() + "…"
     return one_line(chosen, _WIDEST), source
+
+
+def _blocks_to_quote(view: View, topic: str) -> list[int]:
+    """The blocks that a summary may come from, best first. Those in MEMORY.md come last, as the agent has them."""
+    numbers = sorted(view.by_topic.get(topic, ()), key=lambda n: (view.live[n].path == INDEX_FILE, view.tie_break(n)))
+    if not view.branches.makers or view.scope.apart:
+        return numbers
+    # The summary may be copied into MEMORY.md, which every branch reads.
+    shared = view.branches.shared({number: view.records[number] for number in numbers if number in view.records})
+    return [
+        number
+        for number in numbers
+        if (number in shared or number not in view.records) and not view.catalog.notes[view.live[number].path].branch
+    ]

@@ -20,6 +20,7 @@ _NOTHING = ("", "-", "none", "(none)", "無", "无", "（無）", "（无）")
 
 
 def one_line(text: str, longest: int) -> str:
+    """A text as a field of the file: on one line, with secrets masked, and cut to length."""
     return " ".join(printable(mask(text)).split())[:longest].strip()
 
 
@@ -57,14 +58,18 @@ def with_topic(data: bytes | None, current: CurrentTopic, language: str) -> byte
     for name, value in (("topic", current.topic or ""), ("summary", current.summary)):
         number, label = found.get(name, (len(lines), ""))
         label = label if _FIELD.match(label) else phrases(language)[name]
-        label += " " * label.endswith((":", "*"))
+        if label.endswith((":", "*")):
+            label += " "
         lines[number : number + 1] = [f"{label}{value}".rstrip() + newline]
     return decoded.encode("".join(lines))
 
 
 def summary_lines(current: CurrentTopic, language: str) -> list[str]:
-    """The topic as an agent is told it."""
+    """The topic and its summary, as the lines that an agent is given."""
     if current.topic is None:
         return []
     words = phrases(language)
-    return [words["topic"] + current.topic[:80], *([words["summary"] + current.summary[:200]] * bool(current.summary))]
+    lines = [words["topic"] + current.topic[:80]]
+    if current.summary:
+        lines.append(words["summary"] + current.summary[:200])
+    return lines

@@ -25,7 +25,7 @@ def mean_shares(turns: Turns) -> dict[str, float]:
 
 
 def dominant(turns: Turns, threshold: float) -> str | None:
-    """A share alone is not enough: one hit among turns without any would have all of it."""
+    """The topic with this share of the recent hits, if any. It takes several hits: one alone would have it all."""
     for topic, share in shares(turns, _DOMINANCE_WINDOW).items():
         if share >= threshold and sum(topic in turn for turn in turns[-_DOMINANCE_WINDOW:]) >= _HITS_FOR_DOMINANCE:
             return topic
@@ -33,13 +33,15 @@ def dominant(turns: Turns, threshold: float) -> str | None:
 
 
 def last_with_hits(turns: Turns, count: int) -> Turns:
-    """Empty unless there are that many. A turn without hits, such as "go on", neither leads nor ends a lead."""
+    """The last `count` turns that have hits, or none if there are fewer. "Go on" neither leads nor ends a lead."""
     recent = [turn for turn in turns if turn][-count:]
     return recent if len(recent) == count else []
 
 
 def leader(turns: Turns, needed: int) -> str | None:
     """The topic of the latest turn that is in at least so many of these turns, and most strongly."""
-    places = {topic: [turn.index(topic) for turn in turns if topic in turn] for topic in (turns[-1] if turns else ())}
+    if not turns:
+        return None
+    places = {topic: [turn.index(topic) for turn in turns if topic in turn] for topic in turns[-1]}
     running = [topic for topic in places if len(places[topic]) >= needed]
     return min(running, key=lambda topic: (-len(places[topic]), sum(places[topic])), default=None)

@@ -33,12 +33,11 @@ def wording_of(view: View, number: int) -> Wording:
         text = f"{document.heading}\n{document.body}"
         heading = frozenset(count_terms(document.heading)[0])
         section = f"{view.live[number].topic}\n{document.subheadings}"
-        known[number] = Wording(section, heading, text, is_chinese(text))
+        known[number] = Wording(section, heading, text, has_chinese(text))
     return known[number]
 
 
-def is_chinese(text: str) -> bool:
-    """Whether any of it is."""
+def has_chinese(text: str) -> bool:
     return bool(_HAN.search(text))
 
 
