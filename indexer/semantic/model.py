@@ -32,20 +32,21 @@ class Model:
         self._limit = int(self._model.max_seq_length or 2 * _PIECE_TOKENS) - 2
 
     def embed(self, texts: list[str]) -> Any:
-        """Rows of length 1."""
+        """A vector of length 1 for each text, as the rows of a matrix."""
         return self._model.encode(texts, normalize_embeddings=True, show_progress_bar=False)
 
     def pieces(self, heading: str, text: str) -> list[str]:
-        """The model would silently drop all past its input length. Each piece carries the heading."""
+        """A block in pieces, each with the heading. The model would silently drop all past its input length."""
         heading = " ".join(heading.split())[:_HEADING_CHARACTERS]
         room = max(8, self._limit - self._tokens(heading) - 1)
         pieces, size = [""], 0
-        for sentence, tokens in (
-            part for whole in filter(str.strip, _SENTENCE.findall(text)) for part in self._fitting(whole, room)
-        ):
-            if size and size + tokens > min(room, _PIECE_TOKENS):
-                pieces, size = [*pieces, ""], 0
-            pieces[-1], size = pieces[-1] + sentence, size + tokens
+        for sentence in filter(str.strip, _SENTENCE.findall(text)):
+            for part, tokens in self._fitting(sentence, room):
+                if size and size + tokens > min(room, _PIECE_TOKENS):
+                    pieces.append("")
+                    size = 0
+                pieces[-1] += part
+                size += tokens
         return [f"{heading}: {' '.join(piece.split())}" for piece in pieces]
 
     def ending(self, text: str) -> str:
@@ -55,6 +56,7 @@ class Model:
         return text
 
     def _fitting(self, text: str, room: int) -> Iterator[tuple[str, int]]:
+        """A text in parts of at most `room` tokens, each with its size."""
         if (tokens := self._tokens(text)) <= room or len(text) < 2:
             yield text, tokens
         else:

@@ -23,7 +23,7 @@ def _point(key: str) -> str:
 
 
 class Vectors:
-    """A block is one point, with a vector for each of its pieces, so it is stored whole or not at all."""
+    """One model's collection. A block is one point with a vector per piece, so it is stored whole or not at all."""
 
     def __init__(self, client: Any, model: str) -> None:
         self._client, self._collection = client, f"memidx-{_VERSION}-{short_hash(model)}"
@@ -42,7 +42,9 @@ class Vectors:
     def save(self, vectors: dict[str, Any]) -> None:
         from qdrant_client import models
 
-        if vectors and not self._exists:
+        if not vectors:
+            return
+        if not self._exists:
             pieces = models.MultiVectorConfig(comparator=models.MultiVectorComparator.MAX_SIM)
             size = len(next(iter(vectors.values()))[0])
             self._client.create_collection(
@@ -50,11 +52,8 @@ class Vectors:
                 models.VectorParams(size=size, distance=models.Distance.DOT, multivector_config=pieces),
             )
             self._exists = True
-        if vectors:
-            self._client.upsert(
-                self._collection,
-                [models.PointStruct(id=_point(key), vector=rows.tolist()) for key, rows in vectors.items()],
-            )
+        points = [models.PointStruct(id=_point(key), vector=rows.tolist()) for key, rows in vectors.items()]
+        self._client.upsert(self._collection, points)
 
     def delete(self, keys: Collection[str]) -> None:
         if keys and self._exists:
@@ -63,7 +62,7 @@ class Vectors:
 
 @contextmanager
 def opened(root: Path, model: str, wait: float) -> Iterator[Vectors]:
-    """Embedded mode admits one process, so it is held only while in use, and never by a search or a turn."""
+    """The vector store. Embedded mode admits one process, so it is held briefly, and never by a search or a turn."""
     from qdrant_client import QdrantClient
     from qdrant_client.common.client_exceptions import QdrantException
     from qdrant_client.http.exceptions import ApiException
