@@ -45,14 +45,9 @@ def _between(first: Claim, second: Claim) -> str:
         return ""
     if reason := _other_value(first, second):
         return reason
-    if (
-        _other_attribute(first, second)
-        or _other_kind(first, second)
-        or _exceeds(first, second)
-        or _exceeds(second, first)
-    ):
+    if _other_attribute(first, second) or _other_kind(first, second):
         return OTHER_VALUE
-    return ""
+    return OTHER_VALUE if _exceeds(first, second) or _exceeds(second, first) else ""
 
 
 def _implied(*claims: Claim) -> set[str]:
@@ -214,9 +209,8 @@ def _names_conflict(first: Claim, second: Claim, mine: set[str], theirs: set[str
     if _unshared(mine, theirs) - known.general and _unshared(theirs, mine) - known.general:
         return False
     # Their name is not their manager's name.
-    return not (
-        (first.subject ^ second.subject) & known.attributes and first.subject & second.subject & known.attributes
-    )
+    my_attributes, their_attributes = first.subject & known.attributes, second.subject & known.attributes
+    return my_attributes == their_attributes or my_attributes.isdisjoint(their_attributes)
 
 
 def _may_be_the_same(mine: set[str], theirs: set[str]) -> bool:
@@ -260,12 +254,8 @@ def _other_attribute(first: Claim, second: Claim) -> bool:
         return False
     if "role" in first.subject:
         return first.complement[-1].key != second.complement[-1].key or kinds[0] == kinds[1]
-    if (
-        (first.narrowing ^ second.narrowing)
-        - first.subject
-        - second.subject
-        - {first.complement[0].key, second.complement[0].key}
-    ):
+    accounted_for = first.subject | second.subject | {first.complement[0].key, second.complement[0].key}
+    if (first.narrowing ^ second.narrowing) - accounted_for:
         return False
     return bool(kinds[0] & kinds[1]) or (kinds[0] | kinds[1] <= {NAME, PLAIN} and not "".join(mine).isascii())
 
@@ -273,10 +263,9 @@ def _other_attribute(first: Claim, second: Claim) -> bool:
 def _other_kind(first: Claim, second: Claim) -> bool:
     """Whether one subject is of two kinds that end in the same word: "sentence case" and "title case"."""
     general = lexicon().general
-    if (
-        not (first.complement and second.complement and first.subject)
-        or first.subject - general != second.subject - general
-    ):
+    if not (first.complement and second.complement and first.subject):
+        return False
+    if first.subject - general != second.subject - general:
         return False
     mine = [word.key for word in first.complement if word.key not in general]
     theirs = [word.key for word in second.complement if word.key not in general]
@@ -294,13 +283,10 @@ def _exceeds(first: Claim, second: Claim) -> bool:
     )
     if beyond and first.frame == second.frame:
         return True
+    if first.verb != SEVERAL or not _unshared(first.keys, second.keys):
+        return False
     more = _unshared(second.keys, first.keys) - lexicon().general
-    return (
-        first.verb == SEVERAL
-        and bool(more)
-        and bool(_unshared(first.keys, second.keys))
-        and not more & second.narrowing
-    )
+    return bool(more) and not more & second.narrowing
 
 
 def rival_words(statement: str) -> list[str]:
