@@ -1,7 +1,6 @@
 """The cache commands: get, put, warm, stats and clear."""
 
 import json
-import logging
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -23,11 +22,15 @@ _ignore_option = click.option(
 )
 
 
-class _LogAsWarnings(logging.Handler):
-    """Prints what the cache logs, such as a tier that cannot be reached."""
+def _print_logged_warnings() -> None:
+    """Print what the cache logs, such as a tier that cannot be reached."""
+    import logging
 
-    def emit(self, record: logging.LogRecord) -> None:
-        warn(record.getMessage())
+    class Handler(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            warn(record.getMessage())
+
+    logging.getLogger("indexer").addHandler(Handler())
 
 
 @click.group()
@@ -39,7 +42,7 @@ def cache() -> None:
       memidx cache put quote '{"symbol": "ACME"}' '{"price": 41.5}' --kind price
       memidx cache get quote '{"symbol": "ACME"}'
     """
-    logging.getLogger("indexer").addHandler(_LogAsWarnings())
+    _print_logged_warnings()
 
 
 def _answer_lines(answer: "Answer") -> Iterator[Line]:
