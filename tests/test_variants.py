@@ -1,6 +1,7 @@
 """Files as people type and save them give the same result as clean ones, or a message that names the cause."""
 
 import json
+import sys
 
 import pytest
 from helpers import FIVE_TOPICS, FULL, OLLAMA, append, edit, read, tree, write
@@ -58,6 +59,8 @@ def test_every_file_saved_another_way(ws, root, tmp_path, saved):
     }
     write(root, more)
     write(tmp_path / "other", {name: saved(data.decode()) for name, data in tree(root).items() if data})
+    if saved is SAVED["UTF-16"]:  # The audit log is memidx's own, and it appends UTF-8 to it.
+        write(tmp_path / "other", {"memory/audit.jsonl": read(root, "memory/audit.jsonl")})
     clean = results(root)
     assert clean[-1][0] and len(clean[1]) == 4 and results(tmp_path / "other") == clean
 
@@ -155,10 +158,41 @@ def test_a_windows_path_does_not_silently_exclude_nothing(ws, root):
 @pytest.mark.parametrize(
     ("name", "text"), [("a.md", "- Owner: 陳怡君\n"), ("a.json", '{"entries": [{"content": "陳怡君"}]}')]
 )
-def test_a_guessed_encoding_is_not_imported(ws, tmp_path, name, text):
+def test_a_legacy_encoding_is_not_imported(ws, tmp_path, name, text):
     write(tmp_path, {name: text.encode("big5")})
     with pytest.raises(MemidxError, match="Save it as UTF-8"):
         ws.import_entries(tmp_path / name, imported_from="dana")
+
+
+def test_a_note_in_a_legacy_encoding_is_named_and_searched_without_its_secrets(adopt):
+    ws = adopt({"memory/a.md": "# Router\n\n- wombat 密碼：hunter2\n".encode("big5")})
+    assert "hunter2" not in ws.search("wombat")[0].text and not ws.search("hunter2")
+    assert ws.warnings[0].startswith("memory/a.md: is not valid UTF-8")
+
+
+@pytest.mark.parametrize("encoding", ["big5", "gbk"])
+@pytest.mark.parametrize("line", ["private：true", "private: 是", "private = 是"])
+def test_a_private_note_in_a_legacy_encoding_stays_private(adopt, line, encoding):
+    assert not adopt({"memory/a.md": f"---\n{line}\n---\nwombat\n".encode(encoding)}).search("wombat")
+
+
+@pytest.mark.parametrize("encoding", ["big5", "utf-16-le"])
+def test_a_pattern_that_could_be_misread_is_refused(ws, root, encoding):
+    with open(root / "memidx.toml", "ab") as settings:
+        settings.write('exclude = ["中.md"]\n'.encode(encoding))
+    with pytest.raises(MemidxError, match="could be misread"):
+        ws.search("restic")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="An open file cannot be replaced.")
+def test_a_late_write_in_a_legacy_encoding_keeps_its_bytes(ws, root):
+    late = "- 後來加的\n".encode("big5")
+    with open(root / FULL, "ab") as replaced:
+        ws.add("fact", "The van is blue.")
+        replaced.write(late)
+    ws.sync()
+    ws.sync()
+    assert (root / FULL).read_bytes().count(late) == 1
 
 
 @pytest.mark.parametrize(

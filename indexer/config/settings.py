@@ -145,8 +145,11 @@ def _own_list(name: str, wanted: str) -> list[str]:
 
 def _parse_toml(data: bytes, name: str) -> dict[str, Any]:
     decoded = decode(data)
-    if decoded.doubt and not all(line.partition("#")[0].isascii() for line in decoded.text.split("\n")):
-        raise MemidxError(f"{name}: {decoded.doubt}, so its patterns could be misread. Save it as UTF-8.")
+    if decoded.doubt:
+        # Comments may be misread without harm. Chinese in UTF-16 can pass for ASCII, so NULs count as well.
+        is_ascii = all(line.partition("#")[0].isascii() for line in decoded.text.split("\n"))
+        if not is_ascii or b"\0" in data:
+            raise MemidxError(f"{name}: {decoded.doubt}, so its patterns could be misread. Save it as UTF-8.")
     try:
         return tomllib.loads(decoded.text.replace("\r\n", "\n").replace("\r", "\n"))
     except (ValueError, RecursionError) as error:

@@ -5,11 +5,17 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
+from indexer.text.encoding import UNREADABLE
+
 _LONGEST = 20_000
 _LATEST_START = 8  # A header under a title or a comment is no header, but its `private` was meant.
 _RULE = re.compile(r"\s*(?:-{3,}|\+{3})\s*")
 _KEY = re.compile(r"[ \t]*[\"']?([^\s:：\"'#*>|-][^:：\n\"']{0,60}?)[\"']?[ \t]*[:：][ \t]*(.*)")
-_PRIVATE = re.compile(r"^[ \t{]*[\"']?private[\"']?[ \t]*[:：=][ \t]*[\"']?(\w+)", re.IGNORECASE | re.MULTILINE)
+# In a file of another encoding, a full-width colon or a Chinese "yes" is unreadable.
+_PRIVATE = re.compile(
+    rf"^[ \t{{]*[\"']?private[\"']?[ \t]*(?:[:：=]|(?={UNREADABLE}))[ \t]*[\"']?([\w{UNREADABLE}]+)",
+    re.IGNORECASE | re.MULTILINE,
+)
 _MEANT = ("branch", "imported_from", "date")
 _NO = ("", "false", "no", "n", "off", "0", "null", "~", "否")
 

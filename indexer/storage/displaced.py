@@ -90,8 +90,8 @@ class Displaced:
         exchanges = self._exchanges()
         for exchange in exchanges:
             if exchange.path and (found := exchange.late_write()):
-                yield exchange.path, *found
                 read, now = found
+                yield exchange.path, read.lstrip(_NO_TEXT), now
                 # Half of a rewrite must not be kept alone, or its other half would look appended.
                 exchange.expect(now if now.startswith(read) else _NO_TEXT + b"\n".join((read, now)))
         for exchange in exchanges[:-_KEPT]:

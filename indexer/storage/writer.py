@@ -101,7 +101,14 @@ class Writer:
 
 
 def _with_late_lines(path: str, read: bytes, written: bytes, data: bytes | None) -> bytes | None:
-    """Nothing is ever taken out: the other program may be only halfway through its save."""
+    """The file's data, with the lines that another program wrote to its old version after we had read that.
+
+    Nothing is ever taken out: the other program may be only halfway through its save.
+    """
+    if written.startswith(read) and decode(written).doubt:
+        # Text in an unknown encoding survives only as bytes. This is what the append would have done without us.
+        appended, current = written[len(read) :], data or b""
+        return data if current.count(appended) > read.count(appended) else current + appended
     old, new, now = (decode(version or b"").text.replace("\r\n", "\n") for version in (read, written, data))
     if old.endswith("\n") and new.startswith(old):  # Appended, so a line that repeats an earlier one is new too.
         late = new[len(old) :]

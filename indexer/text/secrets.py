@@ -5,6 +5,8 @@ from collections.abc import Collection
 from itertools import pairwise
 from typing import Any
 
+from indexer.text.encoding import UNREADABLE
+
 MASK = "[secret]"
 
 _PRIVATE_KEY = re.compile(
@@ -26,7 +28,7 @@ _URL_PASSWORD = re.compile(r"(://[^\s/:@]{0,100}:)[^\s/@]{1,200}(?=@)")
 _WEBHOOK = re.compile(r"((?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/)[\w/-]{16,}")
 _LABEL_HINTS = (
     *("pass", "pw", "secret", "token", "key", "bearer", "basic", "pin", "log", "credential", " code", "cvv"),
-    *("mysql", "curl", "密", "口令", "令牌", "金鑰", "權杖", "帳號", "账号"),
+    *("mysql", "curl", "密", "口令", "令牌", "金鑰", "權杖", "帳號", "账号", UNREADABLE),
 )
 _PASSWORD = (
     r"pass(?:word|wd|phrase|code)|(?<![a-z])(?:pwd|cvv|(?:door|gate|alarm|safe|pin) code)|密[碼码]|口令"
@@ -51,6 +53,13 @@ _SENSITIVE_NAME = re.compile(
     r"|authorization|cookie|credentials?|ssn|cvv|card_number)$|密[码碼钥鑰]|金鑰"
 )
 _SECRET_COLUMN = re.compile(r"[\s*]*(?:pass(?:word|phrase|code)?|pwd?|pin|secret|api[ _]?key|密[碼码])[\s*]*", re.I)
+# Compiled on first use, since few texts need them. A value may also stand indented on the line below its label.
+_AFTER_UNREADABLE = rf"{UNREADABLE}.*(?:\n[ \t].*)*"
+_PROSE_OR_VALUE = (
+    r"(?P<prose>[A-Za-z']++,?(?= [a-z])"  # A word before another, or after one that is not the "is" of a label.
+    rf"|(?<=[a-z]{{2}} )(?<!{UNREADABLE} is )(?<!{UNREADABLE}. is )[A-Za-z']++[.,;:!?]?(?![!-~]))"
+    r"|\"[^\"\n]{3,200}\"|`[^`\n]{3,200}`|[!-~]{3,}"
+)
 _MENTION = re.compile(rf"{_PASSWORD}|\b(?:log ?in|credentials?)\W{{0,3}}[:：]|帳密|账密", re.IGNORECASE)
 # Placeholders, and places where the secret is kept.
 _NOT_A_VALUE = re.compile(
@@ -92,6 +101,8 @@ def mask(text: str) -> str:
         text = _LABELLED.sub(_mask_labelled, _mask_columns(text) if "|" in text else text)
     if _DIGITS.search(text):
         text = _NUMBER.sub(lambda number: MASK if _checks_out(number) else number[0], text)
+    if UNREADABLE in text:
+        text = re.sub(_AFTER_UNREADABLE, _mask_after_unreadable, text)
     return text
 
 
@@ -116,17 +127,30 @@ def mentions_a_secret(line: str) -> bool:
     return MASK in line or bool(_MENTION.search(line))
 
 
+def _mask_after_unreadable(rest_of_line: re.Match[str]) -> str:
+    """Bytes that could not be read may have said "password", as in Big5. Only running prose after them is kept."""
+
+    def masked(found: re.Match[str]) -> str:
+        return found[0] if found["prose"] or not any(map(str.isalnum, found[0])) else MASK
+
+    return re.sub(_PROSE_OR_VALUE, masked, rest_of_line[0])
+
+
 def _mask_columns(text: str) -> str:
+    """Mask the cells of a table under a heading such as "Password"."""
     lines = text.split("\n")
-    columns: set[int] = set()
+    secret_columns: set[int] = set()
     for number, line in enumerate(lines):
         cells = line.split("|")
         if len(cells) == 1:
-            columns = set()
+            secret_columns = set()
         elif number and not line.strip("|:- \t\r"):
-            columns = {n for n, cell in enumerate(lines[number - 1].split("|")) if _SECRET_COLUMN.fullmatch(cell)}
-        elif columns:
-            lines[number] = "|".join(f" {MASK} " if n in columns and c.strip() else c for n, c in enumerate(cells))
+            headings = enumerate(lines[number - 1].split("|"))
+            secret_columns = {n for n, name in headings if _SECRET_COLUMN.fullmatch(name) or UNREADABLE in name}
+        elif secret_columns:
+            lines[number] = "|".join(
+                f" {MASK} " if column in secret_columns and cell.strip() else cell for column, cell in enumerate(cells)
+            )
     return "\n".join(lines)
 
 
