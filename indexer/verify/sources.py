@@ -1,17 +1,21 @@
 """Where evidence comes from, and whether two pieces of it are independent."""
 
 from collections.abc import Iterable
+from functools import cache
 from itertools import combinations
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from indexer.entries.anchors import span
 from indexer.entries.gate import gist
 from indexer.notes.record import Record
 
-_SECOND_LEVELS = frozenset("ac co com edu go gov ne net or org".split())
+if TYPE_CHECKING:
+    from publicsuffixlist import PublicSuffixList
 
 
 def host_of(url: str) -> str:
+    """The host that a URL names, with or without a scheme. Empty if it names none."""
     try:
         return (urlsplit(url if "//" in url else f"//{url}").hostname or "").rstrip(".")
     except ValueError:
@@ -19,36 +23,45 @@ def host_of(url: str) -> str:
 
 
 def site_of(host: str) -> str:
-    """news.example.co.uk and www.example.co.uk are one publisher."""
-    labels = host.split(".")
-    if ":" in host or labels[-1].isdigit():
+    """The domain that one publisher holds: example.co.uk for news.example.co.uk, but all of dana.github.io."""
+    is_address = ":" in host or host.rpartition(".")[2].isdigit()
+    if is_address or host.count(".") < 2:  # There is no subdomain to drop, so the list need not be read.
         return host
-    has_second_level = len(labels) > 2 and len(labels[-1]) == 2 and labels[-2] in _SECOND_LEVELS
-    return ".".join(labels[-3 if has_second_level else -2 :])
+    return _public_suffixes(with_punycode="xn--" in host).privatesuffix(host) or host
+
+
+@cache
+def _public_suffixes(with_punycode: bool) -> "PublicSuffixList":
+    """The list that comes with the package. Spelling it in Punycode as well triples the time to read it."""
+    from publicsuffixlist import PublicSuffixList
+
+    return PublicSuffixList(accept_encoded_idn=with_punycode)
 
 
 def names_of(record: Record) -> list[str]:
-    """All that its source goes by. The first is its origin."""
-    host, path = host_of(record.get("url")), record.get("rests") and span(record.get("rests"))[0]
-    return [
-        name.casefold()
-        for name in (host and site_of(host), path, record.get("origin"), record.get("tool"), host)
-        if name
-    ]
+    """The names of a record's source: its site, file, stated origin, tool and host. The first identifies it."""
+    host = host_of(record.get("url"))
+    path = span(record.get("rests"))[0] if record.get("rests") else ""
+    names = (site_of(host), path, record.get("origin"), record.get("tool"), host)
+    return [name.casefold() for name in names if name]
 
 
 def is_blocked(names: Iterable[str], blocked: Iterable[str]) -> bool:
+    """Whether one of a source's names is blocked, or is a subdomain of one that is."""
     wanted = [entry.casefold() for entry in blocked]
     return any(name.casefold() == entry or name.casefold().endswith(f".{entry}") for name in names for entry in wanted)
 
 
 def are_independent(evidence: list[Record]) -> bool:
-    """Whether some two have another origin and other content. One story on two sites is one source."""
+    """Whether two of the records differ in both source and content. One story on two sites is one source."""
+    with_source = [record for record in evidence if names_of(record)]
+    return any(
+        not _is_copy(one, other) and names_of(one)[0] != names_of(other)[0]
+        for one, other in combinations(with_source, 2)
+    )
 
-    def differ(a: Record, b: Record) -> bool:
-        is_copy = gist(a.content) == gist(b.content) or any(
-            a.get(name) and a.get(name) == b.get(name) for name in ("out", "hash", "origin")
-        )
-        return not is_copy and names_of(a)[0] != names_of(b)[0]
 
-    return any(differ(a, b) for a, b in combinations([record for record in evidence if names_of(record)], 2))
+def _is_copy(one: Record, other: Record) -> bool:
+    if gist(one.content) == gist(other.content):
+        return True
+    return any(one.get(name) and one.get(name) == other.get(name) for name in ("out", "hash", "origin"))
