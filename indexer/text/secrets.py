@@ -57,7 +57,7 @@ _SECRET_COLUMN = re.compile(r"[\s*]*(?:pass(?:word|phrase|code)?|pwd?|pin|secret
 _AFTER_UNREADABLE = rf"{UNREADABLE}.*(?:\n[ \t].*)*"
 _PROSE_OR_VALUE = (
     r"(?P<prose>[A-Za-z']++,?(?= [a-z])"  # A word before another, or after one that is not the "is" of a label.
-    rf"|(?<=[a-z]{{2}} )(?<!{UNREADABLE} is )(?<!{UNREADABLE}. is )[A-Za-z']++[.,;:!?]?(?![!-~]))"
+    r"|(?<=[a-z]{2} )(?:(?<! is )|(?<=[a-z]{2} is ))[A-Za-z']++[.,;:!?]?(?![!-~]))"
     r"|\"[^\"\n]{3,200}\"|`[^`\n]{3,200}`|[!-~]{3,}"
 )
 _MENTION = re.compile(rf"{_PASSWORD}|\b(?:log ?in|credentials?)\W{{0,3}}[:：]|帳密|账密", re.IGNORECASE)
