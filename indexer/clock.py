@@ -1,9 +1,10 @@
-"""The one source of the time of day. Tests replace `now`."""
+"""The time of day, and writing and reading dates. Tests replace `now`."""
 
 import time
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    import re
     from datetime import datetime
 
 _MONTHS = "JAN|FEB|MAR|APR|MAY|JUN|JUL|AUG|SEP|OCT|NOV|DEC"
@@ -14,7 +15,7 @@ def now() -> float:
 
 
 def stamp(seconds: float | None = None) -> str:
-    """UTC in ISO 8601, which sorts as text."""
+    """A moment, by default now, as UTC in ISO 8601, which sorts as text."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(now() if seconds is None else seconds))
 
 
@@ -27,13 +28,13 @@ def local_day(seconds: float | None = None) -> str:
 
 
 def fine_stamp(seconds: float | None = None) -> str:
-    """With milliseconds, for what must stay in order within a second."""
+    """A stamp with milliseconds, for what must stay in order within a second."""
     whole, rest = divmod(round(1000 * (now() if seconds is None else seconds)), 1000)
     return f"{stamp(whole)[:-1]}.{rest:03}Z"
 
 
 def seconds(written: str) -> float:
-    """The moment of a stamp, or the start of a day. Anything else counts as long ago."""
+    """A stamp, or the start of a day, in seconds since 1970. Any other text gives 0, and so counts as long ago."""
     from datetime import UTC, datetime
 
     try:
@@ -48,7 +49,7 @@ def is_fine_stamp(text: str) -> bool:
 
 
 def read_time(typed: str) -> str:
-    """A date or time in any usual spelling, as a fine stamp. Empty if it is none, or could be two."""
+    """A date or time in any usual spelling, as a fine stamp. Empty if it is no date, or could mean two."""
     import re
     from datetime import UTC, datetime
 
@@ -60,14 +61,22 @@ def read_time(typed: str) -> str:
         return typed
     spelled = re.sub(
         r"^(\d{4}) ?[-/.年] ?(\d\d?) ?[-/.月] ?(\d\d?)(?: ?[日號号] ?(?=(\d)?))?",
-        lambda date: f"{date[1]}-{date[2]:0>2}-{date[3]:0>2}{' ' * bool(date[4])}",
+        _as_iso_date,
         typed.strip().upper().replace(" ON ", " "),
     )
     try:
         moment = _parsed(spelled)
-        return f"{(moment.astimezone(UTC) if moment.tzinfo else moment).isoformat(timespec='milliseconds')[:23]}Z"
+        if moment.tzinfo:
+            moment = moment.astimezone(UTC)
     except (ValueError, OverflowError):
         return ""
+    return f"{moment.isoformat(timespec='milliseconds')[:23]}Z"
+
+
+def _as_iso_date(found: "re.Match[str]") -> str:
+    year, month, day, digit_after = found.groups()
+    date = f"{year}-{month:0>2}-{day:0>2}"
+    return f"{date} " if digit_after else date  # In 28日9:05, only the 日 parted the day from the time.
 
 
 def _parsed(text: str) -> "datetime":

@@ -16,6 +16,7 @@ def require_size(name: object, size: int, largest: int = LARGEST_FILE) -> None:
 
 
 def read_within(path: Path, largest: int = LARGEST_FILE) -> bytes:
+    """The bytes of a regular file. Raises if it is larger than the limit."""
     status = path.stat()
     if not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):  # A pipe would block for ever.
         raise MemidxError(f"{path}: is not a regular file. Put one in its place.")
@@ -31,7 +32,7 @@ def _is_being_saved(path: Path) -> bool:
 
 
 def read_stream(path: Path, largest: int = LARGEST_FILE) -> bytes:
-    """For a file that the user has named. It may be a pipe, whose size shows only by reading it."""
+    """The bytes of a file that the user has named. It may be a pipe, whose size shows only by reading it."""
     require_size(path, path.stat().st_size, largest)
     data = bytearray()
     with open(path, "rb") as file:
@@ -42,6 +43,7 @@ def read_stream(path: Path, largest: int = LARGEST_FILE) -> bytes:
 
 
 def read_optional(path: Path, largest: int = LARGEST_FILE) -> bytes | None:
+    """The bytes of a regular file, or None if it is missing."""
     try:
         return read_within(path, largest)
     except (FileNotFoundError, NotADirectoryError):

@@ -33,14 +33,14 @@ class Decision(NamedTuple):
     words: str = ""  # Of a hand-written index line that was retired. They go on leading to the topic.
 
     def line(self, order: int, comment: str) -> str:
+        """The decision as a line of memidx.toml. `order` sorts those that were made at the same time."""
         values = ", ".join(
             f"{name} = {json.dumps(value, ensure_ascii=False)}"
             for name, value in self._asdict().items()
             if value and name != "time"
         )
-        return f'review."{self.time} {order:02}{os.urandom(2).hex()}" = {{ {values} }}' + (
-            f"  # {comment}" if comment else ""
-        )
+        line = f'review."{self.time} {order:02}{os.urandom(2).hex()}" = {{ {values} }}'
+        return f"{line}  # {comment}" if comment else line
 
 
 @dataclass
@@ -59,33 +59,42 @@ class Decided:
         """Whether a review's decision is in force already."""
         action, topic, detail = decision.action, decision.topic, decision.detail
         if action in (DEMOTE, HIDE, MERGE):
-            return topic in self.pruned and self.pruned[topic][1:4] == (action, topic, detail)
+            earlier = self.pruned.get(topic)
+            return earlier is not None and (earlier.action, earlier.detail) == (action, detail)
         if action == PROMOTE:
             return topic not in self.pruned
         if action == DISMISS:
             return detail in self.dismissed
-        return detail in (self.aliases if action == ALIAS else self.dropped).get(topic, ())
+        if action == ALIAS:
+            return detail in self.aliases.get(topic, ())
+        return detail in self.dropped.get(topic, ())
 
     def topics(self) -> set[str]:
+        """The topics that are pruned, pinned, merged into, or have changed keywords."""
         merged_into = (decision.detail for decision in self.pruned.values() if decision.action == MERGE)
         return {*self.pruned, *self.pinned, *self.dropped, *self.aliases, *merged_into}
 
 
 def parse_decisions(table: Any) -> tuple[Decision, ...]:
+    """The decisions in the `review` table, oldest first."""
+    if not isinstance(table, dict):
+        table = {"": None}  # Refused below, like any other value that is no decision.
     decisions = []
-    for key, values in sorted(table.items()) if isinstance(table, dict) else [("", {})]:
-        is_valid = isinstance(values, dict) and all(isinstance(value, str) for value in values.values())
-        if (
-            not is_valid
-            or values.get("action") not in _ACTIONS
-            or not {"topic"} <= values.keys() <= {*Decision._fields[1:]}
-        ):
+    for key, values in sorted(table.items()):
+        if not _is_decision(values):
             raise MemidxError(
                 f"memidx.toml: the decision review.{key!r} is not valid. It needs a topic and an action, one of "
                 f"{', '.join(_ACTIONS)}. Mend or delete that line."
             )
         decisions.append(Decision(key.partition(" ")[0], **values))
     return tuple(decisions)
+
+
+def _is_decision(values: Any) -> bool:
+    if not isinstance(values, dict) or not all(isinstance(value, str) for value in values.values()):
+        return False
+    allowed = set(Decision._fields) - {"time"}
+    return values.get("action") in _ACTIONS and "topic" in values and values.keys() <= allowed
 
 
 @lru_cache(maxsize=8)
@@ -97,9 +106,11 @@ def decided(decisions: tuple[Decision, ...]) -> Decided:
             result.retired_words.setdefault(topic, []).append(decision.words)
         if action in (DEMOTE, HIDE, MERGE):
             result.pruned[topic] = decision
-        elif action in (PROMOTE, PIN):
+        elif action == PROMOTE:
             result.pruned.pop(topic, None)
-            result.pinned.update([topic] * (action == PIN))
+        elif action == PIN:
+            result.pruned.pop(topic, None)
+            result.pinned.add(topic)
         elif action == UNPIN:
             result.pinned.discard(topic)
         elif action == DROP_KEYWORD:
@@ -112,6 +123,6 @@ def decided(decisions: tuple[Decision, ...]) -> Decided:
             result.muted.discard(Mute(topic, decision.detail))
         else:
             result.dismissed.add(decision.detail)
-    # Also where another clone pruned what this one pinned.
+    # A pin also beats a later pruning, which another clone may have made without knowing of the pin.
     result.pruned = {topic: decision for topic, decision in result.pruned.items() if topic not in result.pinned}
     return result

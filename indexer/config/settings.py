@@ -1,4 +1,4 @@
-"""memidx.toml, and the user's own config."""
+"""Reads and checks a workspace's memidx.toml, and the user's own config."""
 
 import tomllib
 from dataclasses import dataclass, fields
@@ -89,14 +89,14 @@ _RANGES = {
 
 @lru_cache(maxsize=8)
 def parse_settings(data: bytes) -> Settings:
-    """Any fault is an error: falling back to defaults could expose notes that the user meant to exclude."""
+    """The settings in a memidx.toml. Any fault is an error, as defaults could expose notes meant to be excluded."""
     defaults = {field.name: field.default for field in fields(Settings)}
     table = _named(_parse_toml(data, FILE_NAME), list(defaults), FILE_NAME)
     return Settings(**{name: _checked(name, value, defaults[name]) for name, value in table.items()})
 
 
 def _named(table: dict[str, Any], known: list[str], file: str) -> dict[str, Any]:
-    """With each key in its one spelling."""
+    """The table with its keys in lower case and with underscores. Raises for a key that is unknown or repeated."""
     names = {written: written.lower().replace("-", "_") for written in table}
     values = {names[written]: value for written, value in table.items()}
     if isinstance(values.get("version"), int) and values["version"] > VERSION:
@@ -117,12 +117,12 @@ def allowed_link_targets() -> tuple[Path, ...]:
 
 
 def allowed_hosts() -> list[str]:
-    """Those that `revalidate` may contact. Again, only the user can allow one."""
+    """The hosts that `revalidate` may contact. Only the user can allow one, never the workspace."""
     return [host.lower() for host in _own_list("allow_hosts", 'hosts, such as ["example.org", "localhost:8000"]')]
 
 
 def chosen_model() -> str:
-    """A name or a folder. A workspace must not choose what is downloaded and loaded."""
+    """The name or folder of the user's semantic model. A workspace must not choose what is downloaded and loaded."""
     name = _own_config().get("semantic_model", "")
     if not isinstance(name, str):
         raise MemidxError(f"{config_file()}: semantic_model must be a model's name or folder, in quotes.")
@@ -167,6 +167,7 @@ def _suggestion(name: str, known: list[str]) -> str:
 
 
 def _checked(name: str, value: Any, default: object) -> Any:
+    """A setting's value as `Settings` holds it. Raises with what is wanted if it is not valid."""
     if name == "review":
         return parse_decisions(value)
     if name in _CHOICES:
@@ -179,13 +180,8 @@ def _checked(name: str, value: Any, default: object) -> Any:
             return value
         wanted = "true or false, without quotes"
     elif isinstance(default, tuple):
-        patterns = [value] if isinstance(value, str) else value
-        if isinstance(patterns, list) and all(isinstance(pattern, str) for pattern in patterns):
-            cleaned = [pattern.strip().replace("\\", "/").removeprefix("./") for pattern in patterns]
-            # TOML reads the \n of a Windows path as a line break, and the pattern would then exclude nothing.
-            is_mangled = any(character < " " for pattern in patterns for character in pattern)
-            if not is_mangled and not any(".." in one.split("/") or one.startswith("~") for one in cleaned):
-                return tuple(filter(None, cleaned))
+        if (patterns := _patterns(value)) is not None:
+            return patterns
         wanted = 'a list of patterns inside the workspace, with forward slashes, such as ["memory/drafts/"]'
     else:
         low, high = _RANGES[name]
@@ -193,3 +189,17 @@ def _checked(name: str, value: Any, default: object) -> Any:
             return value
         wanted = f"a {'whole ' if isinstance(default, int) else ''}number from {low} to {high}, without quotes"
     raise MemidxError(f"{FILE_NAME}: {name} = {value!r} is not valid. It must be {wanted}.")
+
+
+def _patterns(value: Any) -> tuple[str, ...] | None:
+    """One path pattern or a list of them, tidied. None if one is no text, is mangled or leads out of the workspace."""
+    patterns = [value] if isinstance(value, str) else value
+    if not isinstance(patterns, list) or not all(isinstance(pattern, str) for pattern in patterns):
+        return None
+    # TOML reads the \n of a Windows path as a line break, and the pattern would then exclude nothing.
+    if any(character < " " for pattern in patterns for character in pattern):
+        return None
+    tidied = [pattern.strip().replace("\\", "/").removeprefix("./") for pattern in patterns]
+    if any(".." in pattern.split("/") or pattern.startswith("~") for pattern in tidied):
+        return None
+    return tuple(filter(None, tidied))

@@ -1,4 +1,4 @@
-"""Everything that memidx writes for a user, in each language."""
+"""Loads the templates and phrases that memidx writes for a user, in each language."""
 
 import tomllib
 from functools import cache

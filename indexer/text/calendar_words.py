@@ -2,8 +2,12 @@
 
 
 def _numbered(*languages: str, start: int) -> dict[str, int]:
-    names = (enumerate(language.split(), start) for language in languages)
-    return {name: number for language in names for number, spellings in language for name in spellings.split("/")}
+    """Each word with its place in its language's list. A slash parts two spellings of one word."""
+    numbers: dict[str, int] = {}
+    for language in languages:
+        for number, spellings in enumerate(language.split(), start):
+            numbers.update(dict.fromkeys(spellings.split("/"), number))
+    return numbers
 
 
 MONTHS = _numbered(

@@ -25,7 +25,7 @@ def _simplified() -> dict[int, str]:
 
 
 def simplify(text: str) -> str:
-    """Fold character by character, so that positions stay the same and Simplified text is not damaged."""
+    """The text in Simplified characters, one for one, so positions stay the same and Simplified text is unharmed."""
     return text if text.isascii() else text.translate(_simplified())
 
 
@@ -42,7 +42,7 @@ def _regional_words() -> dict[str, list[str]]:
 
 
 def regional_variants(run: str) -> Iterator[tuple[str, str]]:
-    """Each word of a simplified run that the other side of the strait says differently, with that other word."""
+    """Each word of a simplified run that differs between Taiwan and the mainland, with the other region's word."""
     others = _regional_words()
     for start in range(len(run) - 1):
         for end in range(start + 2, min(start + 6, len(run)) + 1):

@@ -57,7 +57,7 @@ class WrittenDay(NamedTuple):
 
 
 def _plain(text: str) -> str:
-    """Folded so that positions stay the same."""
+    """The text in lower case, without accents and in Simplified characters. Positions stay the same."""
     return text.lower() if text.isascii() else simplify(text).translate(_SAME_LENGTH)
 
 
@@ -81,18 +81,22 @@ def written_days(text: str, this_year: int | None = None) -> Iterator[WrittenDay
     if re.search(r"\d", plain):
         names_a_month = not _ALL_MONTHS.keys().isdisjoint(re.findall("[a-z]+", plain))
         patterns += _WRITTEN_DAYS if names_a_month else _WRITTEN_DAYS[:1]
-    for found in (found for pattern in patterns for found in re.finditer(pattern, plain)):
-        month, day = _ALL_MONTHS.get(found["month"]) or _month_number(found["month"]), _number(found["day"])
-        if 1 <= month <= 12 and 1 <= day <= 31 and not _is_a_verb(found, text):
-            yield WrittenDay(*found.span(), _year(found, this_year), month, day)
+    for pattern in patterns:
+        for found in re.finditer(pattern, plain):
+            month, day = _month_number(found["month"]), _number(found["day"])
+            if 1 <= month <= 12 and 1 <= day <= 31 and not _is_a_verb(found, text):
+                yield WrittenDay(*found.span(), _year(found, this_year), month, day)
 
 
 def _month_number(written: str) -> int:
-    return 0 if written.isascii() and written.isalpha() else _number(written)
+    """A month's number, from its name or numeral. 0 for any other word."""
+    if written.isascii() and written.isalpha():
+        return _ALL_MONTHS.get(written, 0)
+    return _number(written)
 
 
 def _is_a_verb(found: re.Match[str], text: str) -> bool:
-    """As in "step 2 may fail"."""
+    """Whether what looks like a month beside a number is a verb, as in "step 2 may fail"."""
     if found["month"] not in _ALSO_VERBS or text[found.start("month")].isupper():
         return False
     is_marked = found["year"] or found.groupdict().get("ordinal") or found.string.endswith("on ", 0, found.start())
@@ -111,7 +115,7 @@ def _day(today: date, back: int = 0) -> Period:
 
 
 def _month(year: int, month: int) -> Period:
-    """A month beyond 1 to 12 runs over into another year."""
+    """The period of a month. A number beyond 1 to 12 runs over into another year."""
     first, following = (date(count // 12, count % 12 + 1, 1) for count in (12 * year + month - 1, 12 * year + month))
     return Period(first, following - timedelta(1))
 
@@ -127,11 +131,16 @@ def _calendar(unit: str, today: date, back: int) -> Period:
 
 
 def _each_year(year: int | None, today: date, period_in: Callable[[int], Period]) -> list[Period]:
-    """The latest that has begun comes first, and those still to come last."""
+    """A period in the given year, or in each recent year if none is given. The likeliest comes first."""
     periods = []
     for tried in [year] if year else range(today.year + 1, today.year - _YEARS_BACK, -1):
         with suppress(ValueError):  # 30 February.
             periods.append(period_in(tried))
+    return _likeliest_first(periods, today)
+
+
+def _likeliest_first(periods: list[Period], today: date) -> list[Period]:
+    """Those that have begun, from the latest back, and then those still to come."""
     return sorted(periods, key=lambda period: (period.first > today, abs(today - period.first)))
 
 
@@ -141,11 +150,10 @@ def _days_numbered(year: int | None, month: int, day: int, today: date) -> list[
 
 def _in_figures(found: re.Match[str], today: date) -> Expression:
     one, other, year = int(found["one"]), int(found["other"]), int(found.groupdict().get("year") or 0)
-    readings = _days_numbered(year, one, other, today) + _days_numbered(year, other, one, today)
-    if "." in found[0]:  # Those who write dots put the day first.
-        readings = _days_numbered(year, other, one, today)
-    readings.sort(key=lambda period: (period.first > today, abs(today - period.first)))
-    return Expression(*found.span(), readings, is_relative=False)
+    readings = _days_numbered(year, other, one, today)
+    if "." not in found[0]:  # Those who write dots put the day first. With slashes, the month may come first.
+        readings = _days_numbered(year, one, other, today) + readings
+    return Expression(*found.span(), _likeliest_first(readings, today), is_relative=False)
 
 
 def _whole_month(found: re.Match[str], today: date) -> Expression:
@@ -211,7 +219,7 @@ class _Rule(NamedTuple):
 
 @cache
 def _spaced_rules() -> list[_Rule]:
-    """Where two overlap, the earlier one wins."""
+    """The rules for languages that put spaces between words. Where two overlap, the earlier one wins."""
 
     def spaced(names: Iterable[str]) -> list[str]:
         return [name for name in names if name.isascii()]
@@ -247,7 +255,7 @@ def _spaced_rules() -> list[_Rule]:
 
 @cache
 def _chinese_rules() -> list[_Rule]:
-    """Chinese has no spaces, so each rule names the words that its first or last character could belong to."""
+    """The rules for Chinese. It has no spaces, so each rules out the words that its ends could belong to."""
     weeks, named_days = ("周", "星期", "礼拜"), [name for name in words.NAMED_DAYS if not name.isascii()]
     units = ("天", "个月", *weeks)
     count = rf"(?<![\d第])(?P<count>\d{{1,3}}|{_HAN_NUMBER}|几) ?个?(?P<unit>天|{_HAN_WEEK}|(?<=个)月)"
@@ -268,7 +276,7 @@ def _chinese_rules() -> list[_Rule]:
 
 @cache
 def _hints_within_words() -> set[str]:
-    """What rules need that is not one spaced word, and so has to be searched for."""
+    """Those of the rules' `needs` that are not one spaced word, and so have to be searched for in the text."""
     needs = (hint for rule in (*_spaced_rules(), *_chinese_rules()) for hint in rule.needs)
     return {hint for hint in needs if not (hint.isascii() and hint.isalpha())}
 
@@ -286,13 +294,13 @@ def _candidates(text: str, plain: str, today: date) -> Iterator[Expression]:
 
 
 def _is_the_verb_may(found: re.Match[str], text: str) -> bool:
-    """As in "signing in may fail"."""
+    """Whether a match ends in the verb "may", as in "signing in may fail"."""
     is_lower_case = text.endswith(" may", 0, found.end())
     return is_lower_case and bool(re.match(r" \w", text[found.end() : found.end() + 2]))
 
 
 def find_expressions(text: str, today: date, language: str = "en") -> list[Expression]:
-    """In the order of the text."""
+    """The dates and periods that a text names, in its order and without overlaps."""
     plain = _plain(text)
     taken: set[int] = set()
     kept = []
@@ -306,4 +314,5 @@ def find_expressions(text: str, today: date, language: str = "en") -> list[Expre
 
 
 def looks_back(text: str) -> bool:
+    """Whether a text speaks or asks of the past."""
     return bool(re.search(words.LOOKING_BACK, _plain(text)))

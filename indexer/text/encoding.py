@@ -25,7 +25,8 @@ class Decoded(NamedTuple):
 
 
 def decode(data: bytes) -> Decoded:
-    encoding, mark = detect_encoding(data), ""
+    encoding: str = detect_encoding(data)  # It looks only at the first four bytes, so it serves any text.
+    mark = ""
     if encoding in ("utf-16", "utf-32"):
         # These two codecs write in the machine's byte order, and a rewrite must keep the file's.
         encoding += "-le" if data.startswith(codecs.BOM_UTF16_LE) else "-be"

@@ -66,7 +66,7 @@ _LANGUAGES_TRIED = 3
 
 @cache
 def function_words_of(language: str) -> frozenset[str]:
-    """Folded. The English ones are among them, since messages in every language quote English."""
+    """A language's folded function words, with the English ones, since messages in every language quote English."""
     return function_words.ENGLISH | _own_words(language)
 
 
@@ -76,7 +76,7 @@ def _own_words(language: str) -> frozenset[str]:
 
 
 def language_of_message(words: list[str]) -> str:
-    """English, unless both its function words and the frequencies of its other words point elsewhere."""
+    """A message's language: English, unless both its function words and its other words point elsewhere."""
     spelled = [
         piece.casefold()
         for word in words[:_WORDS_READ]

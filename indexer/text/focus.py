@@ -13,6 +13,7 @@ _SYMBOLS = re.compile(r"[=(){}\[\]<>/\\_|:\d]")
 
 
 def said_and_pasted(text: str) -> tuple[str, str]:
+    """A message in two parts: the person's own words, and the code, logs or documents that they pasted."""
     if len(text) <= _SHORT:
         return text, ""
     said: list[str] = []
@@ -20,17 +21,21 @@ def said_and_pasted(text: str) -> tuple[str, str]:
     fenced = False
     for line in filter(str.strip, text.split("\n")):
         is_fence = line.lstrip().startswith(("```", "~~~"))
-        fenced ^= is_fence
+        if is_fence:
+            fenced = not fenced
         start = line[:300]
         is_code = _PASTED_LINE.match(start) or len(_SYMBOLS.findall(start)) > 0.2 * len(start)
         is_question = line.rstrip().endswith(("?", "？"))
-        (pasted if is_fence or ((fenced or is_code) and not is_question) else said).append(line)
+        if is_fence or ((fenced or is_code) and not is_question):
+            pasted.append(line)
+        else:
+            said.append(line)
     prose = "\n".join(said)
     if len(prose) <= 2 * _AT_EACH_END:
         return prose, "\n".join(pasted)
     # A pasted document. People put their request before it or after it, on a line of its own or as a last sentence.
     first = said[0] if len(said[0]) <= _AT_EACH_END else ""
-    last = (
-        said[-1] if len(said[-1]) <= _AT_EACH_END else re.split(r"(?<=[.!。！])\s*(?=\w)", said[-1][-_AT_EACH_END:])[-1]
-    )
+    last = said[-1]
+    if len(last) > _AT_EACH_END:
+        last = re.split(r"(?<=[.!。！])\s*(?=\w)", last[-_AT_EACH_END:])[-1]
     return f"{first}\n{last}", "\n".join([prose, *pasted])

@@ -18,7 +18,7 @@ _CONTROL = re.compile("\x1b\\[[0-9;]{0,20}[A-Za-z]|[\x00-\x08\x0b-\x1f\x7f-\x9f\
 
 
 def printable(text: str) -> str:
-    """Without the control characters that could steer a terminal or fake a line break."""
+    """The text without the control characters that could steer a terminal or fake a line break."""
     return _CONTROL.sub("", text)
 
 
@@ -33,7 +33,7 @@ def pointer(path: str, start_line: int, end_line: int, about: str) -> str:
 
 
 def folder_line(folder: str) -> str:
-    """For a model that works in another folder, and could not open a path otherwise."""
+    """The line that says where paths start, for a model that works in another folder."""
     return _one_safe_line(f"{_FOLDER}{folder}")
 
 
@@ -46,7 +46,7 @@ def frame(quotes: list[str]) -> str:
 
 
 def echoed_lines(lines: list[str]) -> Iterator[int]:
-    """The lines that have the shape of recalled text. What a person typed among them does not."""
+    """The numbers of the lines that have the shape of recalled text, without those a person typed among them."""
     quoting = pointing = False
     for number, line in enumerate(lines):
         bare = line.strip()
@@ -70,6 +70,7 @@ def without_frames(text: str) -> str:
 
 
 def without_echo(message: str) -> str:
+    """A message without the recalled text that was pasted back into it."""
     lines = without_frames(message).split("\n")
     echoed = set(echoed_lines(lines))
     return "\n".join(line for number, line in enumerate(lines) if number not in echoed)

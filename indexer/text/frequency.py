@@ -40,6 +40,7 @@ def _table(language: str) -> dict[str, float]:
 
 
 def language_of(word: str, latin: str = "en") -> str:
+    """The language that a word's script suggests, or `latin` if it suggests none."""
     if word[0].isascii():
         return latin
     return _LANGUAGE_OF_SCRIPT.get(unicodedata.name(word[0], "").partition(" ")[0], latin)
@@ -51,14 +52,14 @@ def zipf(word: str, language: str | None = None) -> float:
 
 
 def zipfs_among(words: Iterable[str], language: str) -> dict[str, float]:
-    """Those of some words that are in the language's list."""
+    """The frequency of each of the words that the language's list has."""
     table = _table(language)
     return {word: table[word] for word in words if word in table}
 
 
 @cache
 def _rare_words(language: str) -> list[str]:
-    """Each of `_RARE_BANDS`, with spaces around its words: a tenth of the memory that a table would take."""
+    """The words of each of `_RARE_BANDS` as one spaced string, which takes a tenth of the memory of a table."""
     import gzip
 
     import msgpack

@@ -24,9 +24,11 @@ _WEAK_CHINESE_TAGS = ("m", "q", "r", "d", "p", "c", "u", "f", "t", "y", "e")  # 
 
 
 def keywords(name: str, subheadings: str, text: str, count: int) -> list[str]:
-    """The best words, as written. Words of the topic's name are left out, as the name is shown beside them."""
-    text = _NOT_PROSE.sub(" ", "\n".join(filterfalse(mentions_a_secret, f"{subheadings}\n{text}".split("\n"))))
-    stressed = {key for key, _, _ in _words(" ".join([subheadings, *map("".join, _EMPHASISED.findall(text))]), "en")}
+    """A topic's best words, as written. Those of its name are left out, as the name is shown beside them."""
+    safe_lines = filterfalse(mentions_a_secret, f"{subheadings}\n{text}".split("\n"))
+    text = _NOT_PROSE.sub(" ", "\n".join(safe_lines))
+    emphasised = " ".join([subheadings, *map("".join, _EMPHASISED.findall(text))])
+    stressed = {key for key, _, _ in _words(emphasised, "en")}
     latin = [word.lower() for word in split_scripts(text[:2000])[0] if word.isalpha() and language_of(word) == "en"]
     uses: Counter[str] = Counter()
     first: dict[str, tuple[str, float]] = {}
@@ -34,11 +36,11 @@ def keywords(name: str, subheadings: str, text: str, count: int) -> list[str]:
         uses[key] += 1
         first.setdefault(key, (word, worth))
     named, simple_name = count_terms(name)[0], simplify(name)
-    scores = {
-        key: first[key][1] * (1 + 0.4 * math.log(times)) * (1.2 if key in stressed else 1)
-        for key, times in uses.items()
-        if first[key][1] > 0 and key not in named and (key.isascii() or key not in simple_name)
-    }
+    scores = {}
+    for key, (_, worth) in first.items():
+        is_in_name = key in named or (not key.isascii() and key in simple_name)
+        if worth > 0 and not is_in_name:
+            scores[key] = worth * (1 + 0.4 * math.log(uses[key])) * (1.2 if key in stressed else 1)
     return [first[key][0] for key in sorted(scores, key=lambda key: -round(scores[key], 6))[:count]]
 
 
@@ -47,22 +49,31 @@ def _worth(word: str, language: str) -> float:
 
 
 def _words(text: str, latin: str) -> Iterator[tuple[str, str, float]]:
-    """Each candidate's identity, spelling and worth."""
+    """Each word that could be a keyword: its term, its spelling and its worth."""
     words, runs = split_scripts(text)
     for word in words:
         word = word.removesuffix("'s").removesuffix("’s")
-        letters = sum(map(str.isalpha, word))
-        if letters < (1 if word[-1] in "+#" else 2 if word.isupper() else 3) or len(word) > 24:
+        if sum(map(str.isalpha, word)) < _fewest_letters(word) or len(word) > 24:
             continue
-        if fold(word) in function_words.ENGLISH or (any(map(str.isdigit, word)) and not _CODE_NAME.fullmatch(word)):
+        has_digit = any(map(str.isdigit, word))
+        if fold(word) in function_words.ENGLISH or (has_digit and not _CODE_NAME.fullmatch(word)):
             continue
         worth = _worth(word.lower(), language_of(word, latin))
-        if re.search(r"[-/\\'’]", word) and not any(map(str.isdigit, word)):
+        if re.search(r"[-/\\'’]", word) and not has_digit:
             worth = max(_worth(part, latin) for part in re.split(r"[-/\\'’]+", word.lower()))
-        is_code = any(map(str.isdigit, word)) or not word[1:].islower()  # Such as BAK-0142 or PostgreSQL.
-        yield word_terms(word)[0], word, worth * (1.25 if is_code else 0.5 if word.endswith(("ed", "ly")) else 1)
+        if has_digit or not word[1:].islower():  # Such as BAK-0142 or PostgreSQL.
+            worth *= 1.25
+        elif word.endswith(("ed", "ly")):
+            worth *= 0.5
+        yield word_terms(word)[0], word, worth
     for run in runs:
         yield from _unspaced_words(run)
+
+
+def _fewest_letters(word: str) -> int:
+    if word[-1] in "+#":  # C++ and C#.
+        return 1
+    return 2 if word.isupper() else 3
 
 
 def _unspaced_words(run: str) -> Iterator[tuple[str, str, float]]:

@@ -82,7 +82,7 @@ _NUMBER = re.compile(
 
 
 def mask_private_keys(text: str) -> str:
-    """Keys run over many lines, so they are masked before a file is cut up. Line numbers stay right."""
+    """Mask PEM private keys, keeping the line numbers. A key spans lines, so this comes before a file is cut up."""
     if "PRIVATE KEY" not in text:
         return text
     return _PRIVATE_KEY.sub(lambda key: MASK + re.sub(r"[^\r\n]", "", key[0]), text)
@@ -92,7 +92,8 @@ def mask(text: str) -> str:
     """Replace keys, tokens, passwords, and card and national ID numbers."""
     if not text.isascii() and _FULL_WIDTH.search(text):
         narrow = text.translate(_NARROW)
-        return masked if (masked := mask(narrow)) != narrow else text
+        masked = mask(narrow)
+        return text if masked == narrow else masked
     text = _LONG_TOKEN.sub(_mask_token, mask_private_keys(text))
     if "://" in text:
         text = _WEBHOOK.sub(rf"\1{MASK}", _URL_PASSWORD.sub(rf"\1{MASK}", text))
@@ -100,14 +101,14 @@ def mask(text: str) -> str:
     if any(hint in lower for hint in _LABEL_HINTS):
         text = _LABELLED.sub(_mask_labelled, _mask_columns(text) if "|" in text else text)
     if _DIGITS.search(text):
-        text = _NUMBER.sub(lambda number: MASK if _checks_out(number) else number[0], text)
+        text = _NUMBER.sub(_mask_number, text)
     if UNREADABLE in text:
         text = re.sub(_AFTER_UNREADABLE, _mask_after_unreadable, text)
     return text
 
 
 def mask_data(value: Any, sensitive: Collection[str] = ()) -> Any:
-    """For JSON data, where a field's name can say that its value is a secret."""
+    """Mask JSON data, including whole values whose field has a telling name or is one of `sensitive`."""
 
     def is_sensitive(name: str) -> bool:
         return name in sensitive or bool(_SENSITIVE_NAME.search(re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", name).lower()))
@@ -123,12 +124,12 @@ def mask_data(value: Any, sensitive: Collection[str] = ()) -> Any:
 
 
 def mentions_a_secret(line: str) -> bool:
-    """For lines that may hold one which no pattern knows, and should therefore give no keywords."""
+    """Whether a line speaks of a secret. It may hold one that no pattern knows, so it must give no keywords."""
     return MASK in line or bool(_MENTION.search(line))
 
 
 def _mask_after_unreadable(rest_of_line: re.Match[str]) -> str:
-    """Bytes that could not be read may have said "password", as in Big5. Only running prose after them is kept."""
+    """Mask all but running prose after bytes that could not be read, since they may have said "password"."""
 
     def masked(found: re.Match[str]) -> str:
         return found[0] if found["prose"] or not any(map(str.isalnum, found[0])) else MASK
@@ -160,8 +161,11 @@ def _mask_token(found: re.Match[str]) -> str:
 
 
 def _is_random(run: str) -> bool:
-    """Random base 62 changes character class at most steps; names change once a word, and hashes have one case."""
-    classes = [0 if char.islower() else 1 if char.isupper() else 2 for char in run]
+    """Whether a run of letters and digits looks like a generated key.
+
+    Random base 62 changes character class at most steps. Names change once a word, and hashes have one case.
+    """
+    classes = [(char.islower(), char.isupper()) for char in run]
     changes = sum(left != right for left, right in pairwise(classes))
     return len(set(classes)) == 3 and changes > 0.45 * len(run)
 
@@ -171,27 +175,43 @@ def _mask_labelled(found: re.Match[str]) -> str:
     written = found[group].rstrip(".,;)")
     value = written.strip("\"'`*")
     if _NOT_A_VALUE.match(value):
-        return found[0]
-    has_digit = any(char.isdigit() for char in value)
-    if group == "credential":
+        is_secret = False
+    elif group == "credential":
         is_secret = True
     elif found["strong"]:
-        stands_alone = bool(found["sign"]) and not re.match(r" [a-z]", found.string[found.end() : found.end() + 2])
-        ends_sentence = re.match(r"$|[\n。，]", found.string[found.end() : found.end() + 1]) or written != found[group]
-        is_stated = re.search(r"(?:is|was|是|為|为)\W*$", found.string[found.start() : found.start(group)])
-        stands_alone |= bool(ends_sentence and is_stated and len(value) > 3 and not _A_STATE.fullmatch(value))
-        is_secret = (
-            has_digit or stands_alone or written[0] in "\"'`" or bool(re.search(r"[!@#%^&*]\w|\w-\w+-\w", value))
-        )
+        is_secret = _is_password(found, written, value)
     else:
-        is_secret = (len(value) >= 8 and has_digit and not value.replace(",", "").isdigit()) or len(value) >= 20
+        is_secret = _is_token(value)
     if not is_secret:
         return found[0]
     return found.string[found.start() : found.start(group)] + MASK + found[group][len(written) :]
 
 
-def _checks_out(found: re.Match[str]) -> bool:
-    """Order and ticket numbers look like these too, but seldom carry the right check digit."""
+def _is_password(found: re.Match[str], written: str, value: str) -> bool:
+    """Whether what follows a word such as "password" is the password, and not the rest of a sentence about it."""
+    if any(map(str.isdigit, value)) or written[0] in "\"'`" or re.search(r"[!@#%^&*]\w|\w-\w+-\w", value):
+        return True
+    following = found.string[found.end() : found.end() + 2]
+    if found["sign"] and not re.match(r" [a-z]", following):
+        return True
+    ends_sentence = following[:1] in ("", "\n", "。", "，") or written != found["value"]
+    label = found.string[found.start() : found.start("value")]
+    is_stated = bool(re.search(r"(?:is|was|是|為|为)\W*$", label))
+    return ends_sentence and is_stated and len(value) > 3 and not _A_STATE.fullmatch(value)
+
+
+def _is_token(value: str) -> bool:
+    """Whether what follows a word such as "token" or "key" is one. Those words also label budgets and sort keys."""
+    is_number = value.replace(",", "").isdigit()
+    return len(value) >= 20 or (len(value) >= 8 and any(map(str.isdigit, value)) and not is_number)
+
+
+def _mask_number(found: re.Match[str]) -> str:
+    return MASK if _has_right_check_digit(found) else found[0]
+
+
+def _has_right_check_digit(found: re.Match[str]) -> bool:
+    """Whether a card or ID number is valid. Order and ticket numbers look like these too, but seldom are."""
     digits = [int(char) for char in found[0] if char.isdigit()]
     if found["resident"]:
         total = sum(digit * pow(2, 17 - place, 11) for place, digit in enumerate(digits[:17]))
@@ -199,6 +219,6 @@ def _checks_out(found: re.Match[str]) -> bool:
     if found["taiwan"]:
         tens, ones = divmod("ABCDEFGHJKLMNPQRSTUVXYWZIO".index(found[0][0]) + 10, 10)
         return (tens + 9 * ones + sum(digit * max(1, 8 - place) for place, digit in enumerate(digits))) % 10 == 0
-    if found["card"]:
+    if found["card"]:  # Luhn's check.
         return sum(sum(divmod(digit * (1 + place % 2), 10)) for place, digit in enumerate(digits[::-1])) % 10 == 0
-    return True
+    return True  # A US social security number has no check digit.

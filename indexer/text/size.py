@@ -21,6 +21,7 @@ def line_end(text: str) -> str:
 
 
 def terminated(text: str, newline: str) -> str:
+    """The text with a line end, unless it is empty or has one."""
     return text if not text or text[-1] in "\r\n" else text + newline
 
 
@@ -38,12 +39,12 @@ def utf16_units(text: str) -> int:
 
 
 def width(text: str) -> int:
-    """Length with a CJK character counted as two, since it says about twice as much."""
+    """A text's length with a CJK character counted as two, since it says about twice as much."""
     return (len(text) + len(text.encode("utf-8", "replace"))) // 2
 
 
 def estimate_tokens(text: str) -> int:
-    """A quarter of a token per ASCII character and one per CJK character; other scripts lie between."""
+    """A text's size in tokens: a quarter per ASCII character, one per CJK character, and other scripts between."""
     extra_bytes = len(text.encode("utf-8", "replace")) - len(text)
     return math.ceil(len(text) / 4 + extra_bytes * 3 / 8)
 

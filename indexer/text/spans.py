@@ -7,12 +7,13 @@ _CODE = re.compile(r"```(?:[^`]++|``?(?!`))*+```|`[^`\n]++`")
 
 
 def blank_code(text: str) -> str:
-    """With semicolons in place of what stands between backticks, so that positions stay the same."""
+    """The text with semicolons in place of code between backticks, so that positions stay the same."""
     return _CODE.sub(lambda code: ";" * len(code[0]), text)
 
 
 def without_spans(text: str, *marks: tuple[str, str], filler: str = "") -> str:
-    """A mark that nothing closes stays. A lazy pattern would search to the end of the text again for each of those."""
+    """The text with `filler` in place of each span between a pair of marks. A mark that nothing closes stays."""
+    # A lazy pattern would search to the end of the text again for each unclosed mark.
     closers = {opener: closer for opener, closer in marks if opener in text}
     kept, start, position = [], 0, 0
     while closers and (found := re.compile("|".join(map(re.escape, closers))).search(text, position)):

@@ -29,7 +29,7 @@ INFLECTED_LANGUAGES = tuple(_ENDINGS)
 
 
 def singular_acronyms(word: str) -> list[str]:
-    """The stemmer leaves "GPUs" and "PRs" as they are."""
+    """The singular of each plural acronym in a word. The stemmer leaves "GPUs" and "PRs" as they are."""
     return [acronym.lower() for acronym in _ACRONYM_PLURAL.findall(word)]
 
 
@@ -48,18 +48,19 @@ def versions(word: str) -> list[str]:
 
 
 def umlaut_spellings(word: str) -> list[str]:
-    """Folded, as someone with another keyboard would have written it."""
+    """A word's folded spellings on another keyboard: "mueller" for "Müller", and "muller" for "Mueller"."""
     spellings = (fold(word.lower().translate(_UMLAUTS_SPELLED_OUT)), _SPELLED_OUT_UMLAUT.sub("", fold(word)))
     return [spelling for spelling in spellings if spelling != fold(word)]
 
 
 def irregular_forms(word: str, language: str) -> list[str]:
+    """The singulars and plurals that a folded word could have, and that the language's stemmer would miss."""
     pairs = (pair for endings in _ENDINGS[language] for pair in (endings, endings[::-1]))
     return [word.removesuffix(own) + other for own, other in pairs if word.endswith(own) and len(word) > len(own) + 1]
 
 
 def one_slip_away(word: str, letters: Iterable[str]) -> set[str]:
-    """All that a dropped, added, changed or swapped letter could have turned into this word."""
+    """Every spelling that one dropped, added, changed or swapped letter could have turned into this word."""
     cuts = [(word[:place], word[place:]) for place in range(len(word) + 1)]
     found = {head + tail[1:] for head, tail in cuts}
     found.update(head + tail[1] + tail[0] + tail[2:] for head, tail in cuts[:-2])
@@ -77,7 +78,7 @@ def _further_terms(word: str) -> tuple[str, ...]:
 
 
 def indexed_terms(text: str, vocabulary: set[str] | None = None) -> tuple[Counter[str], int]:
-    """What `count_terms` gives, and the further terms that find the text. Its words are added to `vocabulary`."""
+    """A text's term counts, other spellings included, and its length. Its words are added to `vocabulary`."""
     words, runs = split_scripts(text)
     counts, length = count_split(words, runs)
     for word in words:

@@ -39,12 +39,14 @@ def split_scripts(text: str) -> tuple[list[str], list[str]]:
 
 
 def _stream_safe(signs: re.Match[str]) -> str:
-    """Normalising sorts a run of combining marks in quadratic time. U+034F ends the run, and `fold` drops it."""
-    return signs[0] + "\u034f" * all(map(unicodedata.combining, signs[0]))
+    """Break a long run of combining marks, which normalising sorts in quadratic time. `fold` drops the U+034F."""
+    if all(map(unicodedata.combining, signs[0])):
+        return signs[0] + "\u034f"
+    return signs[0]
 
 
 def fold(word: str) -> str:
-    """Lower case, without the accents and vowel points that people leave out when they type."""
+    """A word in lower case, without the accents and vowel points that people leave out when they type."""
     if word.isascii():
         return word.lower().replace("\\", "/")
     bare = _OPTIONAL_MARKS.sub("", unicodedata.normalize("NFD", word.casefold()))
@@ -99,6 +101,7 @@ def count_terms(text: str) -> tuple[Counter[str], int]:
 
 
 def count_split(words: list[str], runs: list[str]) -> tuple[Counter[str], int]:
+    """`count_terms` for a text that `split_scripts` has split already."""
     counts = Counter(chain.from_iterable(map(word_terms, words)))
     if not runs:
         return counts, len(words)
