@@ -19,7 +19,7 @@ _WAIT_FOR_LOCK = 10.0
 def transaction(
     path: Path, schema: str, warn: Callable[[str], None], writing: bool = True
 ) -> Iterator[sqlite3.Connection]:
-    """A missing database reads as an empty one, and reading does not create it."""
+    """A connection inside a transaction. A missing database reads as an empty one, and reading does not create it."""
     try:
         with closing(_open(path, schema, warn, writing)) as connection, connection:
             connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")

@@ -16,53 +16,66 @@ _NO_TEXT = b"\0"  # No file starts so, and so nothing is taken for an addition t
 
 
 class Exchange:
-    """One write. It is on record before its temporary file exists, so that a crash leaves nothing unaccounted for."""
+    """One write, with up to three files: its record, the bytes that we read, and the file that it displaced.
+
+    It is on record before its temporary file exists, so that a crash leaves nothing unaccounted for.
+    """
 
     def __init__(self, record: Path, saved: dict[str, Any]) -> None:
-        self._record, self._written = record, saved.get("written")
-        self.path, self.temporary = (
-            str(saved.get("path", "")),
-            Path(saved.get("temporary") or record.with_suffix(".none")),
-        )
+        self._record = record
+        self._read = record.with_suffix(_READ)
+        self._old = record.with_suffix(_OLD)
+        self._written_digest = saved.get("written")
+        self.path = str(saved.get("path", ""))
+        self.temporary = Path(saved.get("temporary") or record.with_suffix(".none"))
 
     def expect(self, data: bytes) -> None:
-        """From now on the temporary name may hold the user's file, which was read as this."""
-        own_files.replace(self._record.with_suffix(_READ), data)
+        """Note what the user's file was read as. From now on the temporary name may hold that file."""
+        own_files.replace(self._read, data)
 
     def keep(self) -> None:
+        """Move the displaced file from its temporary name into the state folder."""
         try:
-            os.replace(self.temporary, self._record.with_suffix(_OLD))
+            os.replace(self.temporary, self._old)
         except OSError:  # Another file system: only what has been written so far can be saved.
-            own_files.replace(self._record.with_suffix(_OLD), self.temporary.read_bytes())
+            own_files.replace(self._old, self.temporary.read_bytes())
             self.temporary.unlink()
 
     def tidy(self) -> None:
-        """Wherever it stopped: the user's file is kept, and one of our own is removed."""
-        if (data := read_optional(self.temporary)) is not None:
-            is_theirs = self._record.with_suffix(_READ).exists() and own_files.digest(data) != self._written
-            self.keep() if is_theirs else self.temporary.unlink()
-        if not self._record.with_suffix(_OLD).exists():
+        """Clear the temporary name, wherever the write stopped: the user's file is kept, and our own is removed."""
+        data = read_optional(self.temporary)
+        if data is not None:
+            if self._read.exists() and own_files.digest(data) != self._written_digest:
+                self.keep()
+            else:
+                self.temporary.unlink()
+        if not self._old.exists():
             self.drop()
 
     def late_write(self) -> tuple[bytes, bytes] | None:
-        read, now = (read_optional(self._record.with_suffix(suffix)) for suffix in (_READ, _OLD))
-        now = now and now.lstrip(_NO_TEXT)  # The hole that a write leaves past the end of an emptied file.
-        return None if read is None or now is None or read.endswith(now) else (read, now)
+        """What we read of the displaced file and what it holds now, or None if nothing has been added to it."""
+        read, now = read_optional(self._read), read_optional(self._old)
+        if read is None or now is None:
+            return None
+        now = now.lstrip(_NO_TEXT)  # The hole that a write leaves past the end of an emptied file.
+        return None if read.endswith(now) else (read, now)
 
     def empty(self) -> None:
-        old = self._record.with_suffix(_OLD)
-        if old.exists() and old.stat().st_nlink == 1:
+        """Wipe the displaced file's text, and go on watching it. One with another hard link is only let go."""
+        if self._old.exists() and self._old.stat().st_nlink == 1:
             self.expect(_NO_TEXT)
-            os.truncate(old, 0)
+            os.truncate(self._old, 0)
         else:
             self.drop()
 
     def drop(self) -> None:
-        for suffix in (_OLD, _READ, _RECORD):
-            self._record.with_suffix(suffix).unlink(missing_ok=True)
+        for path in (self._old, self._read, self._record):
+            path.unlink(missing_ok=True)
 
 
 class Displaced:
+    """The folder that holds the latest exchanges."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
@@ -81,7 +94,7 @@ class Displaced:
         return [Exchange(record, own_files.load_record(record, dict, lambda _: None)) for record in records]
 
     def tidy(self) -> None:
-        """After a crash."""
+        """Clear up the temporary files that a crash left."""
         for exchange in self._exchanges():
             exchange.tidy()
 
@@ -98,7 +111,7 @@ class Displaced:
             exchange.drop()
 
     def empty_all(self) -> None:
-        """They may hold what must be forgotten. Call it just after a sync, which has saved any late write."""
+        """Wipe all displaced files, for `forget`. Call it just after a sync, which has saved any late write."""
         for exchange in self._exchanges():
             exchange.empty()
         for path in self._folder.glob("*"):

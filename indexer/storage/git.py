@@ -38,13 +38,14 @@ class Git:
         return time.time() - started < _INDEX_LOCK_IS_STALE_AFTER
 
     def branch(self) -> str:
+        """The text of HEAD, which changes when another branch is checked out."""
         try:
             return (self.folder / "HEAD").read_text("utf-8", "replace").strip() if self.folder else ""
         except OSError:
             return ""
 
     def ignored(self, paths: list[str]) -> set[str]:
-        """Also those that are links to an ignored file."""
+        """The paths that git ignores, and those that are links to an ignored file."""
         if self.folder is None:
             return set()
         real = {path: os.path.realpath(self.root / path) for path in paths}
@@ -64,6 +65,10 @@ class Git:
             folders.setdefault(path.rpartition("/")[0], []).append(path)
         if len(folders) > 1:
             return set().union(*map(self._ignored_among, folders.values()))
+        return self._matched_by_ignore_files(paths)
+
+    def _matched_by_ignore_files(self, paths: list[str]) -> set[str]:
+        """The paths, all of one folder, that a .gitignore in the workspace matches. For where git gives no answer."""
         from pathspec import GitIgnoreSpec
 
         found = set()
@@ -79,18 +84,18 @@ class Git:
     def holds(self, data: bytes) -> bool:
         """Whether the repository has a file with this content."""
         for version in (data, data.replace(b"\r\n", b"\n")):
-            name = (self._run("hash-object", "--no-filters", "--stdin", stdin=version) or b"").decode().strip()
+            name = self._text("hash-object", "--no-filters", "--stdin", stdin=version)
             if name and self._run("cat-file", "-t", name):
                 return True
         return False
 
     def modified(self, paths: list[str], or_untracked: bool = False) -> list[str]:
-        """In doubt, a file is."""
+        """The paths that have uncommitted changes. One for which git fails counts as changed."""
         untracked = f"--untracked-files={'all' if or_untracked else 'no'}"
         return [path for path in paths if self._run("status", "--porcelain", untracked, "--", path) != b""]
 
     def require_ready(self, paths: list[str]) -> None:
-        """To commit these files."""
+        """Raise unless these files can be committed without losing anything."""
         if not self._run("rev-parse", "--git-dir"):
             raise MemidxError(f"{self.root}: is in no git repository, so nothing was changed. Leave out --commit.")
         if self.unfinished():
@@ -105,7 +110,7 @@ class Git:
                 )
 
     def commit(self, paths: list[str], message: str) -> str:
-        """Of these files alone: whatever else is staged stays staged. Returns the short hash."""
+        """Commit these files alone, and return the short hash. Whatever else is staged stays staged."""
         paths = [os.path.relpath(os.path.realpath(self.root / path), self.root) for path in paths]
         new = [path for path in paths if not self.is_tracked(path)]
         if new:
@@ -116,28 +121,30 @@ class Git:
                 self._run("rm", "--cached", "--quiet", "--", *new)
             said = (done.stderr or done.stdout).decode("utf-8", "replace").strip()
             raise MemidxError(f"The changes are made, but git would not commit {', '.join(paths)}. It said:\n{said}")
-        return (self._run("rev-parse", "--short", "HEAD") or b"").decode().strip()
+        return self._text("rev-parse", "--short", "HEAD")
 
     def is_tracked(self, path: str) -> bool:
         return bool(self._run("ls-files", "--", path))
 
     def versions(self, path: str) -> list[bytes]:
         """The file as it is staged, on each side of a merge, and in the last commits that changed it."""
-        recent = (self._run("rev-list", f"--max-count={_RECENT_VERSIONS}", "HEAD", "--", path) or b"").decode().split()
+        recent = self._text("rev-list", f"--max-count={_RECENT_VERSIONS}", "HEAD", "--", path).split()
         revisions = ("ORIG_HEAD", "MERGE_HEAD", "", ":1", ":2", ":3", *recent)
         return [data for revision in revisions if (data := self._run("cat-file", "blob", f"{revision}:./{path}"))]
 
     def sides_of_merge(self, path: str) -> list[bytes]:
-        """If the last commit is a merge: the file where the two parted, and on each side."""
-        base = (self._run("merge-base", "HEAD^1", "HEAD^2") or b"").decode().strip()
-        return [
-            self._run("cat-file", "blob", f"{revision}:./{path}") or b""
-            for revision in (base, "HEAD^1", "HEAD^2")
-            if base
-        ]
+        """The file at the base of the last merge and on each side of it. Empty if the last commit is no merge."""
+        base = self._text("merge-base", "HEAD^1", "HEAD^2")
+        if not base:
+            return []
+        return [self._run("cat-file", "blob", f"{revision}:./{path}") or b"" for revision in (base, "HEAD^1", "HEAD^2")]
+
+    def _text(self, *arguments: str, stdin: bytes = b"") -> str:
+        """A git command's output as text, which is empty if git failed."""
+        return (self._run(*arguments, stdin=stdin) or b"").decode().strip()
 
     def _run(self, *arguments: str, stdin: bytes = b"") -> bytes | None:
-        """None if git failed or is missing."""
+        """A git command's output, or None if git failed or is missing."""
         import subprocess
 
         if self.folder is None:
@@ -158,7 +165,7 @@ class Git:
             raise FileNotFoundError("git is not installed")
         # A git hook exports these for the top of the repository, and the workspace may lie deeper.
         environment = {name: value for name, value in os.environ.items() if name not in ("GIT_DIR", "GIT_INDEX_FILE")}
-        literally = ["--literal-pathspecs"] * (arguments[0] != "check-ignore")  # Which does not take it.
+        literally = [] if arguments[0] == "check-ignore" else ["--literal-pathspecs"]  # check-ignore refuses it.
         command = [program, *_DISTRUST, *literally, *arguments]
         # A partial clone would fetch an old version from its remote.
         environment.update(GIT_ALLOW_PROTOCOL="none", GIT_NO_LAZY_FETCH="1")

@@ -20,7 +20,7 @@ _LOSSES_KEPT = 20
 
 
 @dataclass
-class Change:
+class FileChange:
     path: str
     before: str | None  # Names of kept copies. None is a missing file.
     after: str | None
@@ -28,10 +28,12 @@ class Change:
 
 @dataclass
 class Operation:
+    """The writes of one command, which one `undo` takes back."""
+
     id: int
     command: str
     time: str
-    changes: list[Change] = field(default_factory=list)
+    changes: list[FileChange] = field(default_factory=list)
     moved: list[str] = field(default_factory=list)  # Topics that left MEMORY.md.
     entries: list[str] = field(default_factory=list)  # The ids of the first few that it changed.
     undone: bool = False
@@ -42,6 +44,8 @@ class Operation:
 
 @dataclass
 class Snapshot:
+    """A saved version of a memory file, from which `restore` gets back what another program wiped."""
+
     id: int
     time: str
     path: str
@@ -54,11 +58,13 @@ class Snapshot:
 
 @dataclass
 class Journal:
+    """The content of history.json."""
+
     moves_paused: bool = False  # A move was undone, and the watcher must not redo it.
     announced: int = 0  # The last move that `bootstrap` has reported.
     restored: int = 0  # Snapshots up to this one have been dealt with.
     last_step: int = 0
-    last_forget: int = 0  # The last step before it.
+    last_forget: int = 0  # The id of the last step before the latest `forget`.
     last_snapshot: int = 0
     absent_at_init: list[str] = field(default_factory=list)  # Turn files that leaving should take away again.
     generated: list[str] = field(default_factory=list)  # Checksums of index lines that we wrote.
@@ -74,14 +80,14 @@ def _journal(record: dict[str, Any]) -> Journal:
     journal = Journal(**record)
     journal.snapshots = [Snapshot(**item) for item in record.get("snapshots", [])]
     journal.operations = [
-        Operation(**{**item, "changes": [Change(**change) for change in item["changes"]]})
+        Operation(**{**item, "changes": [FileChange(**change) for change in item["changes"]]})
         for item in record.get("operations", [])
     ]
     return journal
 
 
 class History:
-    """Read it at any time; change it only under the workspace lock."""
+    """The journal, and the saved copies that it names. Read it at any time; change it only under the workspace lock."""
 
     def __init__(self, folder: Path, warn: Callable[[str], None]) -> None:
         self.folder = folder
@@ -91,6 +97,7 @@ class History:
         self._open: Operation | None = None
 
     def keep(self, data: bytes | None) -> str | None:
+        """Save a copy of a file's bytes, and return its name. None stands for a missing file."""
         if data is None:
             return None
         name = own_files.digest(data)
@@ -122,12 +129,14 @@ class History:
             operation.finished = not isinstance(error, BusyError) and not isinstance(error.__cause__, OSError)
             raise
         finally:
-            self._open, operation.about = None, operation.about * (not operation.finished)
+            self._open = None
+            if operation.finished:
+                operation.about = ""
             self.save()
 
     @contextmanager
     def unrecorded(self) -> Iterator[None]:
-        """For writes that are another program's, which undoing the open operation must not take back."""
+        """Keep the writes made inside out of the open operation. They are another program's, and not to be undone."""
         operation, self._open = self._open, None
         try:
             yield
@@ -135,29 +144,38 @@ class History:
             self._open = operation
 
     def interrupted(self, command: str) -> Operation | None:
-        last = self.journal.operations[-1:]
-        return next((op for op in last if op.command == command and not (op.finished or op.undone)), None)
+        """The last operation, if it is one of this command that was cut short."""
+        operation = self._unfinished()
+        return operation if operation and operation.command == command else None
+
+    def _unfinished(self) -> Operation | None:
+        if not self.journal.operations:
+            return None
+        last = self.journal.operations[-1]
+        return None if last.finished or last.undone else last
 
     def has_written(self, paths: list[str]) -> bool:
         """Whether the open operation has changed all of these, perhaps in an earlier try."""
         return self._open is not None and {*paths} <= {change.path for change in self._open.changes}
 
     def drop_unmade_change(self, read: Callable[[str], bytes | None]) -> None:
-        """A change is noted before it is made, and an interruption may have come between the two.
+        """Take the last change out of the journal if an interruption came after it was noted, but before it was made.
 
         The file may have been edited since, so what counts is which of the two versions it is more like.
         """
-        for operation in [op for op in self.journal.operations[-1:] if not (op.finished or op.undone)]:
-            change = operation.changes[-1]
-            data = read(change.path)
-            name = None if data is None else own_files.digest(data)
-            if name == change.before or (
-                name != change.after and self._distance(data, change.before) < self._distance(data, change.after)
-            ):
-                self._drop_last_change(operation)
+        operation = self._unfinished()
+        if operation is None:
+            return
+        change = operation.changes[-1]
+        data = read(change.path)
+        name = None if data is None else own_files.digest(data)
+        if name == change.before or (
+            name != change.after and self._distance(data, change.before) < self._distance(data, change.after)
+        ):
+            self._drop_last_change(operation)
 
     def _distance(self, data: bytes | None, copy: str | None) -> int:
-        """In lines that only one of the two has."""
+        """The number of lines that are in a file or in a saved copy, but not in both."""
         lines = Counter((data or b"").splitlines())
         with suppress(MemidxError):
             lines.subtract((self.fetch(copy) or b"").splitlines())
@@ -169,7 +187,7 @@ class History:
             self.journal.operations.remove(operation)
 
     @contextmanager
-    def recording(self, change: Change) -> Iterator[None]:
+    def recording(self, change: FileChange) -> Iterator[None]:
         """Note a change before it is made, so that it can be undone after a crash."""
         operation = self._open
         if operation is None:
@@ -187,7 +205,8 @@ class History:
             raise
 
     def save(self) -> None:
-        self._rotate()
+        self._drop_old_operations()
+        self._drop_old_snapshots()
         record = asdict(self.journal)
         if record != self._saved:
             own_files.save_record(self.folder / "history.json", record, durable=True)
@@ -205,15 +224,20 @@ class History:
                 with suppress(OSError):
                     copy.unlink()
 
-    def _rotate(self) -> None:
-        journal = self.journal
-        lasting = [op for op in journal.operations if (op.moved or op.command == "init") and not op.undone]
-        kept = {op.id for op in journal.operations[-_OPERATIONS_KEPT:] + lasting[:1] + lasting[-_MOVES_KEPT:]}
-        journal.operations[:] = [op for op in journal.operations if op.id in kept]
-        kept = set()
-        for path in {snapshot.path for snapshot in journal.snapshots}:
-            own = [snapshot for snapshot in journal.snapshots if snapshot.path == path]
+    def _drop_old_operations(self) -> None:
+        operations = self.journal.operations
+        # `eject` reverses these, so they are kept for longer.
+        lasting = [step for step in operations if (step.moved or step.command == "init") and not step.undone]
+        kept = {step.id for step in operations[-_OPERATIONS_KEPT:] + lasting[:1] + lasting[-_MOVES_KEPT:]}
+        operations[:] = [step for step in operations if step.id in kept]
+
+    def _drop_old_snapshots(self) -> None:
+        snapshots = self.journal.snapshots
+        kept: set[int] = set()
+        for path in {snapshot.path for snapshot in snapshots}:
+            own = [snapshot for snapshot in snapshots if snapshot.path == path]
             losses = [snapshot for snapshot in own if snapshot.before_loss]
             unsettled = [snapshot for snapshot in losses if not snapshot.settled]
-            kept.update(s.id for s in own[-_SNAPSHOTS_KEPT:] + losses[-_LOSSES_KEPT:] + unsettled[:_LOSSES_KEPT])
-        journal.snapshots[:] = [snapshot for snapshot in journal.snapshots if snapshot.id in kept]
+            staying = own[-_SNAPSHOTS_KEPT:] + losses[-_LOSSES_KEPT:] + unsettled[:_LOSSES_KEPT]
+            kept.update(snapshot.id for snapshot in staying)
+        snapshots[:] = [snapshot for snapshot in snapshots if snapshot.id in kept]

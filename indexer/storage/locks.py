@@ -31,7 +31,7 @@ _longest_wait: ContextVar[float] = ContextVar("longest_wait", default=float("inf
 
 @contextmanager
 def impatient(seconds: float) -> Iterator[None]:
-    """Inside, this thread waits no longer for any lock. A prompt is waiting."""
+    """Limit this thread's wait for any lock, for as long as a prompt is waiting."""
     token = _longest_wait.set(seconds)
     try:
         yield
@@ -40,11 +40,13 @@ def impatient(seconds: float) -> Iterator[None]:
 
 
 def patience(timeout: float) -> float:
+    """How long to wait for a lock: the timeout, or less inside `impatient`."""
     return min(timeout, _longest_wait.get())
 
 
 @contextmanager
 def locked(path: Path, timeout: float, activity: str) -> Iterator[None]:
+    """Hold a lock. `activity` says what its holder does, for the error if the wait runs out."""
     make_private(path.parent)
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:

@@ -9,7 +9,7 @@ _MOST_PAIRS = 300 * 300  # Of lines for difflib to compare at once. Its time is 
 
 
 def _differences(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int, int]]:
-    """The ranges that differ. Line ends are ignored, since git and editors convert them."""
+    """Each range that differs: its start and end in `old`, then in `new`. Git and editors convert line ends at will."""
     left, right = [line.rstrip("\r\n") for line in old], [line.rstrip("\r\n") for line in new]
     shorter = min(len(left), len(right))
     head = next((n for n in range(shorter) if left[n] != right[n]), shorter)
@@ -28,7 +28,7 @@ def _differences(old: list[str], new: list[str]) -> Iterator[tuple[int, int, int
 
 
 def _anchors(left: list[str], right: list[str]) -> list[tuple[int, int]]:
-    """As in patience diff: of the lines that each side has just once, the most that stand in the same order."""
+    """Pairs of equal lines, as in patience diff: of those that each side has once, the most that keep their order."""
     in_left = Counter(left)
     in_right = defaultdict(list)
     for place, line in enumerate(right):
@@ -71,7 +71,8 @@ def revert(before: list[str], after: list[str], current: list[str]) -> list[str]
         if any(map(str.strip, missing)) or missing == removed.get(number):
             merged += missing
         later = written.get(number, [])
-        if next((line for line in later if line.strip()), "#")[0] != "#":
+        first_written = next(filter(str.strip, later), "")
+        if first_written and not first_written.startswith("#"):
             merged += dropped_heading  # What was added under a heading must not end up under the one before.
             dropped_heading = []
         merged += later
@@ -85,6 +86,7 @@ def revert(before: list[str], after: list[str], current: list[str]) -> list[str]
 
 
 def _take(stock: Counter[str], line: str) -> bool:
+    """Use up one copy of a line, and return whether there was one left."""
     stock[line.strip()] -= 1
     return stock[line.strip()] >= 0
 

@@ -43,7 +43,7 @@ def _percentiles(seconds: list[float]) -> dict[str, float]:
 
 
 class Meter:
-    """A call never fails for want of its statistics."""
+    """The counts, times and breakers in meter.db. Errors in writing them are ignored, so that they fail no call."""
 
     def __init__(self, folder: Path, namespace: str, warn: Callable[[str], None]) -> None:
         self._path, self._namespace, self._warn = folder / "meter.db", namespace, warn
@@ -54,6 +54,7 @@ class Meter:
             yield database
 
     def count(self, *names: str, seconds: float | None = None) -> None:
+        """Add one to each count. `seconds` is recorded under the first name."""
         with suppress(OSError, MemidxError), self._open() as database:
             rows = [(self._namespace, name) for name in names]
             database.executemany(
@@ -64,9 +65,10 @@ class Meter:
                 database.execute("DELETE FROM times WHERE rowid <= last_insert_rowid() - ?", [_TIMES_KEPT])
 
     def may_call(self, tool: str, pause: float) -> bool:
-        """Once an open breaker's pause is over, one caller gets a trial and the rest wait another."""
+        """Whether a tool's breaker lets a call through. After a pause, one caller gets a trial and the rest wait."""
         with suppress(OSError, MemidxError), self._open() as database:
-            (until,) = database.execute("SELECT open_until FROM breakers WHERE tool = ?", [tool]).fetchone() or [0]
+            row = database.execute("SELECT open_until FROM breakers WHERE tool = ?", [tool]).fetchone()
+            until = row[0] if row else 0
             if until > clock.now():
                 return False
             if until:
@@ -78,16 +80,17 @@ class Meter:
             database.execute("DELETE FROM breakers WHERE tool = ?", [tool])
 
     def note_failure(self, tool: str, most: int, pause: float) -> bool:
-        """Returns whether the breaker is now open."""
+        """Count a tool's failure, and return whether its breaker is now open."""
         failures = 0
         with suppress(OSError, MemidxError), self._open() as database:
-            failures = (
-                1 + (database.execute("SELECT failures FROM breakers WHERE tool = ?", [tool]).fetchone() or [0])[0]
-            )
-            database.execute(
-                "REPLACE INTO breakers VALUES (?, ?, ?)", [tool, failures, (clock.now() + pause) * (failures >= most)]
-            )
-        self.count("failures", *["breaker_trips"] * (failures == most))
+            row = database.execute("SELECT failures FROM breakers WHERE tool = ?", [tool]).fetchone()
+            failures = row[0] + 1 if row else 1
+            open_until = clock.now() + pause if failures >= most else 0.0
+            database.execute("REPLACE INTO breakers VALUES (?, ?, ?)", [tool, failures, open_until])
+        if failures == most:
+            self.count("failures", "breaker_trips")
+        else:
+            self.count("failures")
         return failures >= most
 
     def stats(self) -> Stats:
@@ -105,7 +108,7 @@ class Meter:
             reached -= counts[tier]
         groups = {name: [seconds for tier, seconds in times if name in ("all", tier)] for name in ("all", *TIERS, TOOL)}
 
-        def by(kind: str) -> dict[str, int]:
+        def counts_under(kind: str) -> dict[str, int]:
             return {name.removeprefix(kind): count for name, count in sorted(counts.items()) if name.startswith(kind)}
 
         return Stats(
@@ -117,7 +120,7 @@ class Meter:
             retries=counts["retries"],
             breaker_trips=counts["breaker_trips"],
             fallbacks=counts["fallbacks"],
-            rejections=by("rejected "),
-            revalidations=by("revalidated "),
+            rejections=counts_under("rejected "),
+            revalidations=counts_under("revalidated "),
             latency_ms={name: _percentiles(seconds) for name, seconds in groups.items() if seconds},
         )

@@ -36,7 +36,7 @@ def temporary_for(target: Path, mark: str = "") -> Path:
 
 
 def opened(path: Path, how: Literal["ab", "a+b", "xb"], mode: int = 0o600) -> BinaryIO:
-    """With the permissions that the file gets if it is new."""
+    """Open a file, which gets these permissions if it is new."""
     return open(path, how, opener=lambda name, flags: os.open(name, flags, mode))
 
 
@@ -49,8 +49,9 @@ def write_new(path: Path, data: bytes, mode: int, durable: bool) -> None:
 
 
 def replace(path: Path, data: bytes, mode: int = 0o600, durable: bool = False, under_lock: bool = False) -> None:
-    """Under a lock the temporary file has one name, so what a killed process left goes with the next write."""
-    temporary = temporary_for(path, "new" * under_lock)
+    """Replace a file's content in one step."""
+    # Under a lock the temporary file has one name, so what a killed process left goes with the next write.
+    temporary = temporary_for(path, "new" if under_lock else "")
     try:
         if under_lock:
             temporary.unlink(missing_ok=True)

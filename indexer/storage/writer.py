@@ -12,7 +12,7 @@ from indexer.errors import BusyError, MemidxError
 from indexer.reading import read_optional, require_size
 from indexer.storage import own_files
 from indexer.storage.displaced import Displaced, Exchange
-from indexer.storage.history import Change, History
+from indexer.storage.history import FileChange, History
 from indexer.storage.swap import swap
 from indexer.text.encoding import decode, rewritable
 from indexer.text.size import line_end, split_lines, terminated
@@ -29,6 +29,7 @@ class ChangedMeanwhile(BusyError):
 
 
 def redone_if_changed(attempt: Callable[[], T]) -> T:
+    """Call a function that reads and then writes, again if another program changes the file between the two."""
     for _ in range(_ATTEMPTS - 1):
         with suppress(ChangedMeanwhile):
             return attempt()
@@ -46,7 +47,12 @@ class Writer:
 
     def edit(self, path: str, change: Callable[[bytes | None], bytes | None], mode: int = 0o666) -> bool:
         """Apply a function to a file's bytes, again if the file changes meanwhile. None is a missing file."""
-        return redone_if_changed(lambda: self.write(path, before := self.read(path), change(before), mode))
+
+        def attempt() -> bool:
+            before = self.read(path)
+            return self.write(path, before, change(before), mode)
+
+        return redone_if_changed(attempt)
 
     def write(self, path: str, before: bytes | None, after: bytes | None, mode: int = 0o666) -> bool:
         """Replace `before` with `after`. The mode is for a new file. Returns whether there was anything to do."""
@@ -55,7 +61,7 @@ class Writer:
         target = self.resolve(path)
         self.require_writable(path)
         require_size(path, len(after or b""))
-        with self.history.recording(Change(path, self.history.keep(before), self.history.keep(after))):
+        with self.history.recording(FileChange(path, self.history.keep(before), self.history.keep(after))):
             exchange = self.displaced.begin(path, target, after)
             try:
                 if after is None:
@@ -80,10 +86,12 @@ class Writer:
             raise MemidxError(f"{path}: is read-only, so it was left alone. Run `chmod u+w` on it and try again.")
 
     def narrow(self, path: str, mode: int) -> None:
-        """Before text moves into a file, so that no more people can read that text than before."""
+        """Narrow a file's permissions to `mode`, so that text which moves into it gets no more readers than it had."""
         target = self.resolve(path)
-        if target.exists() and (now := stat.S_IMODE(target.stat().st_mode)) & 0o044 & ~mode:
-            target.chmod(now & (mode | 0o700))
+        if target.exists():
+            current = stat.S_IMODE(target.stat().st_mode)
+            if current & ~mode & (stat.S_IRGRP | stat.S_IROTH):
+                target.chmod(current & (mode | stat.S_IRWXU))
 
     def recover(self) -> None:
         """Clear up after a process that failed or died in mid-write."""
@@ -91,7 +99,7 @@ class Writer:
         self.history.drop_unmade_change(self.read)
 
     def save_late_writes(self) -> list[str]:
-        """A program that had a file open while we replaced it wrote to the old one. Returns the files that got that."""
+        """Carry over what programs wrote to files that we replaced while they had them open. Returns those paths."""
         with self.history.unrecorded():
             return [
                 path
@@ -123,10 +131,14 @@ def _with_late_lines(path: str, read: bytes, written: bytes, data: bytes | None)
 
 
 def _unknown_lines(text: str, known: str) -> str:
+    """The lines of a text that `known` lacks, with single blank lines between them."""
     held = {line.strip() for line in split_lines(known)}
     found: list[str] = []
     for line in split_lines(text):
-        if line.strip() not in held if line.strip() else found and found[-1].strip():
+        if line.strip():
+            if line.strip() not in held:
+                found.append(line)
+        elif found and found[-1].strip():
             found.append(line)
     return "".join(found)
 
@@ -186,7 +198,7 @@ def _replace(exchange: Exchange, target: Path, before: bytes, after: bytes) -> N
 
 
 def _overwrite(exchange: Exchange, target: Path, before: bytes, after: bytes) -> None:
-    """A rename would part the file from its other hard links. History holds the old bytes meanwhile."""
+    """Write a file in place, as a rename would part it from its other hard links. History holds the old bytes."""
     with open(target, "r+b", buffering=0) as file:
 
         def write(data: bytes) -> None:

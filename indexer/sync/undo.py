@@ -8,7 +8,7 @@ from indexer.adoption import ADOPTED, LEFT, set_standing
 from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE, TOPIC_FILE
 from indexer.storage import own_files
-from indexer.storage.history import Change, Operation
+from indexer.storage.history import FileChange, Operation
 from indexer.storage.merge import revert
 from indexer.storage.writer import redone_if_changed
 from indexer.sync import losses
@@ -22,7 +22,7 @@ _UNDO = "undo "  # The command of an undo, before the id of its step.
 
 
 class EditedSince(MemidxError):
-    pass
+    """A change cannot be reversed without losing a later edit."""
 
 
 @dataclass(frozen=True)
@@ -47,16 +47,19 @@ class PlannedFiles:
         self.planned: dict[str, bytes | None] = {}
 
     def __getitem__(self, path: str) -> bytes | None:
-        if path not in self.read:
-            self.planned[path] = self.read[path] = self.files.writer.read(path)
+        self._load(path)
         return self.planned[path]
 
     def __setitem__(self, path: str, data: bytes | None) -> None:
-        self[path]
+        self._load(path)
         self.planned[path] = data
 
-    def reverse(self, changes: list[Change]) -> None:
-        """All of them or, if one cannot be reversed, none."""
+    def _load(self, path: str) -> None:
+        if path not in self.read:
+            self.planned[path] = self.read[path] = self.files.writer.read(path)
+
+    def reverse(self, changes: list[FileChange]) -> None:
+        """Plan to reverse these changes: all of them or, if one cannot be reversed, none."""
         reverted: dict[str, bytes | None] = {}
         for change in reversed(changes):
             reverted[change.path] = _reverted(self.files, change, reverted.get(change.path, self[change.path]))
@@ -70,19 +73,14 @@ class PlannedFiles:
             self.files.writer.require_writable(path)
 
     def write(self) -> list[str]:
-        """Files that grow come first, so that text on its way between two is never in neither."""
+        """Write the planned files, and return the paths of those that changed."""
         mode = own_files.common_mode(*map(self.files.layout.resolve, self.files.memory_files))
-
-        def growth(path: str) -> int:
-            sizes = [
-                len(losses.written_lines(self.files, path, version[path])) for version in (self.planned, self.read)
-            ]
-            return sizes[0] - sizes[1]
-
-        order = sorted(self._changed(), key=growth, reverse=True)
+        # Files that grow come first, so that text on its way between two is never in neither.
+        order = sorted(self._changed(), key=self._growth, reverse=True)
         if {*self.files.memory_files} <= {*order}:
-            for path in (path for path in self.files.memory_files if growth(path) > 0):
-                self.files.writer.narrow(path, mode)
+            for path in self.files.memory_files:
+                if self._growth(path) > 0:
+                    self.files.writer.narrow(path, mode)
         written = [path for path in order if self.files.writer.write(path, self.read[path], self.planned[path], mode)]
         written += self.files.writer.save_late_writes()  # No sync may follow.
         emptied = (self.files.layout.root / path for path, data in self.planned.items() if data is None and "/" in path)
@@ -91,8 +89,14 @@ class PlannedFiles:
                 folder.rmdir()
         return list(dict.fromkeys(written))
 
+    def _growth(self, path: str) -> int:
+        """How many hand-written lines a file gains."""
+        after = losses.written_lines(self.files, path, self.planned[path])
+        before = losses.written_lines(self.files, path, self.read[path])
+        return len(after) - len(before)
+
     def drop_turn_files(self) -> None:
-        """Those that turns have made since init. They would show in git once the ignore lines are gone."""
+        """Plan to delete the files that turns have made since `init`. Git would show them without the ignore lines."""
         for path in (TOPIC_FILE, self.files.layout.state_file, self.files.layout.review_file):
             if path in self.files.history.journal.absent_at_init and not self.files.git.is_tracked(path):
                 self[path] = None
@@ -108,9 +112,9 @@ def _step(operation: Operation) -> Step:
 def steps(files: WorkspaceFiles) -> list[Step]:
     """What can be undone, newest first."""
     return [
-        _step(op)
-        for op in reversed(files.history.journal.operations)
-        if not op.undone and not op.command.startswith(_UNDO)
+        _step(operation)
+        for operation in reversed(files.history.journal.operations)
+        if not operation.undone and not operation.command.startswith(_UNDO)
     ]
 
 
@@ -119,6 +123,7 @@ def operation_of(files: WorkspaceFiles, step: Step) -> Operation:
 
 
 def choose(files: WorkspaceFiles, step: int | None, branch: str) -> Step:
+    """The step to undo: the one with this id, or else the branch's latest."""
     known = steps(files)
     if chosen := next((one for one in known if one.id == step or (step is None and one.branch == branch)), None):
         losses.require_no_open_loss(files)
@@ -145,7 +150,8 @@ def undoing(files: WorkspaceFiles, step: Step) -> Iterator[Callable[[], None]]:
         planned.reverse([change for change in operation.changes if change.path not in done])
         planned.require_writable()
         # Set first: a watcher that woke after a crash here would redo what was half undone.
-        files.history.journal.moves_paused |= bool(operation.moved)
+        if operation.moved:
+            files.history.journal.moves_paused = True
         if operation.command == "init":
             planned.drop_turn_files()
             set_standing(files.layout.root, LEFT)
@@ -163,19 +169,20 @@ def undoing(files: WorkspaceFiles, step: Step) -> Iterator[Callable[[], None]]:
         operation.undone = True
 
 
-def _reverted(files: WorkspaceFiles, change: Change, current: bytes | None) -> bytes | None:
+def _reverted(files: WorkspaceFiles, change: FileChange, current: bytes | None) -> bytes | None:
+    """A file with one change taken back and later edits kept. None is a missing file."""
     before, after = files.history.fetch(change.before), files.history.fetch(change.after)
     if current in (before, after):
         return before
     decoded = decode(current or b"")
     old, new, now = (decode(data or b"").text for data in (before, after, current))
     if change.path == INDEX_FILE:
-        versions = [open_page(files, text).lines for text in (old, new, now)]
-        if versions[1] == versions[2]:
+        old_lines, new_lines, current_lines = (open_page(files, text).lines for text in (old, new, now))
+        if new_lines == current_lines:
             return before
     else:
-        versions = [split_lines(text) for text in (old, new, now)]
-    lines = None if decoded.doubt else revert(*versions)
+        old_lines, new_lines, current_lines = map(split_lines, (old, new, now))
+    lines = None if decoded.doubt else revert(old_lines, new_lines, current_lines)
     if lines is None:
         raise EditedSince(
             f"{change.path}: has been edited where this step changed it, so undoing would lose that edit. "

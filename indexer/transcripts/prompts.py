@@ -166,7 +166,7 @@ def _read(raw: str, may_be_queue: bool) -> Prompt:
 
 
 def _trimmed(text: str) -> str:
-    """The first line keeps its indent, which marks it as pasted."""
+    """The text without blank lines around it. The first line keeps its indent, which marks it as pasted."""
     first_word = len(text) - len(text.lstrip())
     return text[text.rfind("\n", 0, first_word) + 1 :].rstrip()
 
@@ -190,7 +190,8 @@ def _why_not_typed(text: str) -> str:
 
 
 def _is_notice(text: str) -> bool:
-    found = text.startswith("[") and re.match(_NOTICE_LABEL, text)
+    """Whether a prompt opens with a label that a host gives its own notices, such as "[System Message]"."""
+    found = re.match(_NOTICE_LABEL, text) if text.startswith("[") else None
     if not found:
         return False
     label, is_own_line = found[1], found[2] is not None
@@ -201,7 +202,7 @@ def _is_notice(text: str) -> bool:
 
 
 def _is_hosts_element(text: str) -> bool:
-    """An event that the host reports in a tag, or a prompt that is one tagged element and not pasted markup."""
+    """Whether a prompt is an event that the host reports in a tag, or one tagged element that is not pasted markup."""
     opening = re.match(_OPENING_TAG, text)
     if not opening or re.match(_RECORDED_COMMAND, text) or re.match(_INSERTED, text):
         return False
@@ -233,7 +234,8 @@ def _unwrapped(text: str) -> str:
         return _after_history(bare)
     if bare.startswith(("[Image", "[Video", "[Audio", "User text:\n")) and re.search(_MEDIA_SECTION, bare):
         return _captions_and_speech(bare)
-    if found := re.match({"/": _COMMAND, "#": _EDITOR_CONTEXT}.get(bare[:1], _PREAMBLE), bare):
+    opening = {"/": _COMMAND, "#": _EDITOR_CONTEXT}.get(bare[:1], _PREAMBLE)
+    if found := re.match(opening, bare):
         return bare[found.end() :].lstrip(" ")
     if ("<" in text or "[" in text) and (cleared := re.sub(_INSERTED, _in_place_of, text)) != text:
         return cleared
@@ -247,6 +249,7 @@ def _in_place_of(found: re.Match[str]) -> str:
 
 
 def _after_history(text: str) -> str:
+    """The message that follows a chat history which the host put before it."""
     if _CURRENT_MESSAGE in text:
         return text.rpartition(_CURRENT_MESSAGE)[2].lstrip(" ")
     if metadata := re.search(f"\n\n(?={_METADATA_HEADING})", text):
@@ -257,7 +260,7 @@ def _after_history(text: str) -> str:
 
 
 def _captions_and_speech(text: str) -> str:
-    """What was said in a voice message is the person's. What a model saw in a picture is not."""
+    """The person's words in a message with media: captions and speech, but not what a model saw in a picture."""
     caption, *sections = re.split(_MEDIA_SECTION, text)
     said = [caption]
     for kind, section in zip(sections[::2], sections[1::2], strict=True):

@@ -18,11 +18,13 @@ class Read(NamedTuple):
 
 
 def text_in(record: Any, *names: str) -> str:
+    """The first of these fields of a JSON object that is text. Empty if none is, or if it is no object."""
     values = (record.get(name) for name in names) if isinstance(record, dict) else ()
     return well_formed(next((value for value in values if isinstance(value, str)), ""))
 
 
 def record_in(record: Any, name: str) -> dict[str, Any]:
+    """The object in a field of a JSON object. Empty if either is no object."""
     value = record.get(name) if isinstance(record, dict) else None
     return value if isinstance(value, dict) else {}
 
@@ -33,20 +35,21 @@ def files_read(tool: str, arguments: dict[str, Any], cwd: str) -> Iterator[Read]
 
 def _named_files(tool: str, arguments: dict[str, Any], cwd: str) -> Iterator[Read]:
     if tool.lower() in ("read", "memory_get"):
-        first, count = (
-            next((value for name in names if type(value := arguments.get(name)) is int), 0)
-            for names in (("offset", "from"), ("limit", "lines"))
-        )
-        first = max(1, first)
-        yield Read(
-            os.path.join(cwd, text_in(arguments, "file_path", "path")), first, first + count - 1 if count else None
-        )
+        first = max(1, _number_in(arguments, "offset", "from"))
+        count = _number_in(arguments, "limit", "lines")
+        last = first + count - 1 if count else None
+        yield Read(os.path.join(cwd, text_in(arguments, "file_path", "path")), first, last)
     elif tool.lower() in ("bash", "exec", "exec_command"):
         yield from _shell_reads(text_in(arguments, "command", "cmd")[:4000], cwd)
 
 
+def _number_in(record: dict[str, Any], *names: str) -> int:
+    """The first of these fields that is a whole number, or 0."""
+    return next((record[name] for name in names if type(record.get(name)) is int), 0)
+
+
 def _shell_reads(command: str, cwd: str) -> Iterator[Read]:
-    """Files that a command line prints. It is only read, never run."""
+    """The Markdown files that a command line prints. The command is only parsed, never run."""
     for part in re.split(r"&&|\|\||[;|\n]", command.partition("<<")[0]):
         try:
             program, *words = shlex.split(part) or [""]
@@ -58,9 +61,17 @@ def _shell_reads(command: str, cwd: str) -> Iterator[Read]:
             cwd = os.path.join(cwd, os.path.expanduser(words[0]))
         if os.path.basename(program) not in _PRINTING_COMMANDS or ">" in part.replace("2>", "") or " -i" in part:
             continue
-        lines: tuple[int, int | None] = (1, None)
-        if found := re.search(r"\b(\d{1,9}),(\d{1,9})p\b", part):
-            lines = int(found[1]), int(found[2])
-        elif program == "head":
-            lines = 1, int(found[1]) if (found := re.search(r"-n? ?(\d{1,9})\b", part)) else 10
-        yield from (Read(os.path.join(cwd, os.path.expanduser(w)), *lines) for w in words if w.lower().endswith(".md"))
+        first, last = _printed_lines(program, part)
+        for word in words:
+            if word.lower().endswith(".md"):
+                yield Read(os.path.join(cwd, os.path.expanduser(word)), first, last)
+
+
+def _printed_lines(program: str, command: str) -> tuple[int, int | None]:
+    """The first and last line that a command prints. None is the end of the file."""
+    if sed_range := re.search(r"\b(\d{1,9}),(\d{1,9})p\b", command):
+        return int(sed_range[1]), int(sed_range[2])
+    if program == "head":
+        count = re.search(r"-n? ?(\d{1,9})\b", command)
+        return 1, int(count[1]) if count else 10
+    return 1, None

@@ -18,6 +18,7 @@ from indexer.transcripts.tool_calls import Read, files_read, record_in, text_in
 
 _EARLIEST = 1e9  # In 2001. Anything before is a counter or a mistake.
 _LARGEST = 256 << 20
+_TIME_FIELDS = ("timestamp", "ts", "time")
 
 
 @dataclass
@@ -42,12 +43,14 @@ class _Rollout:
 
 
 def _said(content: Any) -> str:
+    """The text of a message's content, which is a string or a list of parts."""
     parts = content if isinstance(content, list) else [content]
     return "\n".join(filter(None, (part if isinstance(part, str) else text_in(part, "text") for part in parts)))
 
 
 def _time(record: dict[str, Any]) -> str:
-    value = next((record[name] for name in ("timestamp", "ts", "time") if record.get(name)), None)
+    """A row's time as a stamp. Empty if it has none, or none that is clear."""
+    value = next((record[name] for name in _TIME_FIELDS if record.get(name)), None)
     with suppress(ValueError, OverflowError, OSError):
         if isinstance(value, int | float) and value > _EARLIEST:
             return clock.stamp(value / 1000 if value > 1e11 else value)
@@ -71,10 +74,12 @@ def _legacy_reads(call: dict[str, Any], cwd: str) -> Iterator[Read]:
         yield from files_read("bash", arguments, text_in(arguments, "workdir") or cwd)
 
 
-class _Reader:
+class _TurnCollector:
+    """Builds turns from the rows of a transcript, in whichever host's format each row is."""
+
     def __init__(self) -> None:
         self.turns: list[PastTurn] = []
-        self.undated = 0
+        self.has_unclear_time = False
         self.odd_roles: set[str] = set()
         self._latest: dict[str, PastTurn] = {}
         self._so_far = blake2b(digest_size=8)  # Names a turn that has no id, by all the messages up to it.
@@ -84,21 +89,23 @@ class _Reader:
     def message(self, record: dict[str, Any], session: str, turn_id: str, text: str) -> None:
         if not text.strip():
             return
-        if _time(record):  # Then the turn is known by itself, also in a file that has been trimmed.
+        time = _time(record)
+        if time:  # Then the turn is known by itself, also in a file that has been trimmed.
             self._so_far = blake2b(digest_size=8)
-        self._so_far.update(json.dumps([session, _time(record), text]).encode())
+        self._so_far.update(json.dumps([session, time, text]).encode())
         self._first = self._first or self._so_far.hexdigest()
         words = read_prompt(text).words
         if not words:
             self._no_turn(session, turn_id)
             return
-        turn = PastTurn(turn_id or self._so_far.hexdigest(), session or self._first, _time(record), words)
-        self.undated += not turn.time and any(record.get(name) for name in ("timestamp", "ts", "time"))
+        turn = PastTurn(turn_id or self._so_far.hexdigest(), session or self._first, time, words)
+        if not time and any(record.get(name) for name in _TIME_FIELDS):
+            self.has_unclear_time = True
         self.turns.append(turn)
         self._latest[session] = turn
 
     def _no_turn(self, session: str, turn_id: str) -> None:
-        """What the agent does next is no answer to the person, unless the host spoke within their turn."""
+        """End the session's turn at a prompt that the host made, unless that came within the person's turn."""
         if session in self._latest and self._latest[session].id != turn_id:
             del self._latest[session]
 
@@ -128,9 +135,8 @@ class _Reader:
         elif record.get("type") == "assistant" and not record.get("isMeta"):
             self.reply(session, _said(content))
             for part in content if isinstance(content, list) else ():
-                self.reply(
-                    session, "", files_read(text_in(part, "name"), record_in(part, "input"), text_in(record, "cwd"))
-                )
+                reads = files_read(text_in(part, "name"), record_in(part, "input"), text_in(record, "cwd"))
+                self.reply(session, "", reads)
 
     def _codex(self, record: dict[str, Any]) -> None:
         payload, rollout = record_in(record, "payload"), self._rollout
@@ -183,29 +189,34 @@ class _Reader:
 
 
 def read_turns(path: Path, warn: Callable[[str], None]) -> list[PastTurn]:
-    decoded, reader = decode(read_stream(path, _LARGEST)), _Reader()
+    """The turns of a transcript, which is JSON Lines or one JSON list."""
+    decoded = decode(read_stream(path, _LARGEST))
+    collector = _TurnCollector()
     bad = []
     is_one_list = decoded.text.lstrip().partition("\n")[0].strip() == "["
     for number, line in enumerate([decoded.text] if is_one_list else split_lines(decoded.text), 1):
         try:
-            record = json.loads(line) if line.strip() else {}
+            parsed = json.loads(line) if line.strip() else {}
         except (ValueError, RecursionError):
             bad.append(number)
             continue
-        for row in record if isinstance(record, list) else [record]:
-            reader.row(row if isinstance(row, dict) else {"text": row if isinstance(row, str) else ""})
-        if reader.undated:
+        for row in parsed if isinstance(parsed, list) else [parsed]:
+            if isinstance(row, dict):
+                collector.row(row)
+            elif isinstance(row, str):
+                collector.row({"text": row})
+        if collector.has_unclear_time:
             raise MemidxError(
                 f"{path}:{number}: has an unclear time, so nothing was counted. Write it as 2026-03-08T09:00Z."
             )
-    if not reader.turns:
+    if not collector.turns:
         warn(
             f'{path}: holds no message. Give a host\'s transcript, or lines such as {{"role": "user", "content": "…"}}.'
         )
     elif bad:
         warn(f"{path}:{bad[0]}: is not JSON; {len(bad)} such line(s) were skipped. Mend them and replay it again.")
-    if reader.odd_roles:
-        warn(f"{path}: lines with the role {sorted(reader.odd_roles)[0][:30]!r} were skipped. Use user or assistant.")
+    if collector.odd_roles:
+        warn(f"{path}: lines with the role {min(collector.odd_roles)[:30]!r} were skipped. Use user or assistant.")
     if decoded.doubt:
         warn(f"{path}: {decoded.doubt}. Save it as UTF-8 if the result looks wrong.")
-    return reader.turns
+    return collector.turns
