@@ -1,4 +1,4 @@
-"""What each branch has lived and what it has been told, worked out from the entries alone.
+"""Which entries each branch sees, first-hand or second-hand, worked out from the entries alone.
 
 A fork, a merge and a mark are entries too. A mark holds one branch's verdict on another's entry, such as that it is
 superseded or untrusted, so that the other branches go on seeing that entry as it was.
@@ -18,6 +18,7 @@ VERDICTS = ("superseded_by", "reason", "untrusted", "trusted", "confidence")
 _FOREVER = "~"  # Sorts after every time.
 
 Times = dict[str, str]  # Each branch, and the time up to which its entries count.
+_Marks = dict[str, list[tuple[Record, bool]]]  # By the id of their entry, each with whether it is first-hand.
 
 
 class Scope(NamedTuple):
@@ -30,22 +31,33 @@ class Scope(NamedTuple):
 
     @property
     def apart(self) -> str:
-        """Keeps its conversations from those of other scopes. Empty for the usual one."""
-        return (
-            "" if (self.branch, self.namespace) == (MAIN, DEFAULT_NAMESPACE) else f"{self.branch}\0{self.namespace}\0"
-        )
+        """A prefix that keeps this scope's conversations apart from those of others. Empty for the default scope."""
+        if (self.branch, self.namespace) == (MAIN, DEFAULT_NAMESPACE):
+            return ""
+        return f"{self.branch}\0{self.namespace}\0"
 
 
 class Horizon(NamedTuple):
-    lived: Times
-    told: Times
+    """How far one branch sees into each branch."""
+
+    first_hand: Times  # Its own entries, and those that it inherited.
+    second_hand: Times  # Those that it has only heard of, through a merge or `Scope.also`.
 
     def until(self, time: str) -> "Horizon":
-        return Horizon(*({branch: min(last, time) for branch, last in times.items()} for times in self))
+        return Horizon(_no_later(self.first_hand, time), _no_later(self.second_hand, time))
+
+
+def _no_later(times: Times, time: str) -> Times:
+    return {branch: min(last, time) for branch, last in times.items()}
 
 
 def _latest(*all_times: Times) -> Times:
-    return {branch: max(times.get(branch, "") for times in all_times) for some in all_times for branch in some}
+    """Each branch in any of these, with its latest time."""
+    latest: Times = {}
+    for times in all_times:
+        for branch, time in times.items():
+            latest[branch] = max(time, latest.get(branch, ""))
+    return latest
 
 
 def _covers(times: Times, branch: str, at: str) -> bool:
@@ -53,10 +65,12 @@ def _covers(times: Times, branch: str, at: str) -> bool:
 
 
 class Branches:
+    """The branches that a workspace's forks and merges have made."""
+
     def __init__(self, records: Collection[Record]) -> None:
         self.horizons = {MAIN: Horizon({MAIN: _FOREVER}, {})}
         self.makers: dict[str, Record] = {}  # The fork or merge that each branch starts from.
-        self._ended: Times = {}  # Up to when another branch has taken over what each has lived.
+        self._ended: Times = {}  # Up to when another branch has taken over each one's entries.
         nodes = [record for record in records if record.fields.get("type") in (FORK, MERGE, MARK)]
         nodes.sort(key=lambda node: (node.get("at"), node.id))
         self.marks = [node for node in nodes if node.type == MARK]
@@ -65,16 +79,17 @@ class Branches:
                 self._fork(node)
             elif node.type == MERGE:
                 self._merge(node)
-        going_on = (
-            {r.branch for r in records if r.get("at") > self._ended.get(r.branch, _FOREVER)} if self._ended else ()
-        )
+        going_on = set()  # Merged, but written to since.
+        if self._ended:
+            going_on = {r.branch for r in records if r.get("at") > self._ended.get(r.branch, _FOREVER)}
         self.merged = self._ended.keys() - going_on
 
     def _start(self, name: str, node: Record, inherited: Horizon) -> None:
-        """Two clones may each have started a branch of this name. It then inherits from both."""
+        """Start a branch. If two clones have each started one of this name, it inherits from both."""
         known = self.horizons.get(name, Horizon({}, {}))
         self.horizons[name] = Horizon(
-            _latest(known.lived, inherited.lived, {name: _FOREVER}), _latest(known.told, inherited.told)
+            _latest(known.first_hand, inherited.first_hand, {name: _FOREVER}),
+            _latest(known.second_hand, inherited.second_hand),
         )
         if name != MAIN:
             self.makers.setdefault(name, node)
@@ -86,19 +101,24 @@ class Branches:
 
     def _merge(self, node: Record) -> None:
         names = [name for name in node.items("of") if name in self.horizons]
-        if sources := [self.horizons[name].until(node.get("at")) for name in names]:
+        if not names:
+            return
+        sources = [self.horizons[name].until(node.get("at")) for name in names]
+        is_new = node.branch not in self.horizons
+        # A new branch has first-hand what all of its sources have, and takes the place of an ancestor that has been
+        # idle since the fork.
+        common: Times = {}
+        if is_new:
             common = {
-                branch: min(one.lived[branch] for one in sources)
-                for branch in sources[0].lived
-                if all(branch in one.lived for one in sources)
+                branch: min(source.first_hand[branch] for source in sources)
+                for branch in sources[0].first_hand
+                if all(branch in source.first_hand for source in sources)
             }
-            known = _latest(*(times for one in sources for times in one))
-            is_new = node.branch not in self.horizons
-            self._start(node.branch, node, Horizon(common if is_new else {}, known))
-            # A new branch also takes the place of an ancestor that has been idle since the fork.
-            ended = {name: node.get("at") for name in names if is_new or name != MAIN}
-            self._ended = _latest(self._ended, ended, common if is_new else {})
-            self._ended.pop(node.branch, None)
+        known = _latest(*(times for source in sources for times in source))
+        self._start(node.branch, node, Horizon(common, known))
+        ended = {name: node.get("at") for name in names if is_new or name != MAIN}
+        self._ended = _latest(self._ended, ended, common)
+        self._ended.pop(node.branch, None)
 
     @property
     def open(self) -> list[str]:
@@ -107,59 +127,83 @@ class Branches:
     def horizon(self, scope: Scope) -> Horizon:
         own = self.horizons.get(scope.branch, self.horizons[MAIN])
         others = (times for name in scope.also for times in self.horizons.get(name, ()))
-        return Horizon(own.lived, _latest(own.told, *others))
+        return Horizon(own.first_hand, _latest(own.second_hand, *others))
 
     def source_of(self, branch: str, horizon: Horizon, at: str = "") -> str | None:
-        """Empty for what was lived, the branch for what was told, and None for what is not seen."""
-        if _covers(horizon.lived, branch, at):
+        """The `from` of what a branch wrote at a time: "branch NAME" if second-hand, "" if not, None if unseen."""
+        if _covers(horizon.first_hand, branch, at):
             return ""
-        return f"branch {branch}" if _covers(horizon.told, branch, at) else None
+        return f"branch {branch}" if _covers(horizon.second_hand, branch, at) else None
 
     def seen(self, records: Mapping[K, Record], scope: Scope) -> dict[K, Record]:
-        """The entries that a branch sees, as it sees them: what it was told has a `from`, and its marks are applied."""
+        """The entries that a branch sees, as it sees them: second-hand ones have a `from`, and marks are applied."""
         records = {key: r for key, r in records.items() if r.fields.get("ns", scope.namespace) == scope.namespace}
         if len(self.horizons) == 1 and not any("branch" in record.fields for record in records.values()):
             return records
-        horizon, verdicts = self.horizon(scope), dict[str, list[tuple[Record, bool]]]()
-        for mark in self.marks:
-            if (source := self.source_of(mark.branch, horizon, mark.get("at"))) is not None:
-                verdicts.setdefault(mark.get("of"), []).append((mark, not source))
+        horizon = self.horizon(scope)
+        marks = self._marks_within(horizon)
         found = {}
         for key, record in records.items():
-            if (source := self.source_of(record.branch, horizon, record.get("at"))) is not None:
-                record = record.changed(**{"from": source}) if source and not record.get("from") else record
-                for mark, is_ours in verdicts.get(record.id, ()):
-                    # Another branch's verdict counts only as news that what it told us no longer holds.
-                    if is_ours or (source and mark.get("superseded_by")):
-                        record = marked(record, mark)
-                found[key] = record
-        if pending := [record for record in found.values() if record.struck]:
-            # A line that is struck out is so for all, and none may be left without what replaced it.
-            unseen = {record.id: key for key, record in records.items() if key not in found}
-            while pending:
-                if (successor := unseen.pop(pending.pop().get("superseded_by"), None)) is not None:
-                    record = records[successor]
-                    found[successor] = record.changed(**{"from": record.get("from") or f"branch {record.branch}"})
-                    for mark in (mark for mark, is_ours in verdicts.get(record.id, ()) if is_ours):
-                        found[successor] = marked(found[successor], mark)
-                    pending += [found[successor]] * found[successor].struck
+            source = self.source_of(record.branch, horizon, record.get("at"))
+            if source is None:
+                continue
+            if source and not record.get("from"):
+                record = record.changed(**{"from": source})
+            for mark, is_ours in marks.get(record.id, ()):
+                # Another branch's verdict counts only as news that a second-hand entry no longer holds.
+                if is_ours or (source and mark.get("superseded_by")):
+                    record = marked(record, mark)
+            found[key] = record
+        _add_successors(found, records, marks)
         return found
 
+    def _marks_within(self, horizon: Horizon) -> _Marks:
+        marks: _Marks = {}
+        for mark in self.marks:
+            source = self.source_of(mark.branch, horizon, mark.get("at"))
+            if source is not None:
+                marks.setdefault(mark.get("of"), []).append((mark, not source))
+        return marks
+
     def shared(self, records: Mapping[K, Record]) -> set[K]:
-        """Those that hold on every open branch. Only their words may stand in the index."""
+        """The keys of the entries that hold on every open branch. Only their words may appear in the index."""
         views = (self.seen(records, Scope(name)) for name in self.open)
         return set.intersection(*({key for key, record in view.items() if record.holds} for view in views))
 
     def is_shared(self, branch: str) -> bool:
-        """A name that no fork has made may mean something else, such as a git branch, and hides nothing."""
+        """Whether every open branch sees this one's notes. A name that no fork has made, such as git's, hides none."""
         known = self.named(branch)
         return known is None or all(self.source_of(known, self.horizons[name]) is not None for name in self.open)
 
     def named(self, typed: str) -> str | None:
-        """No two branches differ only in letter case."""
+        """The branch of this name in any letter case, or None. No two branches differ only in case."""
         return next((name for name in self.horizons if name.casefold() == typed.casefold()), None)
 
 
+def _add_successors(seen: dict[K, Record], records: Mapping[K, Record], marks: _Marks) -> None:
+    """Add to what a branch sees the entries that replaced its struck-out ones.
+
+    A line that is struck out is so for every branch, and none may be left without what replaced it.
+    """
+    struck = [record for record in seen.values() if record.struck]
+    if not struck:
+        return
+    unseen = {record.id: key for key, record in records.items() if key not in seen}
+    while struck:
+        key = unseen.pop(struck.pop().get("superseded_by"), None)
+        if key is None:
+            continue
+        successor = records[key]
+        successor = successor.changed(**{"from": successor.get("from") or f"branch {successor.branch}"})
+        for mark, is_ours in marks.get(successor.id, ()):
+            if is_ours:
+                successor = marked(successor, mark)
+        seen[key] = successor
+        if successor.struck:
+            struck.append(successor)
+
+
 def marked(record: Record, mark: Record) -> Record:
-    fields = {name: mark.get(name) * (mark.get(name) != UNSET) for name in VERDICTS if name in mark.fields}
+    """An entry with a mark's verdicts applied to it."""
+    fields = {name: "" if mark.get(name) == UNSET else mark.get(name) for name in VERDICTS if name in mark.fields}
     return record._replace(struck=record.struck or "superseded_by" in fields).changed(**fields)

@@ -30,7 +30,7 @@ class Passage(NamedTuple):
 
 
 def cut(body: str, limit: int, with_pointers: bool) -> list[Passage]:
-    """Each entry is a passage of its own, whatever its size."""
+    """The passages of a section's body, with secrets masked. Each entry is one passage, whatever its size."""
     if not may_hold_entries(body):
         return _cut_prose(body, limit, with_pointers)
     lines = body.split("\n")
@@ -46,7 +46,8 @@ def cut(body: str, limit: int, with_pointers: bool) -> list[Passage]:
         prose_up_to(start)
         record, position = masked(written), end
         # An untrusted entry is indexed, since another branch may trust it. Each view leaves out its own.
-        kind = WRITTEN if (record.changed(untrusted="") if "untrusted" in record.fields else record).holds else RETIRED
+        if_trusted = record.changed(untrusted="") if "untrusted" in record.fields else record
+        kind = WRITTEN if if_trusted.holds else RETIRED
         passages.append(Passage(f"- {' '.join(record.content.split())}", start, end - 1, kind, "", record))
     prose_up_to(len(lines))
     return passages
@@ -63,6 +64,8 @@ def _cut_prose(body: str, limit: int, with_pointers: bool) -> list[Passage]:
 
 
 class _Cutter:
+    """Cuts prose that is too long, or too mixed, to be one passage."""
+
     def __init__(self, text: str, limit: int, with_pointers: bool) -> None:
         self.text, self.limit, self.with_pointers = text, limit, with_pointers
         self.lines = text.split("\n")
@@ -78,11 +81,12 @@ class _Cutter:
 
     def _classified(self) -> Iterator[tuple[tuple[str, str, int], Unit]]:
         """Each unit with a key. Neighbours with equal keys may share a passage."""
-        fence, in_report = 0, False
+        run = 0  # Raised wherever a new passage must start.
+        in_report = False
         for unit in self.units:
             text = self.text[self.offsets[unit.start] : self.offsets[unit.end]]
             if unit.kind == RULE:
-                fence += 1
+                run += 1
                 if not any(map(str.isalnum, text)):
                     continue
             kind, target = WRITTEN, ""
@@ -93,10 +97,12 @@ class _Cutter:
                 if in_report or machine.is_report(text):
                     kind = MACHINE
                 elif promoted:
-                    kind, fence = PROMOTED, fence + 1
+                    kind = PROMOTED
+                    run += 1
             if kind == WRITTEN and self.with_pointers and (target := pointer_of(self.lines, unit)):
-                kind, fence = POINTER, fence + 1
-            yield (kind, target, fence), unit
+                kind = POINTER
+                run += 1
+            yield (kind, target, run), unit
 
     def _header(self, start: int) -> str:
         """The head of the table that an offset lies in the middle of."""
@@ -120,27 +126,32 @@ class _Cutter:
             pending += [(middle, end), (start, middle)]
 
     def _best_cut(self, start: int, end: int) -> int:
-        """Chosen by content, not by counting from the top, so that an edit moves no cut but those next to it."""
+        """The offset at which to split a range.
+
+        It is chosen by content, not by counting from the top, so that an edit moves no cut but those next to it.
+        """
         low, high = start + (end - start) // 4, end - (end - start) // 4
         first, last = bisect_right(self.starts, start), bisect_left(self.starts, end)
         central = range(max(first, bisect_left(self.starts, low)), min(last, bisect_right(self.starts, high)))
         if central:
-            return self.starts[max(central, key=lambda n: (self._strength(n), self._lot(self.starts[n])))]
+            best = max(central, key=lambda number: (self._strength(number), self._tie_breaker(self.starts[number])))
+            return self.starts[best]
         outer = [self.starts[n] for n in range(first, last) if self._strength(n)]
         if outer:
             return min(outer, key=lambda offset: abs(2 * offset - start - end))
         for pattern in _FINER_CUTS:
             if offsets := [found.end() for found in pattern.finditer(self.text, low, high)]:
-                return max(offsets, key=self._lot)
+                return max(offsets, key=self._tie_breaker)
         return (start + end) // 2
 
     def _strength(self, number: int) -> int:
+        """How good a place the start of a unit is for a cut, from 0 to 2."""
         previous, unit = self.units[number - 1], self.units[number]
         if previous.kind == PARAGRAPH and unit.kind != PARAGRAPH:
             return 0  # It introduces the list, table or code.
         return 1 if previous.kind == unit.kind and unit.kind in (ITEM, ROW) else 2
 
-    def _lot(self, offset: int) -> int:
+    def _tie_breaker(self, offset: int) -> int:
         return crc32(self.text[offset : offset + 32].encode("utf-8", "replace"))
 
     def _passage(self, start: int, end: int, kind: str, target: str) -> Iterator[Passage]:
@@ -153,7 +164,7 @@ class _Cutter:
 
 
 def pointer_of(lines: list[str], unit: Unit) -> str:
-    """The target of a unit that is a hand-written index line."""
+    """What a unit points to if it is a hand-written index line. Empty for any other unit."""
     if unit.kind == CODE:
         return ""
     if unit.kind == ROW:

@@ -29,7 +29,7 @@ class FrontMatter:
 
 
 def read_front_matter(lines: list[str]) -> FrontMatter:
-    """A header counts only at the first byte and only as a mapping. `private` counts wherever it was meant to."""
+    """A note's header. It counts only on the first line and as a mapping, but `private` counts wherever it is meant."""
     first = next((number for number, line in enumerate(lines[:_LATEST_START]) if _RULE.fullmatch(line)), None)
     if first is None or any(line.startswith(("```", "~~~")) for line in lines[:first]):
         return FrontMatter()
@@ -60,7 +60,7 @@ def _pairs(lines: list[str]) -> dict[str, str]:
 
 
 def _flatten(mapping: dict[Any, Any]) -> dict[str, str]:
-    """Claude Code nests some keys under `metadata`."""
+    """A header's values as text, with those that Claude Code nests under `metadata`."""
     nested = mapping.get("metadata")
     values = {}
     for key, value in {**(nested if isinstance(nested, dict) else {}), **mapping}.items():
@@ -70,6 +70,7 @@ def _flatten(mapping: dict[Any, Any]) -> dict[str, str]:
 
 
 def _load(header: str) -> tuple[object, str]:
+    """A header's YAML value, or None and the fault that kept it from being read."""
     import yaml
     from frontmatter.default_handlers import YAMLHandler
 
@@ -90,7 +91,7 @@ def _strings_only() -> type:
     import yaml
 
     class Loader(yaml.BaseLoader):
-        """Keeps `on` and `1.10` as written, and refuses aliases, with which 300 bytes can become 28 MB."""
+        """A loader that keeps `on` and `1.10` as written. It refuses aliases, with which 300 bytes can become 28 MB."""
 
         def compose_node(self, parent: Any, index: Any) -> Any:
             if self.check_event(yaml.AliasEvent):

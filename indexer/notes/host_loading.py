@@ -68,7 +68,7 @@ def openclaw_loads_whole(text: str) -> bool:
 
 
 def _loaded_by_openclaw(text: str) -> str:
-    """Over its cap, three quarters of the room go to the start of the file and the rest to its end."""
+    """What OpenClaw loads of a file. Over its cap, three quarters of the room go to the start, the rest to the end."""
     if openclaw_loads_whole(text):
         return text
     data = text.rstrip().encode("utf-16-le", "replace")
@@ -110,19 +110,22 @@ def auto_memory_folder(project: Path, default: Path) -> Path | None:
 
 
 def claude_loads_index(root: Path, cwd: str, transcript: str) -> bool:
+    """Whether Claude Code loads this workspace's MEMORY.md by itself, as its auto memory or through CLAUDE.md."""
     if not os.path.isabs(cwd):
         return False
     project = project_of(Path(cwd))
     slug = re.sub(r"[^A-Za-z0-9]", "-", str(project))
-    projects = Path(transcript).parent.parent if transcript else claude_home() / "projects"
-    defaults = {projects / slug / "memory", *([Path(transcript).parent / "memory"] if transcript else [])}
+    if transcript:
+        own_folder = Path(transcript).parent
+        defaults = {own_folder.parent / slug / "memory", own_folder / "memory"}
+    else:
+        defaults = {claude_home() / "projects" / slug / "memory"}
     if any(auto_memory_folder(project, default) == root for default in defaults):
         return True
     for folder in {Path(cwd), project}:
         with suppress(OSError, MemidxError):
-            imports = re.findall(
-                r"(?<!\S)@(\S*MEMORY\.md)\b", read_within(folder / "CLAUDE.md").decode("utf-8", "replace")
-            )
+            instructions = read_within(folder / "CLAUDE.md").decode("utf-8", "replace")
+            imports = re.findall(r"(?<!\S)@(\S*MEMORY\.md)\b", instructions)
             if any((folder / os.path.expanduser(name)).resolve() == (root / INDEX_FILE).resolve() for name in imports):
                 return True
     return False

@@ -43,7 +43,7 @@ class Layout:
 
     @property
     def notes_folder(self) -> str:
-        """With its slash, or empty where the notes lie beside MEMORY.md."""
+        """The notes' folder with its slash, or empty where the notes lie beside MEMORY.md."""
         return "memory/" if self.kind == "standard" else ""
 
     @property
@@ -80,7 +80,8 @@ def confined(root: Path, path: str) -> Path:
     if any(map(os.path.islink, (real, *real.parents))):
         raise MemidxError(f"{path}: leads through a link that goes round in a circle. Remove the link.")
     if real.is_relative_to(root):
-        same_kind = real.is_dir() or (real.suffix.lower() == direct.suffix.lower() != "" and direct.name not in _OURS)
+        same_suffix = direct.suffix != "" and real.suffix.lower() == direct.suffix.lower()
+        same_kind = real.is_dir() or (same_suffix and direct.name not in _OURS)
         if ".git" in map(str.lower, real.relative_to(root).parts) or not (same_kind or real.name == direct.name):
             raise MemidxError(f"{path}: links to another kind of file, {real.relative_to(root)}. Remove the link.")
     elif not any(real.is_relative_to(allowed) for allowed in config.allowed_link_targets()):
@@ -98,7 +99,7 @@ def load_layout(root: Path) -> Layout:
     except FileNotFoundError:
         if (root / config.FILE_NAME).is_symlink():
             raise MemidxError(f"{config.FILE_NAME}: is a link to a missing file. Mend or remove the link.") from None
-        for fault in _misnamed(root, config.FILE_NAME):
+        if fault := next(_misnamed(root, config.FILE_NAME), None):
             raise MemidxError(fault) from None
         settings = Settings()
     kind = settings.layout or detect_layout(root)
@@ -109,24 +110,24 @@ def load_layout(root: Path) -> Layout:
 
 
 def _misnamed(root: Path, path: str) -> Iterator[str]:
-    """Some file systems take another letter case for the same name, and others do not."""
+    """A message for each file that has a missing file's name in another letter case. Only some systems equate them."""
+    if os.path.lexists(root / path):
+        return
     folder, slash, name = path.rpartition("/")
     with suppress(OSError, MemidxError):
-        for found in [] if os.path.lexists(root / path) else os.listdir(confined(root, folder)):
-            if (
-                found.lower() == name.lower()
-                and found != name
-                and _holds_memory(confined(root, f"{folder}{slash}{found}"))
-            ):
-                yield f"{folder}{slash}{found}: is not read under that name. Rename it to {name}, in that letter case."
+        for found in os.listdir(confined(root, folder)):
+            other = f"{folder}{slash}{found}"
+            if found.lower() == name.lower() and found != name and _holds_memory(confined(root, other)):
+                yield f"{other}: is not read under that name. Rename it to {name}, in that letter case."
 
 
 def _holds_memory(path: Path) -> bool:
-    """A folder of source code may well be called Memory."""
+    """Whether a path is a file, or a folder with notes. A folder of source code may well be called Memory."""
     return not path.is_dir() or any(name.lower().endswith(NOTE_SUFFIXES) for name in os.listdir(path))
 
 
 def misnamed_files(layout: Layout) -> list[str]:
+    """A message for each of the workspace's main files that is there only in another letter case."""
     names = (INDEX_FILE, TOPIC_FILE, "memory", CONTENT_NAME, f"memory/{CONTENT_NAME}")
     return [
         fault
@@ -137,6 +138,7 @@ def misnamed_files(layout: Layout) -> list[str]:
 
 
 def detect_layout(root: Path) -> str:
+    """The layout that a folder's files suggest: "hermes", "flat" or "standard"."""
     names = os.listdir(root)
     index = _beginning(root, INDEX_FILE, 1_000_000)
     has_headings = bool(re.search(r"^#{1,6} |<!-- memidx:", index, re.MULTILINE))

@@ -58,7 +58,9 @@ def linked_notes(lines: list[str]) -> Iterator[tuple[int, str]]:
     """The Markdown files that these lines link to outside code, each with its line."""
     code = find_verbatim(lines).lines
     for number, line in enumerate(lines):
-        for link in _LINK_TO_NOTE.finditer("" if number in code else re.sub(r"(?<!\[)`[^`]*`", "", line)):
+        if number in code:
+            continue
+        for link in _LINK_TO_NOTE.finditer(re.sub(r"(?<!\[)`[^`]*`", "", line)):
             if link[1]:
                 yield number, unquote(link[1].partition("#")[0])
 
@@ -66,7 +68,10 @@ def linked_notes(lines: list[str]) -> Iterator[tuple[int, str]]:
 def follow(target: str, topics_in: Callable[[str], Collection[str]], named: Callable[[str], str | None]) -> str | None:
     """The topic that a pointer means, if it means exactly one."""
     if target.startswith("|"):
-        return next(filter(None, (named(cell.strip(" *`")) for cell in reversed(target[1:].split("|")))), None)
+        for cell in reversed(target[1:].split("|")):
+            if topic := named(cell.strip(" *`")):
+                return topic
+        return None
     path, _, anchor = target.partition("#")
     topics = topics_in(posixpath.normpath(path))
     for topic in topics:

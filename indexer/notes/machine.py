@@ -1,4 +1,4 @@
-"""Recognises text that a host's background jobs wrote."""
+"""Recognises text that a host's background jobs wrote, and takes such bookkeeping out of a block."""
 
 import re
 
@@ -57,4 +57,9 @@ def without_bookkeeping(text: str) -> str:
         text = without_frames(text)
     if "<!--" not in text and "[score=" not in text:
         return text
-    return _MARKUP.sub(lambda found: "<!--" if found[0].endswith(":") else "", text).strip("\n")
+    return _MARKUP.sub(_in_place_of_markup, text).strip("\n")
+
+
+def _in_place_of_markup(found: re.Match[str]) -> str:
+    # Of "<!-- trigger: words -->" only the label goes, since the words describe the text.
+    return "<!--" if found[0].endswith(":") else ""

@@ -14,7 +14,7 @@ _LAST_LAZY_LINE = 40  # Of a quotation. Further down, a line without ">" ends it
 
 
 def _ends_long_quote(state: "StateBlock", line: int, _end: int, only_asking: bool) -> bool:
-    """The parser otherwise reads on to the next blank line for every quotation, however soon that one ends."""
+    """A rule that ends a long quotation. Without it the parser reads on to the next blank line for every quotation."""
     return only_asking and state.parentType == "blockquote" and line - state.line > _LAST_LAZY_LINE
 
 
@@ -36,6 +36,7 @@ def _inline_parser() -> "MarkdownIt":
 
 
 def block_tokens(lines: list[str]) -> "list[Token]":
+    """The block structure of some lines. Only the tokens' kinds and line numbers are right, not their text."""
     starts = (
         line if "|" in line or line.isspace() else line[: len(line) - len(line.lstrip()) + _LINE_START]
         for line in lines

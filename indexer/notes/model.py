@@ -1,4 +1,4 @@
-"""What a note is made of."""
+"""A parsed note, its blocks and their kinds, and the dates in its name and headings."""
 
 import re
 from collections.abc import Collection
@@ -75,29 +75,36 @@ def short_hash(text: str) -> str:
 
 
 def may_recall(kind: str) -> bool:
-    """The one test of what may be put into a prompt. Search finds labels as well."""
+    """Whether a block of this kind may be put into a prompt. Search finds labels as well."""
     return kind not in (LABEL, RETIRED)
 
 
 def unshared_blocks(notes: Collection[Note]) -> set[tuple[str, int]]:
     """The path and first line of each block that does not hold on every open branch, or loses to another version."""
-    found = {(note.path, b.start_line): b.record for note in notes for b in note.blocks if b.record}
-    losers = outranked(list(found.values()))
-    standing = {key: record for place, (key, record) in enumerate(found.items()) if place not in losers}
-    branches = Branches(standing.values())
-    apart = (note for note in notes if note.branch and not branches.is_shared(note.branch))
-    return (found.keys() - branches.shared(standing)) | {(n.path, b.start_line) for n in apart for b in n.blocks}
+    records = {(note.path, block.start_line): block.record for note in notes for block in note.blocks if block.record}
+    losers = outranked(list(records.values()))
+    winners = {key: record for place, (key, record) in enumerate(records.items()) if place not in losers}
+    branches = Branches(winners.values())
+    unshared = records.keys() - branches.shared(winners)
+    for note in notes:
+        if note.branch and not branches.is_shared(note.branch):
+            unshared.update((note.path, block.start_line) for block in note.blocks)
+    return unshared
 
 
 def is_bare_date(topic: str) -> bool:
+    """Whether a name is only a date, perhaps with a weekday or a word such as "notes", and so has no subject."""
     return bool(re.search(r"\d{4}|\d[-/.月]\d", topic) and _BARE_DATE.fullmatch(topic))
 
 
 def find_date(text: str) -> str:
-    """The first date in a text, as ISO 8601. Not one whose day and month could be swapped."""
+    """The first date in a text as ISO 8601, or "". One whose day and month could be swapped is passed over."""
     spelled = [(m.start(), f"{m[1]}-{m[2] or m[4]}-{m[3] or m[5]}") for m in _YEAR_FIRST.finditer(text)]
     spelled += [(m.start(), re.sub("[-_]", " ", m[0])) for m in _YEAR_LAST.finditer(text)]
-    return next((date for _, one in sorted(spelled)[:_DATES_TRIED] if (date := clock.read_time(one))), "")[:10]
+    for _, candidate in sorted(spelled)[:_DATES_TRIED]:
+        if stamp := clock.read_time(candidate):
+            return stamp[:10]
+    return ""
 
 
 def without_dates(text: str) -> str:
@@ -105,6 +112,7 @@ def without_dates(text: str) -> str:
 
 
 def is_unclear_date(text: str) -> bool:
+    """Whether a text seems to give a date, but that is impossible or could mean two days."""
     return (
         not find_date(text)
         and bool(_YEAR_FIRST.search(text) or _YEAR_LAST.search(text))

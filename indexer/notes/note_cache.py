@@ -36,15 +36,14 @@ class NoteCache:
         except FileNotFoundError:
             return Loaded(None, "", Note(path))
         except (OSError, MemidxError) as error:
-            may_pass = isinstance(error, OSError) and not isinstance(error, PermissionError)
-            if may_pass and path in (INDEX_FILE, layout.content_file):
+            is_transient = isinstance(error, OSError) and not isinstance(error, PermissionError)
+            if is_transient and path in (INDEX_FILE, layout.content_file):
                 raise MemidxError(describe(error)) from error  # Or it would look as if all its topics were gone.
             cause = getattr(error, "strerror", error)
             warning = f"{path}: cannot be read ({cause}); skipped. Check its permissions."
             # Only a change of permissions changes the signature. Any other trouble may pass by itself.
-            return Loaded(
-                trusted if isinstance(error, PermissionError) else None, "unreadable", Note(path, warnings=[warning])
-            )
+            kept_signature = trusted if isinstance(error, PermissionError) else None
+            return Loaded(kept_signature, "unreadable", Note(path, warnings=[warning]))
         digest = blake2b(data, digest_size=16).hexdigest()
         note = known.note if known and known.digest == digest else self.parse(layout, path, data)
         self._loaded[path] = Loaded(trusted, digest, note)

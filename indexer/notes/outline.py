@@ -32,6 +32,8 @@ class Section(NamedTuple):
 
 
 class Placed(NamedTuple):
+    """A section, with the topic and subheadings that it lies under."""
+
     section: Section
     topic: str  # Empty for the title and the text under it.
     opens_topic: bool
@@ -45,6 +47,7 @@ class Verbatim(NamedTuple):
 
 
 def find_verbatim(lines: list[str]) -> Verbatim:
+    """The lines in code fences and comments, where no heading, entry or link counts."""
     inside: set[int] = set()
     unclosed: set[int] = set()
     marks = [(n, found[1], found[2].strip()) for n, found in _fence_lines(lines)]
@@ -59,14 +62,21 @@ def find_verbatim(lines: list[str]) -> Verbatim:
         else:
             inside.update(range(start, marks[closer][0] + 1))
             position = closer + 1
-    opened, comments = None, set[int]()
+    comments = _comment_lines(lines, inside)
+    return Verbatim(inside | comments, comments, unclosed)
+
+
+def _comment_lines(lines: list[str], fenced: set[int]) -> set[int]:
+    """The lines of the comments that run over several."""
+    comments: set[int] = set()
+    opened = None
     for number, line in enumerate(lines):
-        if line.startswith("<!--") and number not in inside:
+        if line.startswith("<!--") and number not in fenced:
             opened = None if "-->" in line else number
         elif opened is not None and "-->" in line and "<!-- memidx" not in line:  # An entry closes only its own.
             comments.update(range(opened, number + 1))
             opened = None
-    return Verbatim(inside | comments, comments, unclosed)
+    return comments
 
 
 def _closers(fences: list[str]) -> dict[int, int]:
@@ -125,18 +135,19 @@ def sections(lines: list[str]) -> list[Section]:
 
 
 def name_of(written: str) -> str:
+    """A heading or title as a topic's name: plain, printable, short and with secrets masked."""
     return printable(mask(plain(written)))[:_LONGEST_NAME].strip()
 
 
 def _is_tight_heading(hashes: str, text: str, after_blank: bool) -> bool:
-    """Tell `#Transmitter` and `#標題` from `#tag #other` and `#include`."""
+    """Whether hashes without a space start a heading: `#Transmitter` and `#標題` do, `#tag #other` does not."""
     if "#" in text.rstrip("# ") or not _could_be_title(text):
         return False
     return len(hashes) > 1 or (after_blank and not text[0].islower())
 
 
 def _could_be_title(line: str) -> bool:
-    """A sentence followed by `---` is a sentence and a rule, whatever CommonMark says."""
+    """Whether a line reads like a title. A sentence above `---` is a sentence and a rule, whatever CommonMark says."""
     return 0 < len(line) <= 80 and not _NOT_A_TITLE.match(line) and line.rstrip()[-1] not in ".。!！,，;；"
 
 

@@ -3,6 +3,7 @@
 import posixpath
 import re
 from collections import Counter
+from collections.abc import Iterator
 from functools import cache
 from itertools import islice
 
@@ -43,6 +44,7 @@ _HEADING_THAT_IS_A_FACT = 32  # Width from which a heading with nothing under it
 
 
 def bare_lines(text: str) -> list[str]:
+    """A text's lines without their ends."""
     return [line.rstrip("\r\n") for line in split_lines(text)]
 
 
@@ -67,12 +69,12 @@ def visible_lines(text: str, header: FrontMatter, is_index: bool) -> list[str]:
 
 
 def _looks_generated(line: str) -> bool:
-    """Until a sync sorts out an edited region, what an agent added there is searchable and the index lines are not."""
+    """Whether a line in an edited region looks like ours. Until a sync sorts the region out, the rest is searchable."""
     return region.is_marker(line) or bool(_GENERATED_LINE.fullmatch(line))
 
 
 def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> Note:
-    """`cuts` carries work over from the last parse of the same file, and is updated."""
+    """A file's text as a note. `cuts` carries work over from the last parse of the same file, and is updated."""
     header = read_front_matter(split_lines(text[:_READ_FOR_HEADER]))
     if header.private:
         return Note(path, private=True)
@@ -96,31 +98,31 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> No
     withdrawn = _retired_sections(lines, placed) if has_marks else set()
     if retired.is_retired_note(header.values):
         withdrawn = set(range(len(placed)))
+    note.anchors = _anchors(placed)
 
     earlier, fresh = cuts or {}, Cuts()
-    slugs: Counter[str] = Counter()
     for number, spot in enumerate(placed):
         section, topic = spot.section, spot.topic or name
-        if section.level:
-            base = slug(section.heading)
-            if spot.opens_topic:
-                note.anchors.setdefault(topic, f"{base}-{slugs[base]}" if slugs[base] else base)
-            slugs[base] += 1
         body = "\n".join(lines[section.body : section.end])
-        passages = fresh[body] = earlier[body] if body in earlier else cut(body, limit, path == INDEX_FILE)
+        passages = earlier[body] if body in earlier else cut(body, limit, path == INDEX_FILE)
+        fresh[body] = passages
         subheadings = " › ".join(spot.subheadings)
         context = " ".join(words for words in described if words != topic)[:500]
         date = find_date(f"{subheadings} {spot.topic}") or path_date or written_date
         struck = _retired_passages(body, passages) if has_marks else set()
         for passage in [*_heading_passages(lines, placed, number, bool(passages)), *passages]:
-            kind = passage.kind if passage.record else _kind(passage.kind, spot, is_report)
-            if not passage.record and (number in withdrawn or passage.start in struck):
+            if passage.record:
+                kind = passage.kind
+            elif number in withdrawn or passage.start in struck:
                 kind = LABEL
+            else:
+                kind = _kind(passage.kind, spot, is_report)
             start, end = section.body + passage.start + 1, section.body + passage.end + 1
-            where = (topic, subheadings, context, passage.text, start, end)
-            note.blocks.append(Block(*where, kind, date, passage.target, passage.record))
-    note.warnings += _revived(note) + _newer(note) + _unclear_dates(note, stated_date)
-    if header.length:
+            note.blocks.append(
+                Block(topic, subheadings, context, passage.text, start, end, kind, date, passage.target, passage.record)
+            )
+    note.warnings += _revival_warnings(note) + _version_warnings(note) + _date_warnings(note, stated_date)
+    if header.length:  # The header is searched too. It is recalled only where the note says nothing else.
         kind = LABEL if withdrawn or any(block.kind != LABEL for block in note.blocks) else WRITTEN
         inner = "\n".join(bare_lines(text)[1 : header.length - 1])
         note.blocks[:0] = [
@@ -131,6 +133,19 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> No
         cuts.clear()
         cuts.update(fresh)
     return note
+
+
+def _anchors(placed: list[Placed]) -> dict[str, str]:
+    """Each topic with the link fragment of its first heading. Repeated headings are numbered, as on GitHub."""
+    anchors: dict[str, str] = {}
+    slugs: Counter[str] = Counter()
+    for spot in placed:
+        if spot.section.level:
+            base = slug(spot.section.heading)
+            if spot.opens_topic:
+                anchors.setdefault(spot.topic, f"{base}-{slugs[base]}" if slugs[base] else base)
+            slugs[base] += 1
+    return anchors
 
 
 def _describing(path: str, name: str, title: str, header: FrontMatter) -> list[str]:
@@ -154,7 +169,7 @@ def _retired_sections(lines: list[str], placed: list[Placed]) -> set[int]:
         if (section.level and retired.is_retired_heading(lines[section.start])) or retired.states_retirement(body):
             labelled.add(number)
         elif retired.is_retired_status(section.heading, body):
-            labelled.add(above[-2:][0])
+            labelled.add(above[-2] if len(above) > 1 else number)  # The section whose status this is.
     return {number for number, trail in enumerate(trails) if labelled.intersection(trail)}
 
 
@@ -168,43 +183,49 @@ def _retired_passages(body: str, passages: list[Passage]) -> set[int]:
     return {passage.start for passage in passages} - kept
 
 
-def _revived(note: Note) -> list[str]:
-    gone = {block.record.id for block in note.blocks if block.record and block.record.status == FORGOTTEN}
+def _revival_warnings(note: Note) -> list[str]:
+    """A warning for each forgotten entry whose text a git merge brought back."""
+    forgotten = {block.record.id for block in note.blocks if block.record and block.record.status == FORGOTTEN}
+    if not forgotten:
+        return []
     return [
         f"{note.path}:{block.start_line}: was forgotten, and a merge brought it back. Run `memidx forget {block.id}`."
-        for block in (note.blocks if gone else ())
-        if block.record and block.record.id in gone and block.record.content
+        for block in note.blocks
+        if block.record and block.record.id in forgotten and block.record.content
     ]
 
 
-def _newer(note: Note) -> list[str]:
-    found = ((block.start_line, block.record) for block in note.blocks if block.record and block.record.is_newer)
-    return [
-        f"{NewerFormat(f'{note.path}:{line}', record.get('v')[:10])} Until then such entries are left out."
-        for line, record in islice(found, 1)
-    ]
+def _version_warnings(note: Note) -> list[str]:
+    """A warning for the first entry that is in a newer format, if there is one."""
+    for block in note.blocks:
+        if block.record and block.record.is_newer:
+            error = NewerFormat(f"{note.path}:{block.start_line}", block.record.get("v")[:10])
+            return [f"{error} Until then such entries are left out."]
+    return []
 
 
-def _unclear_dates(note: Note, stated: str) -> list[str]:
-    places = [
-        f"{note.path}: its {what}"
-        for what, text in (("name's date", note.path), ("`date`", stated))
-        if is_unclear_date(text)
-    ]
-    times = ((b.start_line, name, b.record.get(name)) for b in note.blocks if b.record for name in TIME_FIELDS)
-    unread = (
-        f"{note.path}:{line}: this entry's `{name}`"
-        for line, name, time in times
-        if time and not clock.is_fine_stamp(time)
-    )
-    return [
-        f"{place} is no date, or could be two. Write it year first, like 2026-12-25."
-        for place in (*places, *islice(unread, 3))
-    ]
+def _date_warnings(note: Note, stated: str) -> list[str]:
+    """A warning for each unclear date: in the note's name, in its header, and in the first few entries."""
+    places = []
+    if is_unclear_date(note.path):
+        places.append(f"{note.path}: its name's date")
+    if is_unclear_date(stated):
+        places.append(f"{note.path}: its `date`")
+    places += islice(_unclear_entry_times(note), 3)
+    return [f"{place} is no date, or could be two. Write it year first, like 2026-12-25." for place in places]
+
+
+def _unclear_entry_times(note: Note) -> Iterator[str]:
+    for block in note.blocks:
+        if block.record:
+            for name in TIME_FIELDS:
+                time = block.record.get(name)
+                if time and not clock.is_fine_stamp(time):
+                    yield f"{note.path}:{block.start_line}: this entry's `{name}`"
 
 
 def _heading_passages(lines: list[str], placed: list[Placed], number: int, has_body: bool) -> list[Passage]:
-    """A heading is found through the blocks under it. One that has none, or says more than its name, needs its own."""
+    """The passages for a heading that has no blocks under it to be found through, or says more than its name."""
     section = placed[number].section
     if not section.level:
         return []
@@ -221,7 +242,7 @@ def _heading_passages(lines: list[str], placed: list[Placed], number: int, has_b
 
 @cache
 def retired_headings() -> set[str]:
-    """Where a review puts the hand-written lines that it prunes. They are searched, and make no topic."""
+    """The headings under which a review puts the hand-written lines that it prunes. They make no topic."""
     return {phrases(language)["retired"] for language in LANGUAGES}
 
 

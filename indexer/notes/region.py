@@ -9,7 +9,7 @@ from indexer.notes.outline import conflicts, find_verbatim
 
 INDEX, SUMMARY = "", "topic:"  # What each region puts between "memidx:" and "begin".
 
-_MARKER = re.compile(r"\s*<!--\s*memidx:(topic:)?(?:(begin)|end\s*+(\w*))\s*-->\s*")
+_MARKER = re.compile(r"\s*<!--\s*memidx:(?P<name>topic:|)(?:(?P<begin>begin)|end\s*+(?P<checksum>\w*))\s*-->\s*")
 
 
 class Region(NamedTuple):
@@ -20,7 +20,7 @@ class Region(NamedTuple):
 
 
 def unstyled(line: str) -> str:
-    """Without what git, editors and Markdown formatters change unasked: spacing, the bullet, and escapes."""
+    """A line without what git, editors and Markdown formatters change unasked: spacing, the bullet, and escapes."""
     words = line.replace("\\", "").split()
     return " ".join(["-", *words[1:]] if words[:1] in (["*"], ["+"]) else words)
 
@@ -30,7 +30,7 @@ def checksum(lines: list[str]) -> str:
 
 
 class _Checksum:
-    """Of lines that come a few at a time."""
+    """A running checksum of lines that come a few at a time."""
 
     def __init__(self) -> None:
         self._crc, self._joiner = 0, ""
@@ -42,6 +42,7 @@ class _Checksum:
 
 
 def wrap(name: str, lines: list[str]) -> list[str]:
+    """The lines between a region's two markers."""
     return [f"<!-- memidx:{name}begin -->", *lines, f"<!-- memidx:{name}end {checksum(lines)} -->"]
 
 
@@ -50,14 +51,14 @@ def is_marker(line: str) -> bool:
 
 
 def find_regions(lines: list[str]) -> list[Region]:
-    """In file order. Lines are given without their ends."""
+    """The regions of a file, in its order. Lines are given without their ends."""
     markers = [(n, found) for n, line in enumerate(lines) if "memidx:" in line and (found := _MARKER.fullmatch(line))]
     if not markers:
         return []
     verbatim = find_verbatim(lines).lines
     regions = []
     for name in (INDEX, SUMMARY):
-        own = [(number, found) for number, found in markers if (found[1] or "") == name]
+        own = [(number, found) for number, found in markers if found["name"] == name]
         outside = list(_pair(name, lines, [marker for marker in own if marker[0] not in verbatim]))
         # Markers in a fence are an example, unless a fence left open above has swallowed the real ones.
         regions += outside or [region for region in _pair(name, lines, own) if region.intact][-1:]
@@ -65,6 +66,7 @@ def find_regions(lines: list[str]) -> list[Region]:
 
 
 def _pair(name: str, lines: list[str], markers: list[tuple[int, re.Match[str]]]) -> Iterator[Region]:
+    """The regions that the markers of one name enclose. A marker without a partner is a region of one line."""
     position = 0
     while position < len(markers):
         start, opening = markers[position]
@@ -72,14 +74,18 @@ def _pair(name: str, lines: list[str], markers: list[tuple[int, re.Match[str]]])
         end, intact = start, False
         running, summed = _Checksum(), start + 1
         # Both sides of a conflict bring an end marker.
-        while opening[2] and not intact and position < len(markers) and not markers[position][1][2]:
-            end, closing = markers[position]
-            intact = closing[3] == running.after(lines[summed:end])
-            summed, position = end, position + 1
+        while opening["begin"] and not intact and position < len(markers):
+            number, marker = markers[position]
+            if marker["begin"]:
+                break
+            intact = marker["checksum"] == running.after(lines[summed:number])
+            end = summed = number
+            position += 1
         yield Region(name, start, end + 1, intact)
 
 
 def _widen_over_conflicts(regions: list[Region], lines: list[str]) -> list[Region]:
+    """The regions, each joined with the git conflicts and other regions that overlap it."""
     covered = {number for region in regions for number in range(region.start, region.end)}
     spans = (range(markers[0], markers[-1] + 1) for markers in conflicts(lines))
     # Of two names the lesser wins, so a conflict takes that of the region which it touches.

@@ -63,7 +63,7 @@ def is_retired_status(heading: str, body: list[str]) -> bool:
 
 
 def split_retired(text: str) -> tuple[str, str]:
-    """What still holds, on the lines where it stood, and what was taken out."""
+    """A text in two parts: what still holds, on the lines where it stood, and what its author withdrew."""
     if not may_hold_retired(text):
         return text, ""
     lines = text.split("\n")
@@ -100,7 +100,7 @@ def _is_labelled(text: str) -> bool:
 
 
 def _labelled_lines(lines: list[str], verbatim: set[int]) -> Iterator[int]:
-    """Each labelled bullet with all that is indented under it, and each paragraph that starts with a label."""
+    """The lines of each labelled bullet and all indented under it, and of each paragraph that starts with a label."""
     depth: int | None = None  # Of the labelled bullet or paragraph that is open.
     after_blank = True
     for number, line in enumerate(lines):
@@ -111,7 +111,7 @@ def _labelled_lines(lines: list[str], verbatim: set[int]) -> Iterator[int]:
         starts_anew = bullet or after_blank or line.lstrip().startswith(("#", "|", "```", "<!--"))
         if depth is not None and indent <= depth and starts_anew:
             depth = None
-        is_labelled = _is_labelled(line[bullet.end() :]) if bullet else after_blank and _LEADING.match(line)
+        is_labelled = _is_labelled(line[bullet.end() :]) if bullet else (after_blank and _LEADING.match(line))
         if is_labelled and depth is None and number not in verbatim:
             depth = indent
         if depth is not None:
@@ -120,7 +120,7 @@ def _labelled_lines(lines: list[str], verbatim: set[int]) -> Iterator[int]:
 
 
 def _struck(text: str) -> list[Span]:
-    """Tildes pair up within a paragraph, and tags anywhere. Neither counts between backticks."""
+    """The struck-out spans. Tildes pair up within a paragraph, tags anywhere, and neither counts between backticks."""
     marks = list(_MARK.finditer(text))
     code_ends = _code_ends(marks)
     spans = []

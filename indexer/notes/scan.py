@@ -39,7 +39,7 @@ def is_settled(signature: Signature) -> bool:
 
 @lru_cache(maxsize=16)
 def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
-    """Letter case is ignored, so that a note stays excluded on every file system."""
+    """A test for paths against .gitignore patterns. It ignores case, so a note stays excluded on every file system."""
     if not patterns:
         return lambda path: False
     import unicodedata
@@ -57,7 +57,7 @@ def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
 
 
 def is_excluded(layout: Layout, path: str) -> bool:
-    """People write patterns from the workspace and from the notes folder, so both count."""
+    """Whether `exclude` matches a path. People write patterns from the workspace or the notes folder, so both count."""
     if not layout.settings.exclude:
         return False
     matches = _matcher(layout.settings.exclude)
@@ -90,15 +90,14 @@ class _Scanner:
             fixed = re.split(r"[*?\[]", pattern.lstrip("/"))[0]
             folder = fixed[: fixed.rfind("/") + 1]
             rest = pattern.lstrip("/")[len(folder) :]
-            for path, real, linked in self._walk(
-                self._as_spelled(folder), "/" in rest or not rest.lower().endswith(NOTE_SUFFIXES)
-            ):
+            deep = "/" in rest or not rest.lower().endswith(NOTE_SUFFIXES)
+            for path, real, linked in self._walk(self._as_spelled(folder), deep):
                 if path not in self.found.files and included(path):
                     self._add(path, real, linked)
         return self.found
 
     def _as_spelled(self, folder: str) -> str:
-        """As it is on the disk, since patterns ignore letter case."""
+        """A pattern's folder as the disk spells it, since patterns ignore letter case."""
         found = ""
         for name in folder.split("/")[:-1]:
             with suppress(OSError, MemidxError):
@@ -113,6 +112,7 @@ class _Scanner:
             self.found.warnings.append(message)
 
     def _real(self, path: str) -> str | None:
+        """Where a path really leads, or None, with a warning, if it may not be followed there."""
         try:
             return str(self.layout.resolve(path))
         except MemidxError as error:
@@ -141,13 +141,14 @@ class _Scanner:
                 path, is_link = folder + entry.name, entry.is_symlink()
                 if entry.name.startswith(".") or path in self.not_notes:
                     continue
-                if os.path.isdir(entry.path) if is_link else entry.is_dir():
+                is_folder = os.path.isdir(entry.path) if is_link else entry.is_dir()
+                if is_folder:
                     if deep and entry.name not in _NEVER_NOTES:
                         pending.append((f"{path}/", self._real(path) if is_link else entry.path))
-                elif entry.name.lower().endswith(NOTE_SUFFIXES) and (
-                    real := self._real(path) if is_link else entry.path
-                ):
-                    yield path, real, linked or is_link
+                elif entry.name.lower().endswith(NOTE_SUFFIXES):
+                    real = self._real(path) if is_link else entry.path
+                    if real:
+                        yield path, real, linked or is_link
 
     def _add(self, path: str, real: str, linked: bool) -> None:
         behind = real.removeprefix(f"{self.layout.root}/") if linked else None

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from indexer.notes.outline import find_verbatim
@@ -26,7 +26,7 @@ class Statement(NamedTuple):
     unit_start: int  # Of the bullet, paragraph or row that it is in.
     unit_end: int
     bullet: str  # Empty unless the unit is a bullet.
-    is_whole: bool
+    is_whole: bool  # It is the only statement of its unit.
     verbatim: str  # With what is struck out or commented, and only its line breaks gone.
 
 
@@ -39,10 +39,11 @@ def statements(text: str) -> list[Statement]:
         lead = len(bullet or unit[: len(unit) - len(unit.lstrip("> "))])
         is_row = unit.lstrip().startswith("|")
         ends = [] if is_row else [stop.end() for stop in _SENTENCE_END.finditer(unit, lead)]
-        spans = [(a, b) for a, b in zip([lead, *ends], [*ends, len(unit)], strict=True) if unit[a:b].strip()]
+        spans = [(first, last) for first, last in pairwise([lead, *ends, len(unit)]) if unit[first:last].strip()]
         for first, last in spans:
             said = " ".join(without_spans(unit[first:last], STRUCK, COMMENT).split())
-            said = ": ".join(filter(None, map(str.strip, said.split("|")))) if is_row else said
+            if is_row:
+                said = ": ".join(filter(None, map(str.strip, said.split("|"))))
             if any(map(str.isalnum, said)):
                 verbatim = said if is_row else _LINE_BREAK.sub(" ", unit[first:last].strip())
                 found.append(
@@ -52,14 +53,13 @@ def statements(text: str) -> list[Statement]:
 
 
 def _units(lines: list[str]) -> Iterator[tuple[int, int]]:
+    """The offsets at which each bullet, paragraph and table row starts and ends."""
     verbatim = find_verbatim(lines).lines
     start, offset = None, 0
     for number, line in enumerate(lines):
         is_header = "|" in line and bool(re.fullmatch(r"[ :-]*\|[ :|-]+", "".join(lines[number + 1 : number + 2])))
         is_prose = not (number in verbatim or is_header or _NO_PROSE.match(line))
-        if start is not None and (
-            not is_prose or _OPENER.match(line) or "|" in (line.lstrip()[0], lines[number - 1].lstrip()[0])
-        ):
+        if start is not None and (not is_prose or _starts_unit(line, lines[number - 1])):
             yield start, offset - 1
             start = None
         if is_prose and start is None:
@@ -67,6 +67,11 @@ def _units(lines: list[str]) -> Iterator[tuple[int, int]]:
         offset += len(line) + 1
     if start is not None:
         yield start, offset - 1
+
+
+def _starts_unit(line: str, above: str) -> bool:
+    """Whether a line of prose is a bullet or a row, or follows a row."""
+    return bool(_OPENER.match(line)) or line.lstrip().startswith("|") or above.lstrip().startswith("|")
 
 
 def whole_units(text: str) -> list[str]:
@@ -77,17 +82,27 @@ def whole_units(text: str) -> list[str]:
     for start, group in groupby(statements(text), key=lambda statement: statement.unit_start):
         own = list(group)
         bullet, written = own[0].bullet, text[start : own[0].unit_end]
-        said = bullet.lstrip() * bullet.lstrip()[:1].isdigit() + " ".join(statement.verbatim for statement in own)
+        said = " ".join(statement.verbatim for statement in own)
+        if bullet.lstrip()[:1].isdigit():  # A step keeps its number.
+            said = bullet.lstrip() + said
         indent = len(bullet) - len(bullet.lstrip())
         if bullet and depth is not None and indent > depth:
             units[-1].append(said)
             continue
         depth = indent if bullet else None
-        above = bisect_right(heads, start, key=re.Match.end) if written.lstrip().startswith("|") else 0
-        has_head = above and heads[above - 1].start() >= start - _FARTHEST_HEAD
-        cells = zip(_cells(heads[above - 1][1]), _cells(written), strict=False) if has_head else ()
-        units.append(["; ".join(f"{name}: {cell}" for name, cell in cells if cell) or said])
+        if written.lstrip().startswith("|"):
+            said = _with_column_names(written, start, heads) or said
+        units.append([said])
     return [_with_children(*unit) for unit in units]
+
+
+def _with_column_names(row: str, offset: int, heads: list[re.Match[str]]) -> str:
+    """A table's row as "name: cell; name: cell". Empty if no head stands near enough above it."""
+    above = bisect_right(heads, offset, key=re.Match.end)
+    if not above or heads[above - 1].start() < offset - _FARTHEST_HEAD:
+        return ""
+    cells = zip(_cells(heads[above - 1][1]), _cells(row), strict=False)
+    return "; ".join(f"{name}: {cell}" for name, cell in cells if cell)
 
 
 def _with_children(parent: str, *children: str) -> str:

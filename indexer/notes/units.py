@@ -41,6 +41,7 @@ def units(lines: list[str]) -> list[Unit]:
 
 
 def _for_parser(lines: list[str]) -> list[str]:
+    """The lines, with stand-ins for those that CommonMark would read otherwise than people mean them."""
     verbatim, comments, unclosed = find_verbatim(lines)
     shown = list(lines)
     for number, line in enumerate(lines):
@@ -56,7 +57,7 @@ def _for_parser(lines: list[str]) -> list[str]:
 
 
 def _with_marker_above(lines: list[str], start: int) -> int:
-    """A comment on the line above describes what follows, and OpenClaw needs the two to stay together."""
+    """A unit's first line, counting the comments just above it. OpenClaw needs those to stay with what follows."""
     while start > 1 and _COMMENT.fullmatch(lines[start - 1]) and ":end" not in lines[start - 1]:
         start -= 1
     return start
