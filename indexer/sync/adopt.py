@@ -2,7 +2,7 @@
 
 import os
 import re
-from contextlib import nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from indexer.adoption import ADOPTED, set_standing, standing
@@ -47,19 +47,24 @@ class InitReport:
 
 
 def with_language(layout: Layout) -> Layout:
-    """A new workspace gets the language that its MEMORY.md is written in."""
+    """The layout, with the language that MEMORY.md is written in if the workspace has no settings yet."""
     if (layout.root / settings.FILE_NAME).exists() or not (layout.root / INDEX_FILE).is_file():
         return layout
     text = decode(read_within(layout.resolve(INDEX_FILE))).text[:20_000]
+    return replace(layout, settings=replace(layout.settings, language=_language_of(text)))
+
+
+def _language_of(text: str) -> str:
     han, kana, latin = (len(re.findall(f"[{script}]", text)) for script in (HAN, KANA, "A-Za-z"))
     is_chinese = han * 2 > latin and han > kana * 5
+    if not is_chinese:
+        return "en"
     traditional = sum(written != folded for written, folded in zip(text, simplify(text), strict=True))
-    language = "en" if not is_chinese else "zh-Hant" if traditional > han / 20 else "zh-Hans"
-    return replace(layout, settings=replace(layout.settings, language=language))
+    return "zh-Hant" if traditional > han / 20 else "zh-Hans"
 
 
 def adopt(files: WorkspaceFiles, dry_run: bool, track_state: bool, summary: list[str]) -> tuple[InitReport, Plan, str]:
-    """Also returns the plan that was followed and the hand-written text of the old MEMORY.md."""
+    """Make a folder a workspace. Returns the report, the plan followed, and the old MEMORY.md's hand-written text."""
     layout, journal = files.layout, files.history.journal
     if faults := misnamed_files(layout):  # Or each would get an empty twin.
         raise MemidxError(" ".join(faults))
@@ -70,7 +75,10 @@ def adopt(files: WorkspaceFiles, dry_run: bool, track_state: bool, summary: list
     plan = plan_sync(files, "allowed", summary)  # Before any write, so that a refusal leaves nothing behind.
     warnings = plan.warnings
     if dry_run:
-        changed += [layout.content_file] * bool(plan.moves) + [INDEX_FILE] * (plan.index_after != plan.index_before)
+        if plan.moves:
+            changed.append(layout.content_file)
+        if plan.index_after != plan.index_before:
+            changed.append(INDEX_FILE)
     else:
         if standing(layout.root) != ADOPTED:
             turn_files = (TOPIC_FILE, layout.state_file, layout.review_file)
@@ -81,15 +89,16 @@ def adopt(files: WorkspaceFiles, dry_run: bool, track_state: bool, summary: list
         losses.take_snapshots(files)
         with files.history.operation("init" if changed or files.history.interrupted("init") else "sync"):
             for path, (before, after) in setup.items():
-                mode = common_mode(layout.resolve(INDEX_FILE)) if path == layout.content_file else 0o666
-                with suppress(ChangedMeanwhile) if path == layout.content_file else nullcontext():  # It is there now.
-                    files.writer.write(path, before, after, mode)
+                if path == layout.content_file:
+                    with suppress(ChangedMeanwhile):  # Another program has just made it, which does as well.
+                        files.writer.write(path, before, after, common_mode(layout.resolve(INDEX_FILE)))
+                else:
+                    files.writer.write(path, before, after)
             set_standing(layout.root, ADOPTED)
             report, plan = sync(files, "allowed", summary)
         changed, warnings = changed + report.changed, report.warnings
     changed = list(dict.fromkeys(changed))
-    done = InitReport(str(layout.root), layout.kind, dry_run, changed, plan.moves, _left_out(layout))
-    done.warnings = warnings
+    done = InitReport(str(layout.root), layout.kind, dry_run, changed, plan.moves, _left_out(layout), warnings=warnings)
     return done, plan, by_hand
 
 
@@ -114,7 +123,7 @@ def _setup(files: WorkspaceFiles, track_state: bool) -> dict[str, tuple[bytes | 
 
 
 def _left_out(layout: Layout) -> list[str]:
-    """Markdown in the root and one folder down. Excluded notes are not named."""
+    """The files and folders in the root with Markdown that is not in the memory. Excluded notes do not count."""
     known = {*scan(layout).files, INDEX_FILE, TOPIC_FILE, layout.review_file}
     left = []
     for entry in sorted(os.scandir(layout.root), key=lambda entry: (entry.is_dir(follow_symlinks=False), entry.name)):
@@ -124,9 +133,7 @@ def _left_out(layout: Layout) -> list[str]:
             paths = [f"{entry.name}/{name}" for name in os.listdir(entry)] if entry.is_dir() else [entry.name]
         except OSError:
             continue
-        paths = [
-            p for p in paths if p.lower().endswith(NOTE_SUFFIXES) and p not in known and not is_excluded(layout, p)
-        ]
-        if paths:
+        notes = [path for path in paths if path.lower().endswith(NOTE_SUFFIXES)]
+        if any(path not in known and not is_excluded(layout, path) for path in notes):
             left.append(f"{entry.name}/" if entry.is_dir() else entry.name)
     return left[:_LEFT_OUT_NAMED]

@@ -89,7 +89,7 @@ def _remove_regions(files: WorkspaceFiles, planned: PlannedFiles) -> None:
 
 
 def _return_edited(files: WorkspaceFiles, planned: PlannedFiles, operation: Operation) -> list[str]:
-    """Moved text that has been edited since goes back as it now reads. What was in the content file before stays."""
+    """Move an operation's text back as it now reads, and return its topics. The content file's older text stays."""
     path = files.layout.content_file
     changes = [change for change in operation.changes if change.path == path]
     if not changes or planned[path] is None:
@@ -110,9 +110,10 @@ def _return_edited(files: WorkspaceFiles, planned: PlannedFiles, operation: Oper
 
 
 def _return_retired(files: WorkspaceFiles, planned: PlannedFiles) -> list[str]:
-    """The hand-written index lines that reviews took out."""
+    """Move back the hand-written index lines that reviews took out, and return their topics."""
     source = Overflow(split_lines(decode(planned[files.layout.content_file] or b"").text))
-    return _move_back(files, planned, source, [p for p in source.pieces if source.topic_of(p) in retired_headings()])
+    retired = [piece for piece in source.pieces if source.topic_of(piece) in retired_headings()]
+    return _move_back(files, planned, source, retired)
 
 
 def _move_back(files: WorkspaceFiles, planned: PlannedFiles, source: Overflow, leaving: list[Piece]) -> list[str]:

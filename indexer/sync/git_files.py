@@ -28,16 +28,19 @@ def wanted_lines(layout: Layout, git: Git, track_state: bool) -> dict[str, list[
 
 
 def with_our_lines(data: bytes | None, lines: list[str], rewrite: bool) -> bytes | None:
-    """Lines that are there already stay as they are, unless `rewrite` is set: the user may have pruned them."""
+    """A file with our lines added. Earlier ones stay as they are unless `rewrite` is set: the user may prune them."""
     data = data or b""
     newline = b"\r\n" if b"\r\n" in data else b"\n"
     block = b"".join(line.encode() + newline for line in ["# memidx", *lines])
     if _OUR_LINES.search(data):
         return _OUR_LINES.sub(lambda _: block, data, count=1) if rewrite else data
-    return data + (newline if data and not data.endswith(b"\n") else b"") + block
+    if data and not data.endswith(b"\n"):
+        data += newline
+    return data + block
 
 
 def without_our_lines(data: bytes | None) -> bytes | None:
+    """A file without our lines, or None if they were all that it held."""
     if data is None or not _OUR_LINES.search(data):
         return data
     return _OUR_LINES.sub(b"", data) or None

@@ -51,49 +51,73 @@ class Topic:
 
 
 def listed_topics(layout: Layout, notes: dict[str, Note]) -> list[Topic]:
-    """In the index's order: the content file, topic notes by path, daily notes from the newest."""
-    daily = sorted((note for note in notes.values() if note.date), key=lambda n: (n.date, n.path), reverse=True)
-    others = sorted((n for n in notes.values() if not n.date), key=lambda n: (n.path != layout.content_file, n.path))
+    """The topics that no hand-written line points to, so that the index must list them, in its order."""
     topics: dict[str, Topic] = {}
     in_file: dict[str, set[str]] = defaultdict(set)
     unshared = unshared_blocks(notes.values())
-    for note in others + daily:
+    for note in _in_index_order(layout, notes.values()):
         if note.path == INDEX_FILE or mask(note.path) != note.path:
             continue
         for block in note.blocks:
             if block.kind in CONTENT_KINDS and (note.path, block.start_line) not in unshared:
                 if block.topic not in topics:
                     anchor = note.anchors.get(block.topic, "")
-                    topics[block.topic] = Topic(
-                        block.topic, note.path, anchor, bool(note.date), "" if anchor else note.description
-                    )
+                    description = "" if anchor else note.description
+                    topics[block.topic] = Topic(block.topic, note.path, anchor, bool(note.date), description)
                 topics[block.topic].blocks.append(block)
                 in_file[note.path].add(block.topic)
-    targets = (
-        [block.target for block in notes[INDEX_FILE].blocks if block.kind == POINTER] if INDEX_FILE in notes else []
-    )
-    names = {loose(name): name for name in sorted(topics)} if targets else {}
-    by_hand = {
-        links.follow(target, lambda path: sorted(in_file[path]), lambda n: n if n in topics else names.get(loose(n)))
-        for target in targets
-    }
+    by_hand = _pointed_to(notes[INDEX_FILE], topics, in_file) if INDEX_FILE in notes else set()
     return [topic for topic in topics.values() if topic.name not in by_hand]
 
 
+def _in_index_order(layout: Layout, notes: Collection[Note]) -> list[Note]:
+    """The content file, then topic notes by path, then daily notes from the newest."""
+    undated = [note for note in notes if not note.date]
+    undated.sort(key=lambda note: (note.path != layout.content_file, note.path))
+    daily = [note for note in notes if note.date]
+    daily.sort(key=lambda note: (note.date, note.path), reverse=True)
+    return undated + daily
+
+
+def _pointed_to(index: Note, topics: Collection[str], in_file: dict[str, set[str]]) -> set[str | None]:
+    """The topics that the hand-written lines of MEMORY.md lead to."""
+    targets = [block.target for block in index.blocks if block.kind == POINTER]
+    if not targets:
+        return set()
+    by_loose_name = {loose(name): name for name in sorted(topics)}
+
+    def topics_in(path: str) -> list[str]:
+        return sorted(in_file.get(path, ()))
+
+    def named(name: str) -> str | None:
+        return name if name in topics else by_loose_name.get(loose(name))
+
+    return {links.follow(target, topics_in, named) for target in targets}
+
+
 def _as_decided(topics: list[Topic], decisions: Decided, all_names: Collection[str]) -> list[Topic]:
+    """The topics as reviews left them: without the hidden and merged ones, and with their ranks and keywords."""
     # A merge lapses when the topic that was to stand for both has no line, as when two clones merged opposite ways.
     with_lines = set(all_names) - decisions.pruned.keys()
-    merged = {name: d.detail for name, d in decisions.pruned.items() if d.action == MERGE and d.detail in with_lines}
+    merged = {
+        name: decision.detail
+        for name, decision in decisions.pruned.items()
+        if decision.action == MERGE and decision.detail in with_lines
+    }
     kept = []
     for topic in topics:
         action = decisions.pruned[topic.name].action if topic.name in decisions.pruned else ""
-        if action != HIDE and topic.name not in merged:
-            rank = PINNED if topic.name in decisions.pinned else LOW if action == DEMOTE else None
-            joined = [name for name, home in merged.items() if home == topic.name and name in all_names]
-            added = list(map(shown_name, dict.fromkeys([*decisions.aliases.get(topic.name, ()), *joined])))
-            kept.append(
-                replace(topic, decided_rank=rank, added=added, dropped=decisions.dropped.get(topic.name, set()))
-            )
+        if action == HIDE or topic.name in merged:
+            continue
+        rank = None
+        if topic.name in decisions.pinned:
+            rank = PINNED
+        elif action == DEMOTE:
+            rank = LOW
+        joined = [name for name, home in merged.items() if home == topic.name and name in all_names]
+        added = list(map(shown_name, dict.fromkeys([*decisions.aliases.get(topic.name, ()), *joined])))
+        dropped = decisions.dropped.get(topic.name, set())
+        kept.append(replace(topic, decided_rank=rank, added=added, dropped=dropped))
     return kept
 
 
@@ -102,10 +126,13 @@ def line_of(listing: list[str], name: str) -> str:
 
 
 class Room:
+    """The characters and lines that are left for the index."""
+
     def __init__(self, chars: int, lines: int) -> None:
         self.chars, self.lines = chars, lines
 
     def take(self, *lines: str) -> bool:
+        """Use up the room for these lines. Returns False, with nothing used, if they do not fit."""
         # Two for each line end, so that clones with LF and with CRLF list the same topics.
         chars = sum(utf16_units(line) + 2 for line in lines)
         if chars > self.chars or len(lines) > self.lines:
@@ -116,6 +143,7 @@ class Room:
 
 
 def index_lines(layout: Layout, topics: list[Topic], all_names: Collection[str], chars: int, lines: int) -> list[str]:
+    """The index in so many characters and lines. Topics lose keywords first, and then their own lines."""
     words = phrases(layout.settings.language)
     if not topics:
         return [words["index_empty"].format(content=layout.content_file)]
@@ -123,7 +151,7 @@ def index_lines(layout: Layout, topics: list[Topic], all_names: Collection[str],
     topics = _as_decided(topics, decided(layout.settings.review), all_names)
     own = [topic for topic in topics if topic.rank != LOW]
     low = [shown_name(topic.name) for topic in topics if topic.rank == LOW]
-    also = [f"- {words['index_also']}: {', '.join(low)}"] * bool(low)
+    also = [_also_line(low, words)] if low else []
     if len(own) < lines:
         for count in (most, min(most, _SHORT_LINE_KEYWORDS), min(most, 2)):
             listed = [words["index_intro"], *(_line(topic, count, most) for topic in own), *also]
@@ -132,7 +160,12 @@ def index_lines(layout: Layout, topics: list[Topic], all_names: Collection[str],
     return _rolled_up(topics, words, most, Room(chars, lines))
 
 
+def _also_line(names: list[str], words: dict[str, str]) -> str:
+    return f"- {words['index_also']}: {', '.join(names)}"
+
+
 def _rolled_up(topics: list[Topic], words: dict[str, str], most: int, room: Room) -> list[str]:
+    """The index of too many topics: lines for the foremost, then months of daily notes, bare names and a count."""
     if not room.take(words["index_intro"], words["index_rest"].format(count=len(topics))):
         return [words["index_rest"].format(count=len(topics))]
     months = {topic.date[:7] for topic in topics if topic.rank == DAILY}
@@ -140,7 +173,8 @@ def _rolled_up(topics: list[Topic], words: dict[str, str], most: int, room: Room
     spare = Room(min(room.chars // 4, 110 * spare_lines + 300), spare_lines)
     room.chars, room.lines = room.chars - spare.chars, room.lines - spare.lines
     # Among curated topics without dates, those further down their file are the newer.
-    by_claim = sorted(sorted(topics[::-1], key=lambda topic: topic.date, reverse=True), key=lambda t: t.rank)
+    newest_first = sorted(topics[::-1], key=lambda topic: topic.date, reverse=True)
+    by_claim = sorted(newest_first, key=lambda topic: topic.rank)
     own: dict[str, str] = {}
     for topic in by_claim:
         line = _line(topic, min(most, _SHORT_LINE_KEYWORDS), most)
@@ -152,14 +186,15 @@ def _rolled_up(topics: list[Topic], words: dict[str, str], most: int, room: Room
     listed = [words["index_intro"], *(own[topic.name] for topic in topics if topic.name in own)]
     listed += _month_lines([topic for topic in rest if topic.rank == DAILY], words, room)
     named: list[str] = []
-    for topic in (topic for topic in rest if topic.rank in (PINNED, CURATED, LOW)):
-        if not Room(room.chars, room.lines).take(
-            f"- {words['index_also']}: {', '.join([*named, shown_name(topic.name)])}"
-        ):
+    for topic in rest:
+        if topic.rank not in (PINNED, CURATED, LOW):
+            continue
+        longer = [*named, shown_name(topic.name)]
+        if not Room(room.chars, room.lines).take(_also_line(longer, words)):
             break
-        named.append(shown_name(topic.name))
+        named = longer
     if named:
-        listed.append(f"- {words['index_also']}: {', '.join(named)}")
+        listed.append(_also_line(named, words))
     left = len(rest) - len(named)
     return [*listed, words["index_rest"].format(count=left)] if left else listed
 
@@ -172,7 +207,8 @@ def _month_lines(topics: list[Topic], words: dict[str, str], room: Room) -> list
     for month in sorted(months, reverse=True)[:_MONTHS_LISTED]:
         names = [shown_name(name)[:24] for name, _ in months[month].most_common() if not is_bare_date(name)][:3]
         line = f"- {words['index_month'].format(month=month, count=len(months[month]))}"
-        line += f" — {', '.join(names)}" if names else ""
+        if names:
+            line += f" — {', '.join(names)}"
         if not room.take(line):
             break
         lines.append(line)
@@ -180,11 +216,13 @@ def _month_lines(topics: list[Topic], words: dict[str, str], room: Room) -> list
 
 
 def shown_name(name: str) -> str:
+    """A topic's name as the index shows it: short, on one line, and escaped for Markdown."""
     short = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
     return re.sub(r"[\\\[\]<`]", r"\\\g<0>", " ".join(short.split()))
 
 
 def _line(topic: Topic, count: int, most: int) -> str:
+    """A topic's line, with `count` keywords. `most` are always chosen, so that shorter lines reuse the work."""
     link = f"- [{shown_name(topic.name)}]({links.href(topic.path, topic.anchor)})"
     text = "\n".join(dict.fromkeys(prose(block.text) for block in topic.blocks))
     if len(text) > _READ_FOR_KEYWORDS:

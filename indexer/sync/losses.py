@@ -25,20 +25,23 @@ _LARGE_IN_ANY_FILE = 5000  # Characters.
 
 @dataclass(frozen=True)
 class Loss:
+    """Lines that a snapshot holds and the workspace no longer does."""
+
     id: int  # Of the snapshot.
     time: str
     path: str
     lines: int
 
     def __str__(self) -> str:
+        lines = "1 line" if self.lines == 1 else f"{self.lines} lines"
         return (
-            f"{self.path}: shrank suddenly or was deleted; "
-            f"{self.lines} line{'s' * (self.lines != 1)} that it held at {self.time} "
+            f"{self.path}: shrank suddenly or was deleted; {lines} that it held at {self.time} "
             "vanished. Run `memidx restore` to get the text back, or `memidx restore --dismiss` if that was meant."
         )
 
 
 def written_lines(files: WorkspaceFiles, path: str, data: bytes | None) -> list[str]:
+    """The lines of a version of a file, without those that memidx generated."""
     text = decode(data or b"").text
     if path == INDEX_FILE:
         return take_apart(text, lambda: set(files.history.journal.generated)).lines
@@ -79,7 +82,8 @@ class _Present:
         for line in written_lines(self.files, snapshot.path, self.files.history.fetch(snapshot.copy)):
             identity = line_identity(line)
             still_here[identity] -= 1
-            if still_here[identity] < 0 and any(map(str.isalnum, line)) and not any(identity in f for f in elsewhere):
+            is_gone = still_here[identity] < 0 and not any(identity in lines for lines in elsewhere)
+            if is_gone and any(map(str.isalnum, line)):
                 vanished.append(line)
         return vanished
 
@@ -90,11 +94,14 @@ def _home_of(files: WorkspaceFiles, snapshot: Snapshot) -> str:
 
 def _latest(files: WorkspaceFiles, path: str) -> Snapshot | None:
     # The content file may have been moved between the root and memory/, or deleted from either.
-    own = (s for s in reversed(files.history.journal.snapshots) if (s.path == INDEX_FILE) == (path == INDEX_FILE))
-    return next(own, None)
+    for snapshot in reversed(files.history.journal.snapshots):
+        if (snapshot.path == INDEX_FILE) == (path == INDEX_FILE):
+            return snapshot
+    return None
 
 
 def _has_shrunk(files: WorkspaceFiles, last: Snapshot, data: bytes) -> bool:
+    """Whether so much has vanished from a file since its last snapshot that it looks like an accident."""
     before = files.history.fetch(last.copy) or b""
     if last.branch != files.git.branch() and files.git.holds(before) and (not data or files.git.holds(data)):
         return False  # Another branch has other text, and git holds both.
@@ -153,9 +160,9 @@ def open_losses(files: WorkspaceFiles) -> list[Loss]:
 
 
 def require_no_open_loss(files: WorkspaceFiles) -> None:
-    """Going back from a wiped file would hide the loss."""
-    for loss in open_losses(files):
-        raise MemidxError(f"{loss} Then try again.")
+    """Raise if a loss has not been dealt with. Undoing or ejecting from a wiped file would hide it."""
+    if losses := open_losses(files):
+        raise MemidxError(f"{losses[0]} Then try again.")
 
 
 def all_snapshots(files: WorkspaceFiles) -> list[Loss]:
@@ -165,11 +172,15 @@ def all_snapshots(files: WorkspaceFiles) -> list[Loss]:
 
 def _losses(files: WorkspaceFiles, snapshots: list[Snapshot]) -> list[Loss]:
     present = _Present(files)
-    return [Loss(s.id, s.time, s.path, count) for s in snapshots if (count := len(present.vanished_from(s)))]
+    losses = []
+    for snapshot in snapshots:
+        if vanished := present.vanished_from(snapshot):
+            losses.append(Loss(snapshot.id, snapshot.time, snapshot.path, len(vanished)))
+    return losses
 
 
 def to_restore(files: WorkspaceFiles, snapshot: int | None) -> list[Loss]:
-    """The named snapshot; else the large shrinks; else the latest deletion since the last restore."""
+    """The losses to restore: the named snapshot's, else the large shrinks, else the latest deletion not dealt with."""
     journal = files.history.journal
     if snapshot is not None:
         named = [kept for kept in journal.snapshots if kept.id == snapshot]
@@ -197,10 +208,13 @@ def restore(files: WorkspaceFiles, losses: list[Loss]) -> None:
 
 
 def settle(files: WorkspaceFiles, losses: list[Loss]) -> None:
+    """Mark losses as dealt with, so that they are no longer reported."""
     journal = files.history.journal
+    ids = {loss.id for loss in losses}
     for snapshot in journal.snapshots:
-        snapshot.settled |= any(loss.id == snapshot.id for loss in losses)
-    journal.restored = max((loss.id for loss in losses), default=journal.restored)
+        if snapshot.id in ids:
+            snapshot.settled = True
+    journal.restored = max(ids, default=journal.restored)
     take_snapshots(files, ours=True)
 
 

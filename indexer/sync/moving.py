@@ -6,7 +6,7 @@ from functools import cache, partial
 from itertools import groupby
 
 from indexer.notes.links import rebase
-from indexer.sync.overflow import Overflow, Piece
+from indexer.sync.overflow import Overflow, Piece, before_blanks, trimmed_text
 from indexer.text.size import line_end, paragraph_gap, split_lines, terminated
 
 _Place = tuple[str, tuple[str, ...]]  # A topic and the subheadings within it.
@@ -24,6 +24,7 @@ def missing_lines(lines: list[str], text: str) -> list[str]:
 
 
 def line_identity(line: str) -> str:
+    """A line without what a move may change: its indent, a heading's level, and the folders in its links."""
     line = line.strip()
     if line.startswith("#"):
         line = line.strip("# \t")
@@ -31,6 +32,8 @@ def line_identity(line: str) -> str:
 
 
 class _Move:
+    """One move, worked out as additions to the destination, which is `home`."""
+
     def __init__(self, source: Overflow, lines: list[str], text: str, loose_topic: str) -> None:
         self.source, self.loose_topic = source, loose_topic
         self.newline = line_end(text) if text else line_end("".join(lines[:1]))
@@ -47,10 +50,12 @@ class _Move:
         self.additions: dict[int, dict[int, list[str]]] = defaultdict(lambda: defaultdict(list))
         self.opened: dict[int, tuple[int, int]] = {}  # Source sections whose heading is written, and where.
         # Each section of the destination with the last one under it, or with itself.
-        self.last_under = {outer: n for n in range(len(self.home.placed)) for outer in self.home.ancestry(n)}
+        self.last_under = {
+            outer: inner for inner in range(len(self.home.placed)) for outer in self.home.ancestry(inner)
+        }
         chapters = (spot.section.start for spot in self.home.placed if spot.opens_topic and spot.section.level == 1)
         self.first_chapter = next(chapters, len(self.home.lines))
-        self._before_blanks = cache(partial(_before_blanks, self.home.bare))
+        self._before_blanks = cache(partial(before_blanks, self.home.bare))
 
     def text(self) -> str:
         moving = (piece for piece in self.source.pieces if piece.moving)
@@ -63,7 +68,9 @@ class _Move:
                 addition = "".join(parts)
                 text = terminated(text, self.newline)
                 continues_list = addition.startswith(("- ", "* ")) and self.home.bare[line - 1].startswith(addition[:2])
-                text += ("" if continues_list else paragraph_gap(text, self.newline)) + addition
+                if not continues_list:
+                    text += paragraph_gap(text, self.newline)
+                text += addition
             if line < len(self.home.lines) and self.home.bare[line].strip():
                 text += self.newline
             position = line
@@ -77,7 +84,8 @@ class _Move:
         body, table, previous_end = "", -1, -1
         for piece in pieces:
             lines = self.lines[piece.start : piece.end]
-            if self.held[key := (self._place(section), _said(lines))] > 0:
+            key = self._place(section), trimmed_text(lines)
+            if self.held[key] > 0:  # The destination has it already, as after a move that was cut short.
                 self.held[key] -= 1
                 continue
             if piece.header != table or (piece.start != previous_end and piece.header < 0 and not _is_item(lines)):
@@ -125,7 +133,10 @@ class _Move:
         return self._place(number), "".join(self.lines[section.start : section.body]), section.level
 
     def _can_join(self, namesake: int, heading: str, level: int) -> bool:
-        """Not if the heading has a link or comment that would be lost, or its subsections would become topics."""
+        """Whether a section can go under the destination's heading of the same name.
+
+        It cannot if its own heading has a link or comment that would be lost, or its subsections would become topics.
+        """
         section = self.home.placed[namesake].section
         written = line_identity(self.home.bare[section.start])
         return section.level <= level and line_identity(split_lines(heading)[0]) == written
@@ -134,18 +145,8 @@ class _Move:
         return self._before_blanks(self.home.placed[self.last_under[section]].section.end)
 
     def _new_topic(self, level: int) -> tuple[int, int]:
-        """An H2 after a later H1 would be a part of that topic, so it goes before the first."""
+        """Where a new topic goes. An H2 after a later H1 would be a part of that topic, so it goes before the first."""
         return self._before_blanks(len(self.home.lines) if level == 1 else self.first_chapter), 103 - level
-
-
-def _before_blanks(lines: list[str], line: int) -> int:
-    while line and not lines[line - 1].strip():
-        line -= 1
-    return line
-
-
-def _said(lines: list[str]) -> str:
-    return "\n".join(line.rstrip() for line in lines).strip()
 
 
 def _is_item(lines: list[str]) -> bool:

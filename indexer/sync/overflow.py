@@ -9,7 +9,7 @@ from indexer.config.settings import Settings
 from indexer.notes import machine
 from indexer.notes.cutting import pointer_of
 from indexer.notes.front_matter import read_front_matter
-from indexer.notes.outline import Placed, place, sections
+from indexer.notes.outline import Placed, Section, place, sections
 from indexer.notes.units import CODE, PARAGRAPH, ROW, Unit, units
 from indexer.sync.rules import is_rules_heading, is_standing, may_be_rule
 from indexer.text.size import utf16_units
@@ -41,6 +41,8 @@ class Piece:
 
 
 class Overflow:
+    """A file's hand-written lines as ranked pieces, and what is left of it as pieces are taken out."""
+
     def __init__(self, lines: list[str]) -> None:
         self.lines = lines
         self.bare = [line.rstrip("\r\n") for line in lines]
@@ -67,7 +69,9 @@ class Overflow:
 
     def choose(self, settings: Settings, most_chars: int, most_lines: int) -> list[Piece]:
         """Mark what moves. The last two arguments are what may stay before the file breaks the budget."""
-        pointers = [line for p in self.pieces if p.rank == POINTER for line in self.bare[p.start : p.end]]
+        pointers = [
+            line for piece in self.pieces if piece.rank == POINTER for line in self.bare[piece.start : piece.end]
+        ]
         allowed_chars = settings.inline_chars + utf16_units("".join(pointers)) + len(pointers)
         allowed_lines = int(settings.index_lines * settings.inline_chars / settings.index_chars) + len(pointers)
 
@@ -85,7 +89,8 @@ class Overflow:
         return self.placed[piece.section].topic
 
     def said(self, piece: Piece) -> str:
-        return "\n".join(line.rstrip() for line in self.bare[piece.start : piece.end]).strip()
+        """A piece's text, in a form that can be compared across files."""
+        return trimmed_text(self.bare[piece.start : piece.end])
 
     def remaining(self, end: int | None = None) -> list[str]:
         """The lines that stay, up to a line."""
@@ -99,7 +104,10 @@ class Overflow:
         return kept
 
     def _shed(self, rank: int, fits: Callable[[], bool]) -> None:
-        """The largest topics go first and whole, so that few are split. Text under no heading loses only its end."""
+        """Take pieces of one rank until the rest fits.
+
+        The largest topics go first and whole, so that few are split. Text under no heading loses only its end.
+        """
         topics = defaultdict(list)
         for piece in self.pieces:
             if piece.rank == rank:
@@ -119,8 +127,9 @@ class Overflow:
         return table + [("section", number) for number in self.ancestry(piece.section)]
 
     def take(self, piece: Piece) -> None:
+        """Mark a piece as moving, with the headings and table head that nothing else needs."""
         piece.moving = True
-        leaving = set(range(piece.start, _end_of_text(self.bare, piece.start, piece.end)))
+        leaving = set(range(piece.start, before_blanks(self.bare, piece.end, piece.start)))
         # A blank line after a piece also parts what is left around it.
         if piece.start == 0 or not self.bare[piece.start - 1].strip():
             leaving.update(range(piece.start, piece.end))
@@ -141,8 +150,7 @@ class Overflow:
     def _pieces(self, number: int, header: int) -> list[Piece]:
         spot = self.placed[number]
         first = max(spot.section.body, header)
-        marks_next = self._marks_next(spot.section.end - 1)
-        body = self.bare[first : spot.section.end - marks_next]
+        body = self.bare[first : self._own_end(spot.section)]
         is_kept = not self._marked.isdisjoint(self.ancestry(number) or [number])
         pieces, led_by = [], PROMOTED
         for unit in units(body):
@@ -166,19 +174,17 @@ class Overflow:
         return pieces
 
     def _is_marked(self, number: int) -> bool:
-        """The mark may stand in the section, on its heading, or on the line above that."""
+        """Whether a section is marked to be kept: in its text, on its heading, or on the line above that."""
         section = self.placed[number].section
         above = section.start - 1 if section.level and section.start else section.start
-        end = section.end - 1 if self._marks_next(section.end - 1) else section.end
-        return any(map(_KEEP_MARK.search, self.bare[above:end]))
+        return any(map(_KEEP_MARK.search, self.bare[above : self._own_end(section)]))
 
-    def _marks_next(self, line: int) -> bool:
-        """Whether a section's last line is a mark that is set apart from it, and so belongs to the heading below."""
-        return (
-            0 < line < len(self.bare) - 1
-            and bool(_KEEP_MARK.search(self.bare[line]))
-            and not self.bare[line - 1].strip()
-        )
+    def _own_end(self, section: Section) -> int:
+        """A section's end, without a last line that is a mark set apart from it. That belongs to the heading below."""
+        last = section.end - 1
+        if 0 < last < len(self.bare) - 1 and _KEEP_MARK.search(self.bare[last]) and not self.bare[last - 1].strip():
+            return last
+        return section.end
 
 
 def _rank(spot: Placed, body: list[str], unit: Unit, text: str) -> int:
@@ -189,16 +195,25 @@ def _rank(spot: Placed, body: list[str], unit: Unit, text: str) -> int:
     if any(map(is_rules_heading, (spot.topic, *spot.subheadings, text.strip()))):
         return STANDING
     said = "" if unit.kind == CODE else without_spans(text, COMMENT)
-    return STANDING if is_standing(said) else INSTRUCTION if may_be_rule(said) else ORDINARY
+    if is_standing(said):
+        return STANDING
+    return INSTRUCTION if may_be_rule(said) else ORDINARY
 
 
-def _end_of_text(lines: list[str], start: int, end: int) -> int:
+def trimmed_text(lines: list[str]) -> str:
+    """Lines as one text, without the spaces at their ends and the blank lines around them."""
+    return "\n".join(line.rstrip() for line in lines).strip()
+
+
+def before_blanks(lines: list[str], end: int, start: int = 0) -> int:
+    """The end of a range of lines, moved up over any blank ones."""
     while end > start and not lines[end - 1].strip():
         end -= 1
     return end
 
 
 def _parents(placed: list[Placed]) -> list[int]:
+    """For each section, the number of the one that it lies directly under, or -1."""
     parents: list[int] = []
     open_sections: list[int] = []
     for number, spot in enumerate(placed):

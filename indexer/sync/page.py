@@ -29,12 +29,14 @@ class Page:
             above = terminated(above, newline) + newline.join([*region.wrap(region.SUMMARY, summary), ""])
         above += "".join(self.lines[header:slot])
         if index is not None:
-            above += paragraph_gap(above, newline) if self.slot is None else ""
+            if self.slot is None:
+                above += paragraph_gap(above, newline)
             above = terminated(above, newline) + newline.join([*region.wrap(region.INDEX, index), ""])
         return above + "".join(self.lines[slot:])
 
 
 def line_key(line: str) -> str:
+    """The hash by which a generated line is known again, even after a formatter restyled it."""
     return short_hash(region.unstyled(line))
 
 
@@ -53,7 +55,7 @@ def generated_lines(text: str) -> Iterator[str]:
     for markers in conflicts(lines):
         theirs.update(range(markers[1], markers[-1] + 1), markers)
         ours.update(range(markers[0], markers[-2] + 1), markers)
-    for dropped in (theirs, ours) if ours else (set[int](),):
+    for dropped in [theirs, ours] if ours else [theirs]:  # Without a conflict, nothing is dropped.
         side = [line for number, line in enumerate(lines) if number not in dropped]
         for found in region.find_regions(side):
             if found.intact:
@@ -61,7 +63,7 @@ def generated_lines(text: str) -> Iterator[str]:
 
 
 def take_apart(text: str, known: Callable[[], set[str]]) -> Page:
-    """`known` gives the keys of lines that we have generated. It is asked only if a region was edited or lost."""
+    """MEMORY.md as a page. `known` gives the keys of generated lines, and is asked if a region was edited or lost."""
     lines = split_lines(text)
     bare = [line.rstrip("\r\n") for line in lines]
     regions = region.find_regions(bare)
@@ -98,6 +100,7 @@ def take_apart(text: str, known: Callable[[], set[str]]) -> Page:
 
 
 def _rescue(page: Page, inside: list[str]) -> None:
+    """Keep the lines that somebody wrote inside a region, as a paragraph of the hand-written text."""
     written = [number for number, line in enumerate(inside) if line.strip()]
     if written:
         kept = [terminated(line, page.newline) for line in inside[written[0] : written[-1] + 1]]

@@ -45,7 +45,7 @@ class Plan:
     index_after: bytes | None
     content_before: bytes | None = None
     content_after: bytes | None = None
-    drift: bool = False  # The topic summary aside.
+    drift: bool = False  # MEMORY.md is out of date in more than its topic summary.
     stuck: bool = False  # It has drifted, and may not be rewritten.
     crowded: bool = False  # Hand-written text leaves the index under a quarter of the budget.
     listing: list[str] = field(default_factory=list)
@@ -55,6 +55,7 @@ class Plan:
 
 
 def open_page(files: WorkspaceFiles, text: str, rendered: list[str] | None = None) -> Page:
+    """A text of MEMORY.md as a page. Lines count as generated if the journal, git or `rendered` has them."""
     if newer := _NEWER_INDEX.search(text):
         raise NewerFormat(f"{INDEX_FILE}'s index", newer[1])
 
@@ -80,7 +81,8 @@ def plan_sync(files: WorkspaceFiles, moves: Moves, summary: list[str]) -> Plan:
     ignored = files.git.ignored([*files.memory_files, *notes])
     if INDEX_FILE not in ignored:
         unpublished = tuple({block.topic[:80] for path in ignored & notes.keys() for block in notes[path].blocks})
-        summary = [] if summary and summary[0].endswith(unpublished) else summary
+        if summary and summary[0].endswith(unpublished):
+            summary = []
         notes = {path: note for path, note in notes.items() if path not in ignored}
     page = open_page(files, decoded.text)
     if page.rescued:  # Perhaps a region that this machine never saw. What we would write now is ours as well.
@@ -88,12 +90,8 @@ def plan_sync(files: WorkspaceFiles, moves: Moves, summary: list[str]) -> Plan:
         page = open_page(files, decoded.text, listing_of(files, unedited, notes))
     _drop_retired_again(page, notes.get(layout.content_file), is_merged=decoded.text.count("memidx:end") > 1)
     plan.rescued = page.rescued
-    plan.crowded = any(
-        left < whole / 4
-        for left, whole in zip(
-            _room(files, page), (layout.settings.index_chars, layout.settings.index_lines), strict=True
-        )
-    )
+    chars_left, lines_left = _room(files, page)
+    plan.crowded = chars_left < layout.settings.index_chars / 4 or lines_left < layout.settings.index_lines / 4
     if not decoded.doubt and (moves == "allowed" or (moves == "if crowded" and plan.crowded)):
         _plan_move(files, plan, page, notes, ignored)
     plan.listing = listing_of(files, page, notes)
@@ -114,7 +112,10 @@ def plan_sync(files: WorkspaceFiles, moves: Moves, summary: list[str]) -> Plan:
 
 
 def _drop_retired_again(page: Page, content: Note | None, is_merged: bool) -> None:
-    """Two clones' reviews retired neighbouring lines, and the merge kept both. They are safe in the content file."""
+    """Take out retired lines that a merge brought back, as when two clones' reviews retired neighbouring lines.
+
+    They are safe in the content file.
+    """
     found = list(conflicts([line.rstrip("\r\n") for line in page.lines]))
     blocks = content.blocks if content and (found or is_merged) else []
     retired = {
@@ -123,43 +124,52 @@ def _drop_retired_again(page: Page, content: Note | None, is_merged: bool) -> No
         if block.topic in retired_headings()
         for line in block.text.split("\n")
     }
+    if not retired:
+        return
     dropped = {
-        n for n, line in enumerate(page.lines) if line.strip() and line_identity(line).removeprefix("- ") in retired
+        number
+        for number, line in enumerate(page.lines)
+        if line.strip() and line_identity(line).removeprefix("- ") in retired
     }
-    for markers in found:
+    for markers in found:  # A conflict goes whole or not at all.
         span = set(range(markers[0], markers[-1] + 1))
-        is_settled = all(n in dropped or not page.lines[n].strip() for n in span.difference(markers)) and retired
-        dropped = dropped | span if is_settled else dropped - span
+        if all(number in dropped or not page.lines[number].strip() for number in span.difference(markers)):
+            dropped |= span
+        else:
+            dropped -= span
     page.lines = [line for number, line in enumerate(page.lines) if number not in dropped]
     if page.slot is not None:
         page.slot -= sum(number < page.slot for number in dropped)
 
 
 def published_notes(files: WorkspaceFiles) -> dict[str, Note]:
-    """Those that may be listed: all, unless git ignores some and not MEMORY.md."""
+    """The notes that the index may list: all, except those that git ignores while it does not ignore MEMORY.md."""
     notes = files.note_cache.notes(files.layout, scan(files.layout))
     ignored = files.git.ignored([INDEX_FILE, *notes])
     return notes if INDEX_FILE in ignored else {path: note for path, note in notes.items() if path not in ignored}
 
 
 def _pointers_to_withdrawn(notes: dict[str, Note], excluded: list[str]) -> list[str]:
+    """A warning for each hand-written index line that links to a private or excluded note."""
+    if INDEX_FILE not in notes:
+        return []
     withdrawn = {*excluded, *(path for path, note in notes.items() if note.private)}
     return [
         f"{INDEX_FILE}:{block.start_line}: this hand-written line links to a private or excluded note. Remove the line."
-        for block in (notes[INDEX_FILE].blocks if INDEX_FILE in notes else [])
+        for block in notes[INDEX_FILE].blocks
         if block.target.partition("#")[0].removeprefix("./") in withdrawn
     ]
 
 
 def _reserved(files: WorkspaceFiles) -> tuple[int, int]:
-    """The budget, less what is set aside."""
+    """MEMORY.md's budget in characters and lines, less what the markers and the summary take."""
     settings = files.layout.settings
     chars, lines = (SUMMARY_CHARS, SUMMARY_LINES) if settings.summary_in_index else (0, 0)
     return settings.index_chars - chars - _FRAME_CHARS, settings.index_lines - lines - _FRAME_LINES
 
 
 def _room(files: WorkspaceFiles, page: Page) -> tuple[int, int]:
-    """What is left for the index, counted so that neither the line ends nor our own blank line change it."""
+    """The characters and lines left for the index, counted so that line ends and our own blank line do not matter."""
     written = Page(page.lines, page.newline, page.slot).text([], [])
     lines = [line.rstrip("\r\n") for line in split_lines(written) if not region.is_marker(line)]
     chars, count = _reserved(files)
@@ -167,6 +177,7 @@ def _room(files: WorkspaceFiles, page: Page) -> tuple[int, int]:
 
 
 def listing_of(files: WorkspaceFiles, page: Page, notes: dict[str, Note]) -> list[str]:
+    """The lines of the index that belongs in this page."""
     # Only what is written by hand can stand in for an index line.
     by_hand = files.note_cache.parse(files.layout, INDEX_FILE, page.text([], []).encode())
     topics = listed_topics(files.layout, {**notes, INDEX_FILE: by_hand})
@@ -177,6 +188,7 @@ def listing_of(files: WorkspaceFiles, page: Page, notes: dict[str, Note]) -> lis
 
 
 def _plan_move(files: WorkspaceFiles, plan: Plan, page: Page, notes: dict[str, Note], ignored: set[str]) -> None:
+    """Plan to move the text that MEMORY.md has no room for. `page` and `notes` become as they will be after that."""
     layout, path = files.layout, files.layout.content_file
     if page.slot is None:
         # Count the blank line that will stand above the index, or the next sync would find one line too many.
@@ -204,7 +216,7 @@ def _plan_move(files: WorkspaceFiles, plan: Plan, page: Page, notes: dict[str, N
     page.lines, page.slot = source.remaining(), len(source.remaining(page.slot))
     moved: Counter[tuple[str, int]] = Counter()
     for piece in pieces:
-        written = sum(map(bool, map(str.strip, source.bare[piece.start : piece.end])))
+        written = sum(1 for line in source.bare[piece.start : piece.end] if line.strip())
         moved[source.topic_of(piece) or loose_topic, piece.rank] += written
     plan.moves = [Move(topic, count, overflow.REASONS[rank]) for (topic, rank), count in moved.items()]
     for rank, what in ((overflow.POINTER, "Hand-written index lines"), (overflow.STANDING, "Standing rules")):
@@ -216,7 +228,7 @@ def _plan_move(files: WorkspaceFiles, plan: Plan, page: Page, notes: dict[str, N
 
 
 def _obstacle(files: WorkspaceFiles, source: Overflow, content: Decoded, ignored: set[str]) -> str:
-    """Why a move could lose, hide or expose text."""
+    """Why a move could lose, hide or expose text. Empty if it is safe."""
     path = files.layout.content_file
     if content.doubt:
         return f"{path} {content.doubt}. Save it as UTF-8."

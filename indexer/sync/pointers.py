@@ -11,12 +11,13 @@ from indexer.workspace_files import WorkspaceFiles
 
 
 def is_missing(files: WorkspaceFiles, target: str) -> bool:
+    """Whether a link's target is a file in the workspace that does not exist."""
     path = target.partition("#")[0]
     return not path.startswith(("|", "/", "..", "~")) and not os.path.lexists(files.layout.root / path)
 
 
 def leads_nowhere(files: WorkspaceFiles, target: str) -> bool:
-    """For a line that points to no one topic: its file is missing or empty, or lacks the heading or topic named."""
+    """Whether a target that matches no topic is dead: it is a bare name, or its file or heading is missing or empty."""
     if target.startswith("|") or is_missing(files, target):
         return True
     path, _, anchor = target.partition("#")

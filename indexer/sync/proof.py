@@ -25,12 +25,13 @@ def places(texts: dict[str, str]) -> dict[str, list[tuple[str, int]]]:
 
 
 def count_kept(old_text: str, texts: dict[str, str]) -> int:
+    """How many of the old text's lines with words are in these files."""
     held = places(texts)
     return sum(line_identity(line) in held for line in worded_lines(old_text))
 
 
 def count_searchable(old_text: str, texts: dict[str, str], view: View) -> int:
-    """Lines for which the index, asked for a word of the line, gives a block at or under the line's new place."""
+    """How many old lines can be found: a word of the line gives a block at or below the line's new place."""
     held = places(texts)
     last_line: dict[str, dict[str, int]] = {}
 

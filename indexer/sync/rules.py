@@ -54,15 +54,19 @@ def is_rules_heading(heading: str) -> bool:
     return len(heading) < 60 and bool(_HEADING.match(simplify(heading.lower())))
 
 
-def _said(text: str) -> list[str]:
-    lines = simplify(text.lower()).replace("**", "").replace("__", "").splitlines() if len(text) <= _LONGEST else []
+def _plain_lines(text: str) -> list[str]:
+    """A text's lines, folded and without bullets or bold. There are none if it is too long to be a rule."""
+    if len(text) > _LONGEST:
+        return []
+    lines = simplify(text.lower()).replace("**", "").replace("__", "").splitlines()
     return [re.sub(r"^\W*(?:\d+[.)]\s+)?", "", line) for line in lines]
 
 
 def is_standing(text: str) -> bool:
     """Whether one bullet or paragraph says who someone is or how the agent must always behave."""
-    return any(_LABEL.match(said) or _ENGLISH.search(said) or _CHINESE.search(said) for said in _said(text))
+    return any(_LABEL.match(line) or _ENGLISH.search(line) or _CHINESE.search(line) for line in _plain_lines(text))
 
 
 def may_be_rule(text: str) -> bool:
-    return any(map(_INSTRUCTION.search, _said(text)))
+    """Whether one bullet or paragraph is worded like an instruction."""
+    return any(map(_INSTRUCTION.search, _plain_lines(text)))

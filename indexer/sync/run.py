@@ -24,8 +24,11 @@ class SyncReport:
 
 
 def check(files: WorkspaceFiles) -> SyncReport:
+    """Report what a sync would change, without writing."""
     plan = plan_sync(files, "allowed", [])
-    changed = [INDEX_FILE] * plan.drift + [files.layout.content_file] * (plan.content_after != plan.content_before)
+    changed = [INDEX_FILE] if plan.drift else []
+    if plan.content_after != plan.content_before:
+        changed.append(files.layout.content_file)
     warnings = plan.warnings + list(map(str, losses.open_losses(files)))
     return SyncReport(not plan.drift, changed, plan.moves, len(plan.rescued), warnings)
 
@@ -37,7 +40,7 @@ def sync(files: WorkspaceFiles, moves: Moves, summary: list[str]) -> tuple[SyncR
         changed.extend(files.writer.save_late_writes())
         losses.take_snapshots(files)
         plan = plan_sync(files, moves, summary)
-        _remember(files, plan.listing + summary * files.layout.settings.summary_in_index)
+        _remember(files, plan.listing + summary if files.layout.settings.summary_in_index else plan.listing)
         _apply(files, plan, changed)
         return plan
 
@@ -61,7 +64,7 @@ def _apply(files: WorkspaceFiles, plan: Plan, changed: list[str]) -> None:
 
 
 def _copy(files: WorkspaceFiles, plan: Plan, mode: int, changed: list[str]) -> None:
-    """The first half of a move. The original goes only once the copy has been read back."""
+    """Write the moving text into the content file, and read it back. Only then may it leave MEMORY.md."""
     path = files.layout.content_file
     files.writer.narrow(path, mode)
     if files.writer.write(path, plan.content_before, plan.content_after, mode):
@@ -72,7 +75,7 @@ def _copy(files: WorkspaceFiles, plan: Plan, mode: int, changed: list[str]) -> N
 
 
 def _remember(files: WorkspaceFiles, lines: list[str]) -> None:
-    """Before they are written, so that an edited region can always be told from what was added to it."""
+    """Note generated lines before they are written, so that they can always be told from what is added among them."""
     journal = files.history.journal
     keys = dict.fromkeys(map(line_key, lines))
     journal.generated = [*(key for key in journal.generated if key not in keys), *keys][-_GENERATED_LINES_KEPT:]

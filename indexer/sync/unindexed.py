@@ -43,11 +43,12 @@ def unindexed_text(files: WorkspaceFiles, renames: Mapping[str, str]) -> str:
 
 
 def _joined(lines: list[str]) -> str:
-    """Without the blank line at the end that stood above the index."""
+    """The lines as one text, without the blank line at the end that stood above the index."""
     return "".join(terminated(line, "\n") for line in lines).rstrip()
 
 
 def _moves(files: WorkspaceFiles) -> list[Operation]:
+    """The operations that moved text out of MEMORY.md since the last `eject`, oldest first."""
     moves: list[Operation] = []
     for operation in files.history.journal.operations:
         if operation.command == "eject" and operation.finished and not operation.undone:
@@ -76,7 +77,7 @@ def _lines_under(lines: list[str], blocks: list[Block], topics: set[str]) -> lis
 
 
 def _without(lines: list[str], others: list[str]) -> list[str]:
-    """Each of the others takes one equal line away. Blank lines stay."""
+    """The lines, less one equal line for each of the others. Blank lines stay."""
     left = Counter(map(line_identity, others))
     remaining = []
     for line in lines:
@@ -88,7 +89,7 @@ def _without(lines: list[str], others: list[str]) -> list[str]:
 
 
 def _without_gaps(lines: Iterable[str]) -> list[str]:
-    """Without the runs of blank lines that are left where text was taken out."""
+    """The lines without the runs of blank ones that are left where text was taken out."""
     kept: list[str] = []
     for line in lines:
         if line.strip() or (kept and kept[-1].strip()):
