@@ -18,7 +18,7 @@ test-soak: .venv/installed-dev
 
 FUZZ_EXAMPLES ?= 2000
 test-fuzz: .venv/installed-dev
-	FUZZ_EXAMPLES=$(FUZZ_EXAMPLES) $(BIN)/pytest -q -n auto tests/test_fuzz.py
+	FUZZ_EXAMPLES=$(FUZZ_EXAMPLES) $(BIN)/pytest -q -n auto tests/*/test_fuzz.py
 
 # Apart from `make test` because it downloads packages.
 test-install: .venv/installed-dev
@@ -30,7 +30,7 @@ test-hosts: .venv/installed-dev .hosts/installed
 
 # In an environment of its own, as PyTorch and the model take 2 GB.
 test-semantic: .venv-semantic/installed
-	.venv-semantic/bin/pytest -q tests/semantic
+	.venv-semantic/bin/pytest -q tests/real_model
 
 TORCH ?= torch --index-url https://download.pytorch.org/whl/cpu
 .venv-semantic/installed: pyproject.toml

@@ -7,9 +7,8 @@ from collections import Counter
 from difflib import unified_diff
 from types import SimpleNamespace
 
-import operations
 import pytest
-import steps
+from faults import operations, steps
 from helpers import FULL, git, read, tree, write
 
 from indexer import MemidxError, Workspace

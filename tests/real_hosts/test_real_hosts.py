@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 from helpers import FIVE_TOPICS, PROJECT, commit, eventually, memidx, memidx_json, state, write
-from mock_model import MockModel
+from real_hosts.mock_model import MockModel
 
 from indexer import Workspace
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from indexer.hosts.answering import answer
 from indexer.hosts.hosted_call import Hosted
 
-PROJECT = Path(__file__).resolve().parent.parent
+PROJECT = Path(__file__).resolve().parents[2]
 SAMPLES = PROJECT / "tests" / "samples"
 FULL = "memory/MEMORY_FULL.md"
 MEMIDX = [sys.executable, "-m", "indexer"]

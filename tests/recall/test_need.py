@@ -18,7 +18,7 @@ from helpers import (
     state,
     write,
 )
-from test_hook import prompt, stop, told
+from hosts.test_hook import prompt, stop, told
 
 from indexer import MemidxError
 from indexer.recall import windows
