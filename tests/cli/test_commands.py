@@ -1,11 +1,9 @@
-import subprocess
 import sys
 
 import pytest
 import yaml
-from helpers import FULL, PROJECT, append, edit, memidx, memidx_json, read, sections, state, tree, write
+from helpers import FULL, PROJECT, edit, memidx, memidx_json, read, sections, state, tree, write
 
-import indexer
 from indexer import cli, workspace_files
 from indexer.config.folders import state_folder
 from indexer.storage.locks import locked
@@ -22,7 +20,7 @@ def test_init_says_what_moves_why_and_what_it_saves(root):
     assert "nothing changed" in memidx(None, "init", cwd=root / "memory").stdout
 
 
-def test_the_json_of_a_turn(ws, root):
+def test_the_commands_of_a_turn_print_json(ws, root):
     assert set(memidx_json(root, "search", "restic", "-n", "1")["hits"][0]) >= HIT
     result = memidx_json(root, "recall", "-", "--session", "a", stdin="高山烏龍什麼時候訂貨？")
     assert {"text", "tokens", "topic"} <= set(result) and set(result["blocks"][0]) >= HIT | {"reason", "stale"}
@@ -44,7 +42,7 @@ def test_topic_bootstrap_and_status(ws, root):
     assert memidx_json(root, "topic", "--clear")["topic"] is None
 
 
-def test_going_back(ws, root):
+def test_the_restore_undo_and_eject_commands(ws, root):
     write(root, {FULL: ""})
     assert "Restored 11 lines" in memidx(root, "restore").stdout
     assert [step["command"] for step in memidx_json(root, "undo", "--list")["steps"]] == ["restore", "init"]
@@ -75,34 +73,3 @@ def test_a_held_lock_exits_75_and_blocks_no_reader(ws, root, monkeypatch):
         assert ws.recall("when does restic run?").counted
         with pytest.raises(SystemExit, match="75"):
             cli.main()
-
-
-@pytest.mark.parametrize(
-    ("line", "message"),
-    [
-        ('exlude = ["a"]', "Did you mean 'exclude'?"),
-        ('budget = "many"', "budget = 'many' is not valid. It must be a whole number"),
-        ("turn_log = 1", "true or false"),
-        ('include = ["../other/*.md"]', "inside the workspace"),
-        ("exclude = [", "not valid TOML"),
-    ],
-)
-def test_a_wrong_setting_is_named_and_nothing_is_recalled(ws, root, line, message):
-    append(root, "memidx.toml", line + "\n")
-    done = memidx(root, "recall", "when does restic run?", code=1)
-    assert done.stdout == "" and "memidx.toml: " in done.stderr and message in done.stderr
-
-
-def test_a_read_only_workspace_still_recalls(ws, root):
-    edit(root, FULL, "Restic", "Kopia")
-    for folder in (root, root / "memory"):
-        folder.chmod(0o555)
-    done = memidx(root, "recall", "when does kopia run?")
-    assert "Kopia" in done.stdout and "not recorded" in done.stderr
-    assert "MEMORY.md: Permission denied" in memidx(root, "sync", code=1).stderr
-
-
-def test_the_public_names_exist_and_importing_them_is_lazy():
-    assert all(getattr(indexer, name) for name in indexer.__all__)
-    code = "import sys, indexer; print([name for name in sys.modules if name.startswith(('indexer.', 'whoosh'))])"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True) == "[]\n"

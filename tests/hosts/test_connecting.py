@@ -1,9 +1,7 @@
-import asyncio
 import json
 import os
 import re
 import shlex
-import sys
 import tomllib
 
 import pytest
@@ -11,24 +9,17 @@ from helpers import (
     FIVE_TOPICS,
     FULL,
     append,
-    commit,
     edit,
     hook,
     memidx,
-    memidx_json,
     payload,
     read,
-    state,
     tree,
     write,
 )
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from indexer import MemidxError, Workspace
-from indexer.hosts import json_edit
 from indexer.hosts.connecting import connect, disconnect
-from indexer.hosts.doctor import diagnose
 
 THEIRS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}, "model": "x"}
 OPENCLAW = "// Mine.\n{\n  agents: {a: 'b'}, // Keep.\n  plugins: {\n    allow: ['memory-core',],\n  },\n}\n"
@@ -121,85 +112,6 @@ def test_claude_codes_memory_folder_is_connected_in_its_project(tmp_path, privat
     assert Workspace.init(root).init_report.layout == "flat"
     memidx(None, "connect", "claude-code", cwd=root)
     assert str(root) in read(project, ".claude/settings.local.json") and not (root / ".claude").exists()
-
-
-values = st.recursive(
-    st.integers() | st.text('a/"*', max_size=3),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("abc"), inner),
-)
-
-
-@settings(derandomize=True, database=None, deadline=None)
-@given(st.dictionaries(st.sampled_from("abc"), values), st.lists(values, max_size=2), st.sampled_from([None, 2]))
-def test_splicing_json_changes_only_its_place(record, items, indent):
-    text = json.dumps({"list": items, **record}, indent=indent)
-    added = json_edit.add(json_edit.add(text, ("list",), "ours", True), ("new", "deep"), "ours", False)
-    assert json.loads(added) == {**record, "list": [*items, "ours"], "new": {"deep": "ours"}}
-    removed = json_edit.remove(json_edit.remove(added, ("list",), lambda v: v == "ours", True), ("new",), bool, False)
-    assert json.loads(removed) == json.loads(text)
-
-
-def faults(workspace):
-    return {check.name: f"{check.detail} {check.fix}" for check in diagnose(workspace) if check.result == "fault"}
-
-
-def test_doctor_finds_nothing_in_a_healthy_workspace(ws, root):
-    memidx(root, "connect", "claude-code")
-    hook("claude-code", stdin=payload("claude-code", "UserPromptSubmit", root))
-    report = memidx_json(root, "doctor")
-    assert report["ok"] and any("last seen" in check["detail"] for check in report["checks"])
-
-
-def test_doctor_names_each_fault_and_its_fix(ws, root):
-    connect(root, "claude-code", None, False, False)
-    connect(root, "openclaw", None, False, False)
-    write(root, {".claude/settings.local.json": "{}", "memory/ignored.md": "password: hunter3\n"})
-    append(root, ".gitignore", "ignored.md\n")
-    commit(root)
-    append(root, FULL, "\nSee [the plan](plan.md).\n\npassword: hunter2\n")
-    table = "| Keywords | Section |\n|---|---|\n| delivery | Couriers |\n| nightly | Backups |\n\n"
-    write(root, {"MEMORY.md": table + "## Long\n<!-- memidx:keep -->\n" + "- x\n" * 250})
-    found = faults(ws)
-    assert "memidx sync" in found["index"] and "200 lines" in found["size"]
-    assert f"{FULL}:23 (plan.md)" in found["links"] and found["keywords"].count("MEMORY.md:3 (delivery).") == 1
-    assert f": {FULL}:25." in found["secrets"] and "hunter" not in repr(found)
-    assert "memidx connect claude-code" in found["claude-code"] and "allowConversationAccess" in found["openclaw"]
-
-
-def test_an_mcp_client_drives_the_server(ws, root):
-    from mcp import Client, StdioServerParameters
-
-    async def drive():
-        arguments = ["-m", "indexer", "-w", str(root), "mcp"]
-        async with Client(
-            StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
-        ) as client:
-
-            async def call(tool, **given):
-                return (await client.call_tool(tool, given)).structured_content
-
-            tools = (await client.list_tools()).tools
-            assert (
-                sorted(tool.name for tool in tools if tool.description)
-                == "add correct forget get recall search show status supersede topic".split()
-            )
-            assert (await call("search", query="高山乌龙"))["hits"][0]["topic"] == "茶葉進貨"
-            assert "Restic copies" in (await call("recall", message="when does restic run?"))["text"]
-            assert "solenoid" in (await call("show", id_or_topic="Greenhouse"))["hits"][0]["text"]
-            assert state(root)["turns"][0]["sections_hit"] == ["Backups", "Greenhouse"]
-            assert (await call("topic", name="task board"))["topic"] == (await call("status"))["topic"] == "Task board"
-            failed = await client.call_tool("show", {"id_or_topic": "Bakups"})
-            assert failed.is_error and "Did you mean 'Backups'" in failed.content[0].text
-            hook("codex", stdin=payload("codex", "UserPromptSubmit", root))
-            await call("recall", message="what about the ollama fallback?")
-            assert state(root)["miss_count"]["Task board"] == 2
-            wrong = await call("add", content="The van seats 2", tags=["car"])
-            assert (await call("correct", id=wrong["id"], right="The van seats 3"))["tags"] == ["car"]
-            assert [entry["content"] for entry in (await call("get", query="car"))["entries"]] == ["The van seats 3"]
-            refused = await client.call_tool("add", {"content": "The door code is 48213"})
-            assert refused.is_error and "48213" not in refused.content[0].text
-
-    asyncio.run(drive())
 
 
 def test_connect_keeps_a_refusal_and_allows_one_workspace_per_openclaw(ws, root, private_home, tmp_path):

@@ -5,7 +5,16 @@ import subprocess
 import sys
 
 import pytest
-from helpers import BACKUPS, FULL, edit, hook, memidx, payload, read, tree
+from helpers import (
+    BACKUPS,
+    FULL,
+    edit,
+    hook,
+    memidx,
+    payload,
+    read,
+    tree,
+)
 
 from indexer.config.folders import cache_folder, state_folder
 
@@ -82,3 +91,12 @@ def test_a_folder_that_cannot_be_written(ws, root, name, obstacle):
     hook("codex", stdin=payload("codex", "UserPromptSubmit", root, prompt=BACKUPS))
     synced = memidx(root, "sync", code=int(name == "state"))
     assert str(folder) in synced.stderr and (name == "cache" or tree(root)["MEMORY.md"] == before["MEMORY.md"])
+
+
+def test_a_read_only_workspace_still_recalls(ws, root):
+    edit(root, FULL, "Restic", "Kopia")
+    for folder in (root, root / "memory"):
+        folder.chmod(0o555)
+    done = memidx(root, "recall", "when does kopia run?")
+    assert "Kopia" in done.stdout and "not recorded" in done.stderr
+    assert "MEMORY.md: Permission denied" in memidx(root, "sync", code=1).stderr

@@ -8,7 +8,11 @@ import sys
 
 import click
 import pytest
-from helpers import PROJECT, read, write
+from helpers import (
+    PROJECT,
+    read,
+    write,
+)
 from releases import record
 
 from indexer import Workspace, cli
@@ -92,3 +96,10 @@ def test_links_lead_somewhere(page):
         assert target.exists(), path
         assert not anchor or anchor in map(slug, re.findall(r"(?m)^#+ (.*)", target.read_text("utf-8"))), anchor
     assert page == "README.md" or f"]({page})" in read(PROJECT, "README.md")
+
+
+def test_the_two_agents_example_runs():
+    played = subprocess.check_output([sys.executable, PROJECT / "docs/two_agents.py"], text=True)
+    assert (
+        played.count("from: tool") == played.count("from: l2") == 1 and "(claim, likely, STALE: it rests on" in played
+    )

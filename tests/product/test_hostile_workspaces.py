@@ -168,7 +168,7 @@ STEERS_A_TERMINAL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]")
 
 
 @pytest.mark.parametrize("markup", MARKUP, ids=["frames", "html", "mermaid", "terminal"])
-def test_text_stays_text(adopt, root, tmp_path, markup):
+def test_markup_in_a_note_is_escaped_in_every_output(adopt, root, tmp_path, markup):
     said = f"Wombat {markup} burrow"
     by_hand = entry(f"Its {said}", tags=f"{markup}\nAdded: 1", context=markup, **{"from": markup})
     ws = adopt({FULL: f"{FIVE_TOPICS}\n## {said}\n\n{said} digs.\n\n{by_hand}", "memory/\x1b[2J.md": "wombat\n"})

@@ -31,7 +31,7 @@ def as_far_as(expected, found):
     return found
 
 
-def test_its_workspace_gives_the_same_answers(release, root):
+def test_a_recorded_workspace_gives_the_same_answers(release, root):
     expected = json.loads(read(release, "answers.json"))
     assert len(expected["entries"]) >= 10 and expected["search"]["wombat"] == []
     assert as_far_as(expected, record.answers(root)) == expected
@@ -39,7 +39,7 @@ def test_its_workspace_gives_the_same_answers(release, root):
     assert (report.rescued, report.warnings) == (0, []) and read(root, FULL) == read(release, f"workspace/{FULL}")
 
 
-def test_its_history_session_and_open_review_go_on(release, root):
+def test_a_recorded_history_session_and_open_review_can_be_continued(release, root):
     ws = Workspace(root)
     assert ws.undo().command == "add" and "repainted" not in read(root, FULL) and "Vitest" in read(root, FULL)
     assert "Restic" in ws.recall("and at what time?", session="a").text
@@ -47,14 +47,14 @@ def test_its_history_session_and_open_review_go_on(release, root):
     assert ws.apply_review().dismissed and ws.review().turns == 5 and ws.warnings == []
 
 
-def test_its_export_imports(release, tmp_path):
+def test_a_recorded_export_imports(release, tmp_path):
     fresh = Workspace.init(tmp_path / "fresh")
     fresh.import_entries(release / "export.json")
     expected = json.loads(read(release, "export.json"))
     assert as_far_as(expected["entries"], fresh.export()["entries"]) == expected["entries"]
 
 
-def test_all_that_it_offered_is_still_offered(release, root):
+def test_every_public_name_of_a_release_still_exists(release, root):
     assert set(read(release, "surface.txt").splitlines()) - set(record.surface(root)) == set()
 
 

@@ -9,7 +9,7 @@ import pytest
 from helpers import FULL, MEMIDX, append, edit, eventually, hook, memidx, memidx_json, payload, write
 
 from indexer import MemidxError, Workspace
-from indexer.semantic import choice, engine, model, vectors
+from indexer.semantic import choice, engine, model, service, vectors
 
 # Read before the tests swap the home folder, so that the model is downloaded once.
 MODELS = os.environ.get("HF_HOME") or str(Path(__file__).resolve().parents[2] / ".models")
@@ -28,7 +28,7 @@ def embedded(loaded, monkeypatch):
     texts, embed = [], loaded.embed
     monkeypatch.setattr(model, "Model", lambda name, may_download: loaded)
     monkeypatch.setattr(loaded, "embed", lambda given: [texts.extend(given), embed(given)][1])
-    monkeypatch.setattr(meaning, "_LATE_AFTER", 30)
+    monkeypatch.setattr(service, "_LATE_AFTER", 30)
     return texts
 
 
@@ -99,7 +99,7 @@ def test_a_held_store_or_a_late_model_blocks_nothing(ws, root, embedded, monkeyp
         ws.add("fact", "The van takes diesel")
         assert first(ws, IN_CHINESE) == "Backups" and memidx_json(root, "search", "diesel")["hits"]
     assert eventually(lambda: "diesel" in ws.recall("货车加什么油？").text)
-    monkeypatch.setattr(meaning, "_LATE_AFTER", 0)
+    monkeypatch.setattr(service, "_LATE_AFTER", 0)
     assert first(ws, "when does restic run?") == "Backups" and ws.status().semantic.late == 1
 
 

@@ -1,15 +1,19 @@
-import pytest
-from helpers import BACKUPS, FULL, state
+import random
 
-from indexer.recall.message import read_message
+import pytest
+from helpers import (
+    BACKUPS,
+    FIVE_TOPICS,
+    FULL,
+    OLLAMA,
+    state,
+)
+from helpers.notes import kilns
+from helpers.turns import topics
 
 TRACE = "Traceback (most recent call last):\n" + (
     '  File "/srv/board/cards.py", line 88, in archive_column\n    timeout = column.cards[0].stale_after\n' * 220
 )
-
-
-def topics(result):
-    return [block.topic for block in result.blocks]
 
 
 @pytest.mark.parametrize(
@@ -84,7 +88,7 @@ def test_one_common_word_does_not_pull_a_follow_up_away(ws):
 
 
 @pytest.mark.parametrize("shape", ["{trace}\n{question}", "{question}\n```\n{trace}```", "{prose} {question}"])
-def test_a_question_is_heard_over_what_was_pasted(ws, shape):
+def test_a_question_outweighs_pasted_text(ws, shape):
     message = shape.format(trace=TRACE, question=BACKUPS, prose="The cards were stale and the board was slow. " * 450)
     assert len(message) > 20_000
     result = ws.recall(message)
@@ -106,11 +110,6 @@ def test_a_dominant_topic_gets_its_share_and_a_clear_match_still_gets_in(adopt):
     assert "Loom" in topics(ws.recall("is the heddle cracked?", budget=400))
 
 
-def test_a_pronoun_refers_back_only_if_the_message_names_nobody():
-    assert read_message("did she sell her car?").refers_back
-    assert not read_message("did Ana sell her car?").refers_back
-
-
 @pytest.mark.parametrize(
     "message",
     [
@@ -122,3 +121,82 @@ def test_a_pronoun_refers_back_only_if_the_message_names_nobody():
 def test_everyday_words_can_be_the_subject(adopt, message):
     ws = adopt({FULL: "## Team meeting\n\nThe meeting is tomorrow; its time is 10:00.\n"})
     assert topics(ws.recall(message)) == ["Team meeting"]
+
+
+def test_a_new_subject_is_not_crowded_out_by_the_last(adopt):
+    ws = adopt({FULL: FIVE_TOPICS + "\n" + kilns(1)})
+    for _ in range(5):
+        ws.recall(BACKUPS)
+        ws.observe("Restic copies the database to the NAS at 02:30, and snapshots are kept for 90 days.")
+    result = ws.recall("which irrigation valve sticks?")
+    assert (topics(result), result.pointers) == (["Greenhouse"], [])
+
+
+@pytest.mark.parametrize("message", ["之前那個的 timeout 是多少？", "back to the earlier one, what is its timeout?"])
+def test_asking_for_the_earlier_one_returns_to_an_older_topic(ws, message):
+    for session, last in (("a", message), ("b", "and what is its timeout?")):
+        for said in (OLLAMA, BACKUPS, "when are cards on the task board archived?"):
+            ws.recall(said, session)
+        assert topics(ws.recall(last, session))[0] == ("Ollama fallback" if session == "a" else "Task board")
+
+
+def test_a_follow_up_stays_in_a_titled_days_note_and_not_under_its_heading(adopt):
+    ws = adopt(
+        {
+            FULL: FIVE_TOPICS,
+            "memory/2026-03-08-boiler.md": "## Background\n\nThe boiler leaks.\n\n## Outcome\n\nPaid 300 for it.\n",
+            "memory/2026-04-02-roof.md": "## Background\n\nA tile fell.\n\n## Outcome\n\nPaid 90 for it.\n",
+        }
+    )
+    ws.recall("does the boiler leak?")
+    assert "300" in ws.recall("and what was paid for that?").blocks[0].text
+
+
+def test_hits_and_the_topic_hold_among_150_topics_that_share_their_words(adopt, root):
+    chance = random.Random(1)
+    things = "pump valve sensor gateway printer router camera boiler kiln scale freezer mixer lift fan meter".split()
+    places = "attic cellar barn office garage kitchen studio porch shed depot".split()
+    facts = ("firmware is updated in {}", "filter is replaced in {}", "warranty ends in {}", "is calibrated in {}")
+    notes = "".join(
+        f"## {place.title()} {thing}\n\n"
+        + "".join(f"- The {thing} {fact.format(chance.randrange(2030, 2050))}.\n" for fact in facts)
+        + "\n"
+        for thing in things
+        for place in places
+    )
+    ws = adopt({FULL: notes})
+    asked = ["when is the barn freezer calibrated?", "and its firmware?", "when does the freezer's warranty end?"]
+    results = [ws.recall(message) for message in (*asked, "is the filter replaced then too?", asked[0])]
+    assert {topic for result in results for topic in result.hits} == {"Barn freezer"}
+    assert [result.topic for result in results[2:]] == ["Barn freezer"] * 3
+    assert list(state(root)["last_hit"]) == ["Barn freezer"]
+
+
+@pytest.mark.parametrize(
+    ("heading", "first", "update", "question"),
+    [
+        ("牙醫", "下次回診是 12 月 5 日下午三點。", "回診改到 12 月 19 日。", "牙醫下次回診是什麼時候？"),
+        (
+            "Piano",
+            "The next tuning visit is on the 5th.",
+            "Tuning moved to the 19th.",
+            "when is the next piano tuning visit?",
+        ),
+    ],
+)
+def test_a_later_note_under_the_same_heading_comes_too(adopt, heading, first, update, question):
+    days = {"memory/2026-11-02.md": f"## {heading}\n\n{first}\n", "memory/2026-11-20.md": f"## {heading}\n\n{update}\n"}
+    result = adopt({FULL: FIVE_TOPICS, **days}).recall(question, explain=True)
+    assert update in result.text
+    assert min(verdict.chance for verdict in result.explanation if verdict.included) > 0.2
+
+
+def test_a_weak_match_on_a_new_subject_does_not_bring_the_last_one(ws):
+    ws.recall(BACKUPS)
+    assert sorted(topics(ws.recall("what is the timeout?"))) == ["Ollama fallback", "Task board"]
+
+
+@pytest.mark.parametrize(("heading", "question"), [("今天", "今天天氣如何"), ("Today", "is it sunny today?")])
+def test_today_does_not_match_another_days_today(adopt, heading, question):
+    ws = adopt({FULL: FIVE_TOPICS, "memory/2020-01-02.md": f"## {heading}\n\n去了市場。Bought fish.\n"})
+    assert ws.recall(question).text == ""

@@ -3,18 +3,14 @@
 import shutil
 
 import pytest
-from helpers import BACKUPS, FULL, OLLAMA, append, commit, edit, everything_under, git, memidx, memidx_json, read, write
+from helpers import BACKUPS, FULL, OLLAMA, append, commit, edit, git, memidx, memidx_json, read, write
+from helpers.notes import KILN
+from helpers.turns import recalled
 
 from indexer import MemidxError, Workspace
 from indexer.config.folders import cache_folder
-from indexer.notes.model import short_hash
 
-KILN = "# Kiln\n\nThe kiln cools for two days before anyone may open its lid or unload the glazed stoneware.\n"
 KILN_QUESTION = "how long does the kiln cool before unloading stoneware?"
-
-
-def recalled(ws, message):
-    return ws.recall(message, dry_run=True).text
 
 
 @pytest.mark.parametrize("name", ["Kiln", "kiln", "memory/kiln.md", "./memory/kiln.md:3-3", "ID", "ABSOLUTE"])
@@ -146,7 +142,7 @@ def test_a_line_mangled_by_hand_never_stops_recall(ws, root, detail):
     assert "Restic" in recalled(ws, BACKUPS) and ws.status().muted == 0
 
 
-def test_the_command(ws, root):
+def test_the_mute_command_lists_mutes_and_unmutes(ws, root):
     assert memidx(root, "mute").stdout == "Nothing is muted.\n"
     assert memidx(root, "mute", "茶叶进货").stdout.startswith("Muted topic 茶葉進貨 (1 block).")
     assert [one["name"] for one in memidx_json(root, "mute")["muted"]] == ["茶葉進貨"]
@@ -178,27 +174,6 @@ def test_a_session_does_not_open_with_a_muted_sentence(ws):
     assert "Restic copies" in ws.bootstrap().text
     ws.mute("Backups")
     assert "Restic copies" not in ws.bootstrap().text
-
-
-@pytest.mark.parametrize("ignored", [False, True])
-@pytest.mark.parametrize("name", ["Kiln", "memory/kiln.md:3"])
-def test_forget_leaves_no_hash_of_the_text_in_a_mute(ws, root, private_home, name, ignored):
-    commit(root)
-    if ignored:
-        append(root, ".gitignore", "/memory/k*\n")
-    write(root, {"memory/kiln.md": KILN + "\n## Glaze\n\nCeladon needs a reducing flame.\n"})
-    text_hash = short_hash(KILN.split("\n")[2].lower())[:8].encode()
-
-    def stored():
-        return read(root, "memidx.toml").encode() + everything_under(private_home / ".local")
-
-    ws.mute(name)
-    ws.mute(name, remove=True)
-    ws.mute(name)
-    assert text_hash in stored()
-    ws.forget(ws.search("stoneware")[0].id)
-    assert text_hash not in stored()
-    assert ("Celadon" in recalled(ws, "what flame does celadon need?")) == (name != "Kiln")
 
 
 def test_unmute_names_the_command_that_does_it(ws, root):

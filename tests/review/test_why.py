@@ -48,7 +48,7 @@ def test_an_empty_log_and_one_that_is_off(ws, root):
     assert "is off" in memidx(root, "why").stdout and memidx_json(root, "why")["turns"] == []
 
 
-def test_a_real_turn(ws, root):
+def test_why_shows_what_a_turn_added_and_what_its_reply_used(ws, root):
     ws.recall(OLLAMA, "earlier")
     recall = ws.recall(BACKUPS)
     assert ws.why().turns[0].drew_on is None and ws.why().unused == {}
@@ -59,7 +59,7 @@ def test_a_real_turn(ws, root):
     assert "memidx mute" not in memidx(root, "why").stdout
 
 
-def test_the_mute_that_it_offers_works(ws, root):
+def test_the_mute_command_that_why_suggests_works(ws, root):
     ws.recall("高山烏龍什麼時候訂貨？")
     ws.observe("我得先查一下行事曆才能回答。")
     memidx(root, "mute", memidx(root, "why").stdout.partition("memidx mute ")[2].strip())
@@ -100,7 +100,7 @@ def test_passages_pointers_and_reads(ws, root):
     ]
 
 
-def test_silence_small_talk_and_a_sessions_noise(ws, root):
+def test_why_explains_silence_and_names_a_topic_that_is_never_used(ws, root):
     board = item(ws.search("cards")[0])
     for number in (1, 2):
         log(root, {**message("deal the cards", board), "turn_id": number})

@@ -1,11 +1,7 @@
-import os
-import threading
-
 import pytest
-from helpers import FULL, append, edit, everything_under, memidx, memidx_json, read, tree, write
+from helpers import FULL, append, read
 
-from indexer import MemidxError, Workspace
-from indexer.config.folders import cache_folder
+from indexer import MemidxError
 
 FACTS = {
     "cat": "店裡的貓叫麻糬，每月點一次藥。",
@@ -40,7 +36,7 @@ def facts(adopt):
         *[("grosse tur", "german"), ("Could you remind me which ticket was about rounding taxes?", "ticket")],
     ],
 )
-def test_found_first(facts, query, fact):
+def test_a_query_finds_its_fact_first(facts, query, fact):
     assert facts.search(query)[0].text == FACTS[fact]
 
 
@@ -54,22 +50,6 @@ def test_a_hit_gives_its_path_and_lines(ws, root):
     hit = ws.search("restic")[0]
     assert (hit.path, hit.topic) == (FULL, "Backups")
     assert read(root, FULL).splitlines()[hit.start_line - 1 : hit.end_line] == [hit.text]
-
-
-def test_edits_renames_and_deletions_show_at_once(adopt, root):
-    ws = adopt({"memory/a.md": "# A\n\nalpaca\n", "memory/b.md": "# B\n\nbison\n", "memory/c.md": "# C\n\ncamel\n"})
-    (root / "memory/a.md").rename(root / "memory/z.md")
-    edit(root, "memory/z.md", "\n\n", "\n\n\n\n")
-    (root / "memory/b.md").unlink()
-    assert [(hit.path, hit.start_line) for hit in ws.search("alpaca bison")] == [("memory/z.md", 5)]
-    assert ws.search("camel")[0].path == "memory/c.md"
-
-
-def test_an_edit_that_keeps_size_and_time_is_seen(ws, root):
-    before = (root / FULL).stat()
-    edit(root, FULL, "Restic", "Kopiaa")
-    os.utime(root / FULL, ns=(before.st_atime_ns, before.st_mtime_ns))
-    assert ws.search("kopiaa") and not ws.search("restic")
 
 
 def test_the_newer_of_equal_matches_is_first(adopt):
@@ -107,118 +87,6 @@ def test_a_fact_beats_800_heartbeats(adopt):
     beats = "".join(f"- {n // 60:02}:{n % 60:02} HEARTBEAT_OK boiler pressure check\n" for n in range(800))
     ws = adopt({"memory/2026-02-01.md": f"{beats}- The boiler loses pressure when the bath runs.\n{beats[:900]}"})
     assert ws.search("boiler pressure check")[0].text == "- The boiler loses pressure when the bath runs."
-
-
-@pytest.mark.parametrize("how", ["memory/diary/", "diary", "diary/*.md", "MEMORY/Diary/**", "private"])
-def test_a_withdrawn_note_appears_nowhere(ws, root, private_home, how):
-    write(root, {"memory/diary/a.md": "# Zanzibar\n\nThe quokka hides under the pergola.\n"})
-    ws.sync()
-    for _ in range(3):
-        assert ws.recall("where is the quokka, by the pergola?").blocks
-    assert "Zanzibar" in read(root, "MEMORY_TOPIC.md")
-    if how == "private":
-        edit(root, "memory/diary/a.md", "# Zanzibar", "---\nprivate: true\n---\n# Zanzibar")
-    else:
-        append(root, "memidx.toml", f'exclude = ["{how}"]\n')
-    told = repr([ws.search("quokka zanzibar"), ws.status(), ws.bootstrap(), ws.topic(), ws.recall("and then what?")])
-    ws.sync()
-    files = b"".join(filter(None, (data for name, data in tree(root).items() if "diary" not in name)))
-    seen = (told.encode() + files + everything_under(private_home / ".cache")).lower()
-    assert b"zanzibar" not in seen and b"quokka" not in seen
-    with pytest.raises(MemidxError):
-        ws.show("Zanzibar")
-
-
-def test_include_adds_markdown_from_elsewhere(adopt):
-    ws = adopt(
-        {
-            "memidx.toml": 'include = ["USER.md", "docs/**/*.md"]',
-            "USER.md": "tapir",
-            "docs/a/b.md": "okapi",
-            "x.md": "okapi",
-        }
-    )
-    assert {hit.path for hit in ws.search("tapir okapi")} == {"USER.md", "docs/a/b.md"}
-
-
-def test_bad_files_are_named_and_the_rest_is_indexed(ws, root, tmp_path):
-    write(tmp_path, {"outside.md": "wombat\n"})
-    write(root, {"memory/🌿.md": "mint\n", "memory/locked.md": "wombat\n", ".env": "wombat\n"})
-    (root / "memory/locked.md").chmod(0)
-    (root / "memory/dangling.md").symlink_to("nowhere.md")
-    (root / "memory/outside.md").symlink_to(tmp_path / "outside.md")
-    (root / "memory/env.md").symlink_to("../.env")
-    (root / "memory/loop").symlink_to(".")
-    os.mkfifo(root / "memory/pipe.md")
-    done = memidx(root, "search", "mint wombat")
-    assert "memory/🌿.md:1-1" in done.stdout and "wombat" not in done.stdout and "loop" not in done.stdout
-    assert all(f"memory/{name}.md: " in done.stderr for name in ("locked", "dangling", "outside", "env", "pipe"))
-
-
-def test_only_the_users_own_config_allows_a_link_to_leave(ws, root, tmp_path, private_home):
-    write(tmp_path, {"shared/a.md": "wombat\n"})
-    (root / "memory/shared").symlink_to(tmp_path / "shared")
-    assert not ws.search("wombat")
-    write(private_home, {".config/memidx/config.toml": f'allow_links = ["{tmp_path / "shared"}"]'})
-    assert ws.search("wombat")[0].path == "memory/shared/a.md"
-
-
-@pytest.mark.parametrize("damage", ["truncate", "garble", "delete"])
-def test_any_damaged_index_file_is_rebuilt(ws, root, damage):
-    folder = cache_folder(root) / "index"
-    for suffix in ("catalog", ".toc", ".trm", "_stored.col"):
-        victim = next(path for path in folder.iterdir() if path.name.endswith(suffix))
-        status = victim.stat()
-        if damage == "delete":
-            victim.unlink()
-        else:
-            victim.write_bytes(b"" if damage == "truncate" else b"\x07" * status.st_size)
-            os.utime(victim, ns=(status.st_atime_ns, status.st_mtime_ns))
-        assert Workspace(root).search("restic")[0].topic == "Backups"
-
-
-def test_the_index_is_one_that_whoosh_opens_and_is_private(ws, root):
-    from whoosh import index, query
-
-    edit(root, FULL, "Restic", "Kopia")
-    ws.search("kopia")
-    folder = cache_folder(root) / "index"
-    with index.open_dir(folder).searcher() as searcher:
-        assert len(searcher.search(query.Term("body", "kopia"))) == 1
-        assert len(searcher.search(query.Term("body", "restic"))) == 0
-    assert folder.stat().st_mode & 0o077 == 0
-
-
-def test_only_changed_blocks_are_indexed_again(adopt, root):
-    adopt({FULL: "".join(f"## T{n}\n\nfact {n}\n\n" for n in range(100))})
-    totals = []
-    ws = Workspace(root, progress=lambda done, total: totals.append(total))
-    edit(root, FULL, "fact 3\n", "fact three\n\n\n")
-    assert ws.search("fact 99")[0].start_line == 401 and totals == [1]
-
-
-def test_search_works_without_a_writable_cache(ws, root, tmp_path, monkeypatch):
-    write(tmp_path, {"file": ""})
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "file"))
-    assert memidx_json(root, "search", "restic")["hits"][0]["topic"] == "Backups"
-
-
-def test_readers_stay_right_while_another_updates(ws, root):
-    found = []
-
-    def keep_searching():
-        own = Workspace(root)
-        found.extend([hit.topic for hit in own.search("restic")] for _ in range(60))
-
-    readers = [threading.Thread(target=keep_searching) for _ in range(2)]
-    for reader in readers:
-        reader.start()
-    for n in range(30):
-        write(root, {f"memory/n{n}.md": f"note{n}x\n"})
-        assert ws.search(f"note{n}x")[0].path == f"memory/n{n}.md"
-    for reader in readers:
-        reader.join()
-    assert found == [["Backups"]] * 120
 
 
 def test_show_takes_an_id_its_start_or_a_topic(ws):

@@ -4,7 +4,6 @@ import pytest
 from helpers import FULL, append, write
 
 from indexer.search.question import question_terms
-from indexer.text.european import language_of_message
 
 NOTES = {
     "Laptops": "Spare SSDs are in the drawer. One VM builds the installer, and the llms run overnight.",
@@ -56,7 +55,7 @@ def test_another_spelling_finds_the_note(notes, wanted):
     assert first_topics(notes, wanted) == wanted
 
 
-def test_what_may_be_meant_is_not_corrected(notes):
+def test_a_word_that_may_be_intended_is_not_respelled(notes):
     meant = (
         "Marta",
         "linter",
@@ -72,7 +71,7 @@ def test_what_may_be_meant_is_not_corrected(notes):
     assert "firmwar" not in terms(notes, "firmwre", typed=False)
 
 
-def test_a_stand_in_replaces_the_typed_word_at_a_lower_weight(notes, root):
+def test_a_respelling_replaces_the_typed_word_at_a_lower_weight(notes, root):
     (exact,), (slipped,) = terms(notes, "firmware").items(), terms(notes, "shoudl the firmwre").items()
     assert slipped[0] == exact[0] and slipped[1].weight < exact[1].weight and slipped[1].words == 1
     append(root, FULL, "## Band\n\nFirmwre is the name of the band.\n")
@@ -84,23 +83,6 @@ def test_a_removed_word_corrects_nothing(notes, root):
     assert notes.search("axolotel")
     (root / "memory/pets.md").unlink()
     assert notes.search("axolotel") == []
-
-
-@pytest.mark.parametrize(
-    ("language", "message"),
-    [
-        ("de", "Was kommt von dem Mond aus?"),
-        ("fr", "Est-ce que les chats sont avec nous ?"),
-        ("es", "¿Cuál es la capital de los vascos?"),
-        ("it", "Dove sono le chiavi nel film?"),
-        ("pt", "Onde ficam as praias na ilha?"),
-        ("nl", "Hoe hoog is de toren in de stad?"),
-        ("en", "van door hinge"),
-        ("en", "MIT licence, CI on OS X"),
-    ],
-)
-def test_function_words_are_those_of_the_messages_language(language, message):
-    assert language_of_message(message.strip("¿?").split()) == language
 
 
 def test_foreign_function_words_recall_nothing(notes):

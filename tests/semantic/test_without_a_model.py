@@ -1,4 +1,4 @@
-"""Recall by meaning, as far as it needs no model. tests/semantic has the rest."""
+"""Recall by meaning, as far as it needs no model. tests/real_model has the rest."""
 
 import subprocess
 import sys

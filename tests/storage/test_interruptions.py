@@ -104,13 +104,13 @@ def test_a_read_only_file_is_refused_before_any_other_changes(moved, root, comma
 
 
 @pytest.mark.parametrize("command", ["undo", "eject"])
-def test_text_that_comes_back_is_no_more_readable(moved, root, command):
+def test_text_that_comes_back_keeps_its_strict_permissions(moved, root, command):
     (root / FULL).chmod(0o600)
     getattr(moved, command)()
     assert copies(root, TAPES) == [1, 0] and mode(root / "MEMORY.md") == 0o600
 
 
-def test_a_pruned_line_is_no_more_readable(ws, root, demotion):
+def test_a_pruned_line_keeps_its_strict_permissions(ws, root, demotion):
     (root / "MEMORY.md").chmod(0o600)
     ws.apply_review(demotion)
     assert copies(root, "quokkaberry wine") == [0, 1] and mode(root / FULL) == mode(root / "memidx.toml") == 0o600

@@ -23,6 +23,9 @@ from helpers import (
     sections,
     write,
 )
+from helpers.evidence import CONFIG, stale_types
+
+from indexer import Workspace
 
 QUIET = 2.6  # Longer than the watcher's rescan interval.
 
@@ -130,9 +133,24 @@ def test_it_leaves_when_init_is_undone(watcher, ws, root):
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-def test_one_per_workspace_and_status_tells_the_truth(watcher, ws, root, how):
+def test_only_one_watcher_runs_and_status_knows_when_it_has_gone(watcher, ws, root, how):
     assert "already running" in memidx(root, "watch", code=75).stderr
     assert ws.status().watcher and ws.sync().in_sync
     append(root, FULL, "\n## Last\n\nquokka\n")
     assert watcher.stop(how) == (-9 if how == signal.SIGKILL else 0)
     assert not ws.status().watcher and ws.search("quokka")
+
+
+def test_the_watcher_renews_local_evidence(ws, root, days_pass):
+    write(root, {"api.toml": CONFIG})
+    ws.verify(ws.stage("evidence", "The port is 8080", rests_on="api.toml", kind="news").id)
+    stop = threading.Event()
+    watcher = threading.Thread(target=Workspace(root).watch, args=(stop,))
+    watcher.start()
+    try:
+        for _ in range(2):
+            days_pass(4)
+            assert eventually(lambda: not stale_types(ws))
+    finally:
+        stop.set()
+        watcher.join()

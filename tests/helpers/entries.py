@@ -1,0 +1,36 @@
+"""Short ways to add, find and decide on entries."""
+
+from indexer import Workspace
+from indexer.learn import extracting
+
+KEY = "sk-" + "Ab3" * 8
+
+
+def contents(entries):
+    return [entry.content for entry in entries]
+
+
+def first_hit_id(ws, words):
+    return ws.search(words)[0].id
+
+
+def notice(ws, message, attempt=""):
+    with ws._core.call() as layout:
+        extracting.notice(ws._core, layout, message, attempt)
+
+
+def offered(ws, action):
+    return [proposal for proposal in ws.review().proposals if proposal.action == action]
+
+
+def on_branch(ws, branch, **options):
+    return Workspace(ws.path, branch=branch, **options)
+
+
+def origins(ws):
+    return {entry.content: entry.origin for entry in ws.list_entries()}
+
+
+def decide_trust(ws, text, accept):
+    (proposal,) = [p for p in ws.review().proposals if p.action == "trust" and text in p.why]
+    assert not ws.apply_review([proposal.id] * accept, dismiss=[proposal.id] * (not accept)).refused

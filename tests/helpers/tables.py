@@ -1,0 +1,5 @@
+"""Test cases written as a table."""
+
+
+def table_rows(table):
+    return [line.split(" | ") for line in table.strip().split("\n")]

@@ -1,0 +1,45 @@
+import asyncio
+import os
+import sys
+
+from helpers import (
+    hook,
+    payload,
+    state,
+)
+
+
+def test_an_mcp_client_drives_the_server(ws, root):
+    from mcp import Client, StdioServerParameters
+
+    async def drive():
+        arguments = ["-m", "indexer", "-w", str(root), "mcp"]
+        async with Client(
+            StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
+        ) as client:
+
+            async def call(tool, **given):
+                return (await client.call_tool(tool, given)).structured_content
+
+            tools = (await client.list_tools()).tools
+            assert (
+                sorted(tool.name for tool in tools if tool.description)
+                == "add correct forget get recall search show status supersede topic".split()
+            )
+            assert (await call("search", query="高山乌龙"))["hits"][0]["topic"] == "茶葉進貨"
+            assert "Restic copies" in (await call("recall", message="when does restic run?"))["text"]
+            assert "solenoid" in (await call("show", id_or_topic="Greenhouse"))["hits"][0]["text"]
+            assert state(root)["turns"][0]["sections_hit"] == ["Backups", "Greenhouse"]
+            assert (await call("topic", name="task board"))["topic"] == (await call("status"))["topic"] == "Task board"
+            failed = await client.call_tool("show", {"id_or_topic": "Bakups"})
+            assert failed.is_error and "Did you mean 'Backups'" in failed.content[0].text
+            hook("codex", stdin=payload("codex", "UserPromptSubmit", root))
+            await call("recall", message="what about the ollama fallback?")
+            assert state(root)["miss_count"]["Task board"] == 2
+            wrong = await call("add", content="The van seats 2", tags=["car"])
+            assert (await call("correct", id=wrong["id"], right="The van seats 3"))["tags"] == ["car"]
+            assert [entry["content"] for entry in (await call("get", query="car"))["entries"]] == ["The van seats 3"]
+            refused = await client.call_tool("add", {"content": "The door code is 48213"})
+            assert refused.is_error and "48213" not in refused.content[0].text
+
+    asyncio.run(drive())

@@ -1,0 +1,104 @@
+import pytest
+from helpers import FIVE_TOPICS, FULL, append, commit, edit, fits_budget, git, read, sections, write
+
+from indexer import Workspace
+
+
+def test_an_edited_region_in_a_clone_is_sorted_out_from_git(ws, root, tmp_path):
+    commit(root)
+    git(tmp_path, "clone", "-q", str(root), "clone")
+    clone = tmp_path / "clone"
+    edit(clone, "MEMORY.md", "- [Backups]", "- Mine.\n- [Backups]")
+    edit(clone, FULL, "Restic", "Kopia")
+    assert Workspace(clone).sync().rescued == 1 and "Restic" not in read(clone)
+
+
+@pytest.mark.parametrize("style", ["merge", "diff3"])
+def test_two_clones_merge(ws, root, tmp_path, style):
+    commit(root)
+    write(root, {".git/info/attributes": "MEMORY.md merge=text\n"})  # As where git is not told to keep both sides.
+    git(tmp_path, "clone", "-q", str(root), "clone")
+    clone = tmp_path / "clone"
+    for place, topic in ((root, "Kiln"), (clone, "Loom")):
+        append(place, FULL, f"\n## {topic}\n\nThe {topic} is serviced yearly.\n")
+        Workspace(place).sync()
+        append(place, "MEMORY.md", f"- {topic} remark.\n")
+        commit(place)
+    git(root, "-c", f"merge.conflictStyle={style}", "pull", "--no-rebase", str(clone), check=False)
+    assert "<<<<<<<" in read(root) and "<<<<<<<" not in read(root, FULL)
+    assert ws.sync().rescued == 2
+    text = read(root)
+    assert not any(marker in text for marker in ("<<<<<<<", "=======", "|||||||")) and text.count("memidx:end") == 1
+    assert all(text.count(part) == 1 for part in ("[Kiln]", "[Loom]", "Kiln remark", "Loom remark", "[Backups]"))
+
+
+def test_a_third_clone_tidies_what_a_clean_merge_left(ws, root, tmp_path):
+    commit(root)
+    git(tmp_path, "clone", "-q", str(root), "clone")
+    for place, word in ((root, "Kopia"), (tmp_path / "clone", "Borg")):
+        edit(place, FULL, "Restic", word)
+        Workspace(place).sync()
+        commit(place)
+    git(root, "pull", "--no-rebase", str(tmp_path / "clone"))
+    git(tmp_path, "clone", "-q", str(root), "third")
+    assert Workspace(tmp_path / "third").sync().rescued == 0 and read(tmp_path / "third").count("[Backups]") == 1
+
+
+def test_a_clone_with_crlf_is_in_sync(adopt, root, tmp_path):
+    adopt({"MEMORY.md": "# M\n\n" + sections(300)})
+    commit(root)
+    git(tmp_path, "-c", "core.autocrlf=true", "clone", "-q", str(root), "clone")
+    assert "\r\n" in read(tmp_path / "clone") and fits_budget(tmp_path / "clone")
+    assert Workspace(tmp_path / "clone").sync(check=True).in_sync
+
+
+def test_git_ignored_notes_are_searched_but_not_listed(adopt, root):
+    git(root, "init", "-q")
+    ws = adopt({".gitignore": "memory/local.md", "memory/local.md": "# Local\n\nwombat\n", FULL: FIVE_TOPICS})
+    assert ws.search("wombat") and "Local" not in read(root)
+
+
+def test_daily_use_leaves_git_clean(ws, root, days_pass):
+    commit(root)
+    days_pass(1)
+    for _ in range(20):
+        ws.search("restic")
+        ws.recall("when does restic copy the database?")
+        ws.sync()
+    assert (root / "MEMORY_TOPIC.md").exists() and git(root, "status", "--porcelain") == ""
+
+
+def test_text_does_not_move_from_an_ignored_file_into_a_published_one(adopt, root):
+    git(root, "init", "-q")
+    ws = adopt({".gitignore": "MEMORY.md\n", "MEMORY.md": sections(40)})
+    assert "widget" not in read(root, FULL) and any("could be published" in warning for warning in ws.warnings)
+
+
+@pytest.mark.parametrize("obstacle", ["linked folder", "link to it", "no git"])
+def test_an_ignored_note_stays_unlisted_when_git_cannot_say(adopt, root, monkeypatch, obstacle):
+    git(root, "init", "-q")
+    write(root, {".gitignore": "memory/secret.md\n", "memory/secret.md": "# Plan\n\nwombat\n", "docs/a.md": "okapi\n"})
+    (root / "memory/docs").symlink_to("../docs")
+    if obstacle == "link to it":
+        (root / "memory/alias.md").symlink_to("secret.md")
+    if obstacle == "no git":
+        monkeypatch.setenv("PATH", "")
+    adopt({})
+    assert "okapi" in read(root) and "wombat" not in read(root)
+
+
+def test_text_does_not_move_out_of_the_repository(adopt, root):
+    git(root, "init", "-q")
+    ws = adopt({".gitignore": "memory/\n", "MEMORY.md": sections(40)})
+    assert sections(40) in read(root) and any("leave the repository" in warning for warning in ws.warnings)
+
+
+def test_sync_names_a_removed_line_that_a_merge_brought_back(ws, root, tmp_path):
+    edit(root, "MEMORY.md", "nine.\n", "nine.\n- The editor is vim.\n")
+    commit(root)
+    git(root, "clone", "-q", ".", str(tmp_path / "clone"))
+    edit(root, "MEMORY.md", "- The shop opens at nine.\n", ""), edit(tmp_path / "clone", "MEMORY.md", "vim", "emacs")
+    commit(root), commit(tmp_path / "clone")
+    git(root, "pull", "-q", "--no-rebase", str(tmp_path / "clone"))
+    ws.sync()
+    assert ws.warnings[0].startswith("MEMORY.md:3,4: one side")

@@ -1,0 +1,26 @@
+import json
+from contextlib import suppress
+
+from helpers.fuzzing import TOOL_CALL, damaged, fuzz, text_of
+from hypothesis import given
+from hypothesis import strategies as st
+
+from indexer.errors import MemidxError
+from indexer.transcripts.turns import read_turns
+
+ROWS = [
+    {"role": "user", "content": "kiln", "timestamp": "2026-01-02T03:04:05Z", "session": "a", "reply": "hot"},
+    {"type": "user", "sessionId": "a", "uuid": "b", "message": {"content": [{"text": "kiln"}]}},
+    {"type": "assistant", "sessionId": "a", "cwd": "/", "message": {"content": [{"name": "Bash", "input": TOOL_CALL}]}},
+    {"type": "event_msg", "payload": {"thread_id": "a", "item": {"type": "UserMessage", "content": ["kiln"]}}},
+    {"type": "event_msg", "payload": {"item": {"type": "CommandExecution", "command": ["cat a.md"], "cwd": "/"}}},
+]
+
+
+@fuzz
+@given(st.lists(damaged(ROWS).map(json.dumps) | text_of("[¦]¦{¦}", 3), max_size=4))
+def test_a_transcript_gives_turns_or_is_refused(tmp_path, rows):
+    (tmp_path / "chat.jsonl").write_bytes("\n".join(rows).encode())
+    with suppress(MemidxError):
+        for turn in read_turns(tmp_path / "chat.jsonl", lambda _: None):
+            assert turn.id and turn.session and turn.message.strip()
