@@ -82,7 +82,10 @@ def test_a_summary_goes_when_its_note_turns_private(adopt, root, how):
         "memory/b.md": "# Health\n\nSwims laps on Fridays.\n",
     }
     ws = adopt({"memidx.toml": "summary_in_index = true", **notes})
-    ws.set_topic("Health") if how == "by hand" else say(ws, *["health: sertraline"] * 3)
+    if how == "by hand":
+        ws.set_topic("Health")
+    else:
+        say(ws, *["health: sertraline"] * 3)
     assert "sertraline each" in read(root)
     edit(root, "memory/a.md", "# Health", "---\nprivate: true\n---\n# Health")
     ws.sync()

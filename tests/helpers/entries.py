@@ -33,4 +33,5 @@ def origins(ws):
 
 def decide_trust(ws, text, accept):
     (proposal,) = [p for p in ws.review().proposals if p.action == "trust" and text in p.why]
-    assert not ws.apply_review([proposal.id] * accept, dismiss=[proposal.id] * (not accept)).refused
+    result = ws.apply_review([proposal.id]) if accept else ws.apply_review([], dismiss=[proposal.id])
+    assert not result.refused

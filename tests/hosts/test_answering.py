@@ -86,7 +86,7 @@ def test_what_claude_code_loads_itself_is_not_sent(tmp_path, private_home, how):
     root = transcript.parent / "memory" if how == "own folder" else project / "mind"
     write(root, {"MEMORY.md": "- The theodolite is in the attic.\n", "MEMORY_FULL.md": FIVE_TOPICS})
     loading = {".claude/settings.json": json.dumps({"autoMemoryDirectory": str(root)})} if how == "setting" else {}
-    write(project, {"CLAUDE.md": "See @mind/MEMORY.md" * (how == "import"), **loading})
+    write(project, {"CLAUDE.md": "See @mind/MEMORY.md" if how == "import" else "", **loading})
     ws = Workspace.init(root)
     ws.set_topic("Backups")
     named = [] if how == "own folder" else ["-w", root]

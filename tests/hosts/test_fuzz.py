@@ -16,12 +16,14 @@ gaps = st.sampled_from(["", "", " ", "\n", "\n  ", "\r\n\t", " // a, }\n", " /* 
 @st.composite
 def json5(draw, opening="{", depth=0):
     def member(key):
-        kind = draw(st.sampled_from(["1", '"http://a"', "'b'", *"{[" * (depth < 2)]))
+        scalars = ["1", '"http://a"', "'b'"]
+        kind = draw(st.sampled_from([*scalars, "{", "["] if depth < 2 else scalars))
         value = draw(json5(kind, depth + 1)) if kind in "{[" else kind
-        return draw(gaps) + f"{key}:{draw(gaps)}" * (opening == "{") + value + draw(gaps)
+        label = f"{key}:{draw(gaps)}" if opening == "{" else ""
+        return draw(gaps) + label + value + draw(gaps)
 
     members = list(map(member, draw(st.lists(st.sampled_from(['"a"', "b", "'c'"]), unique=True))))
-    comma = "," * (bool(members) and draw(st.booleans()))
+    comma = "," if members and draw(st.booleans()) else ""
     return opening + ",".join(members) + comma + draw(gaps) + {"{": "}", "[": "]"}[opening]
 
 

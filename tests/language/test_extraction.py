@@ -120,4 +120,4 @@ def test_choices_are_products_picked_for_a_task():
     ],
 )
 def test_a_request_is_stored_unharmed_or_not_at_all(message, kept):
-    assert [found.content for found in findings(message)] == [kept] * bool(kept)
+    assert [found.content for found in findings(message)] == ([kept] if kept else [])

@@ -9,7 +9,7 @@ from helpers import (
 
 @pytest.mark.parametrize("watched", [False, True])
 def test_a_hook_leaves_its_message_to_be_read_later(ws, root, watched, monkeypatch):
-    monkeypatch.setenv("MEMIDX_AUTOSTART", str(int(watched)))
+    monkeypatch.setenv("MEMIDX_AUTOSTART", "1" if watched else "0")
     try:
         for number, fact in enumerate(("the van takes diesel", "the shed key hangs by the door"), 1):
             assert "remember" not in hook(

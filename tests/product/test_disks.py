@@ -89,7 +89,7 @@ def test_a_folder_that_cannot_be_written(ws, root, name, obstacle):
     recalled = memidx(root, "recall", "when does kopia run?")
     assert "Kopia" in recalled.stdout and str(folder) in recalled.stderr
     hook("codex", stdin=payload("codex", "UserPromptSubmit", root, prompt=BACKUPS))
-    synced = memidx(root, "sync", code=int(name == "state"))
+    synced = memidx(root, "sync", code=1 if name == "state" else 0)
     assert str(folder) in synced.stderr and (name == "cache" or tree(root)["MEMORY.md"] == before["MEMORY.md"])
 
 

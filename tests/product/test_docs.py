@@ -65,7 +65,9 @@ def test_every_command_and_flag_is_documented():
         for words, own in ((f"{name} {word}".strip(), own) for word, own in inner):
             described = "\n".join(row for row in rows if re.search(f"`{words}[ `]", row.split(" | ")[0]))
             assert described, words
-            described += everywhere + manual.partition("| `stage` takes")[2] * (name == "stage")
+            described += everywhere
+            if name == "stage":
+                described += manual.partition("| `stage` takes")[2]
             flags = [one.opts for one in own.params if isinstance(one, click.Option)]
             assert [opts for opts in flags if not any(re.search(f"{flag}\\b", described) for flag in opts)] == [], words
 

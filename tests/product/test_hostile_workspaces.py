@@ -28,9 +28,11 @@ seen = []
 
 def watch(event, arguments):
     if event in ("open", "os.scandir", "os.listdir") and isinstance(arguments[0], (str, os.PathLike)):
-        seen.extend([f"{event} {arguments[0]}"] * os.path.realpath(arguments[0]).startswith(outside))
+        if os.path.realpath(arguments[0]).startswith(outside):
+            seen.append(f"{event} {arguments[0]}")
     elif event == "subprocess.Popen":
-        seen.extend([str(arguments[1])] * (os.path.basename(arguments[0]) != "git" or arguments[0].startswith(root)))
+        if os.path.basename(arguments[0]) != "git" or arguments[0].startswith(root):
+            seen.append(str(arguments[1]))
     elif event in ("os.system", "os.exec", "socket.connect", "socket.getaddrinfo", "urllib.Request"):
         seen.append(event)
 

@@ -106,7 +106,8 @@ def surface(root):
                 yield f"{kind.__name__}.{name}"
                 for place, one in enumerate(inspect.signature(member).parameters.values() if callable(member) else ()):
                     where = "" if one.kind in (one.KEYWORD_ONLY, one.VAR_KEYWORD) else f" at {place}"
-                    yield from [f"{kind.__name__}.{name}({one.name}{where})"] * (one.name != "self")
+                    if one.name != "self":
+                        yield f"{kind.__name__}.{name}({one.name}{where})"
 
     ws = Workspace(root)
     yield from (f"memidx {flag}" for option in cli.memidx.params for flag in option.opts)

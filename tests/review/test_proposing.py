@@ -138,6 +138,8 @@ def test_a_monthly_topic_and_a_renamed_pin_are_spared(ws, root, days_pass):
     ws.pin("Greenhouse")
     edit(root, FULL, "## Greenhouse", "## Glasshouse")
     for day in range(0, 60, 4):
-        talk(ws, *[BACKUPS] * (day % 36 == 0), *[OLLAMA] * 3, session=str(day))
+        if day % 36 == 0:
+            talk(ws, BACKUPS, session=str(day))
+        talk(ws, *[OLLAMA] * 3, session=str(day))
         days_pass(4)
     assert {topic for _, topic in by_action(ws.review(), "hide", "demote")} == {"Task board", "茶葉進貨"}

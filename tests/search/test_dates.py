@@ -12,7 +12,11 @@ from indexer.search.dating import date_term, is_date, is_day
 
 def test_a_term_tells_a_day_from_a_longer_period():
     day, week = date_term("2025-06-02", "2025-06-02"), date_term("2025-06-02", "2025-06-08")
-    assert [(is_date(term), is_day(term)) for term in (day, week, "2025-06-02")] == [(1, 1), (1, 0), (0, 0)]
+    assert [(is_date(term), is_day(term)) for term in (day, week, "2025-06-02")] == [
+        (True, True),
+        (True, False),
+        (False, False),
+    ]
 
 
 @pytest.fixture

@@ -31,8 +31,10 @@ def test_an_updated_index_ranks_exactly_like_a_fresh_one(tmp_path, steps):
         if action in ("write", "insert", "cut"):
             kept = {"write": [text], "insert": [*old[:place], text[:200], "\n", *old[place:]], "cut": old[place:]}
             write(root, {name: "".join(kept[action])})
+        elif old and action == "rename":
+            (root / name).rename(root / other)
         elif old:
-            (root / name).rename(root / other) if action == "rename" else (root / name).unlink()
+            (root / name).unlink()
         workspace.search("kiln")
     fresh = Workspace(shutil.copytree(root, f"{root}-copy"))
     for query in [*WORDS, " ".join(WORDS)]:

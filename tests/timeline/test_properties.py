@@ -36,15 +36,19 @@ class Timelines(RuleBasedStateMachine):
     def holding(self, branch):
         seen = {*self.lived[branch], *self.told[branch]}
         for old, new in self.successor.items():
-            seen.update([new] * (old in seen))
+            if old in seen:
+                seen.add(new)
         return [name for name in self.home if name in seen - self.gone]
 
     @rule(data=st.data(), told=st.booleans())
     def add(self, data, told):
         branch = self.pick(data, self.lived)
-        name = self.at(branch).add("event", self.text(), imported_from="dana" * told).id
+        name = self.at(branch).add("event", self.text(), imported_from="dana" if told else "").id
         self.home[name] = branch
-        self.told[branch].add(name) if told else self.lived[branch].append(name)
+        if told:
+            self.told[branch].add(name)
+        else:
+            self.lived[branch].append(name)
 
     @rule(data=st.data())
     def import_a_contradiction(self, data):

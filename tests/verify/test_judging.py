@@ -45,7 +45,8 @@ def test_the_gate_on_evidence(ws, root, details, status, reason):
     append(root, "memidx.toml", 'blocked_sources = ["spam.example"]\n')
     found = ruling(ws, evidence(ws, **details))
     assert found[0] == status and reason in found[1]
-    assert (len(ws.list_entries()), len(ws.staged())) == (status == "persisted", status == "needs revision")
+    assert len(ws.list_entries()) == (1 if status == "persisted" else 0)
+    assert len(ws.staged()) == (1 if status == "needs revision" else 0)
 
 
 def test_an_outlier_against_history_is_rejected(ws):

@@ -82,7 +82,9 @@ def test_it_follows_a_replaced_folder_and_outlives_bad_files(watcher, root):
     write(root, {FULL: FIVE_TOPICS, "memory/locked.md": "x"})
     (root / "memory/locked.md").chmod(0)
     (root / "memory/dangling.md").symlink_to("nowhere.md")
-    assert eventually(lambda: sum("locked.md" in w or "dangling.md" in w for w in watcher.details("warning")) == 2)
+    assert eventually(
+        lambda: len([w for w in watcher.details("warning") if "locked.md" in w or "dangling.md" in w]) == 2
+    )
     write(root, {"memory/new/🌿.md": "# Mint\n\nWater it.\n"})
     assert eventually(lambda: "[Mint]" in read(root))
 
