@@ -18,7 +18,7 @@ test-soak: .venv/installed-dev
 
 FUZZ_EXAMPLES ?= 2000
 test-fuzz: .venv/installed-dev
-	FUZZ_EXAMPLES=$(FUZZ_EXAMPLES) $(BIN)/pytest -q -n auto tests/*/test_fuzz.py
+	FUZZ_EXAMPLES=$(FUZZ_EXAMPLES) $(BIN)/pytest -q -n auto tests/*/test_fuzz.py tests/test_clock.py
 
 # Apart from `make test` because it downloads packages.
 test-install: .venv/installed-dev

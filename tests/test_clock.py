@@ -2,7 +2,7 @@ from datetime import datetime
 
 import pytest
 from helpers.fuzzing import fuzz, text_of
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from indexer import clock
@@ -16,9 +16,10 @@ times = st.sampled_from(["", "T09:00", " 23:59:59", "T09:00:00.000", "T25:61:00.
 @fuzz
 @given(dates, times, st.sampled_from(["", "Z", "+14:00", "-14:00"]) | text_of("Z¦:¦-¦1", 3))
 def test_a_time_is_read_as_a_millisecond_stamp_or_not_at_all(day, hour, zone):
-    if stamp := clock.read_time(day + hour + zone):
-        assert datetime.fromisoformat(stamp).isoformat(timespec="milliseconds") == stamp.replace("Z", "+00:00")
-        assert clock.read_time(stamp) == stamp
+    stamp = clock.read_time(day + hour + zone)
+    assume(stamp)
+    assert datetime.fromisoformat(stamp).isoformat(timespec="milliseconds") == stamp.replace("Z", "+00:00")
+    assert clock.read_time(stamp) == stamp
 
 
 @pytest.mark.parametrize("typed", ["2026-01-02T25:61:00.000Z", "2026-13-45T09:00:00.000Z", "yesterday!Tea time at 4Z"])

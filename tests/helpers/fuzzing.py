@@ -1,6 +1,9 @@
 """Inputs for the parsers: text made of the marks that they look for, and JSON with wrong values.
 
 Seeded and small by default. `make test-fuzz` tries many random examples of each.
+
+Most random input is refused, or holds nothing to check. So a property ends by assuming that its input reached the
+asserts. Other inputs still run but do not count as examples, and the test fails if none is left.
 """
 
 import json
@@ -31,9 +34,14 @@ ODD = [
 
 
 def text_of(marks, most=30):
-    """Marks are parted by "¦"."""
+    """Random text from these marks, which are parted by "¦", and from odd characters."""
     piece = st.sampled_from(marks.split("¦") * 2 + ODD)
     return st.lists(st.one_of(piece, piece.map("{} ".format), st.characters(codec="utf-8")), max_size=most).map("".join)
+
+
+def around(core, filler):
+    """Something that the parser should find, in the midst of random text."""
+    return st.tuples(filler, core, filler).map("".join)
 
 
 WORDS = text_of(

@@ -3,7 +3,7 @@ import re
 
 import pytest
 from helpers.fuzzing import TOOL_CALL, damaged, fuzz, text_of
-from hypothesis import given
+from hypothesis import assume, given, reject
 from hypothesis import strategies as st
 
 from indexer.errors import MemidxError
@@ -27,6 +27,13 @@ def json5(draw, opening="{", depth=0):
     return opening + ",".join(members) + comma + draw(gaps) + {"{": "}", "[": "]"}[opening]
 
 
+@st.composite
+def json5_with_a_mark(draw):
+    text = draw(json5())
+    place = draw(st.integers(1, len(text) - 1))
+    return text[:place] + draw(st.sampled_from([*"{}[]:,1 \n", '"a"', "//", "/*", "*/", "/**/"])) + text[place:]
+
+
 def without_spaces(text):
     return "".join(text.split())
 
@@ -38,25 +45,25 @@ def test_what_is_added_to_json_can_be_removed(text, place):
         parent, held = json_edit.value_at(text, place[:-1]), json_edit.value_at(text, place)
     except ValueError as error:
         assert "should be an object" in str(error)
-        return
+        reject()
     is_list = isinstance(held, list)
-    if parent is not None and (held is None or is_list):
-        added = json_edit.add(text, place, "ours", is_list)
-        assert json_edit.value_at(added, place) == ([*held, "ours"] if is_list else "ours")
-        removed = json_edit.remove(added, place, lambda value: value == "ours", is_list)
-        # An empty pair of brackets is opened onto two lines, and stays so.
-        assert removed == text if (held if is_list else parent) else without_spaces(removed) == without_spaces(text)
+    assume(parent is not None and (held is None or is_list))
+    added = json_edit.add(text, place, "ours", is_list)
+    assert json_edit.value_at(added, place) == ([*held, "ours"] if is_list else "ours")
+    removed = json_edit.remove(added, place, lambda value: value == "ours", is_list)
+    # An empty pair of brackets is opened onto two lines, and stays so.
+    assert removed == text if (held if is_list else parent) else without_spaces(removed) == without_spaces(text)
 
 
 @fuzz
-@given(text_of('{¦}¦[¦]¦:¦,¦"a"¦"a":¦1¦//¦/*¦*/', 8).map("{{{}}}".format))
+@given(text_of('{¦}¦[¦]¦:¦,¦"a"¦"a":¦1¦//¦/*¦*/', 8).map("{{{}}}".format) | json5_with_a_mark())
 def test_json_is_edited_or_refused(text):
     try:
         added = json_edit.add(text, ("a",), "ours", to_list=True)
     except ValueError as error:
         assert re.search("is not valid JSON|should be", str(error))
-    else:
-        assert json_edit.value_at(added, ("a",))[-1] == "ours"
+        reject()
+    assert json_edit.value_at(added, ("a",)) == [*(json_edit.value_at(text, ("a",)) or []), "ours"]
 
 
 CONTEXT = {"sessionKey": "agent:main:main", "workspaceDir": "/a", "agentId": "main", "inputProvenance": {"kind": ""}}
@@ -70,13 +77,12 @@ PAYLOADS = [
 
 
 @fuzz
-@given(damaged(PAYLOADS), st.sampled_from([None, None, None, 9]))
-def test_a_payload_gives_an_event_or_is_refused(tmp_path, record, cut):
-    host, payload = "openclaw" if "hook" in record else "codex", json.dumps(record).encode()[:cut]
-    if cut:
-        with pytest.raises(MemidxError, match="not a JSON object"):
-            read_event(host, payload, str(tmp_path))
-    else:
-        event = read_event(host, payload, str(tmp_path))
-        assert all(isinstance(text, str) for text in (event.text, event.session, event.cwd))
-        assert all(read.first_line >= 1 and b"\0" not in read.path.encode() for read in event.reads)
+@given(damaged(PAYLOADS))
+def test_a_payload_gives_an_event_or_is_refused(tmp_path, record):
+    host, payload = "openclaw" if "hook" in record else "codex", json.dumps(record).encode()
+    with pytest.raises(MemidxError, match="not a JSON object"):
+        read_event(host, payload[:9], str(tmp_path))
+    event = read_event(host, payload, str(tmp_path))
+    assert all(isinstance(text, str) for text in (event.text, event.session, event.cwd))
+    assert all(read.first_line >= 1 and b"\0" not in read.path.encode() for read in event.reads)
+    assume(event.reads)

@@ -1,8 +1,7 @@
 import json
-from contextlib import suppress
 
 from helpers.fuzzing import damaged, fuzz
-from hypothesis import given
+from hypothesis import assume, given, reject
 
 from indexer.errors import MemidxError
 from indexer.imports.formats import read_store
@@ -30,6 +29,12 @@ ENTRY = {
 @given(damaged([{"format": "memidx", "version": 1, "entries": [ENTRY]}, {"entries": [ENTRY, ENTRY]}]))
 def test_a_store_gives_records_or_is_refused(tmp_path, store):
     (tmp_path / "memory.json").write_text(json.dumps(store))
-    with suppress(MemidxError):
-        for one in read_store(tmp_path / "memory.json")[0]:
-            assert one.record.id and len(split_lines(one.record.line())) == 1
+    try:
+        incoming, _ = read_store(tmp_path / "memory.json")
+    except MemidxError as error:
+        assert "memory.json" in str(error)
+        reject()
+    assert len(incoming) == len(store["entries"])
+    for one in incoming:
+        assert one.record.id and len(split_lines(one.record.line())) == 1
+    assume(incoming)

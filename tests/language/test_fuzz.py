@@ -1,5 +1,6 @@
 from helpers.fuzzing import fuzz, text_of
-from hypothesis import given
+from hypothesis import assume, given
+from hypothesis import strategies as st
 
 from indexer.language.contradiction import contradiction, rival_words
 from indexer.language.extraction import choices, findings
@@ -16,16 +17,45 @@ speech = text_of(
 )
 
 
+openings = st.sampled_from(["Remember that ", "We use ", "I prefer ", "My name is ", "No, we use ", "记住", "我们用"])
+tasks = st.sampled_from(["Style the header with Tailwind ", "Do the menu in Postgres ", "用 MySQL 写 "])
+
+
 @fuzz
 @given(speech)
 def test_any_message_can_be_read(message):
-    assert all(finding.content.strip() and "\ue000" not in finding.tags for finding in findings(message))
-    assert all(typed in message for typed, _ in choices(message))
-    assert all(term and weighted.weight > 0 for term, weighted in query_terms(read_message(message).said).items())
+    findings(message)
+    choices(message)
+    terms = query_terms(read_message(message).said)
+    assert all(term and weighted.weight > 0 for term, weighted in terms.items())
+    assume(terms)
 
 
 @fuzz
-@given(speech, speech, speech)
-def test_contradiction_goes_both_ways(shared, first, second):
-    assert bool(contradiction(shared + first, shared + second)) == bool(contradiction(shared + second, shared + first))
-    assert all(isinstance(word, str) for word in rival_words(shared))
+@given(openings, speech)
+def test_a_finding_has_content_and_no_placeholder(opening, rest):
+    found = findings(opening + rest)
+    assert all(finding.content.strip() and "\ue000" not in finding.tags for finding in found)
+    assume(found)
+
+
+@fuzz
+@given(tasks, speech)
+def test_a_choice_is_named_as_it_was_typed(task, rest):
+    found = choices(task + rest)
+    assert all(typed in task + rest for typed, _ in found)
+    assume(found)
+
+
+rivals = st.sampled_from(
+    [("We use Postgres ", "We use MySQL "), ("The port is 1 ", "The port is 30 "), ("我们用 vim ", "我们不用 vim ")]
+)
+
+
+@fuzz
+@given(speech, st.tuples(speech, speech) | rivals, st.booleans())
+def test_contradiction_goes_both_ways(shared, endings, shared_first):
+    first, second = (shared + own if shared_first else own + shared for own in endings)
+    assert bool(contradiction(first, second)) == bool(contradiction(second, first))
+    assert all(isinstance(word, str) for word in rival_words(first))
+    assume(contradiction(first, second))

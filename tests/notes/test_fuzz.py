@@ -2,8 +2,8 @@
 
 import re
 
-from helpers.fuzzing import fuzz, markdown, text_of
-from hypothesis import given
+from helpers.fuzzing import around, fuzz, markdown, text_of
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from indexer.entries import gate
@@ -19,9 +19,11 @@ from indexer.text.size import split_lines
 @fuzz
 @given(markdown, st.sampled_from(["MEMORY.md", "memory/MEMORY_FULL.md", "memory/a.md"]), st.sampled_from(["", "---\n"]))
 def test_blocks_lie_within_their_note(text, path, opening):
-    for block in parse_note(path, opening + text, 200).blocks:
+    blocks = parse_note(path, opening + text, 200).blocks
+    for block in blocks:
         assert 1 <= block.start_line <= block.end_line <= len(split_lines(opening + text))
         assert block.text.strip()
+    assume(blocks)
 
 
 @fuzz
@@ -30,16 +32,25 @@ def test_front_matter_gives_strings_and_stays_private(header):
     found = read_front_matter(split_lines(f"---\nprivate: true\n{header}\n---\nBody\n"))
     assert found.private
     assert all(isinstance(value, str) for value in found.values.values())
+    assume(len(found.values) > 1)
+
+
+regions = st.builds(
+    "\n<!-- memidx:{0}begin -->\n{1}\n<!-- memidx:{0}end 00000000 -->\n".format,
+    st.sampled_from(["", "topic:"]),
+    markdown,
+)
 
 
 @fuzz
-@given(markdown)
+@given(st.lists(markdown | regions, min_size=1, max_size=3).map("".join))
 def test_regions_do_not_overlap_and_a_page_keeps_the_lines_outside(text):
     lines = bare_lines(text)
     inside = [number for found in region.find_regions(lines) for number in range(found.start, found.end)]
     assert inside == sorted(set(inside))
     kept = iter(take_apart(text, set).lines)
     assert all(line in kept for number, line in enumerate(split_lines(text)) if number not in inside)
+    assume(inside)
 
 
 @fuzz
@@ -58,13 +69,17 @@ def test_statements_follow_each_other_within_their_units(text):
         assert max(position, one.unit_start) <= one.start < one.end <= one.unit_end <= len(text)
         position = one.end
     assert all(unit and "\n" not in unit for unit in whole_units(text))
+    assume(position)
 
 
 @fuzz
-@given(markdown)
+@given(around(st.sampled_from(["[a](a.md)", "\n- [a](../a.md#b)", "[a](<memory/a.md>) ![b](b.png)"]), markdown))
 def test_links_are_found_in_their_lines_and_rebased_in_place(text):
     lines = bare_lines(text)
-    assert all("](" in re.sub("`[^`]*`", "", lines[n]) or "](" in lines[n] for n, _ in links.linked_notes(lines))
+    linked = [lines[number] for number, _ in links.linked_notes(lines)]
+    assert all("](" in re.sub("`[^`]*`", "", line) or "](" in line for line in linked)
     assert all("\n" not in links.pointer_target(line) or "%" in line for line in lines)
-    for old, new in zip(lines, links.rebase(lines, "MEMORY.md", "memory/MEMORY_FULL.md"), strict=True):
+    rebased = links.rebase(lines, "MEMORY.md", "memory/MEMORY_FULL.md")
+    for old, new in zip(lines, rebased, strict=True):
         assert old == new or re.search(r"\]\(|\]:", old)
+    assume(linked and rebased != lines)

@@ -1,7 +1,7 @@
 import json
 
 from helpers.fuzzing import damaged, fuzz, text_of
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from indexer.recall.results import CurrentTopic
@@ -31,5 +31,7 @@ STATE = {
 @given(damaged([STATE]))
 def test_a_state_file_of_any_shape_gives_a_state_that_can_be_saved(tmp_path, record):
     (tmp_path / "index_state.json").write_text(json.dumps(record))
-    saved = load_record(tmp_path / "index_state.json", build_shared, lambda _: None, tmp_path).encode()
+    warnings = []
+    saved = load_record(tmp_path / "index_state.json", build_shared, warnings.append, tmp_path).encode()
     assert build_shared(json.loads(saved)).encode() == saved
+    assume(not warnings)  # After a warning, the state is an empty one.

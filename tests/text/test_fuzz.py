@@ -2,7 +2,7 @@ import codecs
 import re
 
 from helpers.fuzzing import fuzz, markdown, text_of
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from indexer.text.encoding import decode
@@ -15,6 +15,7 @@ from indexer.text.spans import COMMENT, FENCED, STRUCK, without_spans
 def test_removing_spans_agrees_with_a_non_greedy_regular_expression(text):
     expected = re.sub(r"```.*?```|~~.*?~~|<!--.*?-->", "_", text, flags=re.DOTALL)
     assert without_spans(text, FENCED, STRUCK, COMMENT, filler="_") == expected
+    assume(expected != text)
 
 
 ENCODINGS = ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "gb18030", "cp950", "cp1252"]
@@ -27,7 +28,8 @@ encoded = st.builds(str.encode, text_of("檢查¦检查¦café", 8), st.sampled_
 def test_any_bytes_decode_and_a_certain_encoding_round_trips(mark, body):
     decoded = decode(mark + body)
     assert decoded.text.encode().decode() == decoded.text
-    assert decoded.doubt or decoded.encode(decoded.text) == mark + body
+    assume(not decoded.doubt)
+    assert decoded.encode(decoded.text) == mark + body
 
 
 @fuzz

@@ -1,8 +1,8 @@
 import json
-from contextlib import suppress
+import re
 
 from helpers.fuzzing import TOOL_CALL, damaged, fuzz, text_of
-from hypothesis import given
+from hypothesis import assume, given, reject
 from hypothesis import strategies as st
 
 from indexer.errors import MemidxError
@@ -18,9 +18,16 @@ ROWS = [
 
 
 @fuzz
-@given(st.lists(damaged(ROWS).map(json.dumps) | text_of("[¦]¦{¦}", 3), max_size=4))
+@given(st.lists(damaged(ROWS).map(json.dumps) | text_of("[¦]¦{¦}", 3), min_size=1, max_size=4))
 def test_a_transcript_gives_turns_or_is_refused(tmp_path, rows):
     (tmp_path / "chat.jsonl").write_bytes("\n".join(rows).encode())
-    with suppress(MemidxError):
-        for turn in read_turns(tmp_path / "chat.jsonl", lambda _: None):
-            assert turn.id and turn.session and turn.message.strip()
+    warnings = []
+    try:
+        turns = read_turns(tmp_path / "chat.jsonl", warnings.append)
+    except MemidxError as error:
+        assert re.search(r"chat\.jsonl:\d+: has an unclear time", str(error))
+        reject()
+    assert turns or "holds no message" in warnings[0]
+    for turn in turns:
+        assert turn.id and turn.session and turn.message.strip()
+    assume(turns)
