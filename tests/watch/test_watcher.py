@@ -5,6 +5,7 @@ import signal
 import subprocess
 import threading
 import time
+from itertools import count
 
 import pytest
 from helpers import (
@@ -27,19 +28,29 @@ from helpers.evidence import CONFIG, stale_types
 
 from indexer import Workspace
 
-QUIET = 2.6  # Longer than the watcher's rescan interval.
-
 
 class Running:
     def __init__(self, root):
         command = [*MEMIDX, "-w", str(root), "watch", "--json"]
         self.process = subprocess.Popen(command, stdout=subprocess.PIPE, preexec_fn=obey_permissions)
-        self.events = []
+        self.root, self.events, self.probes = root, [], count()
         self.reader = threading.Thread(target=lambda: self.events.extend(map(json.loads, self.process.stdout)))
         self.reader.start()
 
     def details(self, kind):
         return [event["detail"] for event in self.events if event["event"] == kind]
+
+    def wait_for_a_round(self):
+        """Returns once the watcher has begun and finished a sync since this call.
+
+        It names an unreadable note at the end of a sync, and lists it nowhere. The sync that names the first such note
+        may have begun before the call, so there is a second.
+        """
+        for _ in range(2):
+            probe = self.root / f"memory/probe-{next(self.probes)}.md"
+            probe.touch(0)
+            assert eventually(lambda name=probe.name: any(name in warning for warning in self.details("warning")))
+            probe.unlink()
 
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)
@@ -63,7 +74,7 @@ def watcher(ws, root):
 def test_one_edit_makes_one_rewrite_and_then_quiet(watcher, root):
     edit(root, FULL, "Restic", "Kopia")
     assert eventually(lambda: "Kopia" in read(root))
-    time.sleep(QUIET)
+    watcher.wait_for_a_round()
     assert watcher.details("wrote") == ["MEMORY.md"]
 
 
@@ -74,6 +85,7 @@ def test_saves_by_rename_are_never_rewritten_and_the_last_is_indexed(watcher, ro
         saved = (root / FULL).stat()
         time.sleep(0.05)
     assert eventually(lambda: "Kopia4" in read(root))
+    watcher.wait_for_a_round()
     assert (root / FULL).stat().st_ctime_ns == saved.st_ctime_ns and FULL not in watcher.details("wrote")
 
 
@@ -105,10 +117,10 @@ def test_checkouts_stay_clean_and_a_merge_is_left_alone(watcher, root):
         assert eventually(lambda word=word: word in read(root))
         commit(root)
     git(root, "checkout", "-q", "left")
-    time.sleep(1)
+    watcher.wait_for_a_round()
     assert git(root, "status", "--porcelain") == ""
     git(root, "merge", "right", check=False)
-    time.sleep(QUIET)
+    watcher.wait_for_a_round()
     assert "<<<<<<<" in read(root)
     commit(root)
     assert eventually(lambda: "<<<<<<<" not in read(root))
@@ -116,16 +128,16 @@ def test_checkouts_stay_clean_and_a_merge_is_left_alone(watcher, root):
 
 def test_it_moves_text_only_from_a_crowded_quiet_file_and_never_redoes_an_undo(watcher, ws, root):
     append(root, "MEMORY.md", "\n" + sections(60))
-    time.sleep(1)
+    watcher.wait_for_a_round()
     assert "widget" not in read(root, FULL)
     for name in ("MEMORY.md", FULL):
         os.utime(root / name, (0, 0))
     assert eventually(lambda: fits_budget(root))
     ws.undo()
-    time.sleep(1)
+    watcher.wait_for_a_round()
     for name in ("MEMORY.md", FULL):
         os.utime(root / name, (0, 0))
-    time.sleep(QUIET)
+    watcher.wait_for_a_round()
     assert sections(60) in read(root) and read(root, FULL) == FIVE_TOPICS
 
 
