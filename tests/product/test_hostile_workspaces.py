@@ -21,7 +21,7 @@ COMMANDS = [
 ]
 # Runs every command in one process, and prints what Python's audit events showed of its reach.
 WATCHED = """
-import contextlib, io, json, os, sys
+import contextlib, io, json, os, re, sys
 from indexer import cli
 root, outside, commands = json.loads(sys.argv[1])
 seen = []
@@ -42,7 +42,7 @@ for command in commands:
     sys.argv = ["memidx", "-w", root, *command]
     with contextlib.redirect_stdout(output), contextlib.redirect_stderr(output), contextlib.suppress(SystemExit):
         cli.main()
-assert "usage:" not in output.getvalue(), output.getvalue()
+assert not re.search("(?m)^(Usage|Error): ", output.getvalue()), output.getvalue()
 print(json.dumps([seen, output.getvalue()]))
 """
 
@@ -109,7 +109,7 @@ def test_a_link_cannot_pass_a_users_file_off_as_ours(ws, root, outside, name, th
 
 def test_an_include_cannot_climb_out(root, outside):
     write(root, {"MEMORY.md": "# Memory\n", "memidx.toml": 'include = ["../outside/*.md"]\n'})
-    stays_inside(root, outside)
+    assert "a list of patterns inside the workspace" in stays_inside(root, outside)
 
 
 def test_paths_and_addresses_in_text_and_settings(root, outside):
@@ -157,7 +157,7 @@ def test_a_copied_repository_gets_no_program_run(ws, root, outside, monkeypatch,
     else:
         monkeypatch.setenv("PATH", f".:{os.environ['PATH']}")
     write(root, {"MEMORY.md": read(root).replace("<!-- memidx:end", "- A line inside.\n<!-- memidx:end")})
-    stays_inside(root, outside)
+    assert "Added: " in stays_inside(root, outside) and not (outside / "ran").exists()
 
 
 MARKUP = [
