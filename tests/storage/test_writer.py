@@ -4,7 +4,7 @@ import pytest
 from helpers import FIVE_TOPICS, FULL, edit, read, sections, tree, write
 
 from indexer import MemidxError, Workspace
-from indexer.storage import writer
+from indexer.storage import own_files, writer
 
 
 def test_links_and_permissions_survive_and_copies_are_as_private(adopt, root, private_home):
@@ -40,7 +40,7 @@ def test_a_link_out_of_the_workspace_is_not_written_through(root, tmp_path):
 @pytest.mark.parametrize("step", ["write_new", "swap"])
 @pytest.mark.parametrize("by_rename", [False, True])
 def test_a_save_between_our_read_and_our_replace_survives(ws, root, monkeypatch, step, by_rename):
-    owner = writer.files if step == "write_new" else writer
+    owner = own_files if step == "write_new" else writer
     original, saves = getattr(owner, step), ["- Racing line.\n"]
 
     def with_a_save_first(path, *arguments, **options):
