@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import indexer
 
@@ -14,4 +15,6 @@ def test_a_plain_recall_imports_no_entry_cache_or_verification_code(ws, root):
     code = "import sys, indexer; ws = indexer.Workspace(sys.argv[1]); "
     code += "ws.recall('restic?'); ws.observe('At 02:30.'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code, root], text=True).split()
-    assert not {"indexer.verify", "indexer.cache", "indexer.entries", "sqlite3", "jsonschema"}.intersection(loaded)
+    slow = {"indexer.verify", "indexer.cache", "indexer.entries", "sqlite3", "jsonschema"}
+    assert all(map(find_spec, slow)), "A module has been renamed, so its absence would prove nothing."
+    assert not slow.intersection(loaded)
