@@ -7,7 +7,7 @@ demo: .venv/installed
 	@$(BIN)/python docs/demo.py
 
 test: .venv/installed-dev
-	$(BIN)/pytest -q -rs -n auto
+	$(BIN)/pytest -q -rs -n auto --dist worksteal
 
 # Fails, kills and races each writing operation at each of its I/O steps. Linux only.
 test-faults: .venv/installed-dev

@@ -1,9 +1,16 @@
+import compileall
 import os
 
 import pytest
-from helpers import FIVE_TOPICS, write
+from helpers import FIVE_TOPICS, PROJECT, write
 
 from indexer import Workspace, clock
+
+
+def pytest_configure(config):
+    # Under PYTHONDONTWRITEBYTECODE, each process that a test starts would spend half its time compiling.
+    if not hasattr(config, "workerinput"):
+        compileall.compile_dir(PROJECT / "indexer", quiet=2)
 
 
 @pytest.fixture(autouse=True)

@@ -1,8 +1,9 @@
+import json
 import sys
 
 import pytest
 import yaml
-from helpers import FULL, PROJECT, edit, memidx, memidx_json, read, sections, state, tree, write
+from helpers import FULL, PROJECT, edit, memidx, memidx_json, memidx_process, read, sections, state, tree, write
 
 from indexer import cli, workspace_files
 from indexer.config.folders import state_folder
@@ -13,16 +14,17 @@ HIT = {"id", "topic", "path", "start_line", "end_line", "text", "score"}
 
 def test_init_says_what_moves_why_and_what_it_saves(root):
     write(root, {"MEMORY.md": "# M\n\n" + sections(200)})
-    foretold = memidx(None, "init", "--dry-run", cwd=root).stdout
+    foretold = memidx_process(None, "init", "--dry-run", cwd=root).stdout
     assert "Would move" in foretold and "over its allowance" in foretold and set(tree(root)) == {"MEMORY.md"}
-    done = memidx(None, "init", cwd=root).stdout
+    done = memidx_process(None, "init", cwd=root).stdout
     assert "801 kept, 801 searchable" in done and "with Claude Code alone" in done
-    assert "nothing changed" in memidx(None, "init", cwd=root / "memory").stdout
+    assert "nothing changed" in memidx_process(None, "init", cwd=root / "memory").stdout
 
 
 def test_the_commands_of_a_turn_print_json(ws, root):
     assert set(memidx_json(root, "search", "restic", "-n", "1")["hits"][0]) >= HIT
-    result = memidx_json(root, "recall", "-", "--session", "a", stdin="高山烏龍什麼時候訂貨？")
+    piped = memidx_process(root, "recall", "--json", "-", "--session", "a", stdin="高山烏龍什麼時候訂貨？")
+    result = json.loads(piped.stdout)
     assert {"text", "tokens", "topic"} <= set(result) and set(result["blocks"][0]) >= HIT | {"reason", "stale"}
     assert memidx_json(root, "observe", "- Restic copies the database.", "--session", "a")["hits"] == ["Backups"]
     memidx(root, "show", "Greenhouse")
@@ -53,17 +55,17 @@ def test_the_restore_undo_and_eject_commands(ws, root):
 def test_the_pre_commit_hook_fails_on_drift(ws, root):
     (hook,) = yaml.safe_load(read(PROJECT, ".pre-commit-hooks.yaml"))
     arguments = hook["entry"].split()[1:]
-    memidx(None, *arguments, cwd=root)
+    memidx_process(None, *arguments, cwd=root)
     edit(root, FULL, "Restic", "Kopia")
-    assert "memidx sync" in memidx(None, *arguments, cwd=root, code=1).stdout
+    assert "memidx sync" in memidx_process(None, *arguments, cwd=root, code=1).stdout
 
 
 def test_finding_the_workspace(ws, root, tmp_path, monkeypatch):
-    assert "Restic" in memidx(None, "search", "restic", cwd=root / "memory").stdout
-    assert "memidx init" in memidx(None, "search", "restic", cwd=tmp_path, code=1).stderr
+    assert "Restic" in memidx_process(None, "search", "restic", cwd=root / "memory").stdout
+    assert "memidx init" in memidx_process(None, "search", "restic", cwd=tmp_path, code=1).stderr
     monkeypatch.setenv("MEMIDX_WORKSPACE", str(root))
-    assert memidx(None, "search", "nonesuch", cwd=tmp_path).stdout == ""
-    memidx(None, "search", code=2)
+    assert memidx_process(None, "search", "nonesuch", cwd=tmp_path).stdout == ""
+    memidx_process(None, "search", code=2)
 
 
 def test_a_held_lock_exits_75_and_blocks_no_reader(ws, root, monkeypatch):

@@ -44,8 +44,10 @@ def correct(root):
 
     def command():
         workspace = Workspace(root)
-        is_wrong = (root / "memory/oven.md").stat().st_size == size
-        workspace.correct(wrong, "The oven is serviced in June.") if is_wrong else workspace.sync()
+        if (root / "memory/oven.md").stat().st_size == size:
+            workspace.correct(wrong, "The oven is serviced in June.")
+        else:
+            workspace.sync()
 
     return command
 

@@ -11,7 +11,21 @@ from itertools import count, takewhile
 from pathlib import Path
 from statistics import median
 
-from helpers import BACKUPS, FULL, MEMIDX, append, commit, eventually, git, hook, memidx, payload, read, state, write
+from helpers import (
+    BACKUPS,
+    FULL,
+    MEMIDX,
+    append,
+    commit,
+    eventually,
+    git,
+    hook,
+    memidx_process,
+    payload,
+    read,
+    state,
+    write,
+)
 
 from indexer.config.folders import state_folder
 from indexer.hosts.server import ask
@@ -45,7 +59,7 @@ def test_soak(ws, root, private_home):
 
     def adds(caller):
         contents = (f"Crate {caller}x{number} holds sample{caller}x{number}." for number in rounds(1))
-        return [content for content in contents if memidx(root, "add", "fact", content, "--topic", "Crates")]
+        return [content for content in contents if memidx_process(root, "add", "fact", content, "--topic", "Crates")]
 
     def appends():
         lines = {}
@@ -69,7 +83,7 @@ def test_soak(ws, root, private_home):
     finally:
         watcher.terminate()
         warnings = watcher.communicate(timeout=30)[1].decode()
-    memidx(root, "sync")
+    memidx_process(root, "sync")
 
     text = "\n".join(read(root, name) for name in FILES)
     written = [line for writer in writers for line in writer.result()]
@@ -99,5 +113,5 @@ def test_soak(ws, root, private_home):
     assert len(list(folder.glob("copies/*"))) <= 200 and len(list(folder.glob("displaced/*"))) <= 70
     last_good = read(root, FULL)
     write(root, {FULL: ""})
-    memidx(root, "restore")
+    memidx_process(root, "restore")
     assert read(root, FULL) == last_good and ws.undo_history()[-1].command == "init"

@@ -1,3 +1,5 @@
+"""What tests of every package use. The modules beside this one hold what only some do."""
+
 import ctypes
 import json
 import os
@@ -5,9 +7,13 @@ import subprocess
 import sys
 import time
 import zlib
-from contextlib import suppress
+from contextlib import chdir, suppress
 from pathlib import Path
 
+import pytest
+from click.testing import CliRunner
+
+from indexer import cli
 from indexer.hosts.answering import answer
 from indexer.hosts.hosted_call import Hosted
 
@@ -107,14 +113,39 @@ def obey_permissions():
             ctypes.CDLL(None).prctl(24, capability, 0, 0, 0)
 
 
-def memidx(root, *arguments, stdin="", code=0, cwd=None):
-    command = [*MEMIDX, *(["-w", str(root)] if root else []), *arguments]
-    done = subprocess.run(
-        command, input=stdin, capture_output=True, encoding="utf-8", cwd=cwd, timeout=120, preexec_fn=obey_permissions
-    )
+def _checked(done, code):
     assert "Traceback" not in done.stderr and "unexpected" not in done.stderr, done.stderr
     assert done.returncode == code, done.stdout + done.stderr
     return done
+
+
+def _command_line(root, arguments):
+    return [*(["-w", str(root)] if root else []), *map(str, arguments)]
+
+
+def memidx(root, *arguments, stdin="", code=0, cwd=None):
+    """Runs a command in this process, on the real files. It is not for threads, as it swaps the standard streams."""
+    command = ["memidx", *_command_line(root, arguments)]
+    with pytest.MonkeyPatch.context() as patch, chdir(cwd or os.curdir), CliRunner().isolation(stdin) as streams:
+        patch.setattr(sys, "argv", command)
+        try:
+            cli.main()
+            exit_code = 0
+        except SystemExit as leaving:
+            exit_code = leaving.code or 0
+        sys.stdout.flush()
+        sys.stderr.flush()
+        stdout, stderr = (stream.getvalue().decode() for stream in streams[:2])
+    return _checked(subprocess.CompletedProcess(command, exit_code, stdout, stderr), code)
+
+
+def memidx_process(root, *arguments, stdin="", code=0, cwd=None):
+    """Runs a command in a new process, for tests of exit codes, streams, permissions, signals and locks."""
+    command = [*MEMIDX, *_command_line(root, arguments)]
+    done = subprocess.run(
+        command, input=stdin, capture_output=True, encoding="utf-8", cwd=cwd, timeout=120, preexec_fn=obey_permissions
+    )
+    return _checked(done, code)
 
 
 def memidx_json(root, command, *arguments, **options):

@@ -12,6 +12,7 @@ from helpers import (
     edit,
     hook,
     memidx,
+    memidx_process,
     payload,
     read,
     tree,
@@ -56,7 +57,7 @@ def test_the_written_command_is_absolute_and_works_with_a_space_in_the_path(tmp_
     root = tmp_path / "my agent's"
     write(root, {FULL: FIVE_TOPICS, ".claude/settings.local.json": json.dumps(THEIRS)})
     Workspace.init(root)
-    memidx(None, "connect", "claude-code", cwd=root)
+    memidx_process(None, "connect", "claude-code", cwd=root)
     merged = json.loads(read(root, ".claude/settings.local.json"))
     assert merged["model"] == "x" and merged["hooks"]["Stop"][0] == THEIRS["hooks"]["Stop"][0]
     program, *arguments = shlex.split(merged["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"])

@@ -9,6 +9,7 @@ from helpers import (
     hook,
     memidx,
     memidx_json,
+    memidx_process,
     payload,
     state,
 )
@@ -68,10 +69,13 @@ def test_only_a_newer_client_replaces_the_watcher(watcher, root):
 def test_a_hung_watcher_is_bypassed_reported_and_stopped(watcher, root, private_home):
     os.kill(watcher, signal.SIGSTOP)
     hook("claude-code", stdin=prompt(root))
-    assert "did not answer" in hook_log(private_home) and "does not answer" in memidx(root, "doctor", code=1).stdout
-    memidx(root, "watch", "--stop")
+    assert (
+        "did not answer" in hook_log(private_home)
+        and "does not answer" in memidx_process(root, "doctor", code=1).stdout
+    )
+    memidx_process(root, "watch", "--stop")
     assert not Workspace(root).status().watcher
 
 
 def test_an_idle_watcher_leaves(ws, root):
-    assert "Stopped" in memidx(root, "watch", "--idle", "0.3").stdout
+    assert "Stopped" in memidx_process(root, "watch", "--idle", "0.3").stdout

@@ -1,7 +1,7 @@
 import os
 
 import pytest
-from helpers import append, edit, everything_under, memidx, read, tree, write
+from helpers import append, edit, everything_under, memidx_process, read, tree, write
 
 from indexer import MemidxError
 
@@ -47,7 +47,7 @@ def test_bad_files_are_named_and_the_rest_is_indexed(ws, root, tmp_path):
     (root / "memory/env.md").symlink_to("../.env")
     (root / "memory/loop").symlink_to(".")
     os.mkfifo(root / "memory/pipe.md")
-    done = memidx(root, "search", "mint wombat")
+    done = memidx_process(root, "search", "mint wombat")
     assert "memory/🌿.md:1-1" in done.stdout and "wombat" not in done.stdout and "loop" not in done.stdout
     assert all(f"memory/{name}.md: " in done.stderr for name in ("locked", "dangling", "outside", "env", "pipe"))
 

@@ -11,6 +11,7 @@ from helpers import (
     edit,
     hook,
     memidx,
+    memidx_process,
     payload,
     read,
     tree,
@@ -85,11 +86,13 @@ def test_a_folder_that_cannot_be_written(ws, root, name, obstacle):
     else:
         for path in [*folder.rglob("*"), folder] if obstacle == "read-only" else [folder]:
             path.chmod(0o500 if obstacle == "read-only" else 0)
-    assert "Kopia" in memidx(root, "search", "kopia").stdout and "van" in memidx(root, "get", "van").stdout
-    recalled = memidx(root, "recall", "when does kopia run?")
+    assert (
+        "Kopia" in memidx_process(root, "search", "kopia").stdout and "van" in memidx_process(root, "get", "van").stdout
+    )
+    recalled = memidx_process(root, "recall", "when does kopia run?")
     assert "Kopia" in recalled.stdout and str(folder) in recalled.stderr
     hook("codex", stdin=payload("codex", "UserPromptSubmit", root, prompt=BACKUPS))
-    synced = memidx(root, "sync", code=1 if name == "state" else 0)
+    synced = memidx_process(root, "sync", code=1 if name == "state" else 0)
     assert str(folder) in synced.stderr and (name == "cache" or tree(root)["MEMORY.md"] == before["MEMORY.md"])
 
 
@@ -97,6 +100,6 @@ def test_a_read_only_workspace_still_recalls(ws, root):
     edit(root, FULL, "Restic", "Kopia")
     for folder in (root, root / "memory"):
         folder.chmod(0o555)
-    done = memidx(root, "recall", "when does kopia run?")
+    done = memidx_process(root, "recall", "when does kopia run?")
     assert "Kopia" in done.stdout and "not recorded" in done.stderr
-    assert "MEMORY.md: Permission denied" in memidx(root, "sync", code=1).stderr
+    assert "MEMORY.md: Permission denied" in memidx_process(root, "sync", code=1).stderr

@@ -6,7 +6,7 @@ import socket
 import subprocess
 
 import pytest
-from helpers import FIVE_TOPICS, PROJECT, commit, eventually, memidx, memidx_json, state, write
+from helpers import FIVE_TOPICS, PROJECT, commit, eventually, memidx_json, memidx_process, state, write
 from real_hosts.mock_model import MockModel
 
 from indexer import Workspace
@@ -36,7 +36,7 @@ def start(private_home, root):
     yield start
     for workspace in (root, *private_home.glob(".claude/projects/*/memory")):
         if (workspace / "memidx.toml").exists():
-            memidx(workspace, "watch", "--stop")
+            memidx_process(workspace, "watch", "--stop")
 
 
 def finish(process):
@@ -67,7 +67,7 @@ def claude(start, model, *arguments):
 
 @pytest.mark.parametrize("scope", [[], ["--user"]])
 def test_claude_code(ws, root, model, start, scope):
-    memidx(root, "connect", "claude-code", *scope)
+    memidx_process(root, "connect", "claude-code", *scope)
     request = claude(start, model, QUESTION)
     assert PASSAGE in request and "[Backups](memory/MEMORY_FULL.md#backups)" in request
     assert_turn_was_counted(root, "claude-code")
@@ -79,7 +79,7 @@ def test_claude_codes_own_memory_folder(root, private_home, model, start):
     folder = private_home / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(root)) / "memory"
     write(folder, {"MEMORY.md": "- The shop opens at nine.\n", "MEMORY_FULL.md": FIVE_TOPICS})
     Workspace.init(folder)
-    memidx(folder, "connect", "claude-code", cwd=private_home)
+    memidx_process(folder, "connect", "claude-code", cwd=private_home)
     request = claude(start, model, QUESTION)
     assert PASSAGE in request and request.count("The shop opens at nine.") == 1
     assert "Backups" in (folder / "index_state.json").read_text()
@@ -87,7 +87,7 @@ def test_claude_codes_own_memory_folder(root, private_home, model, start):
 
 def test_codex(ws, root, private_home, model, start):
     commit(root)
-    memidx(root, "connect", "codex")
+    memidx_process(root, "connect", "codex")
     off = ("apps", "plugins", "remote_plugin", "daemon_auto_start", "daemon_updates", "unbounded_connection_retries")
     config = f"""model = "mock-model"
 model_provider = "mock"
@@ -108,7 +108,7 @@ stream_max_retries = 0
 """
     write(private_home, {".codex/config.toml": config})
     variables = {"CODEX_HOME": str(private_home / ".codex"), "MOCK_KEY": "dummy"}
-    assert "trusts no hook" in memidx(root, "doctor", code=1).stdout
+    assert "trusts no hook" in memidx_process(root, "doctor", code=1).stdout
 
     # The test gives the consent that a user gives in /hooks.
     with start("codex", "app-server", stdin=subprocess.PIPE, **variables) as server:

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from helpers import FULL, MEMIDX, append, edit, eventually, hook, memidx, memidx_json, payload, write
+from helpers import FULL, MEMIDX, append, edit, eventually, hook, memidx_process, payload, write
 
 from indexer import MemidxError, Workspace
 from indexer.semantic import choice, engine, model, service, vectors
@@ -97,7 +97,7 @@ def test_a_held_store_or_a_late_model_blocks_nothing(ws, root, embedded, monkeyp
     ws.enable_semantic()
     with vectors.opened(root, choice.DEFAULT_MODEL, 30):
         ws.add("fact", "The van takes diesel")
-        assert first(ws, IN_CHINESE) == "Backups" and memidx_json(root, "search", "diesel")["hits"]
+        assert first(ws, IN_CHINESE) == "Backups" and "diesel" in memidx_process(root, "search", "diesel").stdout
     assert eventually(lambda: "diesel" in ws.recall("货车加什么油？").text)
     monkeypatch.setattr(service, "_LATE_AFTER", 0)
     assert first(ws, "when does restic run?") == "Backups" and ws.status().semantic.late == 1
@@ -114,7 +114,7 @@ def test_a_server_that_is_down_is_named(ws, embedded, monkeypatch):
 
 
 def test_the_watcher_holds_the_model_for_hooks_and_commands(ws, root, loaded):
-    assert "6 of 6 blocks" in memidx(root, "semantic", "enable").stdout
+    assert "6 of 6 blocks" in memidx_process(root, "semantic", "enable").stdout
     assert ws.semantic_status().state == "no watcher"
     watcher = subprocess.Popen([*MEMIDX, "-w", root, "watch"], stdout=subprocess.DEVNULL)
     try:
@@ -126,7 +126,7 @@ def test_the_watcher_holds_the_model_for_hooks_and_commands(ws, root, loaded):
         asked = payload("codex", "UserPromptSubmit", root, prompt=IN_CHINESE)
         assert eventually(lambda: "Restic" in hook("codex", stdin=asked))
         append(root, FULL, "\n## Van\n\nThe van takes diesel.\n")
-        assert eventually(lambda: "diesel" in memidx(root, "search", "货车加什么油").stdout, 60)
+        assert eventually(lambda: "diesel" in memidx_process(root, "search", "货车加什么油").stdout, 60)
     finally:
         watcher.terminate()
         watcher.wait()

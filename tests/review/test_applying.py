@@ -17,6 +17,7 @@ from helpers import (
     index_lines,
     memidx,
     memidx_json,
+    memidx_process,
     read,
     tree,
     write,
@@ -139,7 +140,7 @@ def test_deciding_in_a_terminal(idle, root):
         [*MEMIDX, "-w", root, "review", "-i"], stdin=theirs, capture_output=True, text=True, timeout=60
     )
     assert f"Applied {first.id}" in done.stdout and f"Dismissed {second.id}" in done.stdout
-    assert "needs a terminal" in memidx(root, "review", "-i", code=2).stderr
+    assert "needs a terminal" in memidx_process(root, "review", "-i", code=2).stderr
 
 
 def test_nothing_of_a_private_or_ignored_note_is_committed(adopt, root):

@@ -18,7 +18,7 @@ from helpers import (
     eventually,
     fits_budget,
     git,
-    memidx,
+    memidx_process,
     obey_permissions,
     read,
     sections,
@@ -148,7 +148,7 @@ def test_it_leaves_when_init_is_undone(watcher, ws, root):
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_only_one_watcher_runs_and_status_knows_when_it_has_gone(watcher, ws, root, how):
-    assert "already running" in memidx(root, "watch", code=75).stderr
+    assert "already running" in memidx_process(root, "watch", code=75).stderr
     assert ws.status().watcher and ws.sync().in_sync
     append(root, FULL, "\n## Last\n\nquokka\n")
     assert watcher.stop(how) == (-9 if how == signal.SIGKILL else 0)
