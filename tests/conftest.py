@@ -1,4 +1,5 @@
 import compileall
+import gc
 import os
 
 import pytest
@@ -11,6 +12,10 @@ def pytest_configure(config):
     # Under PYTHONDONTWRITEBYTECODE, each process that a test starts would spend half its time compiling.
     if not hasattr(config, "workerinput"):
         compileall.compile_dir(PROJECT / "indexer", quiet=2)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # What is loaded by now lasts for the whole run, so the collector need not search it again and again.
 
 
 @pytest.fixture(autouse=True)
