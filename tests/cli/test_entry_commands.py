@@ -4,10 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from helpers import (
-    PROJECT,
-    memidx,
-)
+from helpers import PROJECT, memidx
 
 
 def test_instructions_for_memory_sh_work_through_the_wrapper(ws, root):

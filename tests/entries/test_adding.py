@@ -3,11 +3,7 @@
 import subprocess
 import sys
 
-from helpers import (
-    FULL,
-    append,
-    read,
-)
+from helpers import FULL, append, read
 
 
 def test_an_entry_is_a_bullet_that_is_indexed_and_recalled_with_its_confidence(ws, root):

@@ -1,10 +1,5 @@
 import pytest
-from helpers import (
-    FULL,
-    read,
-    tree,
-    write,
-)
+from helpers import FULL, read, tree, write
 from helpers.entries import contents, first_hit_id
 
 from indexer import MemidxError

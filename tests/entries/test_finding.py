@@ -1,9 +1,5 @@
 import pytest
-from helpers import (
-    commit,
-    git,
-    tree,
-)
+from helpers import commit, git, tree
 from helpers.entries import contents
 
 

@@ -1,10 +1,5 @@
 import pytest
-from helpers import (
-    FULL,
-    append,
-    memidx_json,
-    write,
-)
+from helpers import FULL, append, memidx_json, write
 from helpers.evidence import CONFIG, evidence, stale_types
 
 from indexer import MemidxError

@@ -1,10 +1,7 @@
 import json
 
 import pytest
-from helpers import (
-    tree,
-    write,
-)
+from helpers import tree, write
 from helpers.entries import KEY
 
 from indexer import MemidxError

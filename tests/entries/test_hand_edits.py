@@ -1,14 +1,5 @@
 import pytest
-from helpers import (
-    FULL,
-    append,
-    commit,
-    edit,
-    everything_under,
-    git,
-    read,
-    write,
-)
+from helpers import FULL, append, commit, edit, everything_under, git, read, write
 from helpers.entries import contents, first_hit_id, offered
 
 from indexer import Workspace

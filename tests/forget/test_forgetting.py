@@ -1,12 +1,5 @@
 import pytest
-from helpers import (
-    FULL,
-    append,
-    commit,
-    everything_under,
-    read,
-    write,
-)
+from helpers import FULL, append, commit, everything_under, read, write
 from helpers.entries import KEY, first_hit_id, notice
 from helpers.evidence import stale_types
 from helpers.notes import KILN

@@ -1,13 +1,4 @@
-from helpers import (
-    FULL,
-    append,
-    commit,
-    hook,
-    memidx,
-    memidx_json,
-    payload,
-    write,
-)
+from helpers import FULL, append, commit, hook, memidx, memidx_json, payload, write
 
 from indexer.hosts.connecting import connect
 from indexer.hosts.doctor import diagnose

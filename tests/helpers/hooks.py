@@ -2,11 +2,7 @@
 
 import json
 
-from helpers import (
-    BACKUPS,
-    hook_output,
-    payload,
-)
+from helpers import BACKUPS, hook_output, payload
 
 
 def prompt(root, text=BACKUPS, turn="1", host="claude-code", **changes):

@@ -1,9 +1,6 @@
 """Notes that several tests use, and short ways to parse one."""
 
-from helpers import (
-    FULL,
-    sections,
-)
+from helpers import FULL, sections
 from indexer.notes.parse import parse_note
 
 LONG = "# M\n\n" + sections(40)

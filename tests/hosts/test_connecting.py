@@ -5,19 +5,7 @@ import shlex
 import tomllib
 
 import pytest
-from helpers import (
-    FIVE_TOPICS,
-    FULL,
-    append,
-    edit,
-    hook,
-    memidx,
-    memidx_process,
-    payload,
-    read,
-    tree,
-    write,
-)
+from helpers import FIVE_TOPICS, FULL, append, edit, hook, memidx, memidx_process, payload, read, tree, write
 
 from indexer import MemidxError, Workspace
 from indexer.hosts.connecting import connect, disconnect

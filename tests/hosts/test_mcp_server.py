@@ -2,11 +2,7 @@ import asyncio
 import os
 import sys
 
-from helpers import (
-    hook,
-    payload,
-    state,
-)
+from helpers import hook, payload, state
 
 
 def test_an_mcp_client_drives_the_server(ws, root):

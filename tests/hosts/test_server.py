@@ -4,15 +4,7 @@ import signal
 import socket
 
 import pytest
-from helpers import (
-    eventually,
-    hook,
-    memidx,
-    memidx_json,
-    memidx_process,
-    payload,
-    state,
-)
+from helpers import eventually, hook, memidx, memidx_json, memidx_process, payload, state
 from helpers.hooks import hook_log, prompt, stop
 
 from indexer import Workspace, places

@@ -2,12 +2,7 @@ import json
 import sqlite3
 
 import pytest
-from helpers import (
-    FULL,
-    edit,
-    tree,
-    write,
-)
+from helpers import FULL, edit, tree, write
 from helpers.evidence import backed_claim, stale_types
 
 from indexer import MemidxError, Workspace

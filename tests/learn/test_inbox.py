@@ -1,10 +1,5 @@
 import pytest
-from helpers import (
-    eventually,
-    hook,
-    memidx,
-    payload,
-)
+from helpers import eventually, hook, memidx, payload
 
 
 @pytest.mark.parametrize("watched", [False, True])

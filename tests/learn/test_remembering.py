@@ -1,11 +1,5 @@
 import pytest
-from helpers import (
-    FULL,
-    append,
-    commit,
-    git,
-    read,
-)
+from helpers import FULL, append, commit, git, read
 from helpers.entries import contents, notice, offered
 
 

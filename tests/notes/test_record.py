@@ -1,6 +1,4 @@
-from helpers import (
-    FULL,
-)
+from helpers import FULL
 from hypothesis import given
 from hypothesis import strategies as st
 

@@ -5,17 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import (
-    BACKUPS,
-    FULL,
-    edit,
-    hook,
-    memidx,
-    memidx_process,
-    payload,
-    read,
-    tree,
-)
+from helpers import BACKUPS, FULL, edit, hook, memidx, memidx_process, payload, read, tree
 
 from indexer.config.folders import cache_folder, state_folder
 

@@ -8,11 +8,7 @@ import sys
 
 import click
 import pytest
-from helpers import (
-    PROJECT,
-    read,
-    write,
-)
+from helpers import PROJECT, read, write
 from releases import record
 
 from indexer import Workspace, cli

@@ -1,11 +1,7 @@
 """Whether a message needs any memory."""
 
 import pytest
-from helpers import (
-    BACKUPS,
-    FULL,
-    write,
-)
+from helpers import BACKUPS, FULL, write
 from helpers.notes import kilns
 from helpers.turns import topics
 

@@ -1,12 +1,7 @@
 import re
 
 import pytest
-from helpers import (
-    BACKUPS,
-    FULL,
-    read,
-    write,
-)
+from helpers import BACKUPS, FULL, read, write
 from helpers.notes import kilns
 from helpers.turns import BOARD, topics
 

@@ -1,13 +1,7 @@
 import random
 
 import pytest
-from helpers import (
-    BACKUPS,
-    FIVE_TOPICS,
-    FULL,
-    OLLAMA,
-    state,
-)
+from helpers import BACKUPS, FIVE_TOPICS, FULL, OLLAMA, state
 from helpers.notes import kilns
 from helpers.turns import topics
 

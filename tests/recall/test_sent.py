@@ -1,9 +1,5 @@
 import pytest
-from helpers import (
-    FULL,
-    OLLAMA,
-    payload,
-)
+from helpers import FULL, OLLAMA, payload
 from helpers.hooks import added_context, prompt, stop
 
 

@@ -1,14 +1,7 @@
 import json
 
 import pytest
-from helpers import (
-    BACKUPS,
-    OLLAMA,
-    append,
-    everything_under,
-    state,
-    write,
-)
+from helpers import BACKUPS, OLLAMA, append, everything_under, state, write
 from helpers.turns import BOARD, say
 
 

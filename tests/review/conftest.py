@@ -1,7 +1,5 @@
 import pytest
-from helpers import (
-    OLLAMA,
-)
+from helpers import OLLAMA
 from helpers.turns import talk
 
 

@@ -1,7 +1,4 @@
-from helpers import (
-    read,
-    write,
-)
+from helpers import read, write
 
 
 def test_conflicts_and_patterns_are_reported_and_wait_in_the_review(ws, root):

@@ -1,13 +1,7 @@
 from html.parser import HTMLParser
 
 import pytest
-from helpers import (
-    FIVE_TOPICS,
-    FULL,
-    OLLAMA,
-    read,
-    write,
-)
+from helpers import FIVE_TOPICS, FULL, OLLAMA, read, write
 from helpers.turns import talk
 
 from indexer import MemidxError

@@ -1,17 +1,7 @@
 import json
 
 import pytest
-from helpers import (
-    BACKUPS,
-    OLLAMA,
-    PROJECT,
-    hook,
-    memidx,
-    memidx_json,
-    payload,
-    state,
-    write,
-)
+from helpers import BACKUPS, OLLAMA, PROJECT, hook, memidx, memidx_json, payload, state, write
 from helpers.turns import by_action, talk
 
 from indexer import MemidxError

@@ -3,11 +3,7 @@
 import json
 
 import pytest
-from helpers import (
-    append,
-    tree,
-    write,
-)
+from helpers import append, tree, write
 from helpers.evidence import backed_claim, evidence
 
 from indexer import MemidxError

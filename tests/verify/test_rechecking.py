@@ -2,11 +2,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
-from helpers import (
-    commit,
-    git,
-    write,
-)
+from helpers import commit, git, write
 from helpers.evidence import backed_claim, evidence, stale_types
 
 

@@ -1,14 +1,5 @@
 import pytest
-from helpers import (
-    FULL,
-    append,
-    eventually,
-    hook,
-    memidx,
-    payload,
-    read,
-    tree,
-)
+from helpers import FULL, append, eventually, hook, memidx, payload, read, tree
 from helpers.evidence import backed_claim, evidence
 
 from indexer import MemidxError, Workspace
