@@ -12,7 +12,7 @@ from faults import operations, steps
 from helpers import FULL, git, read, tree, write
 
 from indexer import MemidxError, Workspace
-from indexer.adoption import LEFT, standing
+from indexer.adoption import has_left
 from indexer.notes import scan
 
 pytestmark = [
@@ -51,7 +51,7 @@ class Scene:
         """As a user would: again if it failed, and a sync in the course of time."""
         if outcome.error:
             self.command()
-        if not outcome.error and standing(self.root) != LEFT:
+        if not outcome.error and not has_left(self.root):
             Workspace(self.root).sync()
 
     def lines(self):

@@ -15,7 +15,8 @@ from click.testing import CliRunner
 
 from indexer import cli
 from indexer.hosts.answering import answer
-from indexer.hosts.hosted_call import Hosted
+from indexer.wire import HookScope
+from indexer.workspace import open_workspace_of
 
 PROJECT = Path(__file__).resolve().parents[2]
 SAMPLES = PROJECT / "tests" / "samples"
@@ -183,7 +184,7 @@ def payload(host, name, root, **changes):
 def hook_output(ws, host, record, printed=True):
     """What the hook would print, without its process."""
     outputs = []
-    mark_printed = answer(Hosted(ws), host, "", json.dumps(record).encode(), outputs.append)
+    mark_printed = answer(open_workspace_of(ws), host, HookScope(), json.dumps(record).encode(), outputs.append)
     if printed:
         mark_printed()
     return outputs[0].decode()

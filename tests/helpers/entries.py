@@ -2,6 +2,7 @@
 
 from indexer import Workspace
 from indexer.learn import extracting
+from indexer.workspace import open_workspace_of
 
 KEY = "sk-" + "Ab3" * 8
 
@@ -15,8 +16,8 @@ def first_hit_id(ws, words):
 
 
 def notice(ws, message, attempt=""):
-    with ws._core.call() as layout:
-        extracting.notice(ws._core, layout, message, attempt)
+    with open_workspace_of(ws).call() as call:
+        extracting.learn_from(call, message, attempt)
 
 
 def offered(ws, action):

@@ -4,6 +4,7 @@ import pytest
 from helpers import FULL, append, write
 
 from indexer.search.question import question_terms
+from indexer.workspace import open_workspace_of
 
 NOTES = {
     "Laptops": "Spare SSDs are in the drawer. One VM builds the installer, and the llms run overnight.",
@@ -28,8 +29,8 @@ def notes(adopt):
 
 
 def terms(ws, text, **options):
-    with ws._core.call() as layout:
-        return ws._core.read(layout, lambda view: question_terms(view, text, **options))
+    with open_workspace_of(ws).call() as call:
+        return question_terms(call.view(), text, **options)
 
 
 def first_topics(ws, queries):

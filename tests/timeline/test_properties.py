@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule, run_state_machine_as_test
 
 from indexer import Workspace
+from indexer.workspace import open_workspace_of
 
 
 class Timelines(RuleBasedStateMachine):
@@ -95,7 +96,7 @@ class Timelines(RuleBasedStateMachine):
     @rule()
     def reload(self):
         self.open.clear()
-        Workspace(self.root)._core.index.discard()
+        open_workspace_of(Workspace(self.root)).index.discard()
 
     @invariant()
     def agrees_with_the_model(self):
