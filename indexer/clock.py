@@ -90,7 +90,7 @@ def _parsed(text: str) -> "datetime":
         if (
             len(text) > 60
             or not re.search(r"(?<!\d)\d{4}(?!\d)", text)
-            or re.search(rf"(?::\d\d|\d ?[AP]M) ?\(?(?!UTC|GMT|[AP]M\b|Z\b|{_MONTHS})[A-Z]+", text)
+            or re.search(rf"(?::\d\d(?:[.,]\d+)?|\d ?[AP]M)\s*\(?(?!UTC|GMT|[AP]M\b|Z\b|{_MONTHS})[A-Z]+", text)
         ):
             raise
     from dateutil import parser

@@ -27,7 +27,6 @@ def test_what_only_has_the_shape_of_a_stamp_is_no_time(typed):
     assert clock.read_time(typed) == ""
 
 
-@pytest.mark.xfail(strict=True, reason="A zone's name is dropped after a fraction of a second, or after two spaces")
 @pytest.mark.parametrize("typed", ["2026-01-02 09:00:00.000 CST", "2026-01-02 09:00  CST"])
 def test_an_ambiguous_zone_is_not_read_as_utc(typed):
     assert clock.read_time(typed) == ""

@@ -104,6 +104,25 @@ def test_a_file_with_a_byte_order_mark_keeps_its_encoding(encoding):
     assert decoded.encode("# 改\n") == "\ufeff# 改\n".encode(encoding)
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("# 筆記\n\n- 水泵每週檢查一次，許可後才開。\n- 倉庫的鑰匙放在櫃台，下班前要記得歸還。\n", "cp950"),
+        ("# 笔记\n\n- 水泵每周检查一次，然后记录。\n- 仓库的钥匙放在柜台，下班前要记得归还。\n", "gbk"),
+        ("# メモ\n釉薬は棚の上にあります。使ったら元の場所に戻してください。\n", "cp932"),
+    ],
+)
+def test_a_guessed_encoding_is_read_and_doubted(text, encoding):
+    decoded = decode(text.encode(encoding))
+    assert decoded.text == text and decoded.doubt
+
+
+@pytest.mark.parametrize("mark", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le"])
+def test_a_byte_order_mark_alone_is_an_empty_file(mark):
+    decoded = rewritable("a.md", "\ufeff".encode(mark))
+    assert decoded.text == "" and decoded.encode("a") == "\ufeffa".encode(mark)
+
+
 UNCLEAN = {
     "Big5": "the server 檢查\n".encode("cp950"),
     "GBK": "the server 备份\n".encode("gbk"),

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
+from indexer.errors import MemidxError
 from indexer.reading import read_stream, require_size
 from indexer.text.encoding import decode
 
@@ -47,13 +48,21 @@ def scope_options(hidden: bool) -> list[click.Option]:
     ]
 
 
-def text_argument(words: tuple[str, ...]) -> str:
+def text_argument(words: tuple[str, ...], to_store: bool = False) -> str:
     """The words as one text, or all of standard input if they are just a dash."""
-    if words == ("-",):
-        data = sys.stdin.buffer.read(_LARGEST_INPUT + 1)
-        require_size("Standard input", len(data), _LARGEST_INPUT)
-        return decode(data).text
-    return " ".join(words)
+    if words != ("-",):
+        return " ".join(words)
+    data = sys.stdin.buffer.read(_LARGEST_INPUT + 1)
+    require_size("Standard input", len(data), _LARGEST_INPUT)
+    return _certain_text("Standard input", data) if to_store else decode(data).text
+
+
+def _certain_text(name: str, data: bytes) -> str:
+    """Text that may be stored. A misreading would be kept for good, so doubt is an error."""
+    decoded = decode(data)
+    if decoded.doubt:
+        raise MemidxError(f"{name}: {decoded.doubt}, so nothing was stored. Give it as UTF-8.")
+    return decoded.text
 
 
 class Json(click.ParamType):  # type: ignore[type-arg]
@@ -64,7 +73,10 @@ class Json(click.ParamType):  # type: ignore[type-arg]
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if not isinstance(value, str):
             return value
-        text = decode(read_stream(Path(value[1:]))).text if value.startswith("@") else text_argument((value,))
+        if value.startswith("@"):
+            text = _certain_text(value[1:], read_stream(Path(value[1:])))
+        else:
+            text = text_argument((value,), to_store=True)
         try:
             return json.loads(text)
         except (ValueError, RecursionError) as error:

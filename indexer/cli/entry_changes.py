@@ -119,7 +119,7 @@ def add(
     with opened() as workspace:
         entry = workspace.add(
             kind,
-            text_argument((content,)),
+            text_argument((content,), to_store=True),
             named_source or source,
             named_tags or tags,
             source_url,
@@ -234,7 +234,7 @@ def correct(wrong: str, right: str, reason: str, tags: str, named_reason: str | 
       memidx correct 3fa2 "Team uses Vitest" "Jest was dropped in May"
     """
     with opened() as workspace:
-        entry = workspace.correct(wrong, text_argument((right,)), named_reason or reason, tags)
+        entry = workspace.correct(wrong, text_argument((right,), to_store=True), named_reason or reason, tags)
     notices = _unquoted_warning(entry, "reason") if reason and " " not in reason else []
     return _entry_result(entry, _added_lines(entry), notices)
 
@@ -290,7 +290,7 @@ def extract(message: tuple[str, ...], store: bool) -> Result:
       memidx extract "I'm a nurse, and I prefer short answers" --store
     """
     with opened() as workspace:
-        found = workspace.extract(text_argument(message), store=store)
+        found = workspace.extract(text_argument(message, to_store=store), store=store)
     return Result({"entries": found}, _extracted_lines(found, store))
 
 

@@ -56,7 +56,7 @@ def stage(kind_of_entry: str | None, content: str | None, session: str, turn: st
         if kind_of_entry and content is not None:
             item = workspace.stage(
                 kind_of_entry,
-                text_argument((content,)),
+                text_argument((content,), to_store=True),
                 session=session,
                 turn=turn,
                 body=body.read() if body else None,

@@ -18,7 +18,7 @@ from indexer.version import __version__
 
 FILE_NAME = "catalog"
 # Raise the number when the tokenizer, the cutter or the secret screen changes what is indexed.
-_FORMAT = f"7 {__version__} {sys.version_info[:2]}"
+_FORMAT = f"8 {__version__} {sys.version_info[:2]}"
 
 
 class Row(NamedTuple):
