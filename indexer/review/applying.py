@@ -14,8 +14,8 @@ from indexer.review import open_review
 from indexer.review.choosing import Chosen, choose
 from indexer.review.context import ReviewContext
 from indexer.review.decision_log import record_decisions
+from indexer.review.last_hits import encode_last_hits, parse_last_hits
 from indexer.review.model import ABOUT_ENTRIES, FIX, TRUST, Applied
-from indexer.review.usage import read_last_hits, write_last_hits
 from indexer.storage.own_files import common_mode
 from indexer.sync import losses
 from indexer.sync.moving import move_into
@@ -136,7 +136,7 @@ def _retire(files: WorkspaceFiles, lines: list[str]) -> None:
 
 def _last_hits(context: ReviewContext, data: bytes | None) -> bytes | None:
     days = {name: hit[:10] for name in context.topics if (hit := context.usage.last_hit(name))}
-    return data if days == read_last_hits(data, context.view.topic_named) else write_last_hits(days)
+    return data if days == parse_last_hits(data, context.view.topic_named) else encode_last_hits(days)
 
 
 def _commit_message(result: Applied) -> str:

@@ -14,7 +14,7 @@ from indexer.notes.model import Note, may_recall
 from indexer.notes.parse import parse_note
 from indexer.notes.scan import scan
 from indexer.recall.store import Store
-from indexer.review.usage import NEW_CONVERSATION_AFTER, Event, days_between, logged_events
+from indexer.review.turn_log import NEW_CONVERSATION_AFTER, LoggedEvent, days_between, logged_events
 from indexer.storage.own_files import load_record
 from indexer.sync.plan import Plan
 from indexer.text.encoding import decode
@@ -76,7 +76,7 @@ def session_cost(files: WorkspaceFiles, store: Store, unindexed: str, plan: Plan
     )
 
 
-def _host(layout: Layout, connections: dict[str, Any], prompts: list[Event]) -> tuple[str, str]:
+def _host(layout: Layout, connections: dict[str, Any], prompts: list[LoggedEvent]) -> tuple[str, str]:
     """The host to compare with, and how that is known. Of several, the one that was used or connected last."""
     connected = [host for host in HOOKED_HOSTS if host in connections]
     logged = [event["host"] for event in prompts if event.get("host") in (connected or HOOKED_HOSTS)]
@@ -114,7 +114,7 @@ def _tokens_in(notes: Iterable[Note]) -> int:
     return estimate_tokens(" ".join(" ".join(text.split()) for text in texts))
 
 
-def _measured(prompts: list[Event]) -> Session | None:
+def _measured(prompts: list[LoggedEvent]) -> Session | None:
     """The average logged session, or None with too few prompts.
 
     The log does not show compaction, which drops what was recalled, so a long session counts only as far as a

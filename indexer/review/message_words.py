@@ -4,7 +4,7 @@ from collections import Counter
 
 from indexer.config.decisions import DROP_KEYWORD
 from indexer.review.context import ReviewContext
-from indexer.review.usage import LoggedTurn
+from indexer.review.turn_log import LoggedTurn
 from indexer.search.query import query_terms
 from indexer.text.chinese import simplify
 from indexer.text.keywords import keywords
@@ -27,7 +27,7 @@ def _main_terms(word: str) -> set[str]:
 
 def missing_alias(context: ReviewContext, topic: str) -> tuple[str, list[LoggedTurn]] | None:
     """The word shared by messages that missed a topic which the agent then read, and those turns."""
-    used = context.usage.by_topic[topic]
+    used = context.usage.turns_by_topic[topic]
     missed = [turn for turn in used if topic in turn.hits.get("read", ()) and topic not in turn.hits["message"]]
     blocks = set(context.view.by_topic[topic])
     for word, count in _word_counts(missed).most_common():
@@ -44,7 +44,7 @@ def idle_keyword(context: ReviewContext, topic: str, listed: list[str]) -> str |
     """The longest keyword that no message for the topic has used, while they used its others."""
     # Each drop needs turns of its own, or one review after another would strip the line.
     since = max((d.time for d in context.settings.review if (d.action, d.topic) == (DROP_KEYWORD, topic)), default="")
-    messages = [count_terms(turn.text)[0].keys() for turn in context.usage.by_topic[topic] if turn.time > since]
+    messages = [count_terms(turn.text)[0].keys() for turn in context.usage.turns_by_topic[topic] if turn.time > since]
     uses = {word: sum(_main_terms(word) <= terms for terms in messages) for word in listed}
     if len(messages) < _HITS_BEFORE_JUDGING_KEYWORDS or sum(uses.values()) < _HITS_BEFORE_JUDGING_KEYWORDS:
         return None

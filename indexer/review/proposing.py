@@ -73,7 +73,7 @@ def propose(context: ReviewContext) -> tuple[list[Proposal], int]:
 
 def _order(context: ReviewContext, proposal: Proposal, saving: int) -> tuple[int, float, str]:
     evidence = proposal.evidence
-    disuse = math.log(2 + evidence.misses) * (1 + context.usage.unused(proposal.topic)[0] / 7) / (1 + evidence.used)
+    disuse = math.log(2 + evidence.misses) * (1 + context.usage.disuse(proposal.topic).days / 7) / (1 + evidence.used)
     return -_URGENCY.get(proposal.action, 0), -disuse * abs(saving), proposal.topic
 
 
@@ -82,7 +82,7 @@ def _proposal(
 ) -> Proposal:
     usage = context.usage
     name, fingerprint = short_hash(f"{action}\0{topic}\0{detail}")[:6], fingerprint_of(context, action, topic, detail)
-    last_hit, used = usage.last_hit(topic), usage.by_topic[topic]
+    last_hit, used = usage.last_hit(topic), usage.turns_by_topic[topic]
     # Misses grow by themselves, so they are no change of evidence.
     moved = (last_hit or "")[:10] if action in (DEMOTE, HIDE, PROMOTE) else len(examples or ()) * (action == ALIAS)
     shown = [" ".join(turn.text.split())[:120] for turn in used[-_REPLAYED:]] if examples is None else examples
@@ -112,7 +112,7 @@ def _returns(context: ReviewContext) -> Iterator[Proposal]:
         pruned, last_hit = context.decided.pruned.get(name), context.usage.last_hit(name) or ""
         if pruned and pruned.action != MERGE and context.usage.is_hit_since(name, pruned.time):
             yield _proposal(context, PROMOTE, name, context.words["why_promote"].format(time=last_hit[:10]))
-        if context.usage.by_topic[name] and (alias := message_words.missing_alias(context, name)):
+        if context.usage.turns_by_topic[name] and (alias := message_words.missing_alias(context, name)):
             word, turns = alias
             why = context.words["why_alias"].format(word=word, count=len(turns))
             yield _proposal(context, ALIAS, name, why, word, [" ".join(turn.text.split())[:120] for turn in turns])
@@ -132,14 +132,14 @@ def _prunes(context: ReviewContext) -> Iterator[Proposal]:
     ]
     merging: set[str] = set()
     # The least used first, so that of two that cover each other the better known stays.
-    for name in sorted(open_to_change[::-1], key=lambda name: len(usage.by_topic[name])):
+    for name in sorted(open_to_change[::-1], key=lambda name: len(usage.turns_by_topic[name])):
         if name not in merged_into and (overlap := covering_topic(context.view, name, standing - merging)):
             merging.add(name)
             merged_into.add(overlap.topic)
             why = words["why_merge"].format(topic=overlap.topic, share=f"{overlap.share:.0%}")
             yield _proposal(context, MERGE, name, why, overlap.topic, overlap.passages)
     for name in (name for name in open_to_change if name not in merging):
-        days, conversations = usage.unused(name)
+        days, conversations = usage.disuse(name)
         # A line that stands for a merged topic too is needed by both.
         is_idle = usage.misses(name) >= settings.demote_misses and name not in merged_into
         is_idle = is_idle and not usage.is_in_use(name, settings.hide_days)
@@ -165,7 +165,7 @@ def _measured(context: ReviewContext, proposal: Proposal) -> Proposal:
         home = proposal.detail if proposal.action == MERGE else topic
         line = line_of(listing, home) or " ".join(context.by_hand.get(home, ()) if home != topic else ())
         pointing = count_terms(without_links(line) or topic * (proposal.action == DEMOTE))[0]
-        for turn in context.usage.by_topic[topic][-_REPLAYED:]:
+        for turn in context.usage.turns_by_topic[topic][-_REPLAYED:]:
             evidence.replayed += 1
             evidence.still_found += any(hit.topic in (topic, home) for hit in lookup.search(context.view, turn.text, 5))
             evidence.still_pointed += any(

@@ -15,7 +15,7 @@ from indexer.recall.results import CurrentTopic
 from indexer.recall.state import Session, SharedState
 from indexer.recall.store import Store
 from indexer.recall.turn import Conversation
-from indexer.review.usage import logged_turns
+from indexer.review.turn_log import logged_turns
 from indexer.search.lookup import topics_read
 from indexer.search.view import View
 from indexer.storage import own_files

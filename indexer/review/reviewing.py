@@ -1,4 +1,4 @@
-"""`review` as a command: it composes a review, and makes that the open one."""
+"""The `review` command: it composes a review, and makes that the open one."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ from indexer.adoption import require_settings
 from indexer.call import Call, OpenWorkspace, read_only
 from indexer.errors import MemidxError
 from indexer.learn import inbox
-from indexer.review import open_review, page
+from indexer.review import open_review, web_page
 from indexer.review.context import ReviewContext
 from indexer.review.model import Review
 from indexer.storage import own_files
@@ -22,10 +22,10 @@ def review(workspace: OpenWorkspace, html: Path | None) -> Review:
         require_settings(call.root)
         tidy_turn_state(call)  # Before the lock: a first index can take long.
         with call.writing() as files:
-            result, web_page = _compose(call, with_page=html is not None)
+            result, page_text = _compose(call, with_page=html is not None)
             open_review.publish(files, result)
             if html is not None:
-                own_files.replace(html, web_page.encode())
+                own_files.replace(html, page_text.encode())
     return result
 
 
@@ -33,4 +33,5 @@ def review(workspace: OpenWorkspace, html: Path | None) -> Review:
 def _compose(call: Call, with_page: bool) -> tuple[Review, str]:
     context = ReviewContext(call)
     result = open_review.compose(context)
-    return result, page.render(context, result) if with_page else ""
+    page_text = web_page.render(context, result) if with_page else ""
+    return result, page_text

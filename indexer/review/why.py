@@ -18,7 +18,7 @@ from indexer.recall.muting import muted_blocks
 from indexer.recall.recording import store_of
 from indexer.recall.store import Store, session_key
 from indexer.review.mutes import note_path
-from indexer.review.usage import Event, logged_events
+from indexer.review.turn_log import LoggedEvent, logged_events
 from indexer.search.view import View
 
 PASSAGE, HELD = "passage", "held"
@@ -90,10 +90,10 @@ def explain(call: Call, session: str | None, whole_session: bool) -> Why:
     return Why(True, key, turns, sum(turn.tokens for turn in turns), _unused(turns))
 
 
-def _events_by_turn(store: Store) -> list[list[Event]]:
+def _events_by_turn(store: Store) -> list[list[LoggedEvent]]:
     """Oldest first. Each list starts with the prompt's event."""
-    turns: list[list[Event]] = []
-    latest: dict[tuple[str, object], list[Event]] = {}
+    turns: list[list[LoggedEvent]] = []
+    latest: dict[tuple[str, object], list[LoggedEvent]] = {}
     for event in logged_events(store):
         place = event["session"], event.get("turn_id")
         if event["event"] == "skipped":
@@ -153,7 +153,7 @@ class _TurnReader:
         self.entries = {record.id for record in view.records.values()}
         self.topics = {row.topic for row in view.live.values()}
 
-    def turn(self, events: list[Event]) -> Turn:
+    def turn(self, events: list[LoggedEvent]) -> Turn:
         prompt = events[0]
         turn = Turn(prompt["ts"], prompt.get("host") or None, silence=prompt.get("silence"))
         if prompt["event"] == "skipped":
@@ -200,7 +200,7 @@ class _TurnReader:
         is_muted = bool(numbers) and self.muted.issuperset(numbers)
         return Added(None, topics[0], path, None, None, form, chance, "", [], tokens, is_muted)
 
-    def _read(self, event: Event) -> Read | None:
+    def _read(self, event: LoggedEvent) -> Read | None:
         topics = self._live(event.get("hits", []))
         if not event.get("path"):
             return Read(topics, None, None, None) if topics else None

@@ -11,7 +11,7 @@ from indexer.review.checklist import evidence_lines, opens_entries, summary_line
 from indexer.review.context import ReviewContext
 from indexer.review.cost import cost_lines, session_cost
 from indexer.review.model import Review
-from indexer.review.usage import LoggedTurn
+from indexer.review.turn_log import LoggedTurn
 from indexer.sync.unindexed import unindexed_text
 from indexer.text.frames import printable
 
@@ -80,7 +80,7 @@ def _tokens(context: ReviewContext, review: Review) -> str:
 
 def _map(context: ReviewContext, review: Review, days: Days) -> str:
     proposed = {proposal.topic for proposal in review.proposals}
-    used = context.usage.by_topic
+    used = context.usage.turns_by_topic
     names = sorted(context.view.by_topic, key=lambda name: (name not in proposed, -len(used[name])))[:_MAPPED_TOPICS]
     rows = []
     for name in sorted(names, key=lambda name: -len(used[name])):
