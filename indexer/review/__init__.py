@@ -1,1 +1,1 @@
-"""The weekly review: proposals with their evidence, and the one way that they are applied."""
+"""The weekly review, and the commands that steer or explain recall: `pin`, `mute`, `why` and `replay`."""

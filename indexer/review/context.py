@@ -1,4 +1,4 @@
-"""The workspace laid out for a review: its index as it is, and as each change would leave it."""
+"""All that a review reads from the workspace, and MEMORY.md as each proposed change would leave it."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -12,7 +12,7 @@ from indexer.entries.reader import reader_of
 from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.links import without_links
-from indexer.notes.model import POINTER, short_hash
+from indexer.notes.model import POINTER, Note, short_hash
 from indexer.notes.scan import scan
 from indexer.recall.recording import latest_ledger
 from indexer.review.entry_proposals import Matter, matters
@@ -25,41 +25,41 @@ from indexer.sync.pointers import leads_nowhere
 from indexer.sync.rules import is_rules_heading, is_standing
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens, split_lines
+from indexer.workspace_files import WorkspaceFiles
 
 
 class ReviewContext:
+    """One state of the workspace, as a review sees it. Make it inside a `read_only` function, under the write lock."""
+
     def __init__(self, call: Call) -> None:
-        """Make it inside a `read_only` function, under the write lock."""
-        files, ledger = call.files(), latest_ledger(call)
-        self.reader, self.store = reader_of(call), ledger.store
-        self.files, self.view, self.settings = files, ledger.view, files.layout.settings
-        self.current = {ledger.current.topic, ledger.shared.current_topic}
+        self.files = call.files()
+        ledger = latest_ledger(call)
+        self._entry_reader = reader_of(call)
+        self.store = ledger.store
+        self.view = ledger.view
+        self.settings = self.files.layout.settings
+        self.current_topics = {ledger.current.topic, ledger.shared.current_topic}
         self.usage = Usage(ledger)
         self.decided = decided(self.settings.review)
         self.words = review_phrases(self.settings.language)
-        self.notes = published_notes(files)
-        index = decode(files.writer.read(INDEX_FILE) or b"")
-        self.can_change_index = files.layout.kind != "hermes" and not index.doubt
+        self._notes = published_notes(self.files)
+        index = decode(self.files.writer.read(INDEX_FILE) or b"")
+        self.can_change_index = self.files.layout.kind != "hermes" and not index.doubt
         self._index_lines = split_lines(index.text)
-        self._page = open_page(files, index.text)
-        # Only these may be named in a tracked file.
-        unlisted = {path: note for path, note in self.notes.items() if path != INDEX_FILE}
-        ignored = files.git.ignored([FILE_NAME, *unlisted])
-        unlisted = {path: note for path, note in unlisted.items() if path not in ignored or FILE_NAME in ignored}
-        self._named_notes = set(unlisted)
-        self.topics = {
-            topic.name: topic for topic in listed_topics(files.layout, unlisted) if topic.name in self.view.by_topic
-        }
-        self.listing, self.tokens = self.render([], [])
+        self._page = open_page(self.files, index.text)
+        self._nameable_notes = _nameable(self.files, self._notes)
+        listed = listed_topics(self.files.layout, self._nameable_notes)
+        self.topics = {topic.name: topic for topic in listed if topic.name in self.view.by_topic}
+        self.listing, self.tokens = self.index_after([], [])
 
     @cached_property
     def matters(self) -> dict[str, Matter]:
         """The open questions about entries, by the id of their proposal."""
-        found = matters(self.reader, self.words)
+        found = matters(self._entry_reader, self.words)
         return {matter.proposal.id: matter for matter in found if matter.proposal.basis not in self.decided.dismissed}
 
     @cached_property
-    def by_hand(self) -> dict[str | None, list[str]]:
+    def handwritten_lines(self) -> dict[str | None, list[str]]:
         """The hand-written index lines of each topic. Under None are those that lead to nothing."""
         lines: dict[str | None, list[str]] = {}
         for number in sorted(self.view.by_path.get(INDEX_FILE, ()), key=self.view.tie_break):
@@ -68,6 +68,11 @@ class ReviewContext:
                 line = "".join(self._index_lines[row.end_line - 1 : row.end_line]).rstrip("\r\n")
                 lines.setdefault(self.view.pointers.get(number), []).append(line)
         return lines
+
+    @property
+    def dead_lines(self) -> list[str]:
+        """The hand-written index lines that lead to nothing."""
+        return self.handwritten_lines.get(None, [])
 
     def must_stay(self, line: str) -> bool:
         """Whether a hand-written index line is a standing rule too, or is in a section marked to be kept."""
@@ -85,26 +90,40 @@ class ReviewContext:
 
     @cached_property
     def withheld_text(self) -> str:
-        """Of private, excluded and git-ignored notes, in lower case. A word of theirs must not surface in a review."""
+        """The paths and text of private, excluded and git-ignored notes, in lower case.
+
+        No word that is found in it may appear in a review.
+        """
         found = scan(self.files.layout)
-        private = {path for path, note in self.notes.items() if note.private}
+        private = {path for path, note in self._notes.items() if note.private}
+        unnameable = found.files.keys() - self._nameable_notes.keys() - {INDEX_FILE}
         texts = []
-        for path in {*found.excluded, *private, *(found.files.keys() - self._named_notes - {INDEX_FILE})}:
+        for path in {*found.excluded, *private, *unnameable}:
             with suppress(OSError, MemidxError):
                 if self.files.layout.resolve(path).is_file():
                     texts += [path, decode(self.files.writer.read(path) or b"").text]
         return "\n".join(texts).lower()
 
-    def render(self, decisions: list[Decision], retired: list[str]) -> tuple[list[str], int]:
-        """The index's lines and the tokens of MEMORY.md, with more decisions and fewer hand-written lines."""
+    def index_after(self, decisions: list[Decision], retired_lines: list[str]) -> tuple[list[str], int]:
+        """The generated lines and the tokens of MEMORY.md, were these decisions made and these lines taken out."""
         settings = replace(self.settings, review=(*self.settings.review, *decisions))
         files = replace(self.files, layout=replace(self.files.layout, settings=settings))
-        page = Page([line for line in self._page.lines if line.rstrip("\r\n") not in retired], self._page.newline)
-        listing = listing_of(files, page, self.notes)
+        kept_lines = [line for line in self._page.lines if line.rstrip("\r\n") not in retired_lines]
+        page = Page(kept_lines, self._page.newline)
+        listing = listing_of(files, page, self._notes)
         return listing, estimate_tokens(page.text(listing, []))
 
     def fingerprint(self, *topics: str) -> str:
+        """A hash that changes with the text of these topics, or with their hand-written index lines."""
         ids = sorted(self.view.live[number].id for topic in topics for number in self.view.by_topic.get(topic, ()))
-        return short_hash(
-            "\0".join([*topics, *ids, *(line for topic in topics for line in self.by_hand.get(topic, ()))])
-        )[:8]
+        lines = [line for topic in topics for line in self.handwritten_lines.get(topic, ())]
+        return short_hash("\0".join([*topics, *ids, *lines]))[:8]
+
+
+def _nameable(files: WorkspaceFiles, notes: dict[str, Note]) -> dict[str, Note]:
+    """The notes whose topics a decision may name. If git tracks memidx.toml, the ignored ones are not among them."""
+    others = {path: note for path, note in notes.items() if path != INDEX_FILE}
+    ignored = files.git.ignored([FILE_NAME, *others])
+    if FILE_NAME in ignored:
+        return others
+    return {path: note for path, note in others.items() if path not in ignored}

@@ -1,4 +1,4 @@
-"""What a review is made of."""
+"""The types of a review: its proposals, their evidence, and the result of applying them."""
 
 from dataclasses import dataclass, field
 
@@ -15,11 +15,11 @@ class Evidence:
     injected: int = 0  # Logged turns that were given the topic.
     used: int = 0  # Logged turns that hit it.
     tokens_saved: int = 0  # Per prompt. Below 0 for a change that adds to the index.
-    replayed: int = 0  # Of the turns that hit it, the latest few.
-    still_found: int = 0  # Of those, the ones for which search gives the topic.
-    still_pointed: int = 0  # The ones whose words an index line for it would still hold.
+    replayed: int = 0  # How many of the latest of those were searched for again.
+    still_found: int = 0  # Replayed turns for which search gives the topic.
+    still_pointed: int = 0  # Replayed turns that would still share a word with its index line.
     examples: list[str] = field(default_factory=list)  # Messages, or for a merge the passages that overlap.
-    thin: bool = False
+    thin: bool = False  # Too few turns or days are logged to be sure.
 
 
 @dataclass
@@ -29,8 +29,8 @@ class Proposal:
     topic: str
     why: str
     detail: str  # The keyword, the alias, the topic to merge into, or what to fix.
-    fingerprint: str  # Of the text that it is about. If that changes, it is refused.
-    basis: str  # Of its evidence too. Once dismissed, it stays away until this changes.
+    fingerprint: str  # A hash of the text that it is about. If that text changes, the proposal is refused.
+    basis: str  # A hash of that and the evidence. A dismissed proposal stays away until this changes.
     evidence: Evidence
 
 

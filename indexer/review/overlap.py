@@ -1,48 +1,60 @@
-"""Finds the topic that covers another."""
+"""Finds a topic that says most of what another says, so that one index line can serve both."""
 
 from typing import NamedTuple
 
 from indexer.notes.machine import prose
 from indexer.notes.model import CONTENT_KINDS
+from indexer.search.hits import Hit
 from indexer.search.query import query_terms
 from indexer.search.view import View
 
-_COVERED = 0.6
-_READ = 3000  # Characters of a topic.
+_COVERED_SHARE = 0.6
+_BLOCKS_READ = 40
+_CHARACTERS_READ = 3000
 _QUERY_TERMS = 25
 _RIVALS = 3
 _FEWEST_TERMS = 4
-_QUOTED = 240
+_CHARACTERS_QUOTED = 240
 
 
 class Overlap(NamedTuple):
-    topic: str
+    topic: str  # The one that covers the other.
     share: float
-    passages: list[str]
+    passages: list[str]  # One of each topic, the covered one first.
 
 
 def covering_topic(view: View, topic: str, among: set[str]) -> Overlap | None:
     """A topic that holds most of this one's words, weighed by their rarity."""
-    own = [view.hit(number, 0) for number in sorted(view.by_topic[topic], key=view.tie_break)[:40]]
-    # From every block, so that a long topic is not judged by its beginning.
-    weights = view.weigh(query_terms("\n".join(prose(hit.text)[: max(200, _READ // len(own))] for hit in own)))
+    numbers = sorted(view.by_topic[topic], key=view.tie_break)[:_BLOCKS_READ]
+    passages = [view.hit(number, 0) for number in numbers]
+    # Some of every block, so that a long topic is not judged by its beginning.
+    length = max(200, _CHARACTERS_READ // len(passages))
+    weights = view.weigh(query_terms("\n".join(prose(passage.text)[:length] for passage in passages)))
     if len(weights) < _FEWEST_TERMS:
         return None
-    scores = view.scores(dict(sorted(weights.items(), key=lambda pair: -pair[1])[:_QUERY_TERMS]))
-    others: dict[str, int] = {}
-    for number in view.best(scores, len(own) + 10):
+    heaviest = sorted(weights, key=lambda term: -weights[term])[:_QUERY_TERMS]
+    scores = view.scores({term: weights[term] for term in heaviest})
+    best_block_of: dict[str, int] = {}
+    for number in view.best(scores, len(passages) + 10):
         row = view.live[number]
         if row.topic != topic and row.topic in among and row.kind in CONTENT_KINDS:
-            others.setdefault(row.topic, number)
-    found = []
-    for other, number in list(others.items())[:_RIVALS]:
-        blocks = set(view.by_topic[other])
-        held = sum(weight for term, weight in weights.items() if not blocks.isdisjoint(view.postings(term)[0]))
-        if (share := held / sum(weights.values())) >= _COVERED:
+            best_block_of.setdefault(row.topic, number)
+    overlaps = []
+    for rival, number in list(best_block_of.items())[:_RIVALS]:
+        blocks = set(view.by_topic[rival])
+        covered = sum(weight for term, weight in weights.items() if not blocks.isdisjoint(view.postings(term)[0]))
+        share = covered / sum(weights.values())
+        if share >= _COVERED_SHARE:
             theirs = view.hit(number, 0)
-            ours = max(own, key=lambda hit: len(query_terms(hit.text).keys() & query_terms(theirs.text).keys()))
-            quotes = [
-                f"{hit.path}:{hit.start_line} {' '.join(prose(hit.text).split())[:_QUOTED]}" for hit in (ours, theirs)
-            ]
-            found.append(Overlap(other, share, quotes))
-    return max(found, key=lambda overlap: overlap.share, default=None)
+            overlaps.append(Overlap(rival, share, [_quoted(_most_alike(passages, theirs)), _quoted(theirs)]))
+    return max(overlaps, key=lambda overlap: overlap.share, default=None)
+
+
+def _most_alike(passages: list[Hit], other: Hit) -> Hit:
+    terms = query_terms(other.text).keys()
+    return max(passages, key=lambda passage: len(query_terms(passage.text).keys() & terms))
+
+
+def _quoted(passage: Hit) -> str:
+    text = " ".join(prose(passage.text).split())
+    return f"{passage.path}:{passage.start_line} {text[:_CHARACTERS_QUOTED]}"

@@ -1,8 +1,7 @@
-"""Decides what to propose, and measures what each change would save and cost."""
+"""Decides what to propose for the lines of MEMORY.md, and measures what each change would save and cost."""
 
 import math
 from collections.abc import Iterator
-from itertools import filterfalse
 
 from indexer.config.decisions import ALIAS, DEMOTE, DROP_KEYWORD, HIDE, MERGE, PROMOTE, Decision
 from indexer.notes.layout import INDEX_FILE
@@ -13,8 +12,8 @@ from indexer.review import message_words
 from indexer.review.context import ReviewContext
 from indexer.review.model import FIX, Evidence, Proposal
 from indexer.review.overlap import covering_topic
+from indexer.review.turn_log import LoggedTurn
 from indexer.search import lookup
-from indexer.search.query import query_terms
 from indexer.sync import losses
 from indexer.sync.listing import line_of, shown_name
 from indexer.sync.rules import is_rules_heading, is_standing
@@ -27,148 +26,215 @@ _REPLAYED = 20
 _EXAMPLES = 3
 _MOST_MEASURED = 60  # Each costs a rendering of the index.
 _URGENCY = {FIX: 4, PROMOTE: 3, ALIAS: 2, MERGE: 1}  # These come first. Other prunes go by evidence and saving.
+_MARKUP_TO_SPACES = dict.fromkeys(map(ord, "[]|*—"), " ")
 
 
 def is_thin(context: ReviewContext) -> bool:
+    """Whether too few turns or days are logged to be sure that a topic is unused."""
     return len(context.usage.turns) < _ENOUGH_TURNS or context.usage.days < _ENOUGH_DAYS
 
 
-def is_spared(context: ReviewContext, name: str) -> bool:
-    """Pinned topics, standing rules and the current topic."""
-    pinned = {context.view.catalog.renames.get(topic, topic) for topic in context.decided.pinned}
-    if name in pinned or name in context.current or is_rules_heading(name):
+def is_spared(context: ReviewContext, topic: str) -> bool:
+    """Whether a topic is never pruned, because it is pinned, is the current topic, or holds standing rules."""
+    pinned = {context.view.catalog.renames.get(name, name) for name in context.decided.pinned}
+    if topic in pinned or topic in context.current_topics or is_rules_heading(topic):
         return True
-    if any(map(context.must_stay, context.by_hand.get(name, ()))):
+    if any(map(context.must_stay, context.handwritten_lines.get(topic, ()))):
         return True
-    lines = [line for block in context.topics[name].blocks[:20] for line in block.text.split("\n") if line.strip()]
+    lines = [line for block in context.topics[topic].blocks[:20] for line in block.text.split("\n") if line.strip()]
     return 3 * sum(map(is_standing, lines)) >= len(lines)
+
+
+def restore_detail(loss: losses.Loss) -> str:
+    """The `detail` of the proposal to restore lost text."""
+    return f"snapshot {loss.id}"
 
 
 def change_of(context: ReviewContext, action: str, topic: str, detail: str) -> tuple[list[Decision], list[str]]:
     """The decisions that a proposal makes, and the hand-written lines that it retires."""
     if action == FIX:
-        return [], [line for line in context.by_hand.get(None, ()) if short_hash(line) == detail]
-    retired = context.by_hand.get(topic, []) if action in (DEMOTE, HIDE, MERGE) else []
-    words = " ".join(" ".join(map(without_links, retired)).translate(dict.fromkeys(map(ord, "[]|*—"), " ")).split())
-    return [Decision(context.usage.now, action, topic, detail, mask(words).removeprefix("- "))], retired
+        return [], _dead_lines_with_hash(context, detail)
+    retired_lines = context.handwritten_lines.get(topic, []) if action in (DEMOTE, HIDE, MERGE) else []
+    return [Decision(context.usage.now, action, topic, detail, _bare_words(retired_lines))], retired_lines
+
+
+def _dead_lines_with_hash(context: ReviewContext, line_hash: str) -> list[str]:
+    return [line for line in context.dead_lines if short_hash(line) == line_hash]
+
+
+def _bare_words(lines: list[str]) -> str:
+    """The words of index lines, without their links, markup and secrets."""
+    text = " ".join(map(without_links, lines)).translate(_MARKUP_TO_SPACES)
+    return mask(" ".join(text.split())).removeprefix("- ")
 
 
 def fingerprint_of(context: ReviewContext, action: str, topic: str, detail: str) -> str:
+    """A hash of the text that a proposal is about. It is empty for a fix that is no longer needed."""
+    if action == MERGE:
+        return context.fingerprint(topic, detail)
     if action != FIX:
-        return context.fingerprint(topic, *[detail] * (action == MERGE))
-    stands = detail in [f"snapshot {loss.id}" for loss in losses.open_losses(context.files)]
-    return short_hash(detail)[:8] if stands or change_of(context, action, topic, detail)[1] else ""
+        return context.fingerprint(topic)
+    is_still_lost = detail in map(restore_detail, losses.open_losses(context.files))
+    return short_hash(detail)[:8] if is_still_lost or _dead_lines_with_hash(context, detail) else ""
 
 
 def propose(context: ReviewContext) -> tuple[list[Proposal], int]:
-    """What is worth proposing, best first, and how many more candidates there may be."""
-    found = [*_fixes(context), *_returns(context), *_prunes(context)] if context.can_change_index else []
-    found = [proposal for proposal in found if proposal.basis not in context.decided.dismissed]
-    found.sort(key=lambda proposal: _order(context, proposal, saving=1))
-    measured = [_measured(context, proposal) for proposal in found[:_MOST_MEASURED]]
+    """The proposals that are worth making, best first, and the number of candidates that were not measured."""
+    if not context.can_change_index:
+        return [], 0
+    candidates = [*_fixes(context), *_promotions_and_aliases(context), *_prunes(context)]
+    candidates = [proposal for proposal in candidates if proposal.basis not in context.decided.dismissed]
+    candidates.sort(key=lambda proposal: _sort_key(context, proposal, tokens_saved=1))
+    measured = candidates[:_MOST_MEASURED]
+    for proposal in measured:
+        _measure(context, proposal)
     worthwhile = [p for p in measured if p.action not in PRUNES or p.evidence.tokens_saved > 0]
-    worthwhile.sort(key=lambda proposal: _order(context, proposal, proposal.evidence.tokens_saved))
-    return worthwhile, len(found) - len(measured) if worthwhile else 0
+    if not worthwhile:
+        return [], 0
+    worthwhile.sort(key=lambda proposal: _sort_key(context, proposal, proposal.evidence.tokens_saved))
+    return worthwhile, len(candidates) - len(measured)
 
 
-def _order(context: ReviewContext, proposal: Proposal, saving: int) -> tuple[int, float, str]:
+def _sort_key(context: ReviewContext, proposal: Proposal, tokens_saved: int) -> tuple[int, float, str]:
     evidence = proposal.evidence
-    disuse = math.log(2 + evidence.misses) * (1 + context.usage.disuse(proposal.topic).days / 7) / (1 + evidence.used)
-    return -_URGENCY.get(proposal.action, 0), -disuse * abs(saving), proposal.topic
+    weeks_unused = context.usage.disuse(proposal.topic).days / 7
+    disuse = math.log(2 + evidence.misses) * (1 + weeks_unused) / (1 + evidence.used)
+    return -_URGENCY.get(proposal.action, 0), -disuse * abs(tokens_saved), proposal.topic
 
 
 def _proposal(
     context: ReviewContext, action: str, topic: str, why: str, detail: str = "", examples: list[str] | None = None
 ) -> Proposal:
+    """A proposal whose saving is not yet measured. Without `examples`, it quotes the messages that hit the topic."""
     usage = context.usage
-    name, fingerprint = short_hash(f"{action}\0{topic}\0{detail}")[:6], fingerprint_of(context, action, topic, detail)
-    last_hit, used = usage.last_hit(topic), usage.turns_by_topic[topic]
-    # Misses grow by themselves, so they are no change of evidence.
-    moved = (last_hit or "")[:10] if action in (DEMOTE, HIDE, PROMOTE) else len(examples or ()) * (action == ALIAS)
-    shown = [" ".join(turn.text.split())[:120] for turn in used[-_REPLAYED:]] if examples is None else examples
-    if not shown and action in (DEMOTE, HIDE):  # So that the reader sees what it is about.
-        shown = [" ".join(prose(context.topics[topic].blocks[0].text).split())[:160]]
-    thin = action in (DEMOTE, HIDE, DROP_KEYWORD) and is_thin(context)
-    injected = sum(topic in turn.injected for turn in usage.turns)
+    proposal_id = short_hash(f"{action}\0{topic}\0{detail}")[:6]
+    fingerprint = fingerprint_of(context, action, topic, detail)
+    last_hit = usage.last_hit(topic)
+    # What brings a dismissed proposal back. Misses grow by themselves, so they are no part of it.
+    if action in (DEMOTE, HIDE, PROMOTE):
+        grounds = (last_hit or "")[:10]
+    elif action == ALIAS:
+        grounds = str(len(examples or ()))
+    else:
+        grounds = "0"
+    basis = f"{proposal_id}-{short_hash(fingerprint + grounds)[:6]}"
+
+    turns = usage.turns_by_topic[topic]
+    if examples is None:
+        examples = _quoted(turns[-_REPLAYED:])
+    if not examples and action in (DEMOTE, HIDE):  # So that the user sees what the topic is about.
+        first_block = context.topics[topic].blocks[0]
+        examples = [" ".join(prose(first_block.text).split())[:160]]
     evidence = Evidence(
-        usage.misses(topic), last_hit, injected, len(used), examples=list(dict.fromkeys(shown))[-_EXAMPLES:], thin=thin
+        misses=usage.misses(topic),
+        last_hit=last_hit,
+        injected=sum(topic in turn.injected for turn in usage.turns),
+        used=len(turns),
+        examples=list(dict.fromkeys(examples))[-_EXAMPLES:],
+        thin=action in (DEMOTE, HIDE, DROP_KEYWORD) and is_thin(context),
     )
-    return Proposal(
-        name, action, topic, why, detail, fingerprint, f"{name}-{short_hash(f'{fingerprint}{moved}')[:6]}", evidence
-    )
+    return Proposal(proposal_id, action, topic, why, detail, fingerprint, basis, evidence)
+
+
+def _quoted(turns: list[LoggedTurn]) -> list[str]:
+    return [" ".join(turn.text.split())[:120] for turn in turns]
 
 
 def _fixes(context: ReviewContext) -> Iterator[Proposal]:
+    """Proposals to restore lost text, and to retire index lines that lead to nothing."""
     for loss in losses.open_losses(context.files):
         why = context.words["why_restore"].format(lines=loss.lines, time=loss.time[:10])
-        yield _proposal(context, FIX, loss.path, why, f"snapshot {loss.id}", [])
-    for line in filterfalse(context.must_stay, dict.fromkeys(context.by_hand.get(None, ()))):
-        yield _proposal(context, FIX, INDEX_FILE, context.words["why_dead"], short_hash(line), [mask(line)])
+        yield _proposal(context, FIX, loss.path, why, restore_detail(loss), [])
+    for line in dict.fromkeys(context.dead_lines):
+        if not context.must_stay(line):
+            yield _proposal(context, FIX, INDEX_FILE, context.words["why_dead"], short_hash(line), [mask(line)])
 
 
-def _returns(context: ReviewContext) -> Iterator[Proposal]:
-    """What would make a topic easier to find."""
-    for name in context.topics:
-        pruned, last_hit = context.decided.pruned.get(name), context.usage.last_hit(name) or ""
-        if pruned and pruned.action != MERGE and context.usage.is_hit_since(name, pruned.time):
-            yield _proposal(context, PROMOTE, name, context.words["why_promote"].format(time=last_hit[:10]))
-        if context.usage.turns_by_topic[name] and (alias := message_words.missing_alias(context, name)):
+def _promotions_and_aliases(context: ReviewContext) -> Iterator[Proposal]:
+    usage = context.usage
+    for topic in context.topics:
+        prune = context.decided.pruned.get(topic)
+        if prune and prune.action != MERGE and usage.is_hit_since(topic, prune.time):
+            last_hit = usage.last_hit(topic) or ""
+            yield _proposal(context, PROMOTE, topic, context.words["why_promote"].format(time=last_hit[:10]))
+        if usage.turns_by_topic[topic] and (alias := message_words.missing_alias(context, topic)):
             word, turns = alias
             why = context.words["why_alias"].format(word=word, count=len(turns))
-            yield _proposal(context, ALIAS, name, why, word, [" ".join(turn.text.split())[:120] for turn in turns])
+            yield _proposal(context, ALIAS, topic, why, word, _quoted(turns))
 
 
 def _prunes(context: ReviewContext) -> Iterator[Proposal]:
-    usage, settings, words, pruned = context.usage, context.settings, context.words, context.decided.pruned
-    index = "\n".join(context.listing)
-    shown = [name for name in context.topics if name in context.by_hand or shown_name(name) in index]
-    standing = {name for name in shown if name not in pruned}
-    merged_into = {decision.detail for decision in pruned.values() if decision.action == MERGE}
-    open_to_change = [
-        name
-        for name in shown
-        if not is_spared(context, name)
-        and (name not in pruned or (pruned[name].action == DEMOTE and not usage.is_hit_since(name, pruned[name].time)))
-    ]
-    merging: set[str] = set()
+    """Proposals that shorten the index, at most one for each topic."""
+    pruned = context.decided.pruned
+    listing = "\n".join(context.listing)
+    in_index = [topic for topic in context.topics if topic in context.handwritten_lines or shown_name(topic) in listing]
+    unpruned = {topic for topic in in_index if topic not in pruned}
+    prunable = [topic for topic in in_index if _may_prune(context, topic)]
+    merge_targets = {decision.detail for decision in pruned.values() if decision.action == MERGE}
+    to_merge: set[str] = set()
     # The least used first, so that of two that cover each other the better known stays.
-    for name in sorted(open_to_change[::-1], key=lambda name: len(usage.turns_by_topic[name])):
-        if name not in merged_into and (overlap := covering_topic(context.view, name, standing - merging)):
-            merging.add(name)
-            merged_into.add(overlap.topic)
-            why = words["why_merge"].format(topic=overlap.topic, share=f"{overlap.share:.0%}")
-            yield _proposal(context, MERGE, name, why, overlap.topic, overlap.passages)
-    for name in (name for name in open_to_change if name not in merging):
-        days, conversations = usage.disuse(name)
-        # A line that stands for a merged topic too is needed by both.
-        is_idle = usage.misses(name) >= settings.demote_misses and name not in merged_into
-        is_idle = is_idle and not usage.is_in_use(name, settings.hide_days)
-        if is_idle and days >= settings.hide_days and conversations >= settings.hide_conversations:
-            yield _proposal(context, HIDE, name, words["why_hide"].format(days=int(days), conversations=conversations))
-        elif is_idle and name not in pruned:
-            yield _proposal(context, DEMOTE, name, words["why_demote"].format(misses=usage.misses(name)))
-        elif line := line_of(context.listing, name):
-            listed = [
-                word
-                for word in line.partition(") — ")[2].split(", ")
-                if word not in context.decided.aliases.get(name, ())
-            ]
-            if word := message_words.idle_keyword(context, name, list(filter(None, listed))):
-                yield _proposal(context, DROP_KEYWORD, name, words["why_drop"].format(word=word), word)
+    for topic in sorted(prunable[::-1], key=lambda topic: len(context.usage.turns_by_topic[topic])):
+        if topic not in merge_targets and (overlap := covering_topic(context.view, topic, unpruned - to_merge)):
+            to_merge.add(topic)
+            merge_targets.add(overlap.topic)
+            why = context.words["why_merge"].format(topic=overlap.topic, share=f"{overlap.share:.0%}")
+            yield _proposal(context, MERGE, topic, why, overlap.topic, overlap.passages)
+    for topic in prunable:
+        if topic not in to_merge and (proposal := _prune_for_disuse(context, topic, topic in merge_targets)):
+            yield proposal
 
 
-def _measured(context: ReviewContext, proposal: Proposal) -> Proposal:
+def _may_prune(context: ReviewContext, topic: str) -> bool:
+    """Whether a topic may be pruned. One that already is may go further only if it was demoted, and not hit since."""
+    if is_spared(context, topic):
+        return False
+    prune = context.decided.pruned.get(topic)
+    return prune is None or (prune.action == DEMOTE and not context.usage.is_hit_since(topic, prune.time))
+
+
+def _prune_for_disuse(context: ReviewContext, topic: str, is_merge_target: bool) -> Proposal | None:
+    """A proposal to hide or demote an unused topic, or else to drop an unused keyword from its line."""
+    usage, settings, words = context.usage, context.settings, context.words
+    days, conversations = usage.disuse(topic)
+    is_idle = (
+        usage.misses(topic) >= settings.demote_misses
+        and not is_merge_target  # Its line leads to the merged topic too.
+        and not usage.is_in_use(topic, settings.hide_days)
+    )
+    if is_idle and days >= settings.hide_days and conversations >= settings.hide_conversations:
+        return _proposal(context, HIDE, topic, words["why_hide"].format(days=int(days), conversations=conversations))
+    if is_idle and topic not in context.decided.pruned:
+        return _proposal(context, DEMOTE, topic, words["why_demote"].format(misses=usage.misses(topic)))
+    line = line_of(context.listing, topic)
+    if not line:
+        return None
+    aliases = context.decided.aliases.get(topic, ())
+    keywords = [word for word in line.partition(") — ")[2].split(", ") if word and word not in aliases]
+    if keyword := message_words.idle_keyword(context, topic, keywords):
+        return _proposal(context, DROP_KEYWORD, topic, words["why_drop"].format(word=keyword), keyword)
+    return None
+
+
+def _measure(context: ReviewContext, proposal: Proposal) -> None:
+    """Add to a proposal's evidence the tokens that it saves and, for a prune, how past turns would fare after it."""
     evidence, topic = proposal.evidence, proposal.topic
-    listing, tokens = context.render(*change_of(context, proposal.action, topic, proposal.detail))
+    decisions, retired_lines = change_of(context, proposal.action, topic, proposal.detail)
+    listing, tokens = context.index_after(decisions, retired_lines)
     evidence.tokens_saved = context.tokens - tokens
-    if proposal.action in PRUNES:
-        home = proposal.detail if proposal.action == MERGE else topic
-        line = line_of(listing, home) or " ".join(context.by_hand.get(home, ()) if home != topic else ())
-        pointing = count_terms(without_links(line) or topic * (proposal.action == DEMOTE))[0]
-        for turn in context.usage.turns_by_topic[topic][-_REPLAYED:]:
-            evidence.replayed += 1
-            evidence.still_found += any(hit.topic in (topic, home) for hit in lookup.search(context.view, turn.text, 5))
-            evidence.still_pointed += any(
-                term in pointing for term, it in query_terms(turn.text).items() if it.weight == 1
-            )
-    return proposal
+    if proposal.action not in PRUNES:
+        return
+    # The topic whose index line leads to this one after the change.
+    listed_under = proposal.detail if proposal.action == MERGE else topic
+    line = line_of(listing, listed_under)
+    if not line and listed_under != topic:
+        line = " ".join(context.handwritten_lines.get(listed_under, ()))
+    words_in_index = without_links(line)
+    if not words_in_index and proposal.action == DEMOTE:  # A demoted topic is still listed by name.
+        words_in_index = topic
+    terms_in_index = count_terms(words_in_index)[0]
+    for turn in context.usage.turns_by_topic[topic][-_REPLAYED:]:
+        evidence.replayed += 1
+        if any(hit.topic in (topic, listed_under) for hit in lookup.search(context.view, turn.text, 5)):
+            evidence.still_found += 1
+        if not message_words.main_terms(turn.text).isdisjoint(terms_in_index):
+            evidence.still_pointed += 1
