@@ -22,44 +22,50 @@ from indexer.text.size import estimate_tokens
 from indexer.workspace_files import WorkspaceFiles
 
 
-class Session(NamedTuple):
+class SessionSize(NamedTuple):
     prompts: int
     tokens_a_turn: float
 
 
-TYPICAL_SESSION = Session(prompts=30, tokens_a_turn=170)  # Until the turn log holds that many prompts.
+TYPICAL_SESSION = SessionSize(prompts=30, tokens_a_turn=170)  # Until the turn log holds that many prompts.
 CONNECTED, LOGGED, LAYOUT, ASSUMED = "connected", "logged", "layout", "assumed"
 _OPENCLAW_FILES = ("SOUL.md", "IDENTITY.md", "HEARTBEAT.md")
 
 
 def session_cost(files: WorkspaceFiles, store: Store, unindexed: str, plan: Plan | None = None) -> Cost:
-    """`unindexed` is MEMORY.md as it would be without memidx. With a `plan`, the files count as that leaves them."""
+    """The tokens of memory in a session, with memidx and with the host alone.
+
+    `unindexed` is MEMORY.md as it would be without memidx. With a sync's `plan`, the files count as that leaves them.
+    """
     layout = files.layout
     prompts = [event for event in logged_events(store) if event["event"] in ("message", "skipped")]
     prompts.sort(key=lambda event: event["ts"])
     connections: dict[str, Any] = load_record(store.folder / "hosts" / "connected.json", dict, store.warn)
     host, known_from = _host(layout, connections, prompts)
     loading = LOADING[host]
-    host_loads = bool(loading.loaded("text"))
+    host_loads = bool(loading.loaded("text"))  # A host with no memory file loads nothing of any text.
     if host == CLAUDE_CODE and known_from == CONNECTED:
         host_loads = _claude_finds_index(layout, connections[host].get("projects", []))
-    index = decode((plan.index_after if plan else files.writer.read(INDEX_FILE)) or b"").text
+    index_data = plan.index_after if plan else files.writer.read(INDEX_FILE)
+    index = decode(index_data or b"").text
     loaded_alone = loading.loaded(unindexed) if host_loads else ""
     # Where the host does not load the index, the hook sends it, and without its markers.
-    index_tokens = estimate_tokens((loading if host_loads else LOADING[CLAUDE_CODE]).loaded(index))
+    index_loading = loading if host_loads else LOADING[CLAUDE_CODE]
+    index_tokens = estimate_tokens(index_loading.loaded(index))
 
     notes = _notes(files, plan)
     in_notes = _tokens_in(notes.values())
     outside_index = _tokens_in(note for path, note in notes.items() if path != INDEX_FILE)
     seen_alone = _tokens_in([parse_note(INDEX_FILE, loaded_alone, layout.settings.block_chars, None)])
 
-    measured = _measured([event for event in prompts if event.get("host", "") in ("", host)])
+    measured = _average_session([event for event in prompts if event.get("host", "") in ("", host)])
     session = measured or TYPICAL_SESSION
     turns_held = session.prompts if loading.keeps_injections else 1
     if measured:
         recall = round(session.tokens_a_turn * turns_held)
     else:
-        recall = min(round(min(session.tokens_a_turn, layout.settings.budget) * turns_held), outside_index)
+        tokens_a_turn = min(session.tokens_a_turn, layout.settings.budget)
+        recall = min(round(tokens_a_turn * turns_held), outside_index)
     return Cost(
         host=host,
         known_from=known_from,
@@ -79,11 +85,12 @@ def session_cost(files: WorkspaceFiles, store: Store, unindexed: str, plan: Plan
 def _host(layout: Layout, connections: dict[str, Any], prompts: list[LoggedEvent]) -> tuple[str, str]:
     """The host to compare with, and how that is known. Of several, the one that was used or connected last."""
     connected = [host for host in HOOKED_HOSTS if host in connections]
-    logged = [event["host"] for event in prompts if event.get("host") in (connected or HOOKED_HOSTS)]
-    if connected:
-        return logged[-1] if logged else max(connected, key=lambda host: connections[host].get("since", 0)), CONNECTED
+    candidates = connected or HOOKED_HOSTS
+    logged = [event["host"] for event in prompts if event.get("host") in candidates]
     if logged:
-        return logged[-1], LOGGED
+        return logged[-1], CONNECTED if connected else LOGGED
+    if connected:
+        return max(connected, key=lambda host: connections[host].get("since", 0)), CONNECTED
     if layout.kind == "hermes":
         return HERMES, LAYOUT
     if ".openclaw" in layout.root.parts or any((layout.root / name).exists() for name in _OPENCLAW_FILES):
@@ -92,13 +99,14 @@ def _host(layout: Layout, connections: dict[str, Any], prompts: list[LoggedEvent
 
 
 def _claude_finds_index(layout: Layout, projects: list[str | None]) -> bool:
-    """Claude Code loads a MEMORY.md only from its own memory folder, or where a CLAUDE.md imports it."""
+    """Whether Claude Code loads this MEMORY.md: only from its own memory folder, or where a CLAUDE.md imports it."""
     root = layout.root
     is_own_folder = root.name == "memory" and root.parent.parent.name == "projects"
     return is_own_folder or any(claude_loads_index(root, project or str(root), "") for project in projects)
 
 
 def _notes(files: WorkspaceFiles, plan: Plan | None) -> dict[str, Note]:
+    """The parsed notes, as a sync's `plan` would leave them."""
     layout = files.layout
     notes = files.note_cache.notes(layout, scan(layout))
     planned = {INDEX_FILE: plan.index_after, layout.content_file: plan.content_after} if plan else {}
@@ -109,22 +117,22 @@ def _notes(files: WorkspaceFiles, plan: Plan | None) -> dict[str, Note]:
 
 
 def _tokens_in(notes: Iterable[Note]) -> int:
-    """Counted as one text, so that it does not matter where blocks were cut."""
+    """The tokens that recall could give of notes. They count as one text, wherever the blocks were cut."""
     texts = (block.text for note in notes for block in note.blocks if may_recall(block.kind))
     return estimate_tokens(" ".join(" ".join(text.split()) for text in texts))
 
 
-def _measured(prompts: list[LoggedEvent]) -> Session | None:
+def _average_session(prompts: list[LoggedEvent]) -> SessionSize | None:
     """The average logged session, or None with too few prompts.
 
     The log does not show compaction, which drops what was recalled, so a long session counts only as far as a
     typical one goes.
     """
-    sessions: list[list[int]] = []
-    latest: dict[str, tuple[str, list[int]]] = {}
+    sessions: list[list[int]] = []  # For each, the tokens that each prompt recalled.
+    latest: dict[str, tuple[str, list[int]]] = {}  # By session key: when it last spoke, and its list in `sessions`.
     for event in prompts:
-        time, tokens = latest.get(event["session"], ("", []))
-        if not tokens or days_between(time, event["ts"]) > NEW_CONVERSATION_AFTER:
+        last_spoke, tokens = latest.get(event["session"], ("", []))
+        if not tokens or days_between(last_spoke, event["ts"]) > NEW_CONVERSATION_AFTER:
             tokens = []
             sessions.append(tokens)
         tokens.append(event.get("tokens", 0))
@@ -133,7 +141,7 @@ def _measured(prompts: list[LoggedEvent]) -> Session | None:
         return None
     counted = [tokens[: TYPICAL_SESSION.prompts] for tokens in sessions]
     length = round(fmean(map(len, counted)))
-    return Session(length, fmean(map(sum, counted)) / length)
+    return SessionSize(length, fmean(map(sum, counted)) / length)
 
 
 def cost_lines(cost: Cost, words: dict[str, str]) -> list[str]:

@@ -10,7 +10,7 @@ from indexer.notes.host_loading import LOADING
 from indexer.review.checklist import evidence_lines, opens_entries, summary_line
 from indexer.review.context import ReviewContext
 from indexer.review.cost import cost_lines, session_cost
-from indexer.review.model import Review
+from indexer.review.model import Proposal, Review
 from indexer.review.turn_log import LoggedTurn
 from indexer.sync.unindexed import unindexed_text
 from indexer.text.frames import printable
@@ -19,98 +19,124 @@ _COLOURED_TOPICS = 6
 _MAPPED_TOPICS = 30
 _DAYS = 31
 
-Days = dict[str, list[LoggedTurn]]
+Days = dict[str, list[LoggedTurn]]  # The turns of each day.
 
 
-def _text(text: str) -> str:
+def _escaped(text: str) -> str:
     return escape(printable(text))
 
 
 def _by_day(context: ReviewContext) -> Days:
-    """Every day of the last weeks that have turns, the quiet ones too."""
+    """The turns of each day, quiet days too, for up to a month before the last turn."""
     turns = context.usage.turns
     end = clock.seconds(turns[-1].time)
     days: Days = {clock.stamp(end - 86400 * back)[:10]: [] for back in reversed(range(_DAYS))}
     for turn in turns:
-        days.get(turn.time[:10], []).append(turn)
-    return {day: own for day, own in days.items() if day >= turns[0].time[:10]}
+        if turn.time[:10] in days:
+            days[turn.time[:10]].append(turn)
+    first_day = turns[0].time[:10]
+    return {day: turns_of_day for day, turns_of_day in days.items() if day >= first_day}
 
 
 def _axis(days: Days) -> str:
     return f'<div class="axis"><span>{min(days)}</span><span>{max(days)}</span></div>'
 
 
-def _shares(context: ReviewContext, days: Days) -> str:
+def _share_chart(context: ReviewContext, days: Days) -> str:
+    """A column for each day, divided by the topics' shares of its hits."""
     totals = Counter(topic for turns in days.values() for turn in turns for topic in sorted(turn.topics))
-    names = [*(topic for topic, _ in totals.most_common(_COLOURED_TOPICS)), context.words["other"]]
+    coloured = [topic for topic, _ in totals.most_common(_COLOURED_TOPICS)]
+    # All other topics make one more series.
+    series_of = {topic: series for series, topic in enumerate(coloured)}
+    labels = [*map(_escaped, coloured), _escaped(context.words["other"])]
+    colours = [*(f"c{series}" for series in series_of.values()), "cx"]
     columns = []
     for day, turns in days.items():
-        hits = Counter(names.index(t) if t in names[:-1] else len(names) - 1 for turn in turns for t in turn.topics)
+        hits = Counter(series_of.get(topic, len(coloured)) for turn in turns for topic in turn.topics)
         parts = (
-            f'<i class="c{n if n < len(names) - 1 else "x"}" style="flex:{hits[n]}" '
-            f'title="{day} {_text(names[n])} {hits[n] / hits.total():.0%}"></i>'
-            for n in sorted(hits)
+            f'<i class="{colours[series]}" style="flex:{count}" '
+            f'title="{day} {labels[series]} {count / hits.total():.0%}"></i>'
+            for series, count in sorted(hits.items())
         )
         columns.append(f"<div>{''.join(parts)}</div>")
-    legend = "".join(
-        f'<span><i class="c{n if n < len(names) - 1 else "x"}"></i>{_text(name)}</span>'
-        for n, name in enumerate(names[: len(totals)])
-    )
-    return f'<div class="columns">{"".join(columns)}</div>{_axis(days)}<p class="legend">{legend}</p>'
+    legend = _legend(dict(zip(colours, labels[: len(totals)], strict=False)))
+    return f'<div class="columns">{"".join(columns)}</div>{_axis(days)}{legend}'
 
 
-def _tokens(context: ReviewContext, review: Review) -> str:
+def _legend(label_by_colour: dict[str, str]) -> str:
+    items = "".join(f'<span><i class="{colour}"></i>{label}</span>' for colour, label in label_by_colour.items())
+    return f'<p class="legend">{items}</p>'
+
+
+def _token_chart(context: ReviewContext, review: Review) -> str:
+    """Bars for the tokens of memory with the host alone, with memidx now, and after all the proposals."""
     words = context.words
     cost = session_cost(context.files, context.store, unindexed_text(context.files, context.view.catalog.renames))
     saved = sum(proposal.evidence.tokens_saved for proposal in review.proposals)
-    rows = [("alone", cost.alone, 0), ("now", cost.index, cost.recall), ("after", cost.index - saved, cost.recall)]
-    widest = max(1, *(fixed + extra for _, fixed, extra in rows))
+    rows = [
+        ("alone", "cx", cost.alone, 0),
+        ("now", "c0", cost.index, cost.recall),
+        ("after", "c0", cost.index - saved, cost.recall),
+    ]
+    widest = max(1, *(loaded + recalled for _, _, loaded, recalled in rows))
     bars = "".join(
         f"<span>{words[key].format(host=LOADING[cost.host].title)}</span>"
-        f'<div><i class="{"cx" if key == "alone" else "c0"}" '
-        f'style="width:{100 * fixed / widest:.1f}%"></i>'
-        f'<i class="c1" style="width:{100 * extra / widest:.1f}%"></i></div>'
-        f"<b>{fixed + extra:,}</b>"
-        for key, fixed, extra in rows
+        f'<div><i class="{colour}" style="width:{100 * loaded / widest:.1f}%"></i>'
+        f'<i class="c1" style="width:{100 * recalled / widest:.1f}%"></i></div>'
+        f"<b>{loaded + recalled:,}</b>"
+        for key, colour, loaded, recalled in rows
     )
-    legend = f'<span><i class="c0"></i>MEMORY.md</span><span><i class="c1"></i>{words["recalled"]}</span>'
-    sentences = _text(" ".join(cost_lines(cost, words)))
-    return f'<div class="bars">{bars}</div><p class="legend">{legend}</p><p><small>{sentences}</small></p>'
+    legend = _legend({"c0": "MEMORY.md", "c1": words["recalled"]})
+    sentences = _escaped(" ".join(cost_lines(cost, words)))
+    return f'<div class="bars">{bars}</div>{legend}<p><small>{sentences}</small></p>'
 
 
-def _map(context: ReviewContext, review: Review, days: Days) -> str:
+def _hit_map(context: ReviewContext, review: Review, days: Days) -> str:
+    """A row for each topic and a cell for each day. Where there are too many, topics with a proposal are kept."""
     proposed = {proposal.topic for proposal in review.proposals}
-    used = context.usage.turns_by_topic
-    names = sorted(context.view.by_topic, key=lambda name: (name not in proposed, -len(used[name])))[:_MAPPED_TOPICS]
+    uses = {topic: len(context.usage.turns_by_topic[topic]) for topic in context.view.by_topic}
+    mapped = sorted(uses, key=lambda topic: (topic not in proposed, -uses[topic]))[:_MAPPED_TOPICS]
     rows = []
-    for name in sorted(names, key=lambda name: -len(used[name])):
-        cells = []
-        for day, turns in days.items():
-            hits = sum(name in turn.topics for turn in turns)
-            kind = "hit" if hits else "miss" if turns else "quiet"
-            cells.append(f'<i class="{kind}" title="{day}: {hits} / {len(turns)}"></i>')
-        rows.append(f"<span>{_text(name)}</span><div>{''.join(cells)}</div><b>{len(used[name])}</b>")
-    legend = "".join(f'<span><i class="{kind}"></i>{context.words[kind]}</span>' for kind in ("hit", "miss", "quiet"))
-    return f'<div class="map">{"".join(rows)}<span></span>{_axis(days)}</div><p class="legend">{legend}</p>'
+    for topic in sorted(mapped, key=lambda topic: -uses[topic]):
+        cells = "".join(_cell(topic, day, turns) for day, turns in days.items())
+        rows.append(f"<span>{_escaped(topic)}</span><div>{cells}</div><b>{uses[topic]}</b>")
+    legend = _legend({kind: context.words[kind] for kind in ("hit", "miss", "quiet")})
+    return f'<div class="map">{"".join(rows)}<span></span>{_axis(days)}</div>{legend}'
+
+
+def _cell(topic: str, day: str, turns: list[LoggedTurn]) -> str:
+    hits = sum(topic in turn.topics for turn in turns)
+    if hits:
+        kind = "hit"
+    elif turns:
+        kind = "miss"
+    else:
+        kind = "quiet"
+    return f'<i class="{kind}" title="{day}: {hits} / {len(turns)}"></i>'
 
 
 def _proposals(review: Review, words: dict[str, str]) -> str:
-    cards = [
-        f"<h2>{words['entries_title']}</h2>"
-        * opens_entries(review, proposal)
-        + f"<article><h3><em>{proposal.action}</em> {_text(proposal.topic)} <code>{proposal.id}</code></h3>"
-        f"<p>{_text(proposal.why)}</p><p><small>{_text(' '.join(evidence_lines(proposal, words)))}</small></p>"
-        + "".join(f"<blockquote>{_text(example)}</blockquote>" for example in proposal.evidence.examples)
-        + "</article>"
-        for proposal in review.proposals
-    ]
+    if review.proposals:
+        parts = [f"<p>{words['how_page']} <code>memidx review --apply ID…</code></p>"]
+    else:
+        parts = [words["nothing"]]
+    for proposal in review.proposals:
+        if opens_entries(review, proposal):
+            parts.append(f"<h2>{words['entries_title']}</h2>")
+        parts.append(_card(proposal, words))
     if review.not_found:
         asked = ", ".join(f"{word} ({count})" for word, count in review.not_found.items())
-        cards.append(f"<h2>{words['not_found']}</h2><p>{_text(asked)}</p>")
-    lead = (
-        f"<p>{words['how_page']} <code>memidx review --apply ID…</code></p>" if review.proposals else words["nothing"]
+        parts.append(f"<h2>{words['not_found']}</h2><p>{_escaped(asked)}</p>")
+    return "".join(parts)
+
+
+def _card(proposal: Proposal, words: dict[str, str]) -> str:
+    evidence = _escaped(" ".join(evidence_lines(proposal, words)))
+    quotes = "".join(f"<blockquote>{_escaped(example)}</blockquote>" for example in proposal.evidence.examples)
+    return (
+        f"<article><h3><em>{proposal.action}</em> {_escaped(proposal.topic)} <code>{proposal.id}</code></h3>"
+        f"<p>{_escaped(proposal.why)}</p><p><small>{evidence}</small></p>{quotes}</article>"
     )
-    return lead + "".join(cards)
 
 
 def render(context: ReviewContext, review: Review) -> str:
@@ -119,9 +145,9 @@ def render(context: ReviewContext, review: Review) -> str:
     return Template((templates.FOLDER / "review.html").read_text("utf-8")).substitute(
         words,
         language=context.settings.language,
-        summary=_text(f"{context.usage.now[:10]} · {summary_line(review, words)}"),
-        shares=_shares(context, days) if days else words["no_turns"],
-        tokens=_tokens(context, review),
-        map=_map(context, review, days) if days else words["no_turns"],
+        summary=_escaped(f"{context.usage.now[:10]} · {summary_line(review, words)}"),
+        shares=_share_chart(context, days) if days else words["no_turns"],
+        tokens=_token_chart(context, review),
+        map=_hit_map(context, review, days) if days else words["no_turns"],
         proposals=_proposals(review, words),
     )
