@@ -42,7 +42,7 @@ class Muted:
     kind: str  # "topic", "note" or "block".
     name: str  # What `mute --remove` takes: the topic's name, the note's path or the block's id.
     blocks: int
-    topic: str | None = None  # These four are of a block.
+    topic: str | None = None  # This and the fields below are set only for a block.
     path: str | None = None
     start_line: int | None = None
     end_line: int | None = None
@@ -54,30 +54,36 @@ class NewMute(NamedTuple):
 
 
 def _in_force(files: WorkspaceFiles, view: View) -> dict[Mute, Target | None]:
+    """Each mute that has not been taken back, with what it covers now."""
     return {mute: target_of(view, mute) for mute in sorted(decided(files.layout.settings.review).muted)}
 
 
 def muted(files: WorkspaceFiles, view: View) -> list[Muted]:
     """All that is muted, under its present name. What has become private or excluded is left out."""
     found = set()
-    for target in filter(None, _in_force(files, view).values()):
+    for target in _in_force(files, view).values():
+        if target is None:
+            continue
         if target.kind in (BLOCK, ENTRY):
             row = view.live[target.numbers[0]]
             found.add(Muted(BLOCK, target.name, 1, row.topic, row.path, row.start_line, row.end_line))
         else:
-            found.add(Muted(target.kind, target.name, sum(may_recall(view.live[n].kind) for n in target.numbers)))
+            blocks = sum(may_recall(view.live[number].kind) for number in target.numbers)
+            found.add(Muted(target.kind, target.name, blocks))
     return sorted(found, key=lambda one: (one.kind, one.name))
 
 
 def lapsed(files: WorkspaceFiles, view: View) -> list[str]:
-    """A warning for each mute that covers nothing any more. It is not named, as its note may now be private."""
-    on_any_branch = {entry.id for entry in view.records.values() if entry.holds}
+    """A warning for each mute that covers nothing any more. The mute is not named, as its note may be private."""
+    entries_on_any_branch = {entry.id for entry in view.records.values() if entry.holds}
     gone = [
         mute
         for mute, target in _in_force(files, view).items()
-        if target is None and (own := spelled_out(mute)) and own.name not in on_any_branch
+        if target is None and (spelled := spelled_out(mute)) and spelled.name not in entries_on_any_branch
     ]
-    lines = split_lines(decode(files.writer.read(settings.FILE_NAME) or b"").text) if gone else []
+    if not gone:
+        return []
+    lines = split_lines(decode(files.writer.read(settings.FILE_NAME) or b"").text)
     return [
         f"{settings.FILE_NAME}:{number}: what this line mutes is gone, or was rewritten and is recalled again. Delete "
         "the line, and mute the new text if need be."
@@ -92,8 +98,13 @@ def _is_line_of(mute: Mute, line: str) -> bool:
 
 def to_mute(files: WorkspaceFiles, view: View, name: str) -> list[NewMute]:
     """The mutes for a block, a topic, a note, or the blocks in some lines of a note, unless they are in force."""
-    already = [target[:2] for target in _in_force(files, view).values() if target]
-    return [_fit_for_git(files, view, target) for target in _named(files, view, name) if target[:2] not in already]
+    already_muted = {_identity(target) for target in _in_force(files, view).values() if target}
+    targets = _targets_named(files, view, name)
+    return [_safe_for_git(files, view, target) for target in targets if _identity(target) not in already_muted]
+
+
+def _identity(target: Target) -> tuple[str, str]:
+    return target.kind, target.name
 
 
 def add_mutes(files: WorkspaceFiles, new: list[NewMute]) -> None:
@@ -104,21 +115,21 @@ def add_mutes(files: WorkspaceFiles, new: list[NewMute]) -> None:
             own_files.save_record(local_file(token), mute._asdict(), durable=True)
             mute = Mute(token, LOCAL)
         decisions.append(Decision(clock.stamp(), MUTE, *mute))
-    decide(files, decisions)
+    save_as_step(files, decisions)
 
 
-def unmuting(files: WorkspaceFiles, view: View, name: str) -> list[Decision]:
+def to_unmute(files: WorkspaceFiles, view: View, name: str) -> list[Decision]:
     """The decisions that take back each mute of a name, be that its present name or the one that it was muted by."""
     in_force = _in_force(files, view)
-    mutes = [mute for mute in in_force if name.strip() == _first_name(mute)]
+    mutes = [mute for mute in in_force if name.strip() == _name_when_muted(mute)]
     try:
-        targets = _named(files, view, name)
+        targets = _targets_named(files, view, name)
     except MemidxError:
         if not mutes:
             raise
         targets = []
-    wanted = [target[:2] for target in targets]
-    mutes += [mute for mute, target in in_force.items() if target and target[:2] in wanted and mute not in mutes]
+    wanted = {_identity(target) for target in targets}
+    mutes += [mute for mute, target in in_force.items() if target and _identity(target) in wanted and mute not in mutes]
     if not mutes:
         numbers = {number for target in targets for number in target.numbers}
         overlapping = [target for target in in_force.values() if target and not numbers.isdisjoint(target.numbers)]
@@ -129,41 +140,45 @@ def unmuting(files: WorkspaceFiles, view: View, name: str) -> list[Decision]:
     return [Decision(clock.stamp(), UNMUTE, *mute) for mute in mutes]
 
 
-def _first_name(mute: Mute) -> str:
-    own = spelled_out(mute) or mute
-    words = own.detail.split()
-    return words[1] if len(words) > 1 and words[0] == BLOCK else own.name
+def _name_when_muted(mute: Mute) -> str:
+    """The block's id, the topic's name or the note's path, as it was when the mute was made."""
+    spelled = spelled_out(mute) or mute
+    words = spelled.detail.split()
+    return words[1] if len(words) > 1 and words[0] == BLOCK else spelled.name
 
 
-def decide(files: WorkspaceFiles, decisions: list[Decision]) -> None:
+def save_as_step(files: WorkspaceFiles, decisions: list[Decision]) -> None:
     """Write the decisions as one step of `undo`."""
     if decisions:
         with files.history.operation(decisions[0].action, decisions[0].topic):
             record_decisions(files, [(decision, "") for decision in decisions])
 
 
-def _named(files: WorkspaceFiles, view: View, name: str) -> list[Target]:
-    """What the user means. It takes all that `show` takes, and a path with lines as `why` prints it."""
+def _targets_named(files: WorkspaceFiles, view: View, name: str) -> list[Target]:
+    """What the user means by a name: anything that `show` takes, or a path with lines as `why` prints it."""
     name = name.strip()
     lines = _LINES.search(name)
     path = note_path(files.layout.root, name[: lines.start()] if lines else name)
-    if path in view.by_path and not lines:
+    if path in view.by_path:
+        if lines:
+            return _blocks_in_lines(view, path, first=int(lines[1]), last=int(lines[2] or lines[1]))
         return [Target(NOTE, path, view.by_path[path])]
-    if path in view.by_path and lines:
-        first, last = int(lines[1]), int(lines[2] or lines[1])
-        rows = {number: view.live[number] for number in view.by_path[path]}
-        numbers = [
-            n for n, row in rows.items() if may_recall(row.kind) and row.start_line <= last and first <= row.end_line
-        ]
-        if not numbers:
-            raise MemidxError(
-                f"{path}: has no passage in those lines. Give the path alone, or an id from `memidx why`."
-            )
-        return [block_target(view, number) for number in numbers]
     hit = lookup.show(view, name)[0]
     if hit.id == name or (hit.id.startswith(name.lower()) and not view.topic_named(name)):
         return [block_target(view, view.by_id[hit.id])]
-    return list(filter(None, [topic_target(view, hit.topic)]))
+    topic = topic_target(view, hit.topic)
+    return [topic] if topic else []
+
+
+def _blocks_in_lines(view: View, path: str, first: int, last: int) -> list[Target]:
+    targets = []
+    for number in view.by_path[path]:
+        row = view.live[number]
+        if may_recall(row.kind) and row.start_line <= last and first <= row.end_line:
+            targets.append(block_target(view, number))
+    if not targets:
+        raise MemidxError(f"{path}: has no passage in those lines. Give the path alone, or an id from `memidx why`.")
+    return targets
 
 
 def note_path(root: Path, written: str) -> str:
@@ -173,12 +188,13 @@ def note_path(root: Path, written: str) -> str:
     return os.path.normpath(os.path.join(root, written)).removeprefix(f"{root}{os.sep}").replace(os.sep, "/")
 
 
-def _fit_for_git(files: WorkspaceFiles, view: View, target: Target) -> NewMute:
-    """A mute that tells nothing of a git-ignored note, not even a hash that a guess could be checked against."""
-    own = target.numbers[:1] if target.kind in (BLOCK, ENTRY) else target.numbers
-    ignored = files.git.ignored([settings.FILE_NAME, *{view.live[number].path for number in own}])
-    tracked = [number for number in own if view.live[number].path not in ignored]
-    if settings.FILE_NAME in ignored or tracked == own:
+def _safe_for_git(files: WorkspaceFiles, view: View, target: Target) -> NewMute:
+    """A mute that gives git nothing of an ignored note, not even a hash that a guess could be checked against."""
+    # A block's other numbers are its copies, of which the mute holds nothing.
+    numbers = target.numbers[:1] if target.kind in (BLOCK, ENTRY) else target.numbers
+    ignored = files.git.ignored([settings.FILE_NAME, *{view.live[number].path for number in numbers}])
+    tracked = [number for number in numbers if view.live[number].path not in ignored]
+    if settings.FILE_NAME in ignored or tracked == numbers:
         return NewMute(mute_for(view, target))
     if tracked and target.kind == TOPIC:
         return NewMute(mute_for(view, target._replace(numbers=tracked)))

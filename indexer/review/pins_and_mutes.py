@@ -1,4 +1,4 @@
-"""`pin` and `mute` as commands: decisions that a person makes outside a review."""
+"""The `pin` and `mute` commands: decisions that a person makes outside a review."""
 
 from indexer import clock
 from indexer.adoption import require_settings
@@ -15,13 +15,15 @@ from indexer.text.size import well_formed
 
 
 def pin(call: Call, name: str | None, remove: bool) -> list[str]:
+    """Pin or unpin a topic, if one is named. Returns all pinned topics."""
     require_settings(call.root)
     tidy_turn_state(call)  # Before the lock: a first index can take long.
     with call.writing() as files:
         topic = None if name is None else _topic_to_change(call, name, remove)
         if topic is not None:
             with files.history.operation("pin", (topic, remove)):
-                record_decisions(files, [(Decision(clock.stamp(), UNPIN if remove else PIN, topic), "")])
+                decision = Decision(clock.stamp(), UNPIN if remove else PIN, topic)
+                record_decisions(files, [(decision, "")])
                 sync_index(call)
         return sorted(decided(files.layout.settings.review).pinned)
 
@@ -43,13 +45,14 @@ def _topic_to_change(call: Call, name: str, remove: bool) -> str | None:
 
 
 def mute(call: Call, name: str | None, remove: bool) -> list[Muted]:
+    """Mute or unmute a block, a topic or a note, if one is named. Returns all that is muted."""
     if name is not None:
         require_settings(call.root)
         name = well_formed(within_length("name", name))
         tidy_turn_state(call)  # Before the lock: a first index can take long.
         with call.writing() as files:
             if remove:
-                mutes.decide(files, _to_unmute(call, name))
+                mutes.save_as_step(files, _to_unmute(call, name))
             else:
                 mutes.add_mutes(files, _to_mute(call, name))
     return _all_muted(call)
@@ -62,7 +65,7 @@ def _to_mute(call: Call, name: str) -> list[NewMute]:
 
 @read_only
 def _to_unmute(call: Call, name: str) -> list[Decision]:
-    return mutes.unmuting(call.files(), call.view(), name)
+    return mutes.to_unmute(call.files(), call.view(), name)
 
 
 @read_only

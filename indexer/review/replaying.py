@@ -1,9 +1,8 @@
-"""Plays past conversations against today's notes, to have evidence without waiting for it."""
+"""The `replay` command: plays past conversations against today's notes, so that a review has evidence at once."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from indexer import clock
 from indexer.call import Call, read_only
@@ -15,7 +14,7 @@ from indexer.recall.results import CurrentTopic
 from indexer.recall.state import Session, SharedState
 from indexer.recall.store import Store
 from indexer.recall.turn import Conversation
-from indexer.review.turn_log import logged_turns
+from indexer.review.turn_log import LoggedEvent, logged_turns
 from indexer.search.lookup import topics_read
 from indexer.search.view import View
 from indexer.storage import own_files
@@ -36,9 +35,10 @@ class _Rehearsal(Store):
 
     def __init__(self, real: Store) -> None:
         super().__init__(real.layout, real.warn)
-        self.events: list[dict[str, Any]] = []
+        self.events: list[LoggedEvent] = []
         self._sessions: dict[str, Session] = {}
-        self._shared, self._topic = SharedState(), CurrentTopic()
+        self._shared = SharedState()
+        self._topic = CurrentTopic()
 
     def session(self, key: str) -> Session:
         return self._sessions.setdefault(key, Session())
@@ -64,14 +64,16 @@ class _Rehearsal(Store):
 
 
 @read_only
-def _play(call: Call, turns: list[PastTurn]) -> list[list[dict[str, Any]]]:
+def _play(call: Call, turns: list[PastTurn]) -> list[list[LoggedEvent]]:
     """The events of each turn that counts, oldest first."""
-    rehearsal, view = _Rehearsal(store_of(call)), call.view()
+    rehearsal = _Rehearsal(store_of(call))
+    view = call.view()
     played = [_play_turn(rehearsal, view, turn) for turn in turns]
     return sorted(filter(None, played), key=lambda events: events[0]["ts"])
 
 
-def _play_turn(rehearsal: _Rehearsal, view: View, turn: PastTurn) -> list[dict[str, Any]]:
+def _play_turn(rehearsal: _Rehearsal, view: View, turn: PastTurn) -> list[LoggedEvent]:
+    """The events that a turn would have logged, the message's first. Saving to a rehearsal writes no file."""
     layout = rehearsal.layout
     rehearsal.events = []
     conversation = Conversation(rehearsal, view, f"replay/{turn.session}")
@@ -79,7 +81,9 @@ def _play_turn(rehearsal: _Rehearsal, view: View, turn: PastTurn) -> list[dict[s
     def ledger() -> Ledger:
         return Ledger(rehearsal, view, conversation.key)
 
-    plan = conversation.plan(ledger(), turn.message, layout.settings.budget, False, Delivery(turn.id))
+    plan = conversation.plan(
+        ledger(), turn.message, layout.settings.budget, automated=False, delivery=Delivery(turn.id)
+    )
     if not save(conversation.count(ledger(), plan)).counted:
         return []
     for read in turn.reads:
@@ -97,23 +101,27 @@ def replay(call: Call, transcripts: Iterable[Path]) -> Replayed:
     if not turns:
         raise MemidxError(" ".join(call.workspace.warnings) or "Name at least one transcript.")
     store = store_of(call)
-    record = store.folder / "replayed.json"
+    keys_file = store.folder / "replayed.json"
     played = _play(call, turns)
     with store.lock():
         ledger = latest_ledger(call)
-        replayed = own_files.load_record(record, lambda saved: list(saved.get("keys", ())), store.warn)
-        seen = {*replayed, *(turn.key for turn in logged_turns(ledger))}
-        fresh = []
+        replayed_keys = own_files.load_record(keys_file, lambda saved: list(saved.get("keys", ())), store.warn)
+        counted_keys = {*replayed_keys, *(turn.key for turn in logged_turns(ledger))}
+        new_turns = []
         for events in played:
-            if events[0]["key"] not in seen:
-                seen.add(events[0]["key"])
-                fresh.append(events)
-                ledger.count_past_turn(events[0]["ts"], {topic for event in events for topic in event["hits"]})
-        if fresh:
-            keys = [*replayed, *(events[0]["key"] for events in fresh)][-_KEYS_KEPT:]
-            own_files.save_record(record, {"keys": keys})
-            store.log(*(event for events in fresh for event in events))
+            message = events[0]
+            if message["key"] not in counted_keys:
+                counted_keys.add(message["key"])
+                replayed_keys.append(message["key"])
+                new_turns.append(events)
+                ledger.count_past_turn(message["ts"], _topics_hit(events))
+        if new_turns:
+            own_files.save_record(keys_file, {"keys": replayed_keys[-_KEYS_KEPT:]})
+            store.log(*(event for events in new_turns for event in events))
             ledger.save()
-    return Replayed(
-        len(fresh), sum(any(event["hits"] for event in events) for events in fresh), len(played) - len(fresh)
-    )
+    with_hits = [events for events in new_turns if _topics_hit(events)]
+    return Replayed(turns=len(new_turns), with_hits=len(with_hits), already_counted=len(played) - len(new_turns))
+
+
+def _topics_hit(events: list[LoggedEvent]) -> set[str]:
+    return {topic for event in events for topic in event["hits"]}

@@ -1,4 +1,4 @@
-"""What recent turns added and why, from the turn log.
+"""The `why` command: what recent turns added and for what reason, from the turn log.
 
 The log remembers notes that have since been made private, excluded or forgotten. So every path, topic and word is
 checked against the notes as they are now, and a turn that touched such a note is shown without its message.
@@ -37,7 +37,7 @@ class Added:
     reason: str
     words: list[str]  # Those of the message that matched.
     tokens: int | None
-    muted: bool  # By now.
+    muted: bool  # Whether it is muted now, whatever it was in that turn.
     used: bool = False  # The reply drew on its topic, or the agent read that.
 
 
@@ -66,7 +66,7 @@ class Turn:
 @dataclass
 class Why:
     logging: bool  # Whether the turn log is on.
-    session: str | None = None  # Its key. The name is never stored.
+    session: str | None = None  # The session's key. Its name is never stored.
     turns: list[Turn] = field(default_factory=list)
     tokens: int = 0
     unused: dict[str, int] = field(default_factory=dict)  # Topics never used in these turns, and how often added.
@@ -74,48 +74,53 @@ class Why:
 
 @read_only
 def explain(call: Call, session: str | None, whole_session: bool) -> Why:
-    """The last turn, or all of the last or a named session."""
-    store, view = store_of(call), call.view()
+    """An account of the last turn, or of all turns of the last or a named session."""
+    store = store_of(call)
+    view = call.view()
     if not store.layout.settings.turn_log:
         return Why(logging=False)
     logged = _events_by_turn(store)
     if not logged:
         return Why(logging=True)
-    key = logged[-1][0]["session"]
-    if session is not None:
-        key = _key_of(session, {events[0]["session"] for events in logged}, view)
-    own = [events for events in logged if events[0]["session"] == key]
-    reader = _TurnReader(store.layout, view)
-    turns = [reader.turn(events) for events in (own if whole_session or session is not None else own[-1:])]
-    return Why(True, key, turns, sum(turn.tokens for turn in turns), _unused(turns))
+    if session is None:
+        key = logged[-1][0]["session"]
+    else:
+        key = _session_key_for(session, {events[0]["session"] for events in logged}, view)
+    shown = [events for events in logged if events[0]["session"] == key]
+    if session is None and not whole_session:
+        shown = shown[-1:]
+    turn_reader = _TurnReader(store.layout, view)
+    turns = [turn_reader.turn(events) for events in shown]
+    return Why(logging=True, session=key, turns=turns, tokens=sum(turn.tokens for turn in turns), unused=_unused(turns))
 
 
 def _events_by_turn(store: Store) -> list[list[LoggedEvent]]:
-    """Oldest first. Each list starts with the prompt's event."""
+    """The logged events of each turn, oldest turn first. Each list starts with the prompt's event."""
     turns: list[list[LoggedEvent]] = []
-    latest: dict[tuple[str, object], list[LoggedEvent]] = {}
+    by_id: dict[tuple[str, object], list[LoggedEvent]] = {}
     for event in logged_events(store):
-        place = event["session"], event.get("turn_id")
+        turn_id = event["session"], event.get("turn_id")
         if event["event"] == "skipped":
             turns.append([event])
         elif event["event"] == "message":
-            latest[place] = [event]
-            turns.append(latest[place])
-        elif place in latest:
-            latest[place].append(event)
+            by_id[turn_id] = [event]
+            turns.append(by_id[turn_id])
+        elif turn_id in by_id:
+            by_id[turn_id].append(event)
     return sorted(turns, key=lambda events: events[0]["ts"])
 
 
-def _key_of(session: str, keys: set[str], view: View) -> str:
-    """From the name that `recall` was given, a host's own id for it, or the start of the key."""
+def _session_key_for(session: str, keys: set[str], view: View) -> str:
+    """The key of the session that the user means: by its name in `recall`, a host's id for it, or its key's start."""
     scope = view.scope
     # The hook puts the host before the id, and the branch and namespace as far as its environment names them.
     hook_scopes = {scope.branch, f"{scope.branch}\t{scope.namespace}"}
     if scope.branch == MAIN:
         hook_scopes |= {"", f"\t{scope.namespace}"}
-    ids = (session, f"{session}/")  # After the slash stands a sub-agent's id, if there is one.
+    ids = (session, f"{session}/")  # After the slash comes a sub-agent's id, if there is one.
     names = [session, *map("/".join, product(HOOKED_HOSTS, sorted(hook_scopes), ids))]
-    found = [key for name in names if (key := session_key(scope.apart + name)) in keys]
+    candidates = [session_key(scope.apart + name) for name in names]
+    found = [key for key in candidates if key in keys]
     if not found and len(session) >= _SHORTEST_KEY:
         found = [key for key in keys if key.startswith(session.lower())]
         if len(found) > 1:
@@ -129,14 +134,13 @@ def _key_of(session: str, keys: set[str], view: View) -> str:
 
 
 def _unused(turns: list[Turn]) -> dict[str, int]:
-    """Only turns whose reply was seen can show that something went unused."""
+    """How often each topic was added that no turn used. Only turns whose reply was seen can show that."""
     used = {topic for turn in turns for topic in _topics_used(turn)}
-    counts = Counter(
-        topic
-        for turn in turns
-        if turn.drew_on is not None
-        for topic in sorted({one.topic for one in turn.added if one.form != HELD and not one.muted} - used)
-    )
+    counts: Counter[str] = Counter()
+    for turn in turns:
+        if turn.drew_on is not None:
+            added_topics = {added.topic for added in turn.added if added.form != HELD and not added.muted}
+            counts.update(sorted(added_topics - used))
     return dict(counts.most_common())
 
 
@@ -148,9 +152,10 @@ class _TurnReader:
     """Turns logged events into what may be shown of them today."""
 
     def __init__(self, layout: Layout, view: View) -> None:
-        self.root, self.view = layout.root, view
+        self.root = layout.root
+        self.view = view
         self.muted = muted_blocks(view, layout.settings.review)
-        self.entries = {record.id for record in view.records.values()}
+        self.entry_ids = {record.id for record in view.records.values()}
         self.topics = {row.topic for row in view.live.values()}
 
     def turn(self, events: list[LoggedEvent]) -> Turn:
@@ -161,47 +166,76 @@ class _TurnReader:
             return turn
         turn.tokens = prompt.get("tokens", 0)
         items = list(prompt.get("added", ()))
-        described = {item["id"] for item in items}
-        # Old lines have nothing but these, and `forget` leaves them.
-        items += [{"id": id, "topic": topic} for id, topic in prompt.get("injected", ()) if id not in described]
-        turn.added = list(filter(None, map(self._added, items)))
+        described_ids = {item["id"] for item in items}
+        # Lines from older releases have only `injected`, and so have those that `forget` has cleaned.
+        for block_id, topic in prompt.get("injected", ()):
+            if block_id not in described_ids:
+                items.append({"id": block_id, "topic": topic})
+        turn.added = [added for item in items if (added := self._added(item))]
         reads = [self._read(event) for event in events if event["event"] == "read"]
-        for read in filter(None, reads):
-            if read not in turn.read:
+        for read in reads:
+            if read and read not in turn.read:
                 turn.read.append(read)
         turn.withheld = len(items) - len(turn.added) + reads.count(None)
         replies = [event for event in events if event["event"] == "reply"]
         if replies:
-            turn.drew_on = self._live([topic for reply in replies for topic in reply.get("hits", ())])
+            turn.drew_on = self._present_topics([topic for reply in replies for topic in reply.get("hits", ())])
         for added in turn.added:
             added.used = added.topic in _topics_used(turn)
-        hit_what_is_gone = any(not self._live([topic]) for event in events for topic in event.get("hits", ()))
+        hit_what_is_gone = any(not self._present_topics([topic]) for event in events for topic in event.get("hits", ()))
         if not turn.withheld and not hit_what_is_gone and all(added.path for added in turn.added):
             turn.message = prompt.get("text", "")
         return turn
 
-    def _live(self, topics: list[str]) -> list[str]:
+    def _present_topics(self, topics: list[str]) -> list[str]:
+        """Logged topics under their present names, without those that are gone or private."""
         renamed = (self.view.catalog.renames.get(topic, topic) for topic in topics)
         return [topic for topic in dict.fromkeys(renamed) if topic in self.topics]
 
     def _added(self, item: dict[str, Any]) -> Added | None:
-        form, chance, tokens = item.get("form", PASSAGE), item.get("chance"), item.get("tokens")
+        """A logged passage as it may be shown, or None if it has to be withheld."""
+        form = item.get("form", PASSAGE)
+        chance = item.get("chance")
+        tokens = item.get("tokens")
         number = self.view.by_id.get(item["id"])
         if number is not None:
             row = self.view.live[number]
-            place = row.path, row.start_line, row.end_line
-            reason, words = item.get("reason", ""), item.get("words", [])
-            return Added(row.id, row.topic, *place, form, chance, reason, words, tokens, number in self.muted)
-        path, topics = item.get("path"), self._live([item["topic"]])
-        if item["id"] in self.entries or not topics or (path and path not in self.view.by_path):
+            return Added(
+                id=row.id,
+                topic=row.topic,
+                path=row.path,
+                start_line=row.start_line,
+                end_line=row.end_line,
+                form=form,
+                chance=chance,
+                reason=item.get("reason", ""),
+                words=item.get("words", []),
+                tokens=tokens,
+                muted=number in self.muted,
+            )
+        path = item.get("path")
+        topics = self._present_topics([item["topic"]])
+        if item["id"] in self.entry_ids or not topics or (path and path not in self.view.by_path):
             return None
-        # The edit may have taken out the very words that matched.
+        # The block has been edited. Its reason and words are left out, as the edit may have removed those very words.
         numbers = self.view.by_topic.get(topics[0], [])
-        is_muted = bool(numbers) and self.muted.issuperset(numbers)
-        return Added(None, topics[0], path, None, None, form, chance, "", [], tokens, is_muted)
+        return Added(
+            id=None,
+            topic=topics[0],
+            path=path,
+            start_line=None,
+            end_line=None,
+            form=form,
+            chance=chance,
+            reason="",
+            words=[],
+            tokens=tokens,
+            muted=bool(numbers) and self.muted.issuperset(numbers),
+        )
 
     def _read(self, event: LoggedEvent) -> Read | None:
-        topics = self._live(event.get("hits", []))
+        """A logged read as it may be shown, or None if it has to be withheld."""
+        topics = self._present_topics(event.get("hits", []))
         if not event.get("path"):
             return Read(topics, None, None, None) if topics else None
         path = note_path(self.root, event["path"])
