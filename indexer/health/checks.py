@@ -23,7 +23,7 @@ from indexer.workspace_files import WorkspaceFiles
 
 OK, NOTE, FAULT = "ok", "note", "fault"
 _PLACES_NAMED = 8
-_SOUND = {
+_DETAIL_IF_OK = {
     "links": "Every link leads to a note.",
     "keywords": "Every index line has content.",
     "secrets": "Nothing that could be committed looks like a secret.",
@@ -40,7 +40,8 @@ class Check:
 
 @read_only
 def check_memory(call: Call) -> list[Check]:
-    files, layout = call.files(), call.layout
+    files = call.files()
+    layout = call.layout
     report = check(files)
     notes = files.note_cache.notes(layout, scan(layout))
     if report.in_sync:
@@ -51,20 +52,22 @@ def check_memory(call: Call) -> list[Check]:
     checks = [
         index,
         *(Check("notes", FAULT, warning) for warning in report.warnings),
-        _listing("links", list(_dead_links(files, notes)), "lead nowhere", "Mend or remove each link."),
-        _listing(
+        _check_of_places(
+            "links", list(_dead_links_in_notes(files, notes)), "lead nowhere", "Mend or remove each link."
+        ),
+        _check_of_places(
             "keywords",
-            list(_without_content(files, call.view())),
+            list(_index_lines_without_content(files, call.view())),
             "name no topic that has content",
             "Write the topic, or remove its line from MEMORY.md.",
         ),
-        _listing(
+        _check_of_places(
             "secrets",
-            list(_secrets(files, notes)),
+            list(_committable_secrets(files, notes)),
             "look like secrets and are not git-ignored" if files.git.folder else "look like secrets",
             "Take each out and change it, as git's history may keep it. Recall masks them meanwhile.",
         ),
-        *_timeline(reader_of(call), call.warn),
+        *_timeline_checks(reader_of(call), call.warn),
     ]
     semantic = service.status(call.root, call.workspace.model_service)
     if semantic.state != service.OFF:
@@ -72,48 +75,59 @@ def check_memory(call: Call) -> list[Check]:
     return checks
 
 
-def _timeline(reader: EntryReader, warn: Callable[[str], None]) -> list[Check]:
-    """Someone who has never forked hears of it only when something is wrong."""
+def _timeline_checks(reader: EntryReader, warn: Callable[[str], None]) -> list[Check]:
+    """A check for each fault in the timeline. A sound one is mentioned only to someone who has forked."""
     faults = Graph(reader, warn).faults()
-    sound = [Check("timeline", OK, "Every branch is one chain.")] * bool(reader.view.branches.makers)
+    if not faults and reader.view.branches.makers:
+        return [Check("timeline", OK, "Every branch is one chain.")]
     return [
         Check("timeline", NOTE if fault.kind == UNRECORDED_FORK else FAULT, str(fault))
         for fault in faults[:_PLACES_NAMED]
-    ] or sound
+    ]
 
 
-def _listing(name: str, places: list[str], fault: str, fix: str) -> Check:
+def _check_of_places(name: str, places: list[str], fault: str, fix: str) -> Check:
+    """A check that names the first few places where a fault was found, or passes if there are none."""
     if not places:
-        return Check(name, OK, _SOUND[name])
-    more = f" and {len(places) - _PLACES_NAMED} more" * (len(places) > _PLACES_NAMED)
-    return Check(name, FAULT, f"These {fault}: {', '.join(places[:_PLACES_NAMED])}{more}.", fix)
+        return Check(name, OK, _DETAIL_IF_OK[name])
+    named = ", ".join(places[:_PLACES_NAMED])
+    if len(places) > _PLACES_NAMED:
+        named += f" and {len(places) - _PLACES_NAMED} more"
+    return Check(name, FAULT, f"These {fault}: {named}.", fix)
 
 
-def _dead_links(files: WorkspaceFiles, notes: dict[str, Note]) -> Iterator[str]:
+def _dead_links_in_notes(files: WorkspaceFiles, notes: dict[str, Note]) -> Iterator[str]:
+    """The place of each link, in any note, to a missing note of the workspace. `status` checks only index lines."""
     for path, note in notes.items():
-        for block in (block for block in note.blocks if "](" in block.text and block.kind != LABEL):
+        for block in note.blocks:
+            if block.kind == LABEL or "](" not in block.text:
+                continue
             lines = block.text.split("\n")
-            for number, target in links.linked_notes(lines):
+            first_line = block.end_line - len(lines) + 1
+            for offset, target in links.linked_notes(lines):
                 linked = posixpath.normpath(posixpath.join(posixpath.dirname(path), target))
                 if not linked.startswith(("..", "/", "~")) and not os.path.exists(files.layout.root / linked):
-                    yield f"{path}:{block.end_line - len(lines) + number + 1} ({target})"
+                    yield f"{path}:{first_line + offset} ({target})"
 
 
-def _without_content(files: WorkspaceFiles, view: View) -> Iterator[str]:
-    """Hand-written index lines that promise a topic which is not there. Generated ones cannot, once in sync."""
+def _index_lines_without_content(files: WorkspaceFiles, view: View) -> Iterator[str]:
+    """The place of each hand-written index line whose topic is not there. A sync mends the generated lines."""
     for number in sorted(view.by_path.get(INDEX_FILE, ()), key=view.tie_break):
         row = view.live[number]
         is_unresolved = row.kind == POINTER and number not in view.pointers
         if is_unresolved and not is_missing(files, row.target) and leads_nowhere(files, row.target):
-            yield f"{INDEX_FILE}:{row.end_line} ({row.target.strip('| ').partition('|')[0].strip()})"
+            name = row.target.strip("| ").partition("|")[0].strip()  # A table row's first cell, or a link's target.
+            yield f"{INDEX_FILE}:{row.end_line} ({name})"
 
 
-def _secrets(files: WorkspaceFiles, notes: dict[str, Note]) -> Iterator[str]:
+def _committable_secrets(files: WorkspaceFiles, notes: dict[str, Note]) -> Iterator[str]:
+    """The place of each line in which the parser masked a secret, unless git ignores the note."""
     masked = {path: [block for block in note.blocks if MASK in block.text] for path, note in notes.items()}
     masked = {path: blocks for path, blocks in masked.items() if blocks}
     for path in sorted(masked.keys() - files.git.ignored(list(masked))):
-        written = bare_lines(decode(files.writer.read(path) or b"").text)
+        lines_on_disk = bare_lines(decode(files.writer.read(path) or b"").text)
         for block in masked[path]:
             for number, line in zip(range(block.end_line, 0, -1), reversed(block.text.split("\n")), strict=False):
-                if MASK in line and MASK not in "".join(written[number - 1 : number]):
+                line_on_disk = "".join(lines_on_disk[number - 1 : number])
+                if MASK in line and MASK not in line_on_disk:  # The user may have written the mask itself.
                     yield f"{path}:{number}"

@@ -1,4 +1,4 @@
-"""The state of a workspace at a glance."""
+"""The `status` command: the state of a workspace at a glance."""
 
 import json
 from dataclasses import dataclass
@@ -18,12 +18,11 @@ from indexer.recall.ledger import Ledger
 from indexer.recall.recording import latest_ledger
 from indexer.review import mutes
 from indexer.review.cost import session_cost
-from indexer.review.open_review import RECORD
+from indexer.review.open_review import last_published_at
 from indexer.search.view import View
 from indexer.semantic import service
 from indexer.semantic.service import Semantic
 from indexer.storage.locks import is_locked
-from indexer.storage.own_files import load_record
 from indexer.sync.pointers import is_missing
 from indexer.sync.run import check
 from indexer.sync.undo import Step, steps
@@ -71,23 +70,21 @@ class Status:
 @read_only
 def status(call: Call) -> Status:
     semantic = service.status(call.root, call.workspace.model_service)
-    ledger, files = latest_ledger(call), call.files()
-    layout, view = call.layout, ledger.view
+    ledger = latest_ledger(call)
+    view = ledger.view
+    files = call.files()
+    layout = call.layout
     report = check(files)
-    text = decode(files.writer.read(INDEX_FILE) or b"").text
-    limits = layout.settings
-    budget = Budget(
-        utf16_units(text), limits.index_chars, len(split_lines(text)), limits.index_lines, estimate_tokens(text)
-    )
+    budget = _budget(files)
     problems = [
         *call.workspace.warnings,
         *report.warnings,
-        *_dead_links(files, view),
+        *_index_lines_to_missing_files(files, view),
         *_orphaned_decisions(files, view),
+        *mutes.lapsed(files, view),
     ]
-    problems += mutes.lapsed(files, view)
-    if doubted := sum(record.status == UNTRUSTED and record.type != MARK for record in view.seen.values()):
-        problems.append(f"Untrusted imports: {doubted}. Trust or drop them in `memidx review`.")
+    if untrusted := sum(record.status == UNTRUSTED and record.type != MARK for record in view.seen.values()):
+        problems.append(f"Untrusted imports: {untrusted}. Trust or drop them in `memidx review`.")
     if not is_adopted(str(call.root)):
         problems.append("This folder has not been adopted, so hooks recall nothing here. Run `memidx init`.")
     elif not has_settings(call.root):
@@ -99,7 +96,6 @@ def status(call: Call) -> Status:
     if semantic.detail:
         problems.append(f"Recall by meaning: {semantic.state}. {semantic.detail}")
     hits = [turn.sections_hit for turn in ledger.shared.turns]
-    cold = sorted((pair for pair in ledger.shared.miss_count.items() if pair[1]), key=lambda pair: (-pair[1], pair[0]))
     return Status(
         path=str(layout.root),
         layout=layout.kind,
@@ -109,9 +105,9 @@ def status(call: Call) -> Status:
         blocks=view.block_count,
         budget=budget,
         topic=ledger.current.topic,
-        dominant=windows.dominant(hits, limits.dominant_share),
+        dominant=windows.dominant(hits, layout.settings.dominant_share),
         shares=windows.all_shares(hits),
-        coldest=dict(cold[:_COLDEST_SHOWN]),
+        coldest=_coldest(ledger.shared.miss_count),
         moves=[step for step in steps(files) if step.moved][:_MOVES_SHOWN],
         semantic=semantic,
         review_due=_is_review_due(files, ledger),
@@ -121,7 +117,26 @@ def status(call: Call) -> Status:
     )
 
 
-def _dead_links(files: WorkspaceFiles, view: View) -> list[str]:
+def _budget(files: WorkspaceFiles) -> Budget:
+    text = decode(files.writer.read(INDEX_FILE) or b"").text
+    return Budget(
+        chars=utf16_units(text),
+        max_chars=files.layout.settings.index_chars,
+        lines=len(split_lines(text)),
+        max_lines=files.layout.settings.index_lines,
+        tokens=estimate_tokens(text),
+    )
+
+
+def _coldest(misses: dict[str, int]) -> dict[str, int]:
+    """The few topics that have gone the most turns without a hit, with those counts."""
+    missed = [topic for topic, count in misses.items() if count]
+    missed.sort(key=lambda topic: (-misses[topic], topic))
+    return {topic: misses[topic] for topic in missed[:_COLDEST_SHOWN]}
+
+
+def _index_lines_to_missing_files(files: WorkspaceFiles, view: View) -> list[str]:
+    """A warning for each hand-written index line whose file is missing. `doctor` checks the links of every note."""
     targets = sorted((row.end_line, row.target.partition("#")[0]) for row in view.live.values() if row.target)
     return [
         f"{INDEX_FILE}:{line}: links to {path}, which does not exist. Mend or remove the line."
@@ -131,19 +146,20 @@ def _dead_links(files: WorkspaceFiles, view: View) -> list[str]:
 
 
 def _orphaned_decisions(files: WorkspaceFiles, view: View) -> list[str]:
-    """They are not named, as the topic may have been made private."""
+    """A warning for each decision whose topic is gone. The topic is not named, as it may have been made private."""
     gone = decided(files.layout.settings.review).topics() - view.by_topic.keys()
-    lines = split_lines(decode(files.writer.read(settings.FILE_NAME) or b"").text) if gone else []
-    names = tuple(f"= {json.dumps(topic, ensure_ascii=False)}" for topic in gone)
+    if not gone:
+        return []
+    lines = split_lines(decode(files.writer.read(settings.FILE_NAME) or b"").text)
+    as_written = [f"= {json.dumps(topic, ensure_ascii=False)}" for topic in gone]
     return [
         f"{settings.FILE_NAME}:{number}: this decision's topic is gone, or spelled otherwise. Delete the line, or "
         "write the exact name in it."
         for number, line in enumerate(lines, 1)
-        if line.startswith("review") and DISMISS not in line and any(name in line for name in names)
+        if line.startswith("review") and DISMISS not in line and any(value in line for value in as_written)
     ]
 
 
 def _is_review_due(files: WorkspaceFiles, ledger: Ledger) -> bool:
-    reviewed = load_record(files.history.folder / RECORD, lambda record: str(record.get("time", "")), lambda _: None)
-    since = max(reviewed, ledger.shared.counting_since)
+    since = max(last_published_at(files), ledger.shared.counting_since)
     return bool(since) and clock.now() - clock.seconds(since) >= files.layout.settings.review_days * 86400

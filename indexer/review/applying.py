@@ -1,4 +1,4 @@
-"""The one way that a decision takes effect, whether it was ticked, named or typed."""
+"""The writing half of applying a review: it carries out the chosen proposals, and may commit the result."""
 
 from dataclasses import replace
 from functools import partial
@@ -16,6 +16,7 @@ from indexer.review.context import ReviewContext
 from indexer.review.decision_log import record_decisions
 from indexer.review.last_hits import encode_last_hits, parse_last_hits
 from indexer.review.model import ABOUT_ENTRIES, FIX, TRUST, Applied
+from indexer.review.proposing import restore_detail
 from indexer.storage.own_files import common_mode
 from indexer.sync import losses
 from indexer.sync.moving import move_into
@@ -33,41 +34,44 @@ def apply(call: Call, accept: list[str] | None, dismiss: list[str], commit: bool
     tidy_turn_state(call)  # Before the lock: a first index can take long.
     with call.writing() as files:
         tx = EntryTransaction(call, files)
-        decided_files = [*files.memory_files, settings.FILE_NAME]
+        affected_files = [*files.memory_files, settings.FILE_NAME]
         if commit:
-            files.git.require_ready(decided_files)
+            files.git.require_ready(affected_files)
         chosen = choose(call, accept, dismiss)
         result = chosen.result
-        unsaved = files.git.modified(decided_files) if commit else []
-        is_resumed = bool(open_review.begun(files))
-        open_review.note_begun(files, [proposal.id for proposal in (*result.applied, *result.dismissed)])
+        uncommitted = files.git.modified(affected_files) if commit else []
+        is_resumed = bool(open_review.interrupted_ids(files))
+        chosen_ids = [proposal.id for proposal in (*result.applied, *result.dismissed)]
+        open_review.note_apply_begun(files, chosen_ids)
         with files.history.operation("review") as operation:
             _settle_entries(tx, chosen)
-            _carry_out(files, chosen)
-            files.writer.edit(files.layout.last_hits_file, partial(_last_hits, chosen.context))
+            _change_index(files, chosen)
+            files.writer.edit(files.layout.last_hits_file, partial(_renewed_last_hits, chosen.context))
             sync_index(call)
             result.changed = list(dict.fromkeys(change.path for change in operation.changes))
         if commit:
-            _commit(files, result, unsaved, is_resumed)
-        done = {proposal.id for proposal in (*result.applied, *result.dismissed)}
-        still_open = [proposal for proposal in chosen.review.proposals if proposal.id not in done]
+            _commit(files, result, uncommitted, is_resumed)
+        settled_ids = {proposal.id for proposal in (*result.applied, *result.dismissed)}
+        still_open = [proposal for proposal in chosen.review.proposals if proposal.id not in settled_ids]
         open_review.publish(files, replace(chosen.review, proposals=still_open))
     call.warn(*(f"{path}: had uncommitted edits, which are in the commit too." for path in result.also_committed))
     return result
 
 
-def _commit(files: WorkspaceFiles, result: Applied, unsaved: list[str], is_resumed: bool) -> None:
+def _commit(files: WorkspaceFiles, result: Applied, uncommitted: list[str], is_resumed: bool) -> None:
     # An earlier apply without --commit may have left the last hits out of git, and an interrupted one anything.
     ours = {*result.changed, files.layout.last_hits_file, files.layout.audit_file}
     if is_resumed:
-        ours.update(unsaved)
-    paths = files.git.modified(sorted(ours - files.git.ignored(sorted(ours))), or_untracked=True)
+        ours.update(uncommitted)
+    ignored = files.git.ignored(sorted(ours))
+    paths = files.git.modified(sorted(ours - ignored), or_untracked=True)
     if paths:
         result.commit = files.git.commit(paths, _commit_message(result))
-        result.also_committed = [path for path in paths if path in unsaved]
+        result.also_committed = [path for path in paths if path in uncommitted]
 
 
 def _settle_entries(tx: EntryTransaction, chosen: Chosen) -> None:
+    """Carry out the proposals about entries. One that fails is moved to the refused."""
     result = chosen.result
     for proposals, is_accepted in ((result.applied, True), (result.dismissed, False)):
         for proposal in list(proposals):
@@ -85,26 +89,34 @@ def _settle_entries(tx: EntryTransaction, chosen: Chosen) -> None:
                 result.refused[proposal.id] = str(error)
 
 
-def _carry_out(files: WorkspaceFiles, chosen: Chosen) -> None:
-    result, retired = chosen.result, chosen.retired_lines
+def _change_index(files: WorkspaceFiles, chosen: Chosen) -> None:
+    """Restore lost text, record the decisions, and retire the hand-written lines that they replace."""
+    result = chosen.result
     dismissals = [chosen.dismissal(proposal) for proposal in result.dismissed if proposal.action != TRUST]
-    decisions = [*chosen.decisions, *dismissals]
-    if retired:
+    new_decisions = [
+        (decision, comment)
+        for decision, comment in (*chosen.decisions, *dismissals)
+        if not chosen.context.decided.holds(decision)
+    ]
+    if chosen.retired_lines:
         _require_movable(files)
+        # Both files get words of MEMORY.md, so nobody may read them who cannot read that.
         for path in (files.layout.content_file, settings.FILE_NAME):
             files.writer.narrow(path, common_mode(files.layout.resolve(INDEX_FILE)))
     losses.take_snapshots(files)
-    wanted = {proposal.detail for proposal in result.applied if proposal.action == FIX}
-    if lost := [loss for loss in losses.open_losses(files) if f"snapshot {loss.id}" in wanted]:
-        losses.restore(files, lost)
-    # First, since they hold the words of the lines that are about to go.
-    record_decisions(files, [pair for pair in decisions if not chosen.context.decided.holds(pair[0])])
-    if retired:
-        _retire(files, retired)
+    fixes = {proposal.detail for proposal in result.applied if proposal.action == FIX}
+    to_restore = [loss for loss in losses.open_losses(files) if restore_detail(loss) in fixes]
+    if to_restore:
+        losses.restore(files, to_restore)
+    # The decisions come first, since they hold the words of the lines that are about to go.
+    record_decisions(files, new_decisions)
+    if chosen.retired_lines:
+        _retire(files, chosen.retired_lines)
 
 
 def _require_movable(files: WorkspaceFiles) -> None:
-    if len(ignored := files.git.ignored(list(files.memory_files))) == 1:
+    ignored = files.git.ignored(list(files.memory_files))
+    if len(ignored) == 1:
         raise MemidxError(
             f"git ignores only {ignored.pop()}, so no line can move between the two. Ignore both or neither."
         )
@@ -114,8 +126,9 @@ def _require_movable(files: WorkspaceFiles) -> None:
 
 
 def _retire(files: WorkspaceFiles, lines: list[str]) -> None:
-    """A hand-written line may hold a fact, so it leaves the index for the content file, where search finds it."""
-    path, language = files.layout.content_file, files.layout.settings.language
+    """Move hand-written index lines to the content file. They may hold facts, which search still finds there."""
+    path = files.layout.content_file
+    language = files.layout.settings.language
     bullets = [line if line.lstrip().startswith(("- ", "* ")) else f"- {line}" for line in lines]
     source = Overflow([f"## {phrases(language)['retired']}\n", "\n", *(f"{line.strip()}\n" for line in bullets)])
     for piece in source.pieces:
@@ -134,21 +147,28 @@ def _retire(files: WorkspaceFiles, lines: list[str]) -> None:
     losses.take_snapshots(files, ours=True)
 
 
-def _last_hits(context: ReviewContext, data: bytes | None) -> bytes | None:
-    days = {name: hit[:10] for name in context.topics if (hit := context.usage.last_hit(name))}
+def _renewed_last_hits(context: ReviewContext, data: bytes | None) -> bytes | None:
+    """The file of last hits with the days that are now known. If those are the same, its bytes stay as they are."""
+    days = {topic: time[:10] for topic in context.topics if (time := context.usage.last_hit(topic))}
     return data if days == parse_last_hits(data, context.view.topic_named) else encode_last_hits(days)
 
 
 def _commit_message(result: Applied) -> str:
-    counts = [
-        f"{verb} {len(group)}" for verb, group in (("apply", result.applied), ("dismiss", result.dismissed)) if group
-    ]
-    lines = [
-        f"- {p.action} {p.topic}" + f" ({p.detail})" * (bool(p.detail) and p.action not in (FIX, *ABOUT_ENTRIES))
-        for p in result.applied
-    ]
-    lines += [
-        f"- drop an import from {p.topic}" if p.action == TRUST else f"- keep {p.topic} as it is (not: {p.action})"
-        for p in result.dismissed
-    ]
-    return printable(f"Review memory: {', '.join(counts) or 'record last hits'}\n\n" + "\n".join(lines))
+    counts = []
+    if result.applied:
+        counts.append(f"apply {len(result.applied)}")
+    if result.dismissed:
+        counts.append(f"dismiss {len(result.dismissed)}")
+    lines = []
+    for proposal in result.applied:
+        if proposal.detail and proposal.action not in (FIX, *ABOUT_ENTRIES):
+            lines.append(f"- {proposal.action} {proposal.topic} ({proposal.detail})")
+        else:
+            lines.append(f"- {proposal.action} {proposal.topic}")
+    for proposal in result.dismissed:
+        if proposal.action == TRUST:
+            lines.append(f"- drop an import from {proposal.topic}")
+        else:
+            lines.append(f"- keep {proposal.topic} as it is (not: {proposal.action})")
+    summary = ", ".join(counts) or "record last hits"
+    return printable(f"Review memory: {summary}\n\n" + "\n".join(lines))

@@ -1,4 +1,4 @@
-"""REVIEW.md: the proposals as boxes to tick."""
+"""REVIEW.md: writes the proposals as boxes to tick, and reads back the user's ticks and notes."""
 
 import re
 from typing import NamedTuple
@@ -13,14 +13,19 @@ from indexer.text.size import split_lines
 ACCEPT, DISMISS = "x", "-"
 
 _OURS = "<!-- memidx:review -->"
-_NEWER = re.compile(r"<!-- memidx:review v=(\d+) -->")  # Without one it is of version 1.
+_NEWER = re.compile(r"<!-- memidx:review v=(\d+) -->")  # A marker without a number is of version 1.
+# A proposal's line, as loosely as people and their editors leave it.
 _BOX = re.compile(
-    r"(?:[-*+]|\d{1,4}[.)])\s*+([^`]{0,16}?)(?:`|(?<=[\]】］])\s{0,4})([0-9a-f]{6})\b(?:.*<!--\s*([0-9a-f]{8})\s*-->)?",
+    r"(?:[-*+]|\d{1,4}[.)])\s*+"
+    r"(?P<box>[^`]{0,16}?)"
+    r"(?:`|(?<=[\]】］])\s{0,4})(?P<id>[0-9a-f]{6})\b"
+    r"(?:.*<!--\s*(?P<fingerprint>[0-9a-f]{8})\s*-->)?",
     re.IGNORECASE,
 )
+_OPENING_BRACKET = re.compile(r"[\[【［]")
 _AROUND_A_MARK = re.compile(r"[\s\\\[\]【】［］]")
 _NOTE = re.compile(r"\s*(?:[-*+]\s*)?(?:note|備註|备注)\s*[:：](.*)", re.IGNORECASE)
-_MARKS = {"": "", **dict.fromkeys("xv✓✔✅ｘ√", ACCEPT), **dict.fromkeys("-–—－", DISMISS)}
+_CHOICE_BY_SIGN = {"": "", **dict.fromkeys("xv✓✔✅ｘ√", ACCEPT), **dict.fromkeys("-–—－", DISMISS)}
 
 
 class Mark(NamedTuple):
@@ -28,34 +33,61 @@ class Mark(NamedTuple):
     fingerprint: str = ""
     note: str = ""
 
+    def is_for(self, proposal: Proposal) -> bool:
+        """Whether the mark was made for the proposal's text as it now reads. One without a fingerprint always is."""
+        return self.fingerprint in ("", proposal.fingerprint)
+
 
 def is_ours(data: bytes | None) -> bool:
+    """Whether a file is empty or a checklist, and so may be overwritten."""
     text = decode(data or b"").text
     return not text.strip() or _OURS in text or bool(read_marks(data))
 
 
 def read_marks(data: bytes | None) -> dict[str, Mark]:
+    """The mark on each proposal of a checklist, ticked or not, by the proposal's id."""
     text = decode(data or b"").text
     if newer := _NEWER.match(text):
         raise NewerFormat("REVIEW.md", newer[1])
     marks: dict[str, Mark] = {}
-    latest, noting = "", False
+    proposal_id = ""
+    is_in_note = False
     for line in split_lines(printable(text.replace("\r\n", "\n").replace("\r", "\n"))):
-        if (box := _BOX.match(line.strip())) and (box[3] or re.search("[\\[【［]", box[1])):
-            latest, noting = box[2].lower(), False
-            sign = _AROUND_A_MARK.sub("", box[1])
-            marks[latest] = Mark(_MARKS.get(sign.lower(), sign), (box[3] or "").lower())
-        elif latest and (note := _NOTE.match(line)):
-            marks[latest] = marks[latest]._replace(note=" ".join(mask(note[1]).split()))
-            noting = True
-        elif noting and line.strip() and not line.lstrip().startswith(("- ", "#")) and line[0].isspace():
-            marks[latest] = marks[latest]._replace(note=" ".join([*marks[latest].note.split(), *mask(line).split()]))
+        if found := _mark_in(line):
+            proposal_id, mark = found
+            marks[proposal_id] = mark
+            is_in_note = False
+        elif proposal_id and (note := _NOTE.match(line)):
+            marks[proposal_id] = _with_note(marks[proposal_id], mask(note[1]))
+            is_in_note = True
+        elif is_in_note and _continues_note(line):
+            mark = marks[proposal_id]
+            marks[proposal_id] = _with_note(mark, f"{mark.note} {mask(line)}")
         else:
-            noting = False
+            is_in_note = False
     return marks
 
 
+def _mark_in(line: str) -> tuple[str, Mark] | None:
+    """The id and the mark in a proposal's line, or None for any other line."""
+    found = _BOX.match(line.strip())
+    if not found or not (found["fingerprint"] or _OPENING_BRACKET.search(found["box"])):
+        return None
+    sign = _AROUND_A_MARK.sub("", found["box"])
+    choice = _CHOICE_BY_SIGN.get(sign.lower(), sign)
+    return found["id"].lower(), Mark(choice, (found["fingerprint"] or "").lower())
+
+
+def _with_note(mark: Mark, text: str) -> Mark:
+    return mark._replace(note=" ".join(text.split()))
+
+
+def _continues_note(line: str) -> bool:
+    return bool(line.strip()) and line[0].isspace() and not line.lstrip().startswith(("- ", "#"))
+
+
 def evidence_lines(proposal: Proposal, words: dict[str, str]) -> list[str]:
+    """A proposal's evidence in sentences, from the phrases of one language."""
     if proposal.action in ABOUT_ENTRIES:
         return []
     evidence = proposal.evidence
@@ -64,37 +96,47 @@ def evidence_lines(proposal: Proposal, words: dict[str, str]) -> list[str]:
         "last_hit": (evidence.last_hit or words["never"])[:10],
         "tokens": abs(evidence.tokens_saved),
     }
-    keys = ["counts"] * (proposal.action != FIX) + ["saves" if evidence.tokens_saved > 0 else "adds"] * bool(
-        evidence.tokens_saved
-    )
-    keys += ["replay"] * bool(evidence.replayed) + ["no_cost"] * (proposal.action != FIX and not evidence.used)
-    return [words[key].format(**values) for key in keys + ["thin_one"] * evidence.thin]
+    keys = []
+    if proposal.action != FIX:
+        keys.append("counts")
+    if evidence.tokens_saved:
+        keys.append("saves" if evidence.tokens_saved > 0 else "adds")
+    if evidence.replayed:
+        keys.append("replay")
+    if proposal.action != FIX and not evidence.used:
+        keys.append("no_cost")
+    if evidence.thin:
+        keys.append("thin_one")
+    return [words[key].format(**values) for key in keys]
 
 
 def opens_entries(review: Review, proposal: Proposal) -> bool:
+    """Whether a proposal is the review's first about entries, and so gets their heading above it."""
     return proposal is next((p for p in review.proposals if p.action in ABOUT_ENTRIES), None)
 
 
 def summary_line(review: Review, words: dict[str, str]) -> str:
-    return " ".join([words["basis"].format(turns=review.turns, days=review.days), *[words["thin"]] * review.thin])
+    line = words["basis"].format(turns=review.turns, days=review.days)
+    return f"{line} {words['thin']}" if review.thin else line
 
 
-def _plain(text: str) -> str:
-    """Users' text stays text: it can start no line, link or comment."""
+def _escaped(text: str) -> str:
+    """A user's text on one line, escaped so that it can start no link, comment or emphasis."""
     return re.sub(r"[\\`*\[\]<]", r"\\\g<0>", " ".join(printable(text).split()))
 
 
 def render(review: Review, marks: dict[str, Mark], words: dict[str, str]) -> str:
+    """The text of REVIEW.md. It keeps the user's notes, and the ticks on proposals that have not changed."""
     lines = [_OURS, f"# {words['title']}", "", words["how"], "", summary_line(review, words), ""]
     for proposal in review.proposals:
-        lines += [f"## {words['entries_title']}", ""] * opens_entries(review, proposal)
+        if opens_entries(review, proposal):
+            lines += [f"## {words['entries_title']}", ""]
         mark = marks.get(proposal.id, Mark(""))
-        # A tick was for the topic as it then read.
-        choice = mark.choice if mark.fingerprint in ("", proposal.fingerprint) else ""
-        head = f"`{proposal.id}` **{proposal.action}** {_plain(proposal.topic)}: {_plain(proposal.why)}"
+        choice = mark.choice if mark.is_for(proposal) else ""
+        head = f"`{proposal.id}` **{proposal.action}** {_escaped(proposal.topic)}: {_escaped(proposal.why)}"
         lines.append(f"- [{choice or ' '}] {head} <!-- {proposal.fingerprint} -->")
         lines += [f"  - {line}" for line in evidence_lines(proposal, words)]
-        lines += [f"  - > {_plain(example)}" for example in proposal.evidence.examples]
+        lines += [f"  - > {_escaped(example)}" for example in proposal.evidence.examples]
         lines += [f"  - {words['note']}{mark.note}".rstrip(), ""]
     if not review.proposals:
         lines += [words["nothing"], ""]
@@ -104,7 +146,7 @@ def render(review: Review, marks: dict[str, Mark], words: dict[str, str]) -> str
         lines += [
             f"## {words['not_found']}",
             "",
-            *(f"- {_plain(word)} ({count})" for word, count in review.not_found.items()),
+            *(f"- {_escaped(word)} ({count})" for word, count in review.not_found.items()),
             "",
         ]
     return "\n".join(lines)

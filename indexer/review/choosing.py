@@ -21,9 +21,9 @@ class Chosen:
     context: ReviewContext
     review: Review
     result: Applied  # So far: what is to be applied, dismissed and refused.
-    comments: dict[str, str]  # The user's, by the id of their proposal.
+    comments: dict[str, str]  # The user's notes in REVIEW.md, by the id of their proposal.
     matters: dict[str, Matter] = field(default_factory=dict)  # For the proposals about entries.
-    decisions: list[tuple[Decision, str]] = field(default_factory=list)  # Of the accepted proposals, with comments.
+    decisions: list[tuple[Decision, str]] = field(default_factory=list)  # Those accepted, each with its comment.
     retired_lines: list[str] = field(default_factory=list)
 
     def dismissal(self, proposal: Proposal) -> tuple[Decision, str]:
@@ -39,59 +39,63 @@ def choose(call: Call, accept: list[str] | None, dismiss: list[str]) -> Chosen:
     if review is None:
         raise MemidxError("There is no open review. Run `memidx review` first.")
     marks = _marks(context.files, accept, dismiss)
-    result = _sorted_out(context, review, marks)
-    chosen = Chosen(context, review, result, {name: mark.note for name, mark in marks.items()})
+    result = _sort_out(context, review, marks)
+    comments = {proposal_id: mark.note for proposal_id, mark in marks.items()}
+    chosen = Chosen(context, review, result, comments)
     if any(proposal.action in ABOUT_ENTRIES for proposal in (*result.applied, *result.dismissed)):
         chosen.matters = context.matters
     for proposal in result.applied:
         if proposal.action not in ABOUT_ENTRIES:
             decisions, lines = change_of(context, proposal.action, proposal.topic, proposal.detail)
-            chosen.decisions += [(decision, chosen.comments[proposal.id]) for decision in decisions]
+            chosen.decisions += [(decision, comments[proposal.id]) for decision in decisions]
             chosen.retired_lines += lines
     return chosen
 
 
 def _marks(files: WorkspaceFiles, accept: list[str] | None, dismiss: list[str]) -> dict[str, Mark]:
+    """The user's choice for each proposal. An id that is named outright keeps the note that it has in REVIEW.md."""
     on_file = checklist.read_marks(files.writer.read(files.layout.review_file))
-    marks = {name: mark for name, mark in on_file.items() if mark.choice} if accept is None else {}
-    for names, choice in ((accept or [], ACCEPT), (dismiss, checklist.DISMISS)):
-        for name in map(str.lower, names):
-            marks[name] = Mark(choice, "", on_file.get(name, Mark("")).note)
+    marks: dict[str, Mark] = {}
+    if accept is None:
+        marks = {proposal_id: mark for proposal_id, mark in on_file.items() if mark.choice}
+    for ids, choice in ((accept or [], ACCEPT), (dismiss, checklist.DISMISS)):
+        for proposal_id in map(str.lower, ids):
+            note = on_file[proposal_id].note if proposal_id in on_file else ""
+            marks[proposal_id] = Mark(choice, note=note)
     return marks
 
 
-def _sorted_out(context: ReviewContext, review: Review, marks: dict[str, Mark]) -> Applied:
-    result, offered = Applied(), {proposal.id: proposal for proposal in review.proposals}
-    # Those have passed their check, and the first try's own changes would now have them refused.
-    begun = open_review.begun(context.files)
-    for name, mark in marks.items():
-        is_resumed = name in offered and name in begun and mark.choice in (ACCEPT, checklist.DISMISS)
-        refusal = "" if is_resumed else _refusal(context, offered.get(name), mark)
-        if refusal:
-            result.refused[name] = refusal
+def _sort_out(context: ReviewContext, review: Review, marks: dict[str, Mark]) -> Applied:
+    """The marked proposals, as those to apply, to dismiss and to refuse."""
+    result = Applied()
+    offered = {proposal.id: proposal for proposal in review.proposals}
+    # An interrupted apply has checked its proposals, and its own changes would now have them refused.
+    checked_ids = open_review.interrupted_ids(context.files)
+    for proposal_id, mark in marks.items():
+        proposal = offered.get(proposal_id)
+        if proposal is None:
+            result.refused[proposal_id] = "is not in the open review. Run `memidx review` to see the ids."
+        elif mark.choice not in (ACCEPT, checklist.DISMISS):
+            result.refused[proposal_id] = f"is marked [{mark.choice}]. Write [x] to accept it or [-] to dismiss it."
+        elif proposal_id not in checked_ids and (reason := _why_outdated(context, proposal, mark)):
+            result.refused[proposal_id] = reason
         elif mark.choice == ACCEPT:
-            result.applied.append(offered[name])
+            result.applied.append(proposal)
         else:
-            result.dismissed.append(offered[name])
+            result.dismissed.append(proposal)
     return result
 
 
-def _refusal(context: ReviewContext, proposal: Proposal | None, mark: Mark) -> str:
-    if proposal is None:
-        return "is not in the open review. Run `memidx review` to see the ids."
-    if mark.choice not in (ACCEPT, checklist.DISMISS):
-        return f"is marked [{mark.choice}]. Write [x] to accept it or [-] to dismiss it."
+def _why_outdated(context: ReviewContext, proposal: Proposal, mark: Mark) -> str:
+    """The reason why a marked proposal no longer holds, or "" if it still does."""
     if proposal.action in ABOUT_ENTRIES:
         matter = context.matters.get(proposal.id)
-        is_as_offered = matter and matter.proposal.fingerprint == proposal.fingerprint
-        stands = is_as_offered and mark.fingerprint in ("", proposal.fingerprint)
-        return "" if stands else "its entries have changed since this was proposed. Run `memidx review` again."
-    now = fingerprint_of(context, proposal.action, proposal.topic, proposal.detail)
-    if (
-        now != proposal.fingerprint
-        or mark.fingerprint not in ("", now)
-        or (proposal.action != FIX and proposal.topic not in context.topics)
-    ):
+        if matter and matter.proposal.fingerprint == proposal.fingerprint and mark.is_for(proposal):
+            return ""
+        return "its entries have changed since this was proposed. Run `memidx review` again."
+    has_changed = fingerprint_of(context, proposal.action, proposal.topic, proposal.detail) != proposal.fingerprint
+    is_gone = proposal.action != FIX and proposal.topic not in context.topics
+    if has_changed or is_gone or not mark.is_for(proposal):
         return f"{proposal.topic} has changed since this was proposed. Run `memidx review` again."
     if mark.choice == ACCEPT and proposal.action in PRUNES and is_spared(context, proposal.topic):
         return f"{proposal.topic} is now pinned or the current topic, and is left alone."

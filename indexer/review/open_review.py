@@ -1,8 +1,8 @@
-"""Makes a review, and remembers what was offered so that an approval means exactly that."""
+"""The open review: composes it, and remembers what it offered, so that an approval means exactly that."""
 
 from collections.abc import Callable
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, TypeVar
 
 from indexer import clock
 from indexer.config.templates import review_phrases
@@ -15,65 +15,87 @@ from indexer.review.proposing import is_thin, propose
 from indexer.storage import own_files
 from indexer.workspace_files import WorkspaceFiles
 
-RECORD, _BEGUN = "review.json", "review_begun.json"
+T = TypeVar("T")
+
+_REVIEW_FILE = "review.json"
+_BEGUN_FILE = "review_begun.json"
 
 
-def _review(record: dict[str, Any]) -> Review | None:
+def _load(files: WorkspaceFiles, name: str, build: Callable[[dict[str, Any]], T]) -> T:
+    """A value from one of the two records. Damage gets no warning, since the next review writes them anew."""
+    return own_files.load_record(files.history.folder / name, build, warn=lambda warning: None)
+
+
+def _build_review(record: dict[str, Any]) -> Review | None:
     if not record:
         return None
-    proposals = [
-        Proposal(**{**item, "evidence": Evidence(**item["evidence"])}) for item in record["review"]["proposals"]
-    ]
-    return Review(**{**record["review"], "proposals": proposals})
+    review = record["review"]
+    proposals = [Proposal(**{**item, "evidence": Evidence(**item["evidence"])}) for item in review["proposals"]]
+    return Review(**{**review, "proposals": proposals})
 
 
 def last_offered(files: WorkspaceFiles) -> Review | None:
-    return own_files.load_record(files.history.folder / RECORD, _review, lambda warning: None)
+    return _load(files, _REVIEW_FILE, _build_review)
 
 
-def begun(files: WorkspaceFiles) -> list[str]:
-    """The proposals that an apply set out on, if it wrote something, did not get to the end, and was the last step."""
-    saved = own_files.load_record(files.history.folder / _BEGUN, dict, lambda _: None)
-    last = files.history.journal.operations[-1:]
-    is_last = any(op.command == "review" and op.id > saved.get("after", op.id) and not op.undone for op in last)
-    return list(saved.get("ids", ())) if is_last else []
+def last_published_at(files: WorkspaceFiles) -> str:
+    """When the open review was last written, or "" if there has been none."""
+    return _load(files, _REVIEW_FILE, lambda record: str(record.get("time", "")))
 
 
-def note_begun(files: WorkspaceFiles, ids: list[str]) -> None:
-    earlier = begun(files)
-    after = files.history.journal.operations[-1].id - 1 if earlier else files.history.journal.last_step
-    own_files.save_record(files.history.folder / _BEGUN, {"ids": [*earlier, *ids], "after": after})
+def interrupted_ids(files: WorkspaceFiles) -> list[str]:
+    """The proposals of an apply that wrote something and did not finish, as long as it is the last step of `undo`."""
+    begun: dict[str, Any] = _load(files, _BEGUN_FILE, dict)
+    operations = files.history.journal.operations
+    if not operations or "after" not in begun:
+        return []
+    last = operations[-1]
+    if last.command == "review" and last.id > begun["after"] and not last.undone:
+        return list(begun.get("ids", ()))
+    return []
+
+
+def note_apply_begun(files: WorkspaceFiles, ids: list[str]) -> None:
+    """Record the proposals that an apply sets out on, with those of an interrupted one. `publish` clears the record."""
+    journal = files.history.journal
+    earlier_ids = interrupted_ids(files)
+    after = journal.operations[-1].id - 1 if earlier_ids else journal.last_step
+    own_files.save_record(files.history.folder / _BEGUN_FILE, {"ids": [*earlier_ids, *ids], "after": after})
 
 
 def compose(context: ReviewContext) -> Review:
     """The review as the workspace calls for it now. `publish` makes it the open one."""
-    files, usage = context.files, context.usage
+    files = context.files
     on_file = files.writer.read(files.layout.review_file)
     if not checklist.is_ours(on_file):
         raise MemidxError(f"{files.layout.review_file}: is a note of yours, and the review needs that name. Rename it.")
     marks = checklist.read_marks(on_file)
-    found, unmeasured = propose(context)
+    about_index, unmeasured = propose(context)
     about_entries = [matter.proposal for matter in context.matters.values()]
-    proposals = [p for part in (found, about_entries) for p in _first(part, marks, context.settings.review_size)]
-    counts = len(usage.turns), usage.days, is_thin(context)
+    size = context.settings.review_size
+    proposals = _shortlist(about_index, marks, size) + _shortlist(about_entries, marks, size)
     return Review(
-        proposals,
-        len(found) + len(about_entries) - len(proposals) + unmeasured,
-        not_found(context),
-        *counts,
-        files.layout.review_file,
+        proposals=proposals,
+        more=len(about_index) + len(about_entries) - len(proposals) + unmeasured,
+        not_found=not_found(context),
+        turns=len(context.usage.turns),
+        days=context.usage.days,
+        thin=is_thin(context),
+        file=files.layout.review_file,
     )
 
 
-def _first(found: list[Proposal], marks: dict[str, checklist.Mark], count: int) -> list[Proposal]:
-    """What the user has marked keeps its place."""
-    marked = [p for p in found if p.id in marks and (marks[p.id].choice or marks[p.id].note)]
-    kept = {p.id for p in [*marked, *(p for p in found if p not in marked)][:count]}
-    return [proposal for proposal in found if proposal.id in kept]
+def _shortlist(proposals: list[Proposal], marks: dict[str, checklist.Mark], count: int) -> list[Proposal]:
+    """At most `count` proposals, in their order: those that the user has marked, and then the first of the rest."""
+    marked_ids = {proposal_id for proposal_id, mark in marks.items() if mark.choice or mark.note}
+    marked = [proposal for proposal in proposals if proposal.id in marked_ids]
+    others = [proposal for proposal in proposals if proposal.id not in marked_ids]
+    kept_ids = {proposal.id for proposal in (marked + others)[:count]}
+    return [proposal for proposal in proposals if proposal.id in kept_ids]
 
 
 def withdraw(files: WorkspaceFiles, tells: Callable[[str], bool]) -> None:
-    """Take out of the open review whatever gives a forgotten text away."""
+    """Take out of the open review each proposal that gives a forgotten text away. `tells` says if a string does."""
     if review := last_offered(files):
         kept = [p for p in review.proposals if not any(map(tells, (p.why, *p.evidence.examples)))]
         if kept != review.proposals:
@@ -81,14 +103,14 @@ def withdraw(files: WorkspaceFiles, tells: Callable[[str], bool]) -> None:
 
 
 def publish(files: WorkspaceFiles, review: Review) -> None:
-    own_files.save_record(files.history.folder / RECORD, {"time": clock.stamp(), "review": asdict(review)})
+    """Make a review the open one, and write it to REVIEW.md unless that has become a note of the user's."""
+    own_files.save_record(files.history.folder / _REVIEW_FILE, {"time": clock.stamp(), "review": asdict(review)})
 
     def rendered(data: bytes | None) -> bytes | None:
         if not checklist.is_ours(data):
             return data
-        return checklist.render(
-            review, checklist.read_marks(data), review_phrases(files.layout.settings.language)
-        ).encode()
+        words = review_phrases(files.layout.settings.language)
+        return checklist.render(review, checklist.read_marks(data), words).encode()
 
     files.writer.edit(files.layout.review_file, rendered, mode=0o600)  # It quotes messages.
-    (files.history.folder / _BEGUN).unlink(missing_ok=True)
+    (files.history.folder / _BEGUN_FILE).unlink(missing_ok=True)
