@@ -1,4 +1,4 @@
-"""How much text each host takes. What it loads by itself is in `notes/host_loading.py`."""
+"""How much text each host takes from a hook and of MEMORY.md. What it loads is in `notes/host_loading.py`."""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -10,25 +10,32 @@ from indexer.notes.host_loading import (
     OPENCLAW,
     auto_memory_folder,
     claude_home,
-    claude_loads_index,
     claude_loads_whole,
     openclaw_loads_whole,
     project_of,
 )
 from indexer.text.size import utf16_units
 
-__all__ = ["HOSTS", "Host", "auto_memory_folder", "claude_home", "claude_loads_index", "project_of"]
+__all__ = ["HOSTS", "Host", "auto_memory_folder", "claude_home", "project_of"]
 
 
 class Host(NamedTuple):
     title: str
-    hook_fits: Callable[[str], bool]
+    hook_fits: Callable[[str], bool]  # Whether a hook's text reaches the model uncut.
     keeps_injections: bool  # Injected text stays in the history until compaction.
     index_cap: str  # In words, for `doctor`.
     index_fits: Callable[[str], bool]  # Whether MEMORY.md reaches the model uncut.
 
 
-def _within_bytes(text: str) -> bool:
+def _fits_claude_hook(text: str) -> bool:
+    return utf16_units(text) <= 10_000
+
+
+def _fits_openclaw_hook(text: str) -> bool:
+    return utf16_units(text) <= 50_000
+
+
+def _fits_codex_hook(text: str) -> bool:
     return len(text.encode("utf-8", "replace")) <= 10_000
 
 
@@ -37,10 +44,8 @@ def _host(name: str, hook_fits: Callable[[str], bool], index_cap: str, index_fit
 
 
 HOSTS = {
-    CLAUDE_CODE: _host(
-        CLAUDE_CODE, lambda text: utf16_units(text) <= 10_000, "200 lines and 25,000 characters", claude_loads_whole
-    ),
-    # It has no memory file, so the index reaches it through the hook.
-    CODEX: _host(CODEX, _within_bytes, "10,000 bytes", _within_bytes),
-    OPENCLAW: _host(OPENCLAW, lambda text: utf16_units(text) <= 50_000, "20,000 characters", openclaw_loads_whole),
+    CLAUDE_CODE: _host(CLAUDE_CODE, _fits_claude_hook, "200 lines and 25,000 characters", claude_loads_whole),
+    # Codex has no memory file, so the index reaches it through the hook.
+    CODEX: _host(CODEX, _fits_codex_hook, "10,000 bytes", _fits_codex_hook),
+    OPENCLAW: _host(OPENCLAW, _fits_openclaw_hook, "20,000 characters", openclaw_loads_whole),
 }

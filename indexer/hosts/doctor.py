@@ -1,4 +1,4 @@
-"""Checks the chain from the notes to the prompt, and names the fix for each fault."""
+"""The `doctor` command: checks the chain from the notes to the prompt, and names the fix for each fault."""
 
 import os
 import tomllib
@@ -14,13 +14,14 @@ from indexer.hosts.contracts import HOSTS
 from indexer.hosts.last_seen import last_seen
 from indexer.hosts.server import ask
 from indexer.hosts.setups import openclaw_has_consent
+from indexer.notes.host_loading import CODEX, OPENCLAW
 from indexer.notes.layout import INDEX_FILE
 from indexer.storage.locks import is_locked
 from indexer.text.encoding import decode
 from indexer.version import __version__
 from indexer.workspace import Workspace, open_workspace_of
 
-_RECENT = 7 * 86400
+_RECENT = 7 * 86400  # Seconds.
 _CAUSES_SHOWN = 3
 
 
@@ -31,23 +32,26 @@ def diagnose(workspace: Workspace) -> list[Check]:
             index = decode(call.files().writer.read(INDEX_FILE) or b"").text
         with readable_errors():
             connections = Connections(workspace.path)
-            checks += [*_caps(index, connections), _watcher(workspace.path), *_hooks(workspace, connections)]
+            checks += _size_checks(index, connections)
+            checks.append(_watcher_check(workspace.path))
+            checks += _hook_checks(workspace.path, connections)
     except MemidxError as error:
         return [Check("workspace", FAULT, str(error))]
     return checks
 
 
-def _caps(index: str, connections: Connections) -> Iterator[Check]:
+def _size_checks(index: str, connections: Connections) -> Iterator[Check]:
     cutting = [name for name, host in HOSTS.items() if not host.index_fits(index)]
     if not cutting:
         yield Check("size", OK, "MEMORY.md is within every host's cap.")
     for name in cutting:
-        matters = name in connections.record or not connections.record
+        may_be_in_use = name in connections.record or not connections.record
         detail = f"MEMORY.md is over the {HOSTS[name].index_cap} that {HOSTS[name].title} takes, and gets cut there."
-        yield Check("size", FAULT if matters else NOTE, detail, "Run `memidx sync`; if it stays, lower index_chars.")
+        fix = "Run `memidx sync`; if it stays, lower index_chars."
+        yield Check("size", FAULT if may_be_in_use else NOTE, detail, fix)
 
 
-def _watcher(root: Path) -> Check:
+def _watcher_check(root: Path) -> Check:
     if not is_locked(Path(places.state_of(str(root)), places.WATCHER_LOCK)):
         return Check(
             "watcher", NOTE, "None is running, so hooks are slower.", "A hook starts one, or run `memidx watch`."
@@ -64,30 +68,33 @@ def _watcher(root: Path) -> Check:
     )
 
 
-def _hooks(workspace: Workspace, connections: Connections) -> Iterator[Check]:
-    seen = {name: last_seen(workspace.path, name) for name in HOSTS}
+def _hook_checks(root: Path, connections: Connections) -> Iterator[Check]:
+    seen_at = {host: last_seen(root, host) for host in HOSTS}
     if not connections.record:
         yield Check("hooks", NOTE, "No host is connected.", f"Run `memidx connect {'|'.join(HOSTS)}`.")
-    for name, last in seen.items():
-        is_heard = (last or 0) > connections.record.get(name, {}).get("since", 0)
-        if name in connections.record and not all(map(connections.is_in_place, connections.setups(name))):
-            yield Check(
-                name, FAULT, "Its settings lack our hook, or name another install.", f"Run `memidx connect {name}`."
-            )
-        elif name == "openclaw" and name in connections.record and not openclaw_has_consent():
-            yield Check(name, FAULT, "The plugin may not see conversations.", connections.setups(name)[0].steps[0])
-        elif name == "codex" and name in connections.record and not is_heard and not _codex_trusts_any_hook():
-            yield Check(name, FAULT, "Codex trusts no hook, and skips ours.", connections.setups(name)[0].steps[0])
-        elif is_heard and name in connections.record:
-            yield Check(name, OK, f"Its hook was last seen at {clock.stamp(last)}.")
-        elif last and name not in connections.record:
-            yield Check(
-                name, NOTE, f"It is not connected, or was by hand. A hook was last seen at {clock.stamp(last)}."
-            )
-        elif name in connections.record:
-            yield Check(name, NOTE, "Its hook is installed but has never run.", connections.setups(name)[0].steps[-1])
-    for folder in (places.state_of(str(workspace.path)), places.state_home()):
-        yield from _logged(Path(folder, places.HOOK_LOG), seen, is_own=folder != places.state_home())
+    for host, time in seen_at.items():
+        if host in connections.record:
+            yield _connected_host_check(connections, host, time)
+        elif time:
+            detail = f"It is not connected, or was by hand. A hook was last seen at {clock.stamp(time)}."
+            yield Check(host, NOTE, detail)
+    for folder in (places.state_of(str(root)), places.state_home()):
+        yield from _hook_log_checks(Path(folder, places.HOOK_LOG), seen_at, is_own=folder != places.state_home())
+
+
+def _connected_host_check(connections: Connections, host: str, seen_at: float | None) -> Check:
+    has_run = (seen_at or 0) > connections.record[host].get("since", 0)
+    setups = connections.setups(host)
+    if not all(map(connections.is_in_place, setups)):
+        detail = "Its settings lack our hook, or name another install."
+        return Check(host, FAULT, detail, f"Run `memidx connect {host}`.")
+    if host == OPENCLAW and not openclaw_has_consent():
+        return Check(host, FAULT, "The plugin may not see conversations.", setups[0].steps[0])
+    if has_run:
+        return Check(host, OK, f"Its hook was last seen at {clock.stamp(seen_at)}.")
+    if host == CODEX and not _codex_trusts_any_hook():
+        return Check(host, FAULT, "Codex trusts no hook, and skips ours.", setups[0].steps[0])
+    return Check(host, NOTE, "Its hook is installed but has never run.", setups[0].steps[-1])
 
 
 def _codex_trusts_any_hook() -> bool:
@@ -97,15 +104,19 @@ def _codex_trusts_any_hook() -> bool:
     return False
 
 
-def _logged(path: Path, seen: dict[str, float | None], is_own: bool) -> Iterator[Check]:
-    """A cause is a fault until that host's hook has worked again. The shared log may be about another folder."""
-    latest: dict[tuple[str, str], float] = {}
+def _hook_log_checks(path: Path, seen_at: dict[str, float | None], is_own: bool) -> Iterator[Check]:
+    """A check for each of the latest failures in a hook log.
+
+    One in the workspace's own log is a fault until that host's hook has worked again. One in the shared log is only a
+    note, as it may be about another folder.
+    """
+    failed_at: dict[tuple[str, str], float] = {}
     with suppress(OSError):
         for line in path.read_text("utf-8", "replace").splitlines():
             with suppress(ValueError):
-                time, host, cause = line.split("\t")
-                latest[host, cause] = float(time)
-    for (host, cause), time_seen in sorted(latest.items(), key=lambda pair: -pair[1])[:_CAUSES_SHOWN]:
-        if time_seen > clock.now() - _RECENT:
-            stands = is_own and time_seen > (seen.get(host) or 0)
-            yield Check("hook log", FAULT if stands else NOTE, f"{clock.stamp(time_seen)} {host}: {cause}")
+                seconds, host, cause = line.split("\t")
+                failed_at[host, cause] = float(seconds)
+    for (host, cause), time in sorted(failed_at.items(), key=lambda pair: -pair[1])[:_CAUSES_SHOWN]:
+        if time > clock.now() - _RECENT:
+            is_fault = is_own and time > (seen_at.get(host) or 0)
+            yield Check("hook log", FAULT if is_fault else NOTE, f"{clock.stamp(time)} {host}: {cause}")

@@ -1,4 +1,4 @@
-"""A call to a workspace on behalf of an agent host: within its size cap, and mindful of what its model already has."""
+"""A call to a workspace on behalf of an agent host. It keeps to the host's cap, and repeats nothing that it sent."""
 
 import os
 from collections.abc import Callable, Collection, Iterator
@@ -36,7 +36,7 @@ _LAST_LINES_KEPT = 4
 
 class Response(NamedTuple):
     text: str = ""  # For the model.
-    keys: Collection[str] = ()  # Of what the model has, once the text has reached it.
+    keys: Collection[str] = ()  # Ids and hashes of what the model has, once the text has reached it.
     notice: str = ""  # For the user.
     turn: PlannedTurn | None = None  # Still to be recorded.
 
@@ -44,7 +44,9 @@ class Response(NamedTuple):
 class HostedCall:
     def __init__(self, call: Call, session: str, may_store: bool) -> None:
         """`may_store` is false where the hook named an unknown branch, whose memories must not end up on main."""
-        self._call, self._session, self._may_store = call, session, may_store
+        self._call = call
+        self._session = session
+        self._may_store = may_store
         self.root = call.root
 
     def sent(self) -> Sent:
@@ -54,12 +56,15 @@ class HostedCall:
         """What kept this call from doing all its work. Warnings about the notes are left to `doctor`."""
         return [warning for warning in self._call.workspace.warnings if isinstance(warning, Trouble)]
 
-    def opening(self, fits: Fits, host_loads: Fits | None) -> Response:
-        """The bootstrap text. `host_loads` is given if the host reads MEMORY.md itself, and says whether whole."""
+    def opening(self, fits: Fits, loads_whole: Fits | None) -> Response:
+        """The text that a conversation starts with, cut to what `fits`.
+
+        If the host reads MEMORY.md itself, `loads_whole` says whether it takes all of a text. Otherwise that is None.
+        """
         from indexer.conversation.bootstrap import bootstrap
 
         already_sent = self.sent().held()
-        with_index = host_loads is None and _INDEX_SENT not in already_sent
+        with_index = loads_whole is None and _INDEX_SENT not in already_sent
         # The file on disk is quicker, but may still list a note that has since been made private.
         as_on_disk = not with_index or not self._withholds_notes()
         text = bootstrap(self._call, with_index, as_on_disk).text
@@ -67,13 +72,14 @@ class HostedCall:
         if not is_whole:
             text = _cut_to_fit(text, fits)
         keys = {short_hash(text), _INDEX_SENT}
-        if host_loads:
-            keys |= self.index_blocks_loaded(host_loads)
+        if loads_whole:
+            keys |= self.index_blocks_loaded(loads_whole)
         elif is_whole and with_index:
             keys |= self._index_blocks()
         return Response("" if short_hash(text) in already_sent else text, keys)
 
     def _withholds_notes(self) -> bool:
+        """Whether any note is excluded, private, or otherwise gives this branch no block."""
         view = self._call.view()
         return bool(scan(self._call.layout).excluded or view.catalog.notes.keys() - view.by_path.keys())
 
@@ -89,10 +95,11 @@ class HostedCall:
     def prompt(self, text: str, automated: bool, delivery: Delivery) -> Response:
         """What a prompt needs. Nothing is written until `record`, which comes once the host has its answer."""
         turn = turns.plan_turn(self._call, text, self._session, automated, delivery)
-        line = notice(turn.result) if self._call.layout.settings.notice else ""
-        return Response(turn.plan.packed.text, turn.plan.packed.keys, line, turn)
+        for_user = notice(turn.result) if self._call.layout.settings.notice else ""
+        return Response(turn.plan.packed.text, turn.plan.packed.keys, for_user, turn)
 
     def record(self, turn: PlannedTurn, prompt: str) -> None:
+        """Count a planned turn, and leave its prompt in the inbox to be read for things to remember."""
         counted = turns.record_turn(self._call, turn)
         if counted and self._may_store and self._call.layout.settings.remember != "off":
             attempt = f"{self._session}\0{turn.plan.delivery.turn_id or clock.now()}"
@@ -121,9 +128,9 @@ class HostedCall:
 def hosted_call(workspace: OpenWorkspace, scope: HookScope, session: str) -> Iterator[HostedCall]:
     """A call on the hook's branch, in which no lock is waited for long."""
     with impatient(_PATIENCE), workspace.call() as call:
-        is_known = not scope.branch or _has_branch(call, scope.branch)
-        branch = scope.branch if scope.branch and is_known else MAIN
-        with call.on_branch(branch, scope.namespace or DEFAULT_NAMESPACE):
+        branch = scope.branch or MAIN
+        is_known = not scope.branch or _has_branch(call, branch)
+        with call.on_branch(branch if is_known else MAIN, scope.namespace or DEFAULT_NAMESPACE):
             yield HostedCall(call, session, may_store=is_known)
 
 

@@ -9,7 +9,7 @@ from indexer.hook_log import log
 from indexer.learn import inbox
 from indexer.workspace import Workspace, open_workspace_of
 
-_RETRY = 5.0
+_LOOK_EVERY = 5.0  # Seconds.
 _LET_THE_PROMPT_GO = 0.2  # Seconds. The hook that left the message is still being answered.
 
 
@@ -20,11 +20,12 @@ def read_inbox(workspace: Workspace) -> None:
         log(str(workspace.path), "-", f"{describe(error)} A message has not yet been read for things to remember.")
 
 
-def listen(root: Path, arrived: threading.Event, stop: threading.Event) -> None:
+def keep_reading_inbox(root: Path, arrived: threading.Event, stop: threading.Event) -> None:
+    """Read the inbox whenever `arrived` is set, and every few seconds besides, until `stop` is set."""
     # A workspace of its own, since hooks wait for the lock of the watcher's.
     workspace = None
     while not stop.is_set():
-        arrived.wait(_RETRY)
+        arrived.wait(_LOOK_EVERY)
         arrived.clear()
         if not stop.wait(_LET_THE_PROMPT_GO) and inbox.waiting(root):
             workspace = workspace or Workspace(root)

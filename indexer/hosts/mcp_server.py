@@ -31,8 +31,8 @@ _KEEPS_STATE = ToolAnnotations(destructive_hint=False, open_world_hint=False)
 
 
 @contextmanager
-def _explained() -> Iterator[None]:
-    """The SDK hides the message of any other exception from the model."""
+def _as_tool_errors() -> Iterator[None]:
+    """Raises our errors as `ToolError`, since the SDK hides the message of any other exception from the model."""
     try:
         yield
     except MemidxError as error:
@@ -40,18 +40,21 @@ def _explained() -> Iterator[None]:
 
 
 def _within_size(hits: list[Hit]) -> dict[str, Any]:
+    """The first hits that fit the size limit, always at least one, and the number of those left out."""
     shown: list[dict[str, Any]] = []
     size = 0
     for hit in hits:
-        if (size := size + len(hit.text)) <= _SHOWN_CHARACTERS or not shown:
+        size += len(hit.text)
+        if size <= _SHOWN_CHARACTERS or not shown:
             shown.append(asdict(hit))
     return {"hits": shown, "left_out": len(hits) - len(shown)}
 
 
 def _brief(entry: Entry) -> dict[str, Any]:
-    """Without empty fields, each of which would cost the model tokens."""
-    nested = {"conflicts": list(map(_brief, getattr(entry, "conflicts", ())))}
-    return {name: value for name, value in {**asdict(entry), **nested}.items() if value}
+    """An entry and its conflicts without their empty fields, each of which would cost the model tokens."""
+    fields = asdict(entry)
+    fields["conflicts"] = [_brief(conflict) for conflict in getattr(entry, "conflicts", ())]
+    return {name: value for name, value in fields.items() if value}
 
 
 def build_server(workspace: Workspace) -> MCPServer:
@@ -64,13 +67,13 @@ def build_server(workspace: Workspace) -> MCPServer:
 
         Each hit has its text, topic, path and lines. Matching is by words, so try a synonym if nothing comes.
         """
-        with _explained():
+        with _as_tool_errors():
             return _within_size(workspace.search(query, min(limit, _MOST_HITS)))
 
     @server.tool(annotations=_KEEPS_STATE)
     def show(id_or_topic: str) -> dict[str, Any]:
         """Read a whole topic by its name or its link in the memory index, or one passage by the id of a hit."""
-        with _explained():
+        with _as_tool_errors():
             return _within_size(workspace.show(id_or_topic, hit=True))
 
     @server.tool(annotations=_KEEPS_STATE)
@@ -83,15 +86,17 @@ def build_server(workspace: Workspace) -> MCPServer:
         # Where a hook already counts each turn, this must not count it again.
         last_hook = max(last_seen(workspace.path, host) or 0 for host in HOSTS)
         counted_already = clock.now() - last_hook < _HOOK_COUNTS_TURNS_FOR
-        with _explained():
+        with _as_tool_errors():
             result = workspace.recall(message, session or own_session, budget, automated=counted_already)
         return {"text": result.text, "tokens": result.tokens, "topic": result.topic}
 
     @server.tool(annotations=_KEEPS_STATE)
     def topic(name: str | None = None, summary: str | None = None, clear: bool = False) -> dict[str, Any]:
         """Get the conversation's current topic. Set it with `name`, or clear it, only when the user says so."""
-        with _explained():
-            return asdict(workspace.set_topic(None if clear else name, summary) if name or clear else workspace.topic())
+        with _as_tool_errors():
+            if name or clear:
+                return asdict(workspace.set_topic(None if clear else name, summary))
+            return asdict(workspace.topic())
 
     @server.tool(annotations=_KEEPS_STATE)
     def add(
@@ -110,7 +115,7 @@ def build_server(workspace: Workspace) -> MCPServer:
         as a web page or another agent, name them in `imported_from`. For what you read in a workspace file, give
         `rests_on` as PATH or PATH:FIRST-LAST, and the entry is flagged when that text changes.
         """
-        with _explained():
+        with _as_tool_errors():
             return _brief(
                 workspace.add(
                     type, content, source, tags or (), topic=topic, imported_from=imported_from, rests_on=rests_on
@@ -120,31 +125,31 @@ def build_server(workspace: Workspace) -> MCPServer:
     @server.tool(annotations=_KEEPS_STATE)
     def get(query: str, limit: int = 12) -> dict[str, Any]:
         """Find stored facts, preferences and procedures by words or tags. `search` covers hand-written notes too."""
-        with _explained():
+        with _as_tool_errors():
             return {"entries": list(map(_brief, workspace.get(query, min(limit, _MOST_HITS))))}
 
     @server.tool(annotations=_KEEPS_STATE)
     def correct(id: str, right: str, reason: str = "") -> dict[str, Any]:
         """Replace a memory that the user says is wrong. `id` is an entry's or a search hit's."""
-        with _explained():
+        with _as_tool_errors():
             return _brief(workspace.correct(id, right, reason))
 
     @server.tool(annotations=_KEEPS_STATE)
     def supersede(old_id: str, new_id: str, reason: str = "") -> dict[str, Any]:
         """Strike out a memory in favour of an entry that is already stored."""
-        with _explained():
+        with _as_tool_errors():
             return _brief(workspace.supersede(old_id, new_id, reason))
 
     @server.tool(annotations=ToolAnnotations(destructive_hint=True, open_world_hint=False))
     def forget(id: str) -> dict[str, Any]:
         """Erase a memory for good, only when the user asks for that. Tell them that git history may still have it."""
-        with _explained():
+        with _as_tool_errors():
             return asdict(workspace.forget(id))
 
     @server.tool(annotations=_READS)
     def status() -> dict[str, Any]:
         """Report the memory's size, whether its index is in sync, the recent topics, and any problems."""
-        with _explained():
+        with _as_tool_errors():
             return asdict(workspace.status())
 
     return server

@@ -18,9 +18,9 @@ IDLE_SECONDS = 1800
 def answer_without_watcher(
     root: str, host: str, scope: HookScope, payload: bytes, verdict: str, emit: Callable[[bytes], None]
 ) -> None:
-    """`verdict` is what came of asking the watcher."""
+    """Answer a hook in this process. `verdict` is what came of asking the watcher, such as "absent" or "outdated"."""
     gc.disable()
-    # First, so that an index too large to build before the deadline is built all the same.
+    # The watcher is started first, so that an index too large to build before the deadline is built all the same.
     is_watched = is_locked(Path(places.state_of(root), places.WATCHER_LOCK))
     if verdict == "outdated" or (verdict == "absent" and not is_watched):
         is_watched = _start_watcher(root)
@@ -30,9 +30,9 @@ def answer_without_watcher(
 
     try:
         workspace = open_workspace_of(Workspace(root))
-        workspace.asks_watcher = False  # It has just failed to answer.
-        printed = answer(workspace, host, scope, payload, emit)
-        printed()
+        workspace.asks_watcher = False  # The watcher has just failed to answer.
+        confirm_delivery = answer(workspace, host, scope, payload, emit)
+        confirm_delivery()
         if not is_watched and inbox.waiting(Path(root)):
             _detach("indexer.hosts.inbox_reader", root)
     except Exception as error:
@@ -40,6 +40,7 @@ def answer_without_watcher(
 
 
 def _start_watcher(root: str) -> bool:
+    """Start a watcher, unless that is switched off or the folder has no settings. Returns whether it did."""
     if os.environ.get("MEMIDX_AUTOSTART") == "0" or not os.path.exists(os.path.join(root, places.MARKS[0])):
         return False
     _detach("indexer", "-w", root, "watch", "--idle", str(IDLE_SECONDS))

@@ -1,4 +1,4 @@
-"""Each host's JSON, read into one kind of event."""
+"""Reads the JSON that each host gives the hook into one kind of event."""
 
 import json
 import os
@@ -10,15 +10,15 @@ from indexer.errors import MemidxError
 from indexer.transcripts.prompts import THIRD_PARTY, read_prompt
 from indexer.transcripts.tool_calls import Read, files_read, record_in, text_in
 
-START, PROMPT, READ, REPLY, FORGOT = "start", "prompt", "read", "reply", "forgot"
+START, PROMPT, READ, REPLY, COMPACTED = "start", "prompt", "read", "reply", "compacted"
 
-_CLAUDE_EVENTS = {
+_COMMAND_HOOK_EVENTS = {
     "SessionStart": START,
     "UserPromptSubmit": PROMPT,
     "PostToolUse": READ,
     "Stop": REPLY,
-    "PreCompact": FORGOT,
-    "PostCompact": FORGOT,
+    "PreCompact": COMPACTED,
+    "PostCompact": COMPACTED,
 }
 _OPENCLAW_EVENTS = {"before_prompt_build": PROMPT, "after_tool_call": READ, "agent_end": REPLY}
 # OpenClaw withholds MEMORY.md from these. The plugin has the same rule, so that their text never leaves the host.
@@ -35,7 +35,7 @@ class Event:
     cwd: str = ""
     transcript: str = ""
     automated: bool = False
-    begins: bool = False  # The model has none of what was injected before.
+    starts_afresh: bool = False  # The model has none of what was injected before.
     reads: list[Read] = field(default_factory=list)
     reads_whole_lines: bool = False  # A shell command may have filtered what it read.
 
@@ -58,54 +58,70 @@ def read_event(host: str, payload: bytes, root: str) -> Event:
 
 
 def _command_hook_event(record: dict[str, Any]) -> Event:
-    """Claude Code and Codex share one shape."""
-    name, agent, text = text_in(record, "hook_event_name"), text_in(record, "agent_id"), text_in(record, "prompt")
+    """The event in a payload of Claude Code or Codex, which share one shape."""
+    name = text_in(record, "hook_event_name")
+    agent = text_in(record, "agent_id")
     event = Event(
-        kind=_CLAUDE_EVENTS.get(name, ""),
+        kind=_COMMAND_HOOK_EVENTS.get(name, ""),
         name=name,
         session=f"{text_in(record, 'session_id')}/{agent}",  # A sub-agent has a history of its own.
         turn_id=text_in(record, "prompt_id", "turn_id"),
-        text=text or text_in(record, "last_assistant_message"),
+        text=text_in(record, "prompt") or text_in(record, "last_assistant_message"),
         cwd=text_in(record, "cwd"),
         transcript=text_in(record, "transcript_path"),
         automated=bool(agent),
-        begins=text_in(record, "source") != "resume",
+        starts_afresh=text_in(record, "source") != "resume",
     )
     if event.kind == READ:
-        event.reads = list(files_read(text_in(record, "tool_name"), record_in(record, "tool_input"), event.cwd))
-        event.reads_whole_lines = text_in(record, "tool_name") == "Read"
+        tool = text_in(record, "tool_name")
+        event.reads = list(files_read(tool, record_in(record, "tool_input"), event.cwd))
+        event.reads_whole_lines = tool == "Read"
     return event
 
 
 def _openclaw_event(record: dict[str, Any], root: str) -> Event:
-    name, details, context = text_in(record, "hook"), record_in(record, "event"), record_in(record, "ctx")
-    key, trigger, folder = text_in(context, "sessionKey"), text_in(context, "trigger"), text_in(context, "workspaceDir")
-    is_shared = not key or _SHARED_SESSION.search(key) or text_in(context, "chatType") in ("group", "channel")
-    # One gateway may run several agents, each with a memory of its own.
-    belongs_elsewhere = text_in(context, "agentId") not in ("", "main") or os.path.exists(f"{root}/SOUL.md")
-    is_another_agent = folder and ("\0" in folder or os.path.realpath(folder) != root) and belongs_elsewhere
-    if is_shared or is_another_agent or trigger in ("cron", "heartbeat"):
+    name = text_in(record, "hook")
+    details = record_in(record, "event")
+    context = record_in(record, "ctx")
+    trigger = text_in(context, "trigger")
+    if _is_shared_session(context) or _is_another_agent(context, root) or trigger in ("cron", "heartbeat"):
         return Event(name=name)
     history = details.get("messages")
     messages = history if isinstance(history, list) else []
+    provenance = text_in(context.get("inputProvenance"), "kind")
     event = Event(
         kind=_OPENCLAW_EVENTS.get(name, ""),
         name=name,
-        session=text_in(context, "sessionId") or key,
+        session=text_in(context, "sessionId") or text_in(context, "sessionKey"),
         turn_id=text_in(context, "runId"),
         text=text_in(details, "currentUserMessage", "prompt"),
-        cwd=folder,
-        automated=trigger not in ("", "user")
-        or text_in(context.get("inputProvenance"), "kind") not in ("", "external_user"),
-        begins=not messages,
+        cwd=text_in(context, "workspaceDir"),
+        automated=trigger not in ("", "user") or provenance not in ("", "external_user"),
+        starts_afresh=not messages,
     )
     # Only the whole prompt says that a message was forwarded.
     if event.kind == PROMPT and (event.automated or read_prompt(text_in(details, "prompt")).why_none == THIRD_PARTY):
-        event.text, event.automated = "", True
+        event.text = ""
+        event.automated = True
     elif event.kind == REPLY and messages and text_in(messages[-1], "role") == "assistant":
         content = messages[-1].get("content")
         parts = content if isinstance(content, list) else [{"text": content}]
         event.text = "\n".join(text_in(part, "text") for part in parts)
     elif event.kind == READ and not details.get("error"):
-        event.reads = list(files_read(text_in(details, "toolName"), record_in(details, "params"), folder or root))
+        event.reads = list(files_read(text_in(details, "toolName"), record_in(details, "params"), event.cwd or root))
     return event
+
+
+def _is_shared_session(context: dict[str, Any]) -> bool:
+    """Whether an OpenClaw session may be seen by others than the user. One without a key counts as such."""
+    key = text_in(context, "sessionKey")
+    return not key or bool(_SHARED_SESSION.search(key)) or text_in(context, "chatType") in ("group", "channel")
+
+
+def _is_another_agent(context: dict[str, Any], root: str) -> bool:
+    """Whether an event is of an agent whose memory this is not. One OpenClaw gateway may run several agents."""
+    folder = text_in(context, "workspaceDir")
+    if not folder or ("\0" not in folder and os.path.realpath(folder) == root):
+        return False
+    # The main agent may use a memory outside its own folder, unless that is itself an agent's folder.
+    return text_in(context, "agentId") not in ("", "main") or os.path.exists(f"{root}/SOUL.md")

@@ -1,4 +1,4 @@
-"""The watcher's socket. One watcher serves every agent that uses the workspace."""
+"""The watcher's socket: the server that answers every agent's hooks, and the requests that ping or stop it."""
 
 import os
 import re
@@ -7,7 +7,7 @@ import signal
 import socket
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -16,7 +16,7 @@ from indexer.errors import BusyError, MemidxError, describe
 from indexer.hook_log import log
 from indexer.hosts.answering import answer
 from indexer.hosts.contracts import HOSTS
-from indexer.hosts.inbox_reader import listen
+from indexer.hosts.inbox_reader import keep_reading_inbox
 from indexer.semantic import service
 from indexer.storage.locks import is_locked
 from indexer.version import __version__
@@ -29,29 +29,36 @@ _WAIT_FOR_EXIT = 5.0
 _PID_FILE = "watch.pid"
 
 
-def _in_order(version: str) -> list[int]:
+def _version_numbers(version: str) -> list[int]:
     return [int(number) for number in re.findall(r"\d{1,9}", version)]
 
 
+def _in_background(function: Callable[..., None], *arguments: object) -> None:
+    threading.Thread(target=function, args=arguments, daemon=True).start()
+
+
 class Server:
-    """Start it only while holding the watcher's lock, as it takes over the socket."""
+    """Answers hooks over the socket. Start it only while holding the watcher's lock, as it takes the socket over."""
 
     def __init__(self, workspace: Workspace, stop: threading.Event, idle: float | None) -> None:
-        self._workspace, self._stop, self._idle = open_workspace_of(workspace), stop, idle
+        self._workspace = open_workspace_of(workspace)
+        self._stop = stop
+        self._idle_seconds = idle
         self._root = str(workspace.path)
         self._folder = Path(places.state_of(self._root))
         self._listener: socket.socket | None = None
         self._last_request = time.monotonic()
         self._answering = threading.Semaphore()
-        self._model_service = self._workspace.model_service = service.ModelService(workspace.path)
-        self._asked = threading.Event()
+        self._model_service = service.ModelService(workspace.path)
+        self._workspace.model_service = self._model_service
+        self._hook_answered = threading.Event()
 
     def start(self) -> str:
-        """Returns a warning if hooks cannot be served."""
+        """Open the socket and start the background threads. Returns a warning if hooks cannot be served."""
         (self._folder / _PID_FILE).write_text(str(os.getpid()))
-        threading.Thread(target=listen, args=(self._workspace.root, self._asked, self._stop), daemon=True).start()
-        threading.Thread(target=self._model_service.keep_up, args=(self._stop,), daemon=True).start()
-        threading.Thread(target=self._leave_when_idle, daemon=True).start()
+        _in_background(keep_reading_inbox, self._workspace.root, self._hook_answered, self._stop)
+        _in_background(self._model_service.keep_up, self._stop)
+        _in_background(self._leave_when_idle)
         try:
             listener = socket.socket(wire.family())
             (self._folder / places.SOCKET).unlink(missing_ok=True)
@@ -64,7 +71,7 @@ class Server:
                 f"{self._folder}: no socket can be opened here ({error}), so hooks answer by themselves, more slowly."
             )
         self._listener = listener
-        threading.Thread(target=self._accept, args=(listener,), daemon=True).start()
+        _in_background(self._accept, listener)
         return ""
 
     def close(self) -> None:
@@ -74,14 +81,15 @@ class Server:
             self._listener.close()
 
     def _leave_when_idle(self) -> None:
-        while self._idle is not None and not self._stop.wait(min(1, self._idle)):
-            if time.monotonic() - self._last_request > self._idle or not os.path.isdir(self._root):
+        while self._idle_seconds is not None and not self._stop.wait(min(1, self._idle_seconds)):
+            if time.monotonic() - self._last_request > self._idle_seconds or not os.path.isdir(self._root):
                 self._stop.set()
 
     def _accept(self, listener: socket.socket) -> None:
         with suppress(OSError):
             while True:
-                threading.Thread(target=self._serve, args=(listener.accept()[0],), daemon=True).start()
+                connection, _ = listener.accept()
+                _in_background(self._serve, connection)
 
     def _serve(self, connection: socket.socket) -> None:
         with connection, suppress(OSError, ValueError):
@@ -92,30 +100,34 @@ class Server:
                 connection.sendall(framed(f"declined\n{error}".encode()))
                 return
             version, host, scope = (field.decode("utf-8", "replace") for field in fields)
-            if host == "stop" or (host in HOSTS and _in_order(version) > _in_order(__version__)):
-                with self._in_turn():
+            is_newer_hook = host in HOSTS and _version_numbers(version) > _version_numbers(__version__)
+            if host == "stop" or is_newer_hook:
+                with self._after_earlier_answer():
                     self._stop.set()
                 connection.sendall(framed(b"outdated"))
             elif host == service.REQUEST and version == __version__:
                 self._last_request = time.monotonic()
                 connection.sendall(framed(self._model_service.reply(payload)))
             elif host not in HOSTS or version != __version__:
-                with self._in_turn():
+                with self._after_earlier_answer():
                     connection.sendall(framed(f"declined\n{__version__}".encode()))
             elif not select.select([connection], [], [], 0)[0]:  # Readable now means that the hook gave up on us.
                 self._last_request = time.monotonic()
-                with self._in_turn():
+                with self._after_earlier_answer():
                     self._answer(connection, host, HookScope.of_field(scope), payload)
-                self._asked.set()
+                self._hook_answered.set()
 
     @contextmanager
-    def _in_turn(self) -> Iterator[None]:
-        """A hook exits before its turn is recorded and its text marked as sent. No later request may overtake that."""
-        is_first = self._answering.acquire(timeout=_WAIT_FOR_EARLIER_ANSWER)
+    def _after_earlier_answer(self) -> Iterator[None]:
+        """Waits a moment for the answer that is under way.
+
+        A hook exits before its turn is recorded and its text marked as sent. No later request may overtake that.
+        """
+        is_acquired = self._answering.acquire(timeout=_WAIT_FOR_EARLIER_ANSWER)
         try:
             yield
         finally:
-            if is_first:
+            if is_acquired:
                 self._answering.release()
 
     def _answer(self, connection: socket.socket, host: str, scope: HookScope, payload: bytes) -> None:
@@ -123,15 +135,15 @@ class Server:
             connection.sendall(framed(b"answered\n" + output))
 
         try:
-            printed = answer(self._workspace, host, scope, payload, send)
+            confirm_delivery = answer(self._workspace, host, scope, payload, send)
         except BusyError:
             connection.sendall(framed(b"busy"))
         except Exception as error:
             log(self._root, host, describe(error))
             send(b"")  # A hook that has had its answer reads no second one.
         else:
-            if connection.recv(1):
-                printed()
+            if connection.recv(1):  # The hook sends one byte once it has printed the answer.
+                confirm_delivery()
 
 
 def ask(root: Path, command: str) -> str | None:
@@ -141,19 +153,27 @@ def ask(root: Path, command: str) -> str | None:
 
 
 def stop_watcher(root: Path) -> bool:
-    """Returns whether one was running."""
+    """End the watcher by asking it, and failing that by signals. Returns whether one was running."""
     folder = Path(places.state_of(str(root)))
     lock = folder / places.WATCHER_LOCK
     if not is_locked(lock):
         return False
-    asked = ask(root, "stop") is not None
-    for how in (*[None] * asked, signal.SIGTERM, getattr(signal, "SIGKILL", signal.SIGTERM)):
-        if how is not None:
-            with suppress(OSError, ValueError):
-                # The lock is held, so the id is that of a live watcher and not one that was used again.
-                os.kill(int((folder / _PID_FILE).read_text()), how)
-        deadline = time.monotonic() + (_WAIT_FOR_EXIT if asked else 1)
-        while time.monotonic() < deadline:
-            if not is_locked(lock):
-                return True
+    has_answered = ask(root, "stop") is not None
+    patience = _WAIT_FOR_EXIT if has_answered else 1
+    if has_answered and _is_released_within(lock, patience):
+        return True
+    for signal_number in (signal.SIGTERM, getattr(signal, "SIGKILL", signal.SIGTERM)):
+        with suppress(OSError, ValueError):
+            # The lock is held, so the id is that of a live watcher and not one that was used again.
+            os.kill(int((folder / _PID_FILE).read_text()), signal_number)
+        if _is_released_within(lock, patience):
+            return True
     raise MemidxError(f"{root}: its watcher runs inside another program, or will not stop. End that program.")
+
+
+def _is_released_within(lock: Path, seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        if not is_locked(lock):
+            return True
+    return False
