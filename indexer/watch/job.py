@@ -1,4 +1,4 @@
-"""What the watcher may do unasked."""
+"""The watcher's job: which files it looks at, and the sync that it may run without being asked."""
 
 import time
 from contextlib import suppress
@@ -25,7 +25,7 @@ class SyncJob:
     def __init__(self, workspace: OpenWorkspace) -> None:
         self._workspace = workspace
         self.root = workspace.root
-        self._evidence_due = inf
+        self._evidence_due = inf  # When the evidence of some entry next has to be renewed.
         self.lock_file = state_folder(self.root) / WATCHER_LOCK
         with workspace.call():
             require_settings(self.root)
@@ -34,14 +34,16 @@ class SyncJob:
         with self._workspace.call() as call:
             layout = call.layout
             fingerprint: dict[str, object] = dict(scan(layout).files)
-            one_in_each = {path.rpartition("/")[0]: path for path in fingerprint}.values()
-            folders = {layout.resolve(path).parent for path in one_in_each} | {self.root / layout.notes_folder}
+            one_note_per_folder = {path.rpartition("/")[0]: path for path in fingerprint}.values()
+            folders = {layout.resolve(path).parent for path in one_note_per_folder}
+            folders.add(self.root / layout.notes_folder)
             fingerprint["adoption"] = adoption_of(self.root)
             fingerprint["evidence due"] = self._evidence_due if self._evidence_due <= clock.now() else None
             names = [settings.FILE_NAME, ".gitignore"]
             if layout.settings.summary_in_index:
                 names.append(TOPIC_FILE)
-            for path in (self.root / name for name in names):
+            for name in names:
+                path = self.root / name
                 with suppress(FileNotFoundError):
                     fingerprint[str(path)] = signature_of(path.stat())
             # The root may be a large repository, so it is watched in depth only where the notes lie in it.
@@ -61,19 +63,22 @@ class SyncJob:
                 return Outcome.AGAIN_SOON, []
             if not has_settings(self.root):
                 return Outcome.DONE, []  # A git branch from before `init`.
-            outcome, written = (Outcome.AGAIN_LATER, []) if files.git.unfinished() else self._sync_index(call, files)
+            outcome, written = self._sync_index(call, files)
         tidy_turn_state(call)
         self._renew_evidence(call)
         return outcome, written
 
     def _sync_index(self, call: Call, files: WorkspaceFiles) -> tuple[Outcome, list[str]]:
+        if files.git.unfinished():
+            return Outcome.AGAIN_LATER, []
         may_move = not files.history.journal.moves_paused
         is_quiet = self._is_quiet(files.memory_files)
         with call.on_branch(MAIN):
             rechecked = EntryTransaction(call, files).recheck_arrivals()
         report, plan = sync_index(call, "if crowded" if may_move and is_quiet else "none")
         waits_to_move = plan.crowded and may_move and not is_quiet
-        return Outcome.AGAIN_LATER if waits_to_move else Outcome.DONE, rechecked + report.changed
+        outcome = Outcome.AGAIN_LATER if waits_to_move else Outcome.DONE
+        return outcome, rechecked + report.changed
 
     def _renew_evidence(self, call: Call) -> None:
         self._evidence_due = inf

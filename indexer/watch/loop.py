@@ -10,27 +10,27 @@ from typing import NamedTuple, Protocol
 
 from indexer.errors import BusyError, describe
 from indexer.storage.locks import locked
-from indexer.watch.events import Hints
+from indexer.watch.events import FolderEvents
 
 _SETTLE = 0.12  # Seconds without a change before a save counts as finished.
 _LONGEST_SETTLE = 0.6  # A file that never rests is synced all the same.
-_RESCAN = 2.0  # Events get lost.
+_RESCAN = 2.0  # Events get lost, so the files are looked at this often without one.
 _RETRY_AFTER_ERROR = 10.0
-_WAIT_FOR_PREDECESSOR = 2.0  # One that is being replaced needs a moment to leave.
+_WAIT_FOR_PREDECESSOR = 2.0  # A watcher that is being replaced needs a moment to leave.
 
 
 class Outcome(Enum):
-    """Each value is the seconds until the job wants to run again with nothing changed."""
+    """How a sync ended. Each value is the seconds until the job wants to run again with nothing changed."""
 
     DONE = float("inf")
     AGAIN_SOON = 0.1
     AGAIN_LATER = _RESCAN
-    LEFT = 0
+    LEFT = 0  # memidx has left the workspace, so the watcher ends.
 
 
 class Survey(NamedTuple):
     fingerprint: dict[str, object]  # Changes whenever a sync may have work.
-    folders: dict[str, bool]  # To watch, and whether in depth.
+    folders: dict[str, bool]  # The folders to watch, each with whether its subfolders are watched too.
 
 
 class Job(Protocol):
@@ -46,11 +46,13 @@ class Job(Protocol):
 class Watcher:
     def __init__(self, job: Job, stop: threading.Event, report: Callable[[str, str], None]) -> None:
         """`report` gets the kind of an event ("watching", "wrote", "warning" or "stopped") and its detail."""
-        self._job, self._stop, self._report = job, stop, report
+        self._job = job
+        self._stop = stop
+        self._report = report
         self._wake = threading.Event()
-        self._left = False
+        self._has_left = False
         self._warned: list[str] = []
-        self._seen: dict[str, object] | None = None
+        self._synced_fingerprint: dict[str, object] | None = None
         self._retry_at = 0.0
 
     def run(self) -> None:
@@ -59,58 +61,60 @@ class Watcher:
                 stack.enter_context(locked(self._job.lock_file, _WAIT_FOR_PREDECESSOR, ""))
             except BusyError:
                 raise BusyError(f"{self._job.root}: a watcher is already running here. One is enough.") from None
-            hints = stack.enter_context(closing(Hints(self._wake)))
+            events = stack.enter_context(closing(FolderEvents(self._wake)))
             threading.Thread(target=self._wake_on_stop, daemon=True).start()
-            self._step(hints)
+            self._step(events)
             self._report("watching", str(self._job.root))
-            while not (self._stop.is_set() or self._left):
-                if self._wake.wait(max(0.02, min(_RESCAN, self._retry_at - time.monotonic()))):
+            while not (self._stop.is_set() or self._has_left):
+                until_retry = self._retry_at - time.monotonic()
+                if self._wake.wait(max(0.02, min(_RESCAN, until_retry))):
                     self._settle()
                 if not self._stop.is_set():
-                    self._step(hints)
+                    self._step(events)
             # With the lock still held, so that what the listener clears away is not the next watcher's.
-            self._report("stopped", "memidx has left the workspace" if self._left else "asked to stop")
+            self._report("stopped", "memidx has left the workspace" if self._has_left else "asked to stop")
 
     def _wake_on_stop(self) -> None:
         self._stop.wait()
         self._wake.set()
 
     def _settle(self) -> None:
+        """Wait until the files have stopped changing."""
         deadline = time.monotonic() + _LONGEST_SETTLE
         self._wake.clear()
         while time.monotonic() < deadline and self._wake.wait(_SETTLE):
             self._wake.clear()
 
-    def _step(self, hints: Hints) -> None:
+    def _step(self, events: FolderEvents) -> None:
         try:
-            self._sync_if_changed(hints)
+            self._sync_if_changed(events)
         except BusyError:
             self._retry_at = time.monotonic() + Outcome.AGAIN_SOON.value
         except Exception as error:  # The next save may mend whatever it is, so the watcher lives on.
             self._warn([describe(error)])
             self._retry_at = time.monotonic() + _RETRY_AFTER_ERROR
 
-    def _sync_if_changed(self, hints: Hints) -> None:
+    def _sync_if_changed(self, events: FolderEvents) -> None:
         survey = self._job.survey()
-        unwatched = hints.follow(survey.folders)
-        if survey.fingerprint == self._seen and time.monotonic() < self._retry_at:
+        watch_warning = events.follow(survey.folders)
+        if survey.fingerprint == self._synced_fingerprint and time.monotonic() < self._retry_at:
             return
         # The timer can fire in the middle of a save, when the file is empty or missing.
         if self._wake.wait(0.02):
             self._settle()
             survey = self._job.survey()
         # Taken before the sync, so that a save during it is not missed. Our own write costs one idle pass.
-        self._seen = survey.fingerprint
+        self._synced_fingerprint = survey.fingerprint
         outcome, written, warnings = self._job.sync()
-        self._left = outcome is Outcome.LEFT
+        self._has_left = outcome is Outcome.LEFT
         self._retry_at = time.monotonic() + outcome.value
         for path in written:
             self._report("wrote", path)
         if outcome is not Outcome.AGAIN_SOON:
-            self._warn([*warnings, *filter(None, [unwatched])])
+            self._warn([*warnings, watch_warning] if watch_warning else warnings)
 
     def _warn(self, warnings: list[str]) -> None:
-        """Each once, for as long as it lasts."""
+        """Report each warning once, and again only if it has gone away in between."""
         for warning in warnings:
             if warning not in self._warned:
                 self._report("warning", warning)
