@@ -1,10 +1,14 @@
-"""The errors that a user is meant to read. Each message names the file, the cause and the fix."""
+"""The errors that a user is meant to read, and the checks of arguments that raise them.
+
+Each message names the file, the cause and the fix.
+"""
 
 import errno
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
-LONGEST_QUERY, LONGEST_MESSAGE = 100_000, 16 << 20  # Characters.
+LONGEST_QUERY = 100_000  # Characters.
+LONGEST_MESSAGE = 16 << 20
 
 
 class MemidxError(Exception):
@@ -16,10 +20,12 @@ class BusyError(MemidxError):
 
 
 class UnknownBranch(MemidxError):
-    """No fork has made it."""
+    """A branch was named that no fork has made."""
 
 
 class NewerFormat(MemidxError):
+    """A file was written by a later release, in a format that this one cannot read."""
+
     def __init__(self, where: object, version: object) -> None:
         super().__init__(f"{where}: version {version} is from a newer memidx. Upgrade memory-indexer.")
 
@@ -41,13 +47,14 @@ _FIXES = {
 
 
 def describe(error: Exception) -> str:
-    """In words that are safe to log. An unexpected exception's message could quote a prompt or a note."""
+    """An error in words that are safe to log. An unexpected one is only named, as it may quote a prompt or note."""
     if isinstance(error, MemidxError):
         return str(error)
     if not isinstance(error, OSError):
         return f"Unexpected {type(error).__name__}. Please report it."
     where = f"{error.filename}: " if error.filename else ""
-    return f"{where}{error.strerror or error}. {_FIXES.get(error.errno or 0, 'Mend that and try again.')}"
+    fix = _FIXES.get(error.errno or 0, "Mend that and try again.")
+    return f"{where}{error.strerror or error}. {fix}"
 
 
 @contextmanager
@@ -68,7 +75,7 @@ def within_length(name: str, text: str, longest: int = LONGEST_QUERY) -> str:
 
 
 def as_list(names: Iterable[str]) -> list[str]:
-    """One string is one name, not its letters."""
+    """Names as a list. A single string counts as one name, not as its letters."""
     return [names] if isinstance(names, str) else list(names)
 
 

@@ -1,4 +1,4 @@
-"""Reads and writes the state of conversations. It is replaced atomically, with no history and no fsync."""
+"""The files that hold the state of conversations, and the turn log. They get no history and no fsync."""
 
 import json
 import os
@@ -24,18 +24,20 @@ _WAIT_FOR_LOCK = 5.0
 _DAY = 86400
 _IDLE_SESSION_DAYS = 30
 
-_last_saved: dict[Path, tuple[bytes, SharedState]] = {}  # Each is handed out once, as its taker changes it.
+# The shared state that this process last wrote to each file. It is handed out only once, as the caller changes it.
+_last_saved: dict[Path, tuple[bytes, SharedState]] = {}
 
 
 def session_key(name: str) -> str:
-    """Hosts put chat and user names into session names, so only a hash is stored."""
+    """The hash under which a session is stored. Hosts put chat and user names into the name itself."""
     return short_hash(str(name))
 
 
 class Store:
     def __init__(self, layout: Layout, warn: Callable[[str], None], apart: str = "") -> None:
-        """With a name for `apart`, such as a branch's, its topic and counts are kept out of the workspace's files."""
-        self.layout, self._apart = layout, apart
+        """`apart` names a scope, such as a branch, whose topic and counts are kept out of the workspace's files."""
+        self.layout = layout
+        self._apart = apart
         self.warn = warn
         self.folder = state_folder(layout.root)
 
@@ -45,7 +47,8 @@ class Store:
         with locked(self.folder / "turn.lock", _WAIT_FOR_LOCK, "recording a turn"):
             yield
 
-    def _place(self, path: str) -> Path:
+    def _file_for(self, path: str) -> Path:
+        """Where a file of the workspace is kept for this scope."""
         if self._apart:
             return self.folder / "apart" / short_hash(self._apart) / path.rpartition("/")[2]
         return self.layout.resolve(path)
@@ -63,7 +66,7 @@ class Store:
         own_files.save_record(path, session.record())
 
     def shared(self) -> SharedState:
-        path = self._place(self.layout.state_file)
+        path = self._file_for(self.layout.state_file)
         # With thousands of topics, parsing what this process has just written would be a tenth of a turn.
         data, state = _last_saved.pop(path, (None, None))
         if state is not None and read_optional(path) == data:
@@ -72,14 +75,18 @@ class Store:
 
     def save_shared(self, state: SharedState) -> None:
         data = state.encode()
-        _last_saved[self._replace(self.layout.state_file, data)] = data, state
+        path = self._replace(self.layout.state_file, data)
+        _last_saved[path] = data, state
 
     def topic(self) -> CurrentTopic:
-        return read_topic(read_optional(self._place(TOPIC_FILE)))
+        return read_topic(read_optional(self._file_for(TOPIC_FILE)))
 
     def save_topic(self, current: CurrentTopic, sources: list[str]) -> CurrentTopic:
-        """Returns what the file now says. `sources` are the notes that the summary may come from."""
-        before = read_optional(self._place(TOPIC_FILE))
+        """Write the current topic, and return what the file now says.
+
+        `sources` are the notes that the summary may come from. Nobody may read the file who cannot read those.
+        """
+        before = read_optional(self._file_for(TOPIC_FILE))
         after = with_topic(before, current, self.layout.settings.language)
         if after is not None and after != before:
             self._replace(TOPIC_FILE, after, *sources)
@@ -88,8 +95,11 @@ class Store:
         return read_topic(after)
 
     def _replace(self, path: str, data: bytes, *sources: str) -> Path:
-        target = self._place(path)
-        make_private(target.parent) if self._apart else target.parent.mkdir(exist_ok=True)
+        target = self._file_for(path)
+        if self._apart:
+            make_private(target.parent)
+        else:
+            target.parent.mkdir(exist_ok=True)
         related = (self.layout.root / name for name in (path, INDEX_FILE, self.layout.content_file, *sources))
         own_files.replace(target, data, own_files.common_mode(*related), under_lock=True)
         return target
@@ -98,24 +108,23 @@ class Store:
         """Append to today's turn log. The caller has masked any text."""
         settings = self.layout.settings
         path = self.folder / "turns" / f"{clock.stamp()[:10]}.jsonl"
-        if not settings.turn_log or not path.exists():
+        if not settings.turn_log or not path.exists():  # Old days expire even after the log is switched off.
             oldest = clock.stamp(clock.now() - settings.turn_log_days * _DAY)[:10]
-            _remove_older(path.parent, lambda entry: entry.name < oldest)
+            _remove_if(path.parent, lambda entry: entry.name < oldest)
         if settings.turn_log:
             make_private(path.parent)
+            stamped = [{"version": TURN_LOG_VERSION, "ts": clock.stamp(), **event} for event in events]
             with own_files.opened(path, "ab") as file:
-                lines = (
-                    json.dumps({"version": TURN_LOG_VERSION, "ts": clock.stamp(), **event}) + "\n" for event in events
-                )
-                file.write("".join(lines).encode())
+                file.write("".join(json.dumps(event) + "\n" for event in stamped).encode())
 
 
 def remove_idle(folder: Path) -> None:
-    """The files of sessions that nobody has used for a long time."""
-    _remove_older(folder, lambda entry: entry.stat().st_mtime < time.time() - _IDLE_SESSION_DAYS * _DAY)
+    """Delete the files of sessions that nobody has used for a long time."""
+    oldest = time.time() - _IDLE_SESSION_DAYS * _DAY
+    _remove_if(folder, lambda entry: entry.stat().st_mtime < oldest)
 
 
-def _remove_older(folder: Path, is_old: Callable[[os.DirEntry[str]], bool]) -> None:
+def _remove_if(folder: Path, is_old: Callable[[os.DirEntry[str]], bool]) -> None:
     with suppress(FileNotFoundError):
         for entry in os.scandir(folder):
             if is_old(entry):

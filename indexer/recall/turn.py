@@ -43,14 +43,16 @@ class Plan:
     message: Message
     delivery: Delivery
     automated: bool
-    silence: str
-    ranking: Ranking | None = None  # None for what is no turn.
+    silence: str  # The reason why nothing is recalled, or "".
+    ranking: Ranking | None = None  # None for a prompt that is no turn, such as small talk.
     need: Need = field(default_factory=Need)
     packed: Packed = field(default_factory=Packed)
     hits: list[str] = field(default_factory=list)
 
 
 class Conversation:
+    """The steps of one session's turns, against one view of the index."""
+
     def __init__(
         self,
         store: Store,
@@ -60,8 +62,10 @@ class Conversation:
         ask: Ask | None = None,
     ) -> None:
         """A session of None is the one that spoke last. `label` adds to an entry what a reader must know of it."""
-        self.store, self.view = store, view
-        self.label, self.ask = label, ask
+        self.store = store
+        self.view = view
+        self.label = label
+        self.ask = ask
         self.key = None if session is None else session_key(session)
 
     def ledger(self) -> Ledger | None:
@@ -73,9 +77,11 @@ class Conversation:
             return None
 
     def context(self, ledger: Ledger | None) -> Context:
+        """What the session's earlier turns bring to the ranking of the next."""
         if ledger is None:
             return Context()
-        session, settings = ledger.session, self.store.layout.settings
+        session = ledger.session
+        settings = self.store.layout.settings
         recent = windows.shares(session.hits, 5)
         return Context(
             thread=session.thread,
@@ -91,7 +97,8 @@ class Conversation:
         if message.kind:
             return Plan(message, delivery, automated, message.kind)
         context = Context() if automated else self.context(ledger)
-        view, settings = self.view, self.store.layout.settings
+        view = self.view
+        settings = self.store.layout.settings
         match = Match(
             view,
             terms_of(view, message.said, message.pasted),
@@ -125,15 +132,19 @@ class Conversation:
             return self._pass_over(ledger, plan)
         self._begin_turn(ledger, plan, plan.ranking, attempt)
         recalled_ids = [choice.shown.id for choice in plan.packed.choices if choice.form != POINTER]
-        return Update(ledger, self._event(plan, plan.ranking, attempt), recalled_ids=recalled_ids)
+        return Update(ledger, self._message_event(plan, plan.ranking, attempt), recalled_ids=recalled_ids)
 
     def with_topic(self, result: Recall, ledger: Ledger) -> Recall:
+        """A result with the session's current topic, and the topics' shares of its recent hits."""
         hits = ledger.session.hits
         dominant = windows.dominant(hits, self.store.layout.settings.dominant_share)
         return replace(result, topic=ledger.own_topic, dominant=dominant, shares=windows.all_shares(hits))
 
     def result(self, plan: Plan, explain: bool = False) -> Recall:
         packed = plan.packed
+        explanation = []
+        if explain and plan.ranking:
+            explanation = reporting.verdicts(plan.ranking, packed, with_meaning=bool(self.ask))
         return Recall(
             packed.text,
             estimate_tokens(packed.text),
@@ -142,18 +153,20 @@ class Conversation:
             need=round(plan.need.chance, 3),
             hits=plan.hits,
             silence=plan.silence or None,
-            explanation=reporting.verdicts(plan.ranking, packed, bool(self.ask)) if explain and plan.ranking else [],
+            explanation=explanation,
         )
 
     def _begin_turn(self, ledger: Ledger, plan: Plan, ranking: Ranking, attempt: str | None) -> None:
-        session, turn_id = ledger.session, plan.delivery.turn_id
+        session = ledger.session
+        turn_id = plan.delivery.turn_id
         session.host_turn = short_hash(turn_id) if turn_id else ""
         if attempt:
             session.counted = [*session.counted, attempt][-_RETRIES_KNOWN:]
         session.thread = after_message(session.thread, ranking.match, ranking.carried, ranking.merits)
-        ledger.begin_turn(plan.hits, ranking.candidates[0].topic if plan.packed.choices else None)
+        first_topic = ranking.candidates[0].topic if plan.packed.choices else None
+        ledger.begin_turn(plan.hits, first_topic)
 
-    def _event(self, plan: Plan, ranking: Ranking, attempt: str | None) -> dict[str, object]:
+    def _message_event(self, plan: Plan, ranking: Ranking, attempt: str | None) -> dict[str, object]:
         packed = plan.packed
         return {
             "event": "message",
@@ -193,11 +206,14 @@ class Conversation:
     def count_read(
         self, ledger: Ledger, topics: list[str], turn_id: str = "", read: Read | None = None
     ) -> Update | None:
-        """Count topics that the agent opened itself as hits. During a heartbeat or another job they are not."""
+        """Count topics that the agent opened itself as hits. A read in a heartbeat or another job is no hit."""
         session = ledger.session
         if turn_id and short_hash(turn_id) != session.host_turn:
             return None
         if self.key is not None and session.turns and not session.awaits_reply:
             return None
         ledger.add_hits(topics)
-        return Update(ledger, {"event": "read", "hits": topics, **(read._asdict() if read else {})})
+        event: dict[str, object] = {"event": "read", "hits": topics}
+        if read:
+            event.update(read._asdict())
+        return Update(ledger, event)

@@ -167,7 +167,7 @@ class _TurnReader:
         turn.tokens = prompt.get("tokens", 0)
         items = list(prompt.get("added", ()))
         described_ids = {item["id"] for item in items}
-        # Lines from older releases have only `injected`, and so have those that `forget` has cleaned.
+        # Old lines have no `added`, and what `forget` takes out of that stays in `injected`.
         for block_id, topic in prompt.get("injected", ()):
             if block_id not in described_ids:
                 items.append({"id": block_id, "topic": topic})

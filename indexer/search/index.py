@@ -41,7 +41,7 @@ class SearchIndex:
         failures = 0
         while True:
             try:
-                return self._fresh(layout, rebuild=False)
+                return self._current_view(layout, rebuild=False)
             except DamagedIndex:
                 failures += 1
                 self.recover(layout, failures)
@@ -57,7 +57,7 @@ class SearchIndex:
     def rebuild(self, layout: Layout) -> None:
         """Index every note anew. An update leaves a deleted document in its segment, and this does not."""
         try:
-            self._fresh(layout, rebuild=True)
+            self._current_view(layout, rebuild=True)
         except DamagedIndex:
             raise self._unreadable() from None
 
@@ -70,42 +70,53 @@ class SearchIndex:
         self._view = None
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def _fresh(self, layout: Layout, rebuild: bool) -> View:
+    def _current_view(self, layout: Layout, rebuild: bool) -> View:
         found = scan(layout)
-        view = self._view
-        if rebuild or not (view and _is_current(view.catalog, layout, found)):
-            catalog = None if rebuild or view else load_catalog(self._folder, layout.settings.block_chars)
-            if catalog and _is_current(catalog, layout, found):
-                view = View(catalog, Segments(self._folder, catalog.generation))
-            else:
-                view = self._update(layout, rebuild)
-            self._view = view
+        if rebuild:
+            view = self._update(layout, rebuild=True)
+        else:
+            view = self._view_if_current(layout, found) or self._update(layout, rebuild=False)
+        self._view = view
         view.follow(layout.settings.review)
         view.warnings = found.warnings + [text for record in view.catalog.notes.values() for text in record.warnings]
         return view
+
+    def _view_if_current(self, layout: Layout, found: Scan) -> View | None:
+        """The view that this process has, or else one of the index on disk. None if the notes have changed since."""
+        if self._view:
+            return self._view if _is_current(self._view.catalog, layout, found) else None
+        catalog = load_catalog(self._folder, layout.settings.block_chars)
+        if catalog and _is_current(catalog, layout, found):
+            return View(catalog, Segments(self._folder, catalog.generation))
+        return None
 
     @property
     def _folder(self) -> Path:
         return self._home / "index"
 
     def _update(self, layout: Layout, rebuild: bool) -> View:
+        """Bring the index up to date. If the cache folder cannot be written, a temporary one takes its place."""
         try:
-            return self._update_here(layout, rebuild)
+            return self._update_under_lock(layout, rebuild)
         except OSError as error:
             if self._temporary_home:
                 raise
             self._warn(f"{describe(error)} Until then the search index is built anew for each command.")
             self._temporary_home = tempfile.TemporaryDirectory(prefix="memidx-")
-            self._home, self._view = Path(self._temporary_home.name), None
-            return self._update_here(layout, rebuild)
+            self._home = Path(self._temporary_home.name)
+            self._view = None
+            return self._update_under_lock(layout, rebuild)
 
-    def _update_here(self, layout: Layout, rebuild: bool) -> View:
+    def _update_under_lock(self, layout: Layout, rebuild: bool) -> View:
         from indexer.search.update import remove_all_but, update
 
         with locked(self._home / "index.lock", _WAIT_FOR_INDEXING, "building the search index"):
-            folder, note_cache, limit = make_private(self._folder), self.note_cache, layout.settings.block_chars
+            folder = make_private(self._folder)
+            note_cache = self.note_cache
+            block_chars = layout.settings.block_chars
             found = scan(layout)  # Again, as time may have passed waiting for the lock.
-            old = None if rebuild else load_catalog(folder, limit, self._view.catalog if self._view else None)
+            in_memory = self._view.catalog if self._view else None
+            old = None if rebuild else load_catalog(folder, block_chars, in_memory)
             changed = {
                 path: note_cache.load(layout, path, signature)
                 for path, signature in found.files.items()
@@ -115,7 +126,7 @@ class SearchIndex:
             # A deleted document lingers in its segment, and a note made private must not.
             if old is None or (withdrawn and any(row and row.path in withdrawn for row in old.rows)):
                 remove_all_but(folder, set())
-                old = Catalog(limit)
+                old = Catalog(block_chars)
                 changed = {path: note_cache.load(layout, path, signature) for path, signature in found.files.items()}
             note_cache.forget_all_but(found)
             gone = old.notes.keys() - found.files.keys()
@@ -127,6 +138,5 @@ class SearchIndex:
 
 
 def _is_current(catalog: Catalog, layout: Layout, found: Scan) -> bool:
-    return catalog.block_chars == layout.settings.block_chars and found.files == {
-        path: record.signature for path, record in catalog.notes.items()
-    }
+    indexed = {path: record.signature for path, record in catalog.notes.items()}
+    return catalog.block_chars == layout.settings.block_chars and found.files == indexed

@@ -13,10 +13,9 @@ DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
 def enabled_model(root: Path) -> str:
-    """Empty while it is off."""
-    return own_files.load_record(
-        state_folder(root) / SEMANTIC, lambda saved: str(saved.get("model", "")), lambda _: None
-    )
+    """The model's name, or "" while recall by meaning is off."""
+    path = state_folder(root) / SEMANTIC
+    return own_files.load_record(path, lambda saved: str(saved.get("model", "")), warn=lambda warning: None)
 
 
 def enable(root: Path, model: str) -> None:
@@ -33,7 +32,10 @@ def vectors_folder(root: Path) -> Path:
 
 
 def drop_local_vectors(root: Path) -> None:
-    """A deleted point lingers in its file, and a vector gives its text away. A running engine saves the rest again."""
+    """Delete all the vectors on this machine. A running engine saves those that it still needs again.
+
+    Deleting only some would not do: a deleted point lingers in its file, and a vector gives its text away.
+    """
     shutil.rmtree(vectors_folder(root), ignore_errors=True)
 
 

@@ -1,4 +1,4 @@
-"""Where a process gets nearness in meaning from: its own engine if it has loaded one, else the watcher's."""
+"""Keeps the model for recall by meaning loaded and its vectors current. A process without one asks the watcher's."""
 
 import json
 import threading
@@ -23,16 +23,19 @@ from indexer.semantic import choice
 if TYPE_CHECKING:
     from indexer.semantic.engine import Engine, Texts
 
-REQUEST = "meaning"  # In the place of a host's name, on the watcher's socket.
+REQUEST = "meaning"  # Sent on the watcher's socket in the place of a host's name.
 OFF, READY, LOADING, ABSENT, FAILED = "off", "ready", "loading", "no watcher", "failed"
-_LATE_AFTER = 0.3
-_LOOK_EVERY, _RETRY_AFTER = 1.0, 30.0
+_LATE_AFTER = 0.3  # Seconds that a turn waits for the model.
+_LOOK_EVERY = 1.0
+_RETRY_AFTER = 30.0
 _WAIT_FOR_STORE = 600.0
 _WORDS_ALONE = "Turns are answered from words alone."
 
 
 @dataclass(frozen=True)
 class Semantic:
+    """The status of recall by meaning."""
+
     state: str
     model: str | None = None
     embedded: int = 0
@@ -41,14 +44,15 @@ class Semantic:
     detail: str = ""
 
 
-def _keys(view: View) -> dict[str, int]:
-    """The blocks to embed, by key. They are of every branch and namespace: each view picks its own afterwards."""
-    return {row.key: number for number, row in enumerate(view.catalog.rows) if row and row.kind in CONTENT_KINDS}
-
-
-def _texts(view: View) -> "Texts":
-    documents = {key: view.document(number) for key, number in _keys(view).items()}
-    return {key: (" ".join(one.heading.split("\n")[:2]), prose(one.text)) for key, one in documents.items()}
+def _texts_to_embed(view: View) -> "Texts":
+    """The heading and text of each block, by key. It covers all branches and namespaces; a view picks its own."""
+    numbers = {row.key: number for number, row in enumerate(view.catalog.rows) if row and row.kind in CONTENT_KINDS}
+    texts = {}
+    for key, number in numbers.items():
+        document = view.document(number)
+        heading = " ".join(document.heading.split("\n")[:2])
+        texts[key] = heading, prose(document.text)
+    return texts
 
 
 def _no_progress(done: int, total: int) -> None:
@@ -63,13 +67,18 @@ class ModelService:
         self._index = SearchIndex(root, warn=lambda warning: None, progress=None)
         self._index_lock = threading.Lock()
         self._engine: Engine | None = None
-        self._state, self._detail, self._late, self._blocks = LOADING, "", 0, 0
-        self._embedded_state: object = None
+        self._state = LOADING
+        self._detail = ""
+        self._late = 0
+        self._blocks = 0
+        self._embedded_version: object = None  # Of the search index, as `_changed_texts` gives it.
 
     def load(self, name: str, may_download: bool) -> None:
         choice.require_extra()
         if self._engine is None or self._engine.name != name:
-            self._engine, self._embedded_state, self._state = None, None, LOADING
+            self._engine = None
+            self._embedded_version = None
+            self._state = LOADING
             from indexer.semantic.engine import Engine
             from indexer.semantic.model import Model
 
@@ -82,26 +91,30 @@ class ModelService:
         self._catch_up(_WAIT_FOR_STORE, progress or _no_progress)
 
     def _changed_texts(self) -> "tuple[object, Texts | None]":
-        """What identifies the present state of the index, and its texts unless that state has been embedded."""
+        """A value that identifies this version of the index, and its texts unless that version is embedded already."""
         layout = load_layout(self._root)
         require_settings_intact(layout)
         failures = 0
         while True:
             view = self._index.view(layout)
-            state = (view.catalog.whoosh_files, choice.vectors_folder(self._root).exists())
+            version = (view.catalog.whoosh_files, choice.vectors_folder(self._root).exists())
+            if version == self._embedded_version:
+                return version, None
             try:
-                return state, None if state == self._embedded_state else _texts(view)
+                return version, _texts_to_embed(view)
             except DamagedIndex:
                 failures += 1
                 self._index.recover(layout, failures)
 
     def _catch_up(self, wait: float, progress: Callable[[int, int], None], stop: threading.Event | None = None) -> None:
         with self._index_lock, readable_errors():
-            state, texts = self._changed_texts()
+            version, texts = self._changed_texts()
         if texts is not None and self._engine:
-            self._blocks, self._state, self._detail = len(texts), READY, ""
+            self._blocks = len(texts)
+            self._state = READY
+            self._detail = ""
             self._engine.update(texts, wait, progress, stop)
-            self._embedded_state = state
+            self._embedded_version = version
 
     def keep_up(self, stop: threading.Event, pause: float = 0) -> None:
         """Embed what changes in the notes, until `stop` is set. It follows `enable` and `disable` too."""
@@ -112,7 +125,8 @@ class ModelService:
                     self.load(name, may_download=False)
                     self._catch_up(0, _no_progress, stop)
                 else:
-                    self._engine, self._state = None, LOADING
+                    self._engine = None
+                    self._state = LOADING
             except BusyError:
                 pass
             except Exception as error:
@@ -138,12 +152,14 @@ class ModelService:
     def reply(self, payload: bytes) -> bytes:
         """The answer to another process, over the watcher's socket. An empty text asks for the status."""
         text = payload.decode("utf-8", "replace")
-        return json.dumps(self.nearest(text) if text else vars(self.status())).encode()
+        answer = self.nearest(text) if text else vars(self.status())
+        return json.dumps(answer).encode()
 
 
 def _ask_watcher(root: Path, text: str) -> Any:
     try:
-        return json.loads(wire.ask(str(root), REQUEST, text.encode("utf-8", "replace"), 2 * _LATE_AFTER) or b"null")
+        reply = wire.ask(str(root), REQUEST, text.encode("utf-8", "replace"), 2 * _LATE_AFTER)
+        return json.loads(reply) if reply else None
     except ValueError:  # A watcher of another version declines.
         return None
 
