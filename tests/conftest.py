@@ -4,6 +4,7 @@ import os
 
 import pytest
 from helpers import FIVE_TOPICS, PROJECT, write
+from helpers.stores import unlisted_files
 
 from indexer import Workspace, clock
 
@@ -32,7 +33,8 @@ def private_home(tmp_path_factory, monkeypatch):
     for role in ("AUTHOR", "COMMITTER"):
         monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
         monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
-    return home
+    yield home
+    assert unlisted_files(home) == [], "`forget` would miss these. Add them to indexer/forget/stores.py."
 
 
 @pytest.fixture

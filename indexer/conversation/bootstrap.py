@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from indexer.call import Call
+from indexer.call import Call, read_only
 from indexer.config.templates import phrases
 from indexer.errors import MemidxError
 from indexer.notes import region
@@ -11,7 +11,6 @@ from indexer.notes.front_matter import read_front_matter
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.parse import bare_lines
 from indexer.notes.scan import is_excluded
-from indexer.recall.ledger import Ledger
 from indexer.recall.muting import muted_blocks
 from indexer.recall.recording import latest_ledger
 from indexer.recall.results import CurrentTopic
@@ -56,8 +55,10 @@ def _unannounced_moves(files: WorkspaceFiles) -> list[str]:
     return [template.format(content=files.layout.content_file, date=moves[-1].time[:10], topics=named)]
 
 
-def _current_unless_muted(ledger: Ledger) -> CurrentTopic:
+@read_only
+def _current_unless_muted(call: Call) -> CurrentTopic:
     """The current topic. If any of it is muted its summary is left out, as that may be the muted sentence."""
+    ledger = latest_ledger(call)
     view, current = ledger.view, ledger.current
     muted = muted_blocks(view, ledger.store.layout.settings.review)
     if muted.isdisjoint(view.by_topic.get(current.topic or "", ())):
@@ -73,7 +74,7 @@ def bootstrap(call: Call, with_index: bool = True, as_on_disk: bool = False) -> 
         # If they cannot be marked as announced, they are announced again next time.
         with suppress(OSError, MemidxError), call.writing(_WAIT_TO_MARK_MOVES) as locked_files:
             moves = _unannounced_moves(locked_files)
-    current = _current_unless_muted(latest_ledger(call))
+    current = _current_unless_muted(call)
     summary = summary_lines(current, call.layout.settings.language)
     index = _index_text(files, summary, as_on_disk)
     topic_text = "\n".join(summary)

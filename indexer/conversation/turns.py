@@ -16,6 +16,10 @@ from indexer.transcripts.tool_calls import Read
 
 
 class PlannedTurn(NamedTuple):
+    """A hook's prompt that has been answered, and is still to be recorded."""
+
+    prompt: str
+    session: str
     conversation: Conversation
     plan: Plan
     result: Recall
@@ -56,14 +60,21 @@ def plan_turn(call: Call, message: str, session: str, automated: bool, delivery:
     """The first half of `recall`. It takes no lock, so a host can have its answer before the turn is recorded."""
     conversation = _conversation(call, session)
     plan = conversation.plan(conversation.ledger(), message, call.layout.settings.budget, automated, delivery)
-    return PlannedTurn(conversation, plan, conversation.result(plan))
+    return PlannedTurn(message, session, conversation, plan, conversation.result(plan))
 
 
 def record_turn(call: Call, turn: PlannedTurn) -> bool:
     """The second half of `recall`. Returns whether the message was counted as a turn."""
     with turn_lock(store_of(call)) as has_state:
-        ledger = turn.conversation.ledger() if has_state else None
-        return ledger is not None and _save(call, turn.conversation.count(ledger, turn.plan))
+        return has_state and _save(call, _count_planned(call, turn))
+
+
+@read_only
+def _count_planned(call: Call, turn: PlannedTurn) -> Update | None:
+    if turn.conversation.view is not call.view():  # The index has failed since, and the plan refers to it.
+        turn = plan_turn(call, turn.prompt, turn.session, turn.plan.automated, turn.plan.delivery)
+    ledger = turn.conversation.ledger()
+    return turn.conversation.count(ledger, turn.plan) if ledger else None
 
 
 def observe(call: Call, reply: str, session: str) -> Observation:

@@ -50,7 +50,7 @@ def answer(
             raise
         send(_output(host, event, response))
         if response.turn:
-            hosted.record(response.turn, event.text)
+            hosted.record(response.turn)
         for trouble in hosted.troubles():
             log(str(root), host, trouble)
 

@@ -51,3 +51,9 @@ def test_words_without_quotes_and_rules_for_every_prompt_are_remarked_on(ws, roo
     assert memidx(root, "add", "fact", "我住在上海", "--source", "colleague", "--tag", "home").stderr == ""
     name = ws.list_entries(tag="home")[0].id
     assert "Reason: Moved" in memidx(root, "correct", name, "我住在北京", "--reason", "Moved").stdout
+
+
+def test_standard_input_in_a_doubtful_encoding_is_searched_but_not_stored(ws, root):
+    typed = "restic café\n".encode("cp1252")
+    assert "Give it as UTF-8" in memidx(root, "add", "fact", "-", stdin=typed, code=1).stderr
+    assert ws.list_entries() == [] and "Restic" in memidx(root, "search", "-", stdin=typed).stdout

@@ -5,7 +5,7 @@ import os
 
 import pytest
 from helpers import everything_under, write
-from stores import unlisted_files
+from helpers.stores import unlisted_files
 
 from indexer.config.folders import cache_folder, state_folder
 

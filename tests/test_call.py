@@ -7,7 +7,7 @@ from functools import partial
 from itertools import count
 
 import pytest
-from helpers import BACKUPS, FIVE_TOPICS, FULL, PROJECT, read, state, tree, write
+from helpers import BACKUPS, FIVE_TOPICS, FULL, PROJECT, edit, hook_output, payload, read, state, tree, write
 
 from indexer import Workspace
 from indexer.call import Call
@@ -21,6 +21,13 @@ def reviewed_conflict(ws):
     ws.add("fact", "The staging server is in Frankfurt")
     ws.add("fact", "The staging server is in Dublin")
     return [proposal.id for proposal in ws.review().proposals]
+
+
+def muted_topic(ws):
+    ws.set_topic("Backups")
+    ws.mute(ws.show("Backups")[0].id)
+    edit(ws.path, FULL, "90 days", "60 days")  # So that the mute has to look for its block by its words.
+    ws.sync()
 
 
 def staged_price(ws):
@@ -44,6 +51,13 @@ COMMANDS = {
     ),
     "review": (reviewed_conflict, lambda ws, _: len(ws.review().proposals)),
     "apply_review": (reviewed_conflict, lambda ws, ids: len(ws.apply_review(ids).applied)),
+    "hook": (
+        None,
+        lambda ws, _: (
+            "Restic" in hook_output(ws, "codex", payload("codex", "UserPromptSubmit", ws.path, prompt=BACKUPS))
+        ),
+    ),
+    "bootstrap": (muted_topic, lambda ws, _: ws.bootstrap().topic),
     "replay": (None, lambda ws, _: ws.replay(PROJECT / "tests/payloads/transcript.jsonl")),
 }
 
