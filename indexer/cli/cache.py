@@ -11,7 +11,7 @@ from indexer.cli.opening import opened
 from indexer.cli.output import Line, Notice, Result, count, prints_result, warn
 
 if TYPE_CHECKING:
-    from indexer.cache.cache import Answer
+    from indexer.cache.answering import Answer
     from indexer.storage.meter import Stats
 
 _version_option = click.option(
