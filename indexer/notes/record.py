@@ -2,16 +2,16 @@
 
     - Team uses Vitest <!-- memidx id=3fa2c1d4e5b6 type=fact tags=code.testing,tools at=2026-12-25T09:00:00.000Z -->
 
-Fields are plain strings, and those that this release does not know are carried along unchanged.
+`Record` gives each field that memidx knows a name and a type. Other fields are carried along unchanged.
 """
 
 import json
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from hashlib import blake2b
-from typing import NamedTuple
+from typing import Literal, NamedTuple, Self, TypedDict, Unpack, cast, overload
 
 from indexer import clock
 from indexer.text.secrets import mask
@@ -31,6 +31,7 @@ _FIELD = re.compile(
 )
 _BARE_VALUE = re.compile(r"[\w.:/+@#-]++(?:,[\w.:/+@#-]++)*+")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])(?:\s+|$)")
+# These three hold keys, as they are spelt in the line.
 _LOWER_CASE_FIELDS = ("id", "type", "source", "confidence", "superseded_by", "corrects", "after", "cites", "against")
 _ONE_LINE_FIELDS = (*_LOWER_CASE_FIELDS, "tags", "branch", "agent", "ns", "untrusted", "into", "of")
 TIME_FIELDS = ("at", "edited", "reworded", "happened", "fetched", "expires")
@@ -45,65 +46,277 @@ _LINES_OF_A_COMMENT = 20
 _ESCAPE = re.compile(r"&#(\d{1,5});|<br>")
 
 
-class Record(NamedTuple):
+_KEY_BY_NAME: dict[str, str] = {}  # Filled as `Record` is defined.
+
+
+class Field:
+    """One field of an entry. `record.tags` is its value, and `Record.tags` is the field itself."""
+
+    def __init__(self, key: str, default: str = "") -> None:
+        self.key = key  # As it is spelt in the line.
+        self.default = default
+
+    def __set_name__(self, owner: object, name: str) -> None:
+        _KEY_BY_NAME[name] = self.key
+
+
+class _Text(Field):
+    @overload
+    def __get__(self, record: None, owner: object) -> Field: ...
+    @overload
+    def __get__(self, record: "Record", owner: object) -> str: ...
+    def __get__(self, record: "Record | None", owner: object) -> Field | str:
+        return self if record is None else record.fields.get(self.key, self.default)
+
+
+class _List(Field):
+    @overload
+    def __get__(self, record: None, owner: object) -> Field: ...
+    @overload
+    def __get__(self, record: "Record", owner: object) -> list[str]: ...
+    def __get__(self, record: "Record | None", owner: object) -> Field | list[str]:
+        return self if record is None else _split(record.fields.get(self.key, ""))
+
+
+def _split(text: str) -> list[str]:
+    if not text:
+        return []
+    return [item for item in map(str.strip, text.replace("，", ",").split(",")) if item]
+
+
+class Fields(TypedDict, total=False):
+    """What `Record.new` and `Record.changed` take. `Record` says what each one means."""
+
+    id: str
+    type: str
+    version: str
+    tags: Sequence[str]
+    context: str
+    source: str
+    source_url: str
+    confidence: str
+    memory_class: str
+    subject: str
+    attribute: str
+    value: str
+    recorded_at: str
+    edited_at: str
+    reworded_at: str
+    happened_at: str
+    forgotten_at: str
+    superseded_by: str
+    reason: str
+    corrects: str
+    agent: str
+    branch: str
+    namespace: str
+    after: Sequence[str]
+    new_branches: Sequence[str]
+    merged_branches: Sequence[str]
+    marked_id: str
+    imported_from: str
+    relates: Sequence[str]
+    contradicts: Sequence[str]
+    untrusted: str  # `contradicts`, by its key.
+    trusted_at: str
+    import_ref: str
+    note_name: str
+    former_type: str
+    cites: Sequence[str]
+    against: str
+    origin: str
+    etag: str
+    rests_on: str
+    source_hash: str
+    copies: str
+    line_above_hash: str
+    kind: str
+    ttl: str
+    fetched_at: str
+    expires_at: str
+    tool: str
+    run: str
+    trace: str
+    node: str
+    input_hash: str
+    output_hash: str
+    arguments_json: str
+    data_json: str
+
+
+def texts_by_key(fields: Fields) -> dict[str, str]:
+    """Fields as a line holds them: under their keys, and with commas between the items of a list."""
+    texts = {}
+    for name, value in cast("dict[str, Sequence[str]]", fields).items():
+        texts[_KEY_BY_NAME.get(name, name)] = value if isinstance(value, str) else ",".join(value)
+    return texts
+
+
+class _RecordTuple(NamedTuple):
+    """All that a record stores. The search catalog keeps these three as a plain tuple."""
+
     content: str
-    fields: dict[str, str]
-    struck: bool = False
+    fields: dict[str, str]  # Each field's text by its key, in the order of the line. No text is empty.
+    struck: bool = False  # Whether the content is struck out.
 
-    def get(self, name: str) -> str:
-        return self.fields.get(name, "")
 
-    def items(self, name: str) -> list[str]:
-        """A field that holds a list."""
-        return [item for item in map(str.strip, self.get(name).replace("，", ",").split(",")) if item]
+class Record(_RecordTuple):
+    """One entry. A field that its line lacks reads as empty. Times are stamps in UTC, which sort as text."""
+
+    __slots__ = ()
+
+    id = _Text("id")
+    type = _Text("type", default="fact")
+    version = _Text("v", default=VERSION)  # Of the line's format.
+    tags = _List("tags")
+    context = _Text("context")  # When it applies.
+    source = _Text("source")  # How it was come by, such as "inferred". Empty if the user said it.
+    source_url = _Text("url")
+    confidence = _Text("confidence")  # Empty while it is the one that its source starts with.
+    memory_class = _Text("class")  # Agent Brain's class. Empty while it is the one of its type.
+
+    # The content as a claim, if it was given as one: "staging", "port", "8080".
+    subject = _Text("subject")
+    attribute = _Text("attribute")
+    value = _Text("value")
+
+    recorded_at = _Text("at")
+    edited_at = _Text("edited")  # Its last change of any kind.
+    reworded_at = _Text("reworded")  # The last change to its content.
+    happened_at = _Text("happened")  # When what it says was so.
+    forgotten_at = _Text("forgotten")  # When its content was erased.
+
+    superseded_by = _Text("superseded_by")  # The id of what took its place. It counts only if this is struck out.
+    reason = _Text("reason")  # Why it was struck out.
+    corrects = _Text("corrects")  # The id of the entry that was wrong.
+
+    # Its place in the timeline.
+    agent = _Text("agent")  # Who recorded it.
+    branch = _Text("branch", default=MAIN)
+    namespace = _Text("ns")  # Empty if every namespace sees it.
+    after = _List("after")  # The ids that it follows in its branch's chain. Only a merge or a join has several.
+    new_branches = _List("into")  # Of a fork: the branches that it makes.
+    merged_branches = _List("of")  # Of a merge: the branches that it takes in.
+    marked_id = _Text("of")  # Of a mark: the entry that it is a verdict on.
+
+    # Second-hand entries.
+    imported_from = _Text("from")  # Who or what it was taken from. Empty if it is first-hand.
+    relates = _List("relates")  # The ids of first-hand memories on the same subject.
+    contradicts = _List("untrusted")  # The ids of the memories that make it untrusted.
+    trusted_at = _Text("trusted")  # When a person chose to trust it.
+    import_ref = _Text("ref")  # A hash of its place in its source, by which the next import finds it.
+    note_name = _Text("note")  # During an import: the name of the note that it was read from.
+    former_type = _Text("was")  # Its type in Agent Brain, where that is the name of a verified type here.
+
+    # What it rests on, and how to know that this is unchanged.
+    cites = _List("cites")  # Ids.
+    against = _Text("against")  # Of a counterclaim: the id of the claim that it opposes.
+    origin = _Text("origin")  # Who published it, where the URL, file or tool does not say.
+    etag = _Text("etag")
+    rests_on = _Text("rests")  # A workspace file, as PATH, PATH:LINE or PATH:FIRST-LAST.
+    source_hash = _Text("hash")  # Of those lines, or of the page at its URL.
+    copies = _Text("copies")  # How often those lines stood in the file, if more than once.
+    line_above_hash = _Text("above")  # Finds the place again after those lines have changed.
+
+    # How long it stays fresh.
+    kind = _Text("kind")  # "price", "news" or "report", each of which has a time to live in the settings.
+    ttl = _Text("ttl")  # Its time to live, in seconds.
+    fetched_at = _Text("fetched")
+    expires_at = _Text("expires")
+
+    # The tool call that gave it. `run`, `trace` and `node` are the caller's own labels.
+    tool = _Text("tool")
+    run = _Text("run")
+    trace = _Text("trace")
+    node = _Text("node")
+    input_hash = _Text("in")  # The cache's key for the call, or else a hash of the arguments.
+    output_hash = _Text("out")
+    arguments_json = _Text("args")  # Left out if it is long or holds a secret.
+    data_json = _Text("data")  # The result. Left out if it is long.
+
+    @classmethod
+    def new(cls, content: str, **fields: Unpack[Fields]) -> Self:
+        """A record whose line has these fields, in this order. Empty ones are left out."""
+        return cls(content, {}).changed(**fields)
+
+    def changed(self, **fields: Unpack[Fields]) -> Self:
+        """A copy with these fields. A field keeps its place, a new one goes last, and an empty value removes one."""
+        return self.with_texts(texts_by_key(fields))
+
+    def with_fields_of(self, other: "Record", fields: Iterable[Field]) -> Self:
+        """A copy in which these fields are as in another record."""
+        return self.with_texts({field.key: other.text(field) for field in fields})
+
+    def with_texts(self, texts: Mapping[str, str]) -> Self:
+        """Like `changed`, for fields that come by their keys and may be unknown to this release."""
+        return self._replace(fields={key: text for key, text in {**self.fields, **texts}.items() if text})
+
+    def text(self, field: Field) -> str:
+        """A field just as the line has it: a list is not split, and no default is filled in."""
+        return self.fields.get(field.key, "")
+
+    def get(self, key: str) -> str:
+        """A field's text by its key, for a key that is known only at run time."""
+        return self.fields.get(key, "")
+
+    def items(self, key: Literal["into", "of"]) -> list[str]:
+        """A fork's or a merge's branches, by the field's key."""
+        return _split(self.get(key))
 
     @property
-    def id(self) -> str:
-        return self.fields["id"]
+    def claim(self) -> tuple[str, str, str]:
+        return self.subject, self.attribute, self.value
 
     @property
-    def type(self) -> str:
-        return self.get("type") or "fact"
+    def changed_at(self) -> str:
+        return max(self.recorded_at, self.edited_at)
+
+    # What follows is asked of every entry whenever the index is opened, so it looks at the keys directly.
 
     @property
     def status(self) -> str:
         if "forgotten" in self.fields:
             return FORGOTTEN
-        return SUPERSEDED if self.struck else UNTRUSTED if "untrusted" in self.fields else LIVE
-
-    @property
-    def is_newer(self) -> bool:
-        """Its fields may mean what this release does not know, so it is neither recalled nor rewritten."""
-        return self.fields.get("v", VERSION) != VERSION
+        if self.struck:
+            return SUPERSEDED
+        return UNTRUSTED if "untrusted" in self.fields else LIVE
 
     @property
     def holds(self) -> bool:
+        """Whether it is a memory that may be recalled: live, with content, and no node of the timeline."""
         return bool(self.content) and self.status == LIVE and self.fields.get("type") not in NODES and not self.is_newer
 
     @property
-    def branch(self) -> str:
-        return self.fields.get("branch", MAIN)
+    def is_newer(self) -> bool:
+        """Whether a later release wrote it. Its fields may mean something else, so it is not recalled or rewritten."""
+        return self.fields.get("v", VERSION) != VERSION
 
     @property
-    def changed_at(self) -> str:
-        return max(self.get("at"), self.get("edited"))
+    def is_second_hand(self) -> bool:
+        """Whether it was imported, ingested, or learnt from another branch."""
+        return "from" in self.fields
 
-    def changed(self, **fields: str) -> "Record":
-        """An empty value removes its field."""
-        return self._replace(fields={name: value for name, value in {**self.fields, **fields}.items() if value})
+    @property
+    def is_in_chain(self) -> bool:
+        """Whether it has a place in its branch's chain. Imports and marks have none."""
+        return "after" in self.fields
 
     def line(self, bullet: str = "- ") -> str:
+        """The entry as it is written to a file, without a line end."""
         text = _MARKUP.sub(lambda found: f"&#{ord(found[0])};", self.content).replace("\n", "<br>")
         if self.status == SUPERSEDED:
             text = f"~~{text}~~"
         elif self.status == UNTRUSTED and self.type != MARK:
-            rivals = re.sub(r"[^\w,.-]", "", self.get("untrusted"))
+            rivals = re.sub(r"[^\w,.-]", "", self.text(Record.contradicts))
             text = f"[untrusted: contradicts {rivals}] {text}"
-        fields = " ".join(f"{name}={_written(value)}" for name, value in self.fields.items())
-        return f"{bullet}{text}{' ' * bool(text)}<!-- memidx {fields} -->"
+        fields = " ".join(f"{key}={_written(value)}" for key, value in self.fields.items())
+        comment = f"<!-- memidx {fields} -->"
+        return f"{bullet}{text} {comment}" if text else f"{bullet}{comment}"
 
 
 class Located(NamedTuple):
+    """A record, and the lines of a file that it was read from."""
+
     record: Record
     start: int
     end: int  # Lines count from 0, and the end is exclusive.
@@ -124,21 +337,40 @@ def _unescaped(found: re.Match[str]) -> str:
 
 
 def _fields(comment: str) -> dict[str, str]:
+    """The fields of a comment by their keys, with what a person may have typed brought into our spelling."""
     fields = {}
-    for name, quoted, typed, bare in _FIELD.findall(comment):
-        try:
-            fields[name.lower()] = well_formed(json.loads(quoted, strict=False)) if quoted else typed or bare
-        except ValueError:  # A backslash that was typed by hand.
-            fields[name.lower()] = quoted[1:-1]
-    for name in fields.keys() & _LOWER_CASE_FIELDS:
-        fields[name] = fields[name].lower()
-    for name in fields.keys() & _ONE_LINE_FIELDS:  # These are printed bare, where a line break could fake a result.
-        fields[name] = " ".join(fields[name].split())
+    for key, as_json, in_other_quotes, bare in _FIELD.findall(comment):
+        fields[key.lower()] = _unquoted(as_json) if as_json else (in_other_quotes or bare)
+    for key in fields.keys() & _LOWER_CASE_FIELDS:
+        fields[key] = fields[key].lower()
+    for key in fields.keys() & _ONE_LINE_FIELDS:  # These are printed bare, where a line break could fake a result.
+        fields[key] = " ".join(fields[key].split())
     if fields.get("branch", "").lower() == MAIN:
         fields["branch"] = MAIN
-    for name in fields.keys() & TIME_FIELDS:
-        fields[name] = clock.read_time(fields[name]) or fields[name]
-    return {name: value for name, value in fields.items() if value}
+    for key in fields.keys() & TIME_FIELDS:
+        fields[key] = clock.read_time(fields[key]) or fields[key]
+    return {key: value for key, value in fields.items() if value}
+
+
+def _unquoted(quoted: str) -> str:
+    try:
+        return well_formed(json.loads(quoted, strict=False))
+    except ValueError:  # A backslash that was typed by hand.
+        return quoted[1:-1]
+
+
+def _without_strike(written: str, has_successor: bool) -> str | None:
+    """The text without its `~~` if that strikes the entry out, or else None.
+
+    A remark may follow the struck text, but one struck word at the start of a sentence is only an edit.
+    """
+    found = _STRUCK.fullmatch(written)
+    if not found:
+        return None
+    struck, rest = found.groups()
+    if has_successor or len(struck) > len(rest) or rest.lstrip().startswith(("(", "（")):
+        return struck + rest
+    return None
 
 
 @lru_cache(maxsize=1 << 16)
@@ -151,22 +383,15 @@ def _read(text: str) -> tuple[Record, str] | None:
     bullet = marker[0] if marker else ""
     written = f"{text[len(bullet) : comment.start()].strip()} {text[comment.end() :].strip()}".strip()
     fields = _fields(comment[1])
-    written = _WARNING.sub(r"\1", written) if "[untrusted" in written else written
-    crossed = _STRUCK.fullmatch(written)
-    # What is seen decides. A remark may follow the struck text, but one struck word is an edit.
-    struck = bool(
-        crossed
-        and (
-            "superseded_by" in fields
-            or not crossed[2]
-            or crossed[2].lstrip()[0] in "(（"
-            or len(crossed[1]) > len(crossed[2])
-        )
-    )
-    content = _ESCAPE.sub(_unescaped, crossed[1] + crossed[2] if crossed and struck else written)
+    if "[untrusted" in written:
+        written = _WARNING.sub(r"\1", written)
+    unstruck = _without_strike(written, has_successor="superseded_by" in fields)
+    content = _ESCAPE.sub(_unescaped, unstruck or written)
     if "id" not in fields:  # Typed by hand. It gets this id for good when it is next written.
         fields = {"id": blake2b(content.encode("utf-8", "replace"), digest_size=6).hexdigest(), **fields}
-    return (Record(content, fields, struck), bullet) if len(content) <= LONGEST else None
+    if len(content) > LONGEST:
+        return None
+    return Record(content, fields, struck=unstruck is not None), bullet
 
 
 def may_hold_entries(text: str) -> bool:
@@ -174,7 +399,10 @@ def may_hold_entries(text: str) -> bool:
 
 
 def find_records(lines: Sequence[str], verbatim: Collection[int]) -> Iterator[Located]:
-    """Lines are given without their ends. A formatter may have wrapped an entry anywhere, even inside its comment."""
+    """The entries among lines that are given without their ends. Those numbered in `verbatim` are passed over.
+
+    A formatter may have wrapped an entry anywhere, even inside its comment.
+    """
     previous_end = 0
     for number, line in enumerate(lines):
         if not may_hold_entries(line) or number in verbatim or number < previous_end:
@@ -182,19 +410,33 @@ def find_records(lines: Sequence[str], verbatim: Collection[int]) -> Iterator[Lo
         opening = _OPENING.search(line if "<!--" in line else f"{lines[number - 1][-4:]} {line}")
         if not opening or _is_example(line, opening.start()):
             continue
-        start, end = number, number + 1
-        while start > previous_end and not _BULLET.match(lines[start]) and _is_prose(lines[start - 1]):
-            start -= 1
-        start = start if _BULLET.match(lines[start]) else number
-        is_open = "-->" not in line[opening.start() :]
-        while end < min(len(lines), number + _LINES_OF_A_COMMENT) and _goes_on(lines[end], is_open):
-            is_open, end = is_open and "-->" not in lines[end], end + 1
+        start = _first_line(lines, number, previous_end)
+        end = _end_line(lines, number, in_comment="-->" not in line[opening.start() :])
         text = line if end - start == 1 else " ".join([lines[start].rstrip(), *map(str.strip, lines[start + 1 : end])])
         if found := _read(text):
+            record, bullet = found
             previous_end = end
-            yield Located(found[0], start, end, found[1])
+            yield Located(record, start, end, bullet)
         else:
             previous_end = number + 1  # A damaged entry is no part of the next.
+
+
+def _first_line(lines: Sequence[str], number: int, earliest: int) -> int:
+    """The line with the bullet of the entry whose comment opens on line `number`. Without a bullet, that line."""
+    start = number
+    while start > earliest and not _BULLET.match(lines[start]) and _is_prose(lines[start - 1]):
+        start -= 1
+    return start if _BULLET.match(lines[start]) else number
+
+
+def _end_line(lines: Sequence[str], number: int, in_comment: bool) -> int:
+    """The line after the entry whose comment opens on line `number`."""
+    end = number + 1
+    while end < min(len(lines), number + _LINES_OF_A_COMMENT) and _goes_on(lines[end], in_comment):
+        if "-->" in lines[end]:
+            in_comment = False
+        end += 1
+    return end
 
 
 def _goes_on(line: str, in_comment: bool) -> bool:
@@ -208,7 +450,7 @@ def _is_prose(line: str) -> bool:
 
 
 def _is_example(line: str, opening: int) -> bool:
-    """The comment stands in a code span, a quotation, a heading or a table."""
+    """Whether the comment stands in a code span, a quotation, a heading or a table."""
     return line.lstrip()[0] in "#>|" or (line.count("`", 0, opening) % 2 == 1 and "`" in line.rpartition("-->")[2])
 
 
@@ -218,19 +460,20 @@ def _masked(text: str) -> str:
 
 
 def masked(record: Record) -> Record:
-    """The gate keeps secrets out, but a person can type one in."""
-    fields = {name: value if name == "id" else _masked(value) for name, value in record.fields.items()}
+    """The record with its secrets masked. memidx stores none, but a person can type one into the file."""
+    fields = {key: value if key == "id" else _masked(value) for key, value in record.fields.items()}
     return Record(_masked(record.content), fields, record.struck)
 
 
 def precedence(record: Record) -> tuple[int, str, str]:
-    return _PRECEDENCE.get(record.status, 0), record.get("reworded"), record.changed_at
+    """A sort key for the versions of one id. The greatest wins."""
+    return _PRECEDENCE.get(record.status, 0), record.reworded_at, record.changed_at
 
 
 def outranked(records: Sequence[Record]) -> set[int]:
-    """The places of those that lose to another version of their id, as a git merge leaves them.
+    """The places of the records that lose to another version of their id, as a git merge leaves them.
 
-    Forgotten beats superseded beats live, and then the later rewording wins. Other wordings that tie all stand.
+    Forgotten beats superseded beats live, and then the later rewording wins. Other wordings that tie are all kept.
     """
     if len({record.fields["id"] for record in records}) == len(records):
         return set()
@@ -238,11 +481,14 @@ def outranked(records: Sequence[Record]) -> set[int]:
     for place, record in enumerate(records):
         places[record.id].append(place)
     losers = set()
-    for versions in (versions for versions in places.values() if len(versions) > 1):
+    for versions in places.values():
+        if len(versions) == 1:
+            continue
         versions.sort(key=lambda place: precedence(records[place]), reverse=True)
-        best, standing = precedence(records[versions[0]])[:2], set()
+        best = precedence(records[versions[0]])[:2]
+        wordings = set()
         for place in versions:
-            if precedence(records[place])[:2] < best or records[place].content in standing:
+            if precedence(records[place])[:2] < best or records[place].content in wordings:
                 losers.add(place)
-            standing.add(records[place].content)
+            wordings.add(records[place].content)
     return losers
