@@ -9,20 +9,20 @@ from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 from functools import partial
 from math import inf
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from indexer import clock
 from indexer.cache.long_term import LongTermMemory
 from indexer.cache.shared import open_shared
 from indexer.cache.tiers import Result, Tiers
-from indexer.cache.tools import Tool, ToolError, WrongArguments
-from indexer.cache.tools import call as call_tool
+from indexer.cache.tools import Tool, ToolError, WrongArguments, call_tool
 from indexer.config.folders import cache_folder, state_folder
 from indexer.errors import MemidxError
 from indexer.storage.meter import L1, L2, LONG_TERM, MISS, SHORT_TERM, TOOL, Meter
 from indexer.text.secrets import MASK
 from indexer.verify import sanity, sources
-from indexer.verify.artifacts import Artifact, Details, canonical, digest, lifetime, plain
+from indexer.verify.artifacts import Artifact, Details, lifetime
+from indexer.verify.json_values import canonical, digest, plain
 from indexer.verify.short_term import Sample, ShortTermStore, Slot
 
 T = TypeVar("T")
@@ -34,6 +34,8 @@ _log = logging.getLogger("indexer")
 
 @dataclass(frozen=True)
 class Answer:
+    """What a cached call gives: the tool's result, and where it was found."""
+
     value: Any
     tier: str  # "stm", "l1", "l2", "ltm", "tool" or, where no tool was to be called, "miss".
     key: str
@@ -44,41 +46,53 @@ class Answer:
     warnings: list[str] = field(default_factory=list)
 
 
+class _Found(NamedTuple):
+    """A result, the tier that it came from, and what its checks have found wrong with it."""
+
+    tier: str
+    result: Result
+    problems: list[str]
+
+
 class Answerer:
     """The tools and tiers of one workspace's namespace. `Cache` is what programs see of it."""
 
     def __init__(self, memory: LongTermMemory) -> None:
         self.memory = memory
         self.tools: dict[str, Tool] = {}
-        self._flights: dict[str, Future[tuple[str, Result, list[str]]]] = {}
+        self._flights: dict[str, Future[_Found]] = {}  # By key, the calls that a thread is making now.
         self._lock = threading.Lock()
         self._per_thread = threading.local()  # Holds the warnings of the call that the thread is in.
         self.tiers = Tiers(open_shared(cache_folder(memory.root), self._warn), memory.scope.namespace, self._warn)
         self.meter = Meter(state_folder(memory.root), memory.scope.namespace, self._warn)
 
     def put(self, tool: Tool, arguments: dict[str, Any], value: Any, session: str, turn: str) -> Answer:
+        """Check a result that was got elsewhere, and let it take the place of any earlier one."""
         self._per_thread.warnings = []
         key = tool.key(arguments)
-        result, problems = self._checked(tool, key, value)
-        if not problems:
+        found = self._checked(tool, key, value)
+        if not found.problems:
             self.drop(key)
-            self._share(tool, key, result)
-        return self._staged(tool, arguments, self._slot(session, turn), TOOL, result, problems)[0]
+            self._share(tool, key, found.result)
+        answer, _ = self._staged(tool, arguments, self._slot(session, turn), found)
+        return answer
 
     def drop(self, key: str) -> int:
+        """Take a call's result out of every tier but the entries. Returns how many results L2 held for it."""
         self._or_skip(lambda: self.short_term().drop_answers(self.memory.scope.namespace, key or None), None)
         return self.tiers.drop(key)
 
     def rerun(self, name: str, arguments: dict[str, Any]) -> Any:
+        """Call a tool past all tiers, for a re-check. Raises KeyError if it is unknown or lacks an argument."""
         tool = self.tools[name]
         try:
             tool.completed(arguments)
         except WrongArguments:  # An ignored one, which was not kept.
             raise KeyError(name) from None
-        result, problems = self._checked(tool, tool.key(arguments), self._ask(tool, arguments))
-        if problems:
-            raise ToolError(f"{name}: {problems[0]}.")
-        return tool.masked(result.value)
+        found = self._checked(tool, tool.key(arguments), self._ask(tool, arguments))
+        if found.problems:
+            raise ToolError(f"{name}: {found.problems[0]}.")
+        return tool.masked(found.result.value)
 
     def _warn(self, message: str) -> None:
         seen = self._per_thread.__dict__.setdefault("warnings", [])
@@ -87,17 +101,23 @@ class Answerer:
             _log.warning(message)
 
     def _or_skip(self, use: Callable[[], T], otherwise: T) -> T:
+        """Use a tier. If it fails, warn and go on without it."""
         try:
             return use()
         except (OSError, MemidxError) as error:
-            self._warn(f"{error} That tier was skipped.")
+            self._warn_of_skipping(error)
             return otherwise
 
+    def _warn_of_skipping(self, error: Exception) -> None:
+        self._warn(f"{error} That tier was skipped.")
+
     def described(self, name: str, options: Mapping[str, Any]) -> Tool:
-        lists = {
-            key: [value] for key, value in options.items() if key in ("ignore", "sensitive") and isinstance(value, str)
-        }
-        return replace(self.tools.get(name) or Tool(name), **{**options, **lists})
+        """The tool of this name with these options set. It need not be registered."""
+        options = dict(options)
+        for key in ("ignore", "sensitive"):
+            if isinstance(options.get(key), str):  # One name, not its letters.
+                options[key] = [options[key]]
+        return replace(self.tools.get(name) or Tool(name), **options)
 
     def short_term(self) -> ShortTermStore:
         return ShortTermStore(state_folder(self.memory.root), self.memory.settings(), self._warn)
@@ -106,58 +126,80 @@ class Answerer:
         return Slot(self.memory.scope.namespace, session, str(turn), self.memory.scope.branch)
 
     def answer(self, tool: Tool, arguments: dict[str, Any], session: str, turn: str, may_call: bool) -> Answer:
-        started, key, slot = time.perf_counter(), tool.key(arguments), self._slot(session, turn)
-        tier, self._per_thread.warnings = MISS, []
+        """Answer a call from the nearest tier, or else by the tool if `may_call`, and count where it came from."""
+        started = time.perf_counter()
+        key, slot = tool.key(arguments), self._slot(session, turn)
+        self._per_thread.warnings = []
+        tier = MISS
         try:
-            found = self._recent(tool, key, slot) or self._stored(tool, key)
-            answer, is_withdrawn = self._staged(tool, arguments, slot, *found, []) if found else (None, False)
-            if is_withdrawn:
-                self.drop(key)
-            if (answer is None or is_withdrawn) and may_call:
-                answer, _ = self._staged(tool, arguments, slot, *self._fetch_once(tool, key, arguments))
-            elif answer is None or is_withdrawn:
-                answer = Answer(None, MISS, key, warnings=self._per_thread.warnings)
+            answer = self._from_tiers(tool, key, arguments, slot)
+            if answer is None:
+                if not may_call:
+                    return Answer(None, MISS, key, warnings=self._per_thread.warnings)
+                answer, _ = self._staged(tool, arguments, slot, self._fetch_once(tool, key, arguments))
             tier = answer.tier
             return answer
         finally:
             self.meter.count(tier, seconds=time.perf_counter() - started)
 
+    def _from_tiers(self, tool: Tool, key: str, arguments: dict[str, Any], slot: Slot) -> Answer | None:
+        found = self._of_this_turn(tool, key, slot) or self._of_any_turn(tool, key)
+        if found is None:
+            return None
+        answer, is_withdrawn = self._staged(tool, arguments, slot, found)
+        if is_withdrawn:
+            self.drop(key)
+            return None
+        return answer
+
     def _suits(self, tool: Tool, result: Result) -> bool:
-        """Another program, with other rules or none, may have put it there."""
-        settings, source = self.memory.settings(), self.tools.get(result.tool) or Tool(result.tool)
-        if min(result.expires, result.fetched + (lifetime(settings, tool.kind, tool.ttl) or inf)) <= clock.now():
+        """Whether a cached result meets this tool's rules. A program with other rules may have put it there."""
+        settings = self.memory.settings()
+        life = lifetime(settings, tool.kind, tool.ttl) or inf
+        if min(result.expires, result.fetched + life) <= clock.now():
             return False
+        source = self.tools.get(result.tool) or Tool(result.tool)
         if sources.is_blocked((source.name, source.origin), settings.blocked_sources):
             return False
         return result.masked or tool.schema is None or not sanity.schema_faults(result.value, tool.schema)
 
-    def _recent(self, tool: Tool, key: str, slot: Slot) -> tuple[str, Result] | None:
-        recent = self._or_skip(lambda: self.short_term().answer(slot, key), None)
-        result = result_of(recent, clock.seconds(recent.record.get("expires"))) if recent else None
-        return (SHORT_TERM, result) if result and self._suits(tool, result) else None
+    def _of_this_turn(self, tool: Tool, key: str, slot: Slot) -> _Found | None:
+        """A call's result from short-term memory."""
+        artifact = self._or_skip(lambda: self.short_term().answer(slot, key), None)
+        if artifact is None:
+            return None
+        result = result_of(artifact, clock.seconds(artifact.record.expires_at))
+        return _Found(SHORT_TERM, result, []) if self._suits(tool, result) else None
 
-    def _stored(self, tool: Tool, key: str) -> tuple[str, Result] | None:
-        if (result := self.tiers.from_l1(key)) and self._suits(tool, result):
-            return L1, result
-        if (result := self.tiers.from_l2(key)) and self._suits(tool, result):
+    def _of_any_turn(self, tool: Tool, key: str) -> _Found | None:
+        """A call's result from L1, L2 or the entries."""
+        result = self.tiers.from_l1(key)
+        if result and self._suits(tool, result):
+            return _Found(L1, result, [])
+        result = self.tiers.from_l2(key)
+        if result and self._suits(tool, result):
             self.tiers.to_l1(key, result)
-            return L2, result
-        found = self._or_skip(lambda: self.memory.evidence(key=key), list[tuple[Artifact, float]]())
-        result = result_of(*found[-1]) if found else None
-        return (LONG_TERM, result) if result and self._suits(tool, result) else None
+            return _Found(L2, result, [])
+        evidence = self._or_skip(lambda: self.memory.evidence(key=key), None)
+        if not evidence:
+            return None
+        result = result_of(*evidence[-1])
+        return _Found(LONG_TERM, result, []) if self._suits(tool, result) else None
 
-    def _fetch_once(self, tool: Tool, key: str, arguments: dict[str, Any]) -> tuple[str, Result, list[str]]:
-        """Threads share one flight, its failure too. Processes take turns, and the later ones find the result."""
-        own: Future[tuple[str, Result, list[str]]] = Future()
+    def _fetch_once(self, tool: Tool, key: str, arguments: dict[str, Any]) -> _Found:
+        """Call the tool once for all who want this result now.
+
+        Threads share one flight, its failure too. Processes take turns, and the later ones find the result.
+        """
+        own: Future[_Found] = Future()
         with self._lock:
             flight = self._flights.setdefault(key, own)
         if flight is not own:
-            _, result, problems = flight.result()
-            return TOOL if problems else L1, result, problems
+            found = flight.result()
+            return found._replace(tier=TOOL if found.problems else L1)
         try:
             with self.tiers.alone(key):
-                found = self._stored(tool, key)
-                own.set_result((*found, []) if found else (TOOL, *self._fetch(tool, key, arguments)))
+                own.set_result(self._of_any_turn(tool, key) or self._fetch(tool, key, arguments))
         except BaseException as error:
             own.set_exception(error)
         finally:
@@ -165,21 +207,23 @@ class Answerer:
                 del self._flights[key]
         return own.result()
 
-    def _fetch(self, tool: Tool, key: str, arguments: dict[str, Any]) -> tuple[Result, list[str]]:
+    def _fetch(self, tool: Tool, key: str, arguments: dict[str, Any]) -> _Found:
+        """Call the tool, or its fallback if it fails or its result is unsound. A sound result is cached."""
         fallback = self.tools.get(tool.fallback)
         try:
-            result, problems = self._checked(tool, key, self._ask(tool, arguments))
+            found = self._checked(tool, key, self._ask(tool, arguments))
+            needs_fallback = bool(found.problems)
         except ToolError:
             if fallback is None:
                 raise
-            problems = ["failed"]
-        if problems and fallback:
+            needs_fallback = True
+        if needs_fallback and fallback:
             self.meter.count("fallbacks")
             stand_in = replace(fallback, schema=fallback.schema or tool.schema, kind=tool.kind, ttl=tool.ttl)
-            result, problems = self._checked(stand_in, key, self._ask(fallback, arguments))
-        if not problems:
-            self._share(tool, key, result)
-        return result, problems
+            found = self._checked(stand_in, key, self._ask(fallback, arguments))
+        if not found.problems:
+            self._share(tool, key, found.result)
+        return found
 
     def _ask(self, tool: Tool, arguments: dict[str, Any]) -> Any:
         if sources.is_blocked((tool.name, tool.origin), self.memory.settings().blocked_sources):
@@ -194,7 +238,8 @@ class Answerer:
     def _note_outcome(self, tool: Tool, failed: bool) -> None:
         self._or_skip(lambda: self.short_term().note_outcome((tool.origin or tool.name).casefold(), failed), None)
 
-    def _checked(self, tool: Tool, key: str, value: Any) -> tuple[Result, list[str]]:
+    def _checked(self, tool: Tool, key: str, value: Any) -> _Found:
+        """What a tool has just returned, checked against its schema and for sanity."""
         life = lifetime(self.memory.settings(), tool.kind, tool.ttl) or _DEFAULT_TTL
         result = Result(canonical(value), clock.now(), clock.now() + life, tool.name)
         problems = sanity.schema_faults(result.value, tool.schema) if tool.schema is not None else []
@@ -203,7 +248,7 @@ class Answerer:
         self._note_outcome(tool, failed=bool(problems))
         if problems:
             self.meter.count(f"rejected {problems[0].partition(':')[0]}")
-        return result, problems
+        return _Found(TOOL, result, problems)
 
     def _compare_in_series(self, key: str, numbers: dict[str, float]) -> list[dict[str, float]]:
         """The numbers of this call's earlier results. These are added to them."""
@@ -213,11 +258,12 @@ class Answerer:
             earlier = short_term.earlier_numbers(sample)
             short_term.add_sample(sample)
         except (OSError, MemidxError) as error:
-            self._warn(f"{error} That tier was skipped.")
+            self._warn_of_skipping(error)
             return []
         return earlier
 
     def _masked(self, tool: Tool, result: Result) -> Result:
+        """A result without what is sensitive to this tool, or to the fallback that gave it."""
         value = self.tools.get(result.tool, tool).masked(tool.masked(result.value))
         return result if value == result.value else result._replace(text=canonical(value), masked=True)
 
@@ -225,41 +271,49 @@ class Answerer:
         self.tiers.to_l1(key, result)
         self.tiers.to_l2(key, self._masked(tool, result))
 
-    def _staged(
-        self, tool: Tool, arguments: dict[str, Any], slot: Slot, tier: str, result: Result, problems: list[str]
-    ) -> tuple[Answer, bool]:
-        """Every answer becomes evidence in short-term memory, for citing. Also says if that evidence is withdrawn."""
-        key, source, inputs = tool.key(arguments), self.tools.get(result.tool, tool), plain(tool.relevant(arguments))
-        is_large, shown, url = len(result.text) > _LARGEST_STAGED, tool.masked(inputs), inputs.get("url")
-        kept = (
-            result._replace(text=canonical({"hash": digest(result.text)})) if is_large else self._masked(tool, result)
-        )
+    def _staged(self, tool: Tool, arguments: dict[str, Any], slot: Slot, found: _Found) -> tuple[Answer, bool]:
+        """The answer for a result, which is staged as evidence for citing. Also says if that evidence is withdrawn."""
+        tier, result, problems = found
+        key = tool.key(arguments)
+        is_large = len(result.text) > _LARGEST_STAGED
+        if is_large:
+            kept = result._replace(text=canonical({"hash": digest(result.text)}))
+        else:
+            kept = self._masked(tool, result)
+        content, details = self._as_evidence(tool, arguments, kept, is_large)
+        name, is_withdrawn = None, False
+        try:
+            artifact, has_been_withdrawn = self.memory.artifact(content, details, "" if is_large else key)
+            if tier != SHORT_TERM and not has_been_withdrawn:
+                may_answer = not (problems or kept.masked or is_large)
+                self.short_term().put(slot, artifact._replace(faults=problems), key if may_answer else "")
+            name, is_withdrawn = artifact.record.id, has_been_withdrawn
+        except (OSError, MemidxError) as error:
+            self._warn_of_skipping(error)
+        answer = Answer(result.value, tier, key, name, result.tool, result.masked, problems, self._per_thread.warnings)
+        return answer, is_withdrawn
+
+    def _as_evidence(self, tool: Tool, arguments: dict[str, Any], kept: Result, is_large: bool) -> tuple[str, Details]:
+        """The content and details of the evidence that a call gave this result."""
+        inputs = plain(tool.relevant(arguments))
+        masked_inputs = tool.masked(inputs)
+        origin = self.tools.get(kept.tool, tool).origin
+        if not origin and isinstance(inputs.get("url"), str):
+            origin = sources.site_of(sources.host_of(inputs["url"]))
         details = Details(
             data=kept.value,
-            inputs=inputs if shown == inputs and not is_large else None,
-            origin=source.origin or (sources.site_of(sources.host_of(url)) if isinstance(url, str) else ""),
+            inputs=inputs if masked_inputs == inputs and not is_large else None,
+            origin=origin,
             kind=tool.kind,
-            ttl=max(0.001, round(result.expires - result.fetched, 3)),
-            fetched=clock.fine_stamp(result.fetched),
-            provenance={"tool": result.tool},
+            ttl=max(0.001, round(kept.expires - kept.fetched, 3)),
+            fetched=clock.fine_stamp(kept.fetched),
+            provenance={"tool": kept.tool},
         )
-
-        def stage() -> tuple[str | None, bool]:
-            content = f"{result.tool} {canonical(shown)[:_QUOTED]} gave {kept.text[:_QUOTED]}"
-            artifact, is_withdrawn = self.memory.artifact(content, details, "" if is_large else key)
-            if tier != SHORT_TERM and not is_withdrawn:
-                may_answer = not (problems or kept.masked or is_large)
-                self.short_term().put(slot, artifact._replace(faults=problems), key * may_answer)
-            return artifact.record.id, is_withdrawn
-
-        unstaged: tuple[str | None, bool] = (None, False)
-        name, is_withdrawn = self._or_skip(stage, unstaged)
-        return Answer(
-            result.value, tier, key, name, result.tool, result.masked, problems, self._per_thread.warnings
-        ), is_withdrawn
+        return f"{kept.tool} {canonical(masked_inputs)[:_QUOTED]} gave {kept.text[:_QUOTED]}", details
 
 
 def result_of(artifact: Artifact, expires: float) -> Result:
+    """The result that a piece of evidence holds. A re-check moves `expires`, and the time of fetching with it."""
     record = artifact.record
-    life = clock.seconds(record.get("expires")) - clock.seconds(record.get("fetched"))
-    return Result(canonical(artifact.data), expires - life, expires, record.get("tool"), MASK in record.get("data"))
+    life = clock.seconds(record.expires_at) - clock.seconds(record.fetched_at)
+    return Result(canonical(artifact.data), expires - life, expires, record.tool, masked=MASK in record.data_json)

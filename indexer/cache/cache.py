@@ -15,6 +15,8 @@ P = ParamSpec("P")
 
 
 class Cache:
+    """Calls a program's tools, and answers from earlier results while those are fresh."""
+
     def __init__(self, answerer: Answerer) -> None:
         self._answerer = answerer
 
@@ -22,7 +24,7 @@ class Cache:
         """Make a tool known. It is called with keyword arguments, and returns JSON data."""
         tool = self._answerer.described(name, {**options, "function": function})
         tool.require_callable()
-        lifetime(self._answerer.memory.settings(), tool.kind, tool.ttl)
+        lifetime(self._answerer.memory.settings(), tool.kind, tool.ttl)  # Refuses a wrong one now, and not in a call.
         self._answerer.tools[name] = tool
 
     def tool(
@@ -33,7 +35,8 @@ class Cache:
             raise MemidxError("The decorator needs its brackets: @ws.cache.tool()")
 
         def decorate(function: Callable[P, Any]) -> Callable[P, Answer]:
-            own_name, signature = name or f"{function.__module__}.{function.__qualname__}", inspect.signature(function)
+            own_name = name or f"{function.__module__}.{function.__qualname__}"
+            signature = inspect.signature(function)
             if "<" in own_name and not name:  # Each function that a factory makes would have the same one.
                 raise MemidxError(f"{own_name}: an inner function needs a name of its own. Give the decorator one.")
             self.register(own_name, function, **options)
@@ -50,6 +53,7 @@ class Cache:
     def call(
         self, name: str, arguments: Mapping[str, Any] | None = None, *, session: str = DEFAULT_SESSION, turn: str = ""
     ) -> Answer:
+        """Answer a call of a registered tool from the nearest tier, and only then by the tool itself."""
         if name not in self._answerer.tools:
             raise MemidxError(f"No tool is called {name!r}. Register it first.")
         tool = self._answerer.tools[name]
@@ -87,8 +91,8 @@ class Cache:
         found = self._answerer.memory.evidence(topic=topic)
         for artifact, expires in found:
             result = result_of(artifact, expires)
-            self._answerer.tiers.to_l1(artifact.record.get("in"), result)
-            self._answerer.tiers.to_l2(artifact.record.get("in"), result)
+            self._answerer.tiers.to_l1(artifact.record.input_hash, result)
+            self._answerer.tiers.to_l2(artifact.record.input_hash, result)
         return len(found)
 
     def stats(self) -> Stats:

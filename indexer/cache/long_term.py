@@ -38,19 +38,14 @@ def _fresh_evidence(call: Call, key: str, topic: str) -> list[tuple[Artifact, fl
     numbers = [
         number
         for number, record in view.seen.items()
-        if "in" in record.fields and key in ("", record.fields["in"]) and number in view.live
+        if record.input_hash and key in ("", record.input_hash) and number in view.live
     ]
     if topic:
         numbers = _on_topic(view, numbers, topic)
-    usable = [
-        record
-        for record in map(view.seen.__getitem__, numbers)
-        if record.type == EVIDENCE
-        and record.get("data")
-        and record.get("expires")
-        and not reader.freshness.doubt(record)
-    ]
-    usable.sort(key=lambda record: record.get("fetched"))
+    records = [view.seen[number] for number in numbers]
+    results = [record for record in records if record.type == EVIDENCE and record.data_json and record.expires_at]
+    usable = [record for record in results if not reader.freshness.doubt(record)]
+    usable.sort(key=lambda record: record.fetched_at)
     return [(Artifact.of(record), reader.freshness.expires(record) or 0) for record in usable]
 
 

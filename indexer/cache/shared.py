@@ -14,19 +14,19 @@ from indexer.storage.database import transaction
 _SCHEMA = "CREATE TABLE IF NOT EXISTS items (key TEXT PRIMARY KEY, text, expires);"
 _MOST_ITEMS = 20_000
 _REDIS_TIMEOUT = 0.5
-# Both in one step, so that a lease which has passed to another holder is left alone.
-_IF_HELD = "if redis.call('get', KEYS[1]) == ARGV[1] then return redis.call('pexpire', KEYS[1], ARGV[2]) end"
+# The check and the change are one step, so that a lease which has passed to another holder is left alone.
+_EXTEND_IF_HELD = "if redis.call('get', KEYS[1]) == ARGV[1] then return redis.call('pexpire', KEYS[1], ARGV[2]) end"
 
 
 class Shared(Protocol):
-    """Every method raises MemidxError or OSError while the tier is down."""
+    """A store of texts that expire, and of leases. Every method raises MemidxError or OSError while it is down."""
 
     def get(self, key: str) -> str | None: ...
 
     def put(self, key: str, text: str, seconds: float) -> None: ...
 
     def lease(self, key: str, holder: str, seconds: float) -> bool:
-        """Take or extend it. With 0 seconds, give it up."""
+        """Take or extend a lease, and say whether `holder` has it. With 0 seconds, give it up."""
 
     def clear(self, prefix: str) -> int: ...
 
@@ -47,9 +47,8 @@ class InSqlite:
 
     def get(self, key: str) -> str | None:
         with self._open(writing=False) as database:
-            row = database.execute(
-                "SELECT text FROM items WHERE key = ? AND expires > ?", [key, clock.now()]
-            ).fetchone()
+            query = "SELECT text FROM items WHERE key = ? AND expires > ?"
+            row = database.execute(query, [key, clock.now()]).fetchone()
             return str(row[0]) if row else None
 
     def put(self, key: str, text: str, seconds: float) -> None:
@@ -61,13 +60,11 @@ class InSqlite:
 
     def lease(self, key: str, holder: str, seconds: float) -> bool:
         with self._open() as database:
-            if database.execute(
-                "SELECT 1 FROM items WHERE key = ? AND text != ? AND expires > ?", [key, holder, clock.now()]
-            ).fetchone():
+            held_by_another = "SELECT 1 FROM items WHERE key = ? AND text != ? AND expires > ?"
+            if database.execute(held_by_another, [key, holder, clock.now()]).fetchone():
                 return False
-            database.execute(
-                "REPLACE INTO items VALUES (?, ?, ?)", [key, holder, clock.now() + seconds if seconds else 0]
-            )
+            expires = clock.now() + seconds if seconds else 0
+            database.execute("REPLACE INTO items VALUES (?, ?, ?)", [key, holder, expires])
             return True
 
     def clear(self, prefix: str) -> int:
@@ -84,7 +81,7 @@ class InRedis:
 
     @contextmanager
     def _open(self) -> Iterator[Any]:
-        """No message quotes the URL or the server, since either may hold a password."""
+        """The Redis client. No error quotes the URL or the server, since either may hold a password."""
         try:
             import redis
             from redis.backoff import NoBackoff
@@ -113,10 +110,10 @@ class InRedis:
 
     def lease(self, key: str, holder: str, seconds: float) -> bool:
         with self._open() as client:
-            span = int(1000 * seconds)
-            return bool(
-                (span and client.set(key, holder, nx=True, px=span)) or client.eval(_IF_HELD, 1, key, holder, span)
-            )
+            milliseconds = int(1000 * seconds)
+            if milliseconds and client.set(key, holder, nx=True, px=milliseconds):
+                return True
+            return bool(client.eval(_EXTEND_IF_HELD, 1, key, holder, milliseconds))
 
     def clear(self, prefix: str) -> int:
         with self._open() as client:

@@ -1,4 +1,4 @@
-"""L1 and L2 as one caller sees them: by namespace, never past their time, and skipped while down."""
+"""One namespace's results in L1, the process's own memory, and in L2, which is shared and is skipped while down."""
 
 import json
 import os
@@ -23,6 +23,8 @@ _POLL = 0.02
 
 
 class Result(NamedTuple):
+    """What a tool has returned, as the tiers keep it."""
+
     text: str  # JSON, so that no caller can change what another gets.
     fetched: float
     expires: float
@@ -34,21 +36,31 @@ class Result(NamedTuple):
         return json.loads(self.text)
 
 
+class _Outage(NamedTuple):
+    until: float  # On the monotonic clock.
+    warning: str
+
+
 class Tiers:
     def __init__(self, shared: Shared, namespace: str, warn: Callable[[str], None]) -> None:
         self._shared, self._prefix, self._warn = shared, f"memidx:{namespace}:", warn
         self._local: LRUCache[str, Result] = LRUCache(_L1_CHARACTERS, getsizeof=lambda result: len(result.text) + 200)
         self._lock = threading.Lock()
-        self._down: tuple[float, str] = (0, "")
+        self._outage = _Outage(until=0, warning="")
 
-    def _try(self, use: Callable[[], T], otherwise: T) -> T:
-        if time.monotonic() >= self._down[0]:
+    def _use_l2(self, use: Callable[[], T], otherwise: T) -> T:
+        """Use L2, unless it has just failed. While it is down, warn and go on without it."""
+        if time.monotonic() >= self._outage.until:
             try:
                 return use()
             except (OSError, MemidxError) as error:
-                self._down = time.monotonic() + _TRY_AGAIN_AFTER, f"{error} The shared cache is skipped meanwhile."
-        self._warn(self._down[1])
+                warning = f"{error} The shared cache is skipped meanwhile."
+                self._outage = _Outage(time.monotonic() + _TRY_AGAIN_AFTER, warning)
+        self._warn(self._outage.warning)
         return otherwise
+
+    def _l2_key(self, key: str) -> str:
+        return f"{self._prefix}result:{key}"
 
     def from_l1(self, key: str) -> Result | None:
         with self._lock:
@@ -61,8 +73,8 @@ class Tiers:
                 self._local[key] = result
 
     def from_l2(self, key: str) -> Result | None:
-        """Whatever is not ours, or is of another version, is a miss."""
-        text = self._try(lambda: self._shared.get(f"{self._prefix}result:{key}"), None)
+        """A call's result in L2. Whatever is not ours, or is of another version, is a miss."""
+        text = self._use_l2(lambda: self._shared.get(self._l2_key(key)), None)
         try:
             saved = json.loads(text or "{}")
             result = Result(
@@ -79,22 +91,22 @@ class Tiers:
     def to_l2(self, key: str, result: Result) -> None:
         saved = {**result._asdict(), "v": _VERSION, "value": result.value}
         del saved["text"]
-        self._try(
-            lambda: self._shared.put(f"{self._prefix}result:{key}", json.dumps(saved), result.expires - clock.now()),
-            None,
-        )
+        self._use_l2(lambda: self._shared.put(self._l2_key(key), json.dumps(saved), result.expires - clock.now()), None)
 
     def drop(self, key: str = "") -> int:
-        """One result, or all of this namespace."""
+        """Drop one result, or without a key all of this namespace. Returns how many L2 held."""
         with self._lock:
-            self._local.pop(key, None) if key else self._local.clear()
-        return self._try(lambda: self._shared.clear(f"{self._prefix}result:{key}"), 0)
+            if key:
+                self._local.pop(key, None)
+            else:
+                self._local.clear()
+        return self._use_l2(lambda: self._shared.clear(self._l2_key(key)), 0)
 
     def empty(self) -> int:
-        """All of this namespace. Unlike `drop`, it fails if L2 is down."""
+        """Drop all results of this namespace. Unlike `drop`, it fails if L2 is down."""
         with self._lock:
             self._local.clear()
-        return self._shared.clear(f"{self._prefix}result:")
+        return self._shared.clear(self._l2_key(""))
 
     @contextmanager
     def alone(self, key: str) -> Iterator[None]:
@@ -102,7 +114,7 @@ class Tiers:
         holder, done = os.urandom(8).hex(), threading.Event()
 
         def lease(seconds: float) -> bool:
-            return self._try(lambda: self._shared.lease(f"{self._prefix}lease:{key}", holder, seconds), True)
+            return self._use_l2(lambda: self._shared.lease(f"{self._prefix}lease:{key}", holder, seconds), True)
 
         def renew() -> None:
             while not done.wait(_LEASE / 3):

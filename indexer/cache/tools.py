@@ -10,7 +10,7 @@ from typing import Any
 from indexer.errors import MemidxError
 from indexer.storage.meter import Meter
 from indexer.text.secrets import mask, mask_data
-from indexer.verify.artifacts import digest, plain
+from indexer.verify.json_values import digest, plain
 
 _LONGEST_BACKOFF = 30
 
@@ -20,7 +20,7 @@ class ToolError(MemidxError):
 
 
 class WrongArguments(MemidxError):
-    pass
+    """A call's arguments do not fit the tool's function."""
 
 
 def _signature(function: Callable[..., Any] | None) -> inspect.Signature | None:
@@ -32,6 +32,8 @@ def _signature(function: Callable[..., Any] | None) -> inspect.Signature | None:
 
 @dataclass(frozen=True)
 class Tool:
+    """A program's function, with the options that it was registered with."""
+
     name: str
     function: Callable[..., Any] | None = None
     version: str = ""  # Of the source. Results of another version are other results.
@@ -47,12 +49,12 @@ class Tool:
     breaker_failures: int = 5
     breaker_seconds: float = 30
     fallback: str = ""
-    expected: tuple[
-        type[Exception], ...
-    ] = ()  # They are the tool's answer, such as "not found", and are raised as they are.
+    # Exceptions that are the tool's answer, such as "not found". They are raised as they are.
+    expected: tuple[type[Exception], ...] = ()
     sanity: bool = True
 
     def relevant(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        """The arguments that identify a call."""
         return {
             name: value
             for name, value in arguments.items()
@@ -60,7 +62,10 @@ class Tool:
         }
 
     def _is_unset(self, name: str, value: Any) -> bool:
-        signature = _signature(self.function) if value is None else None
+        """Whether an argument is None where that is its default, and so the same as left out."""
+        if value is not None:
+            return False
+        signature = _signature(self.function)
         return bool(signature and name in signature.parameters and signature.parameters[name].default is None)
 
     def key(self, arguments: Mapping[str, Any]) -> str:
@@ -70,7 +75,7 @@ class Tool:
         return mask_data(plain(value), self.sensitive)
 
     def completed(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        """With the defaults filled in, so that a default that has changed is another call."""
+        """The arguments with the defaults filled in, so that a default that has changed makes another call."""
         if not isinstance(arguments, Mapping):
             raise MemidxError('A tool\'s arguments are an object, such as {"symbol": "ACME"}.')
         signature = _signature(self.function)
@@ -80,14 +85,16 @@ class Tool:
             signature.bind(**arguments)
         except TypeError as error:
             raise WrongArguments(f"{self.name}: {error}. Mend the call.") from None
-        defaults = {name: one.default for name, one in signature.parameters.items()}
-        return {
-            **{name: value for name, value in defaults.items() if isinstance(value, str | int | float)},
-            **arguments,
+        defaults = {
+            name: parameter.default
+            for name, parameter in signature.parameters.items()
+            if isinstance(parameter.default, str | int | float)
         }
+        return {**defaults, **arguments}
 
     def require_callable(self) -> None:
-        kinds = {one.kind for one in signature.parameters.values()} if (signature := _signature(self.function)) else ()
+        signature = _signature(self.function)
+        kinds = {parameter.kind for parameter in signature.parameters.values()} if signature else set()
         is_positional = inspect.Parameter.VAR_POSITIONAL in kinds or inspect.Parameter.POSITIONAL_ONLY in kinds
         if not callable(self.function) or is_positional or inspect.iscoroutinefunction(self.function):
             raise MemidxError(f"{self.name}: a tool is a plain function with named arguments. Wrap it in one.")
@@ -96,7 +103,10 @@ class Tool:
 
 
 def _in_time(tool: Tool, arguments: Mapping[str, Any]) -> Any:
-    """Python cannot stop a thread, so a call that overruns is abandoned. Being a daemon, it cannot delay an exit."""
+    """Call a tool's function in a thread, and wait no longer than its timeout.
+
+    Python cannot stop a thread, so one that overruns is abandoned. Being a daemon, it cannot delay an exit.
+    """
     outcome: Future[Any] = Future()
 
     def run() -> None:
@@ -110,16 +120,17 @@ def _in_time(tool: Tool, arguments: Mapping[str, Any]) -> Any:
     return outcome.result(tool.timeout)
 
 
-def call(tool: Tool, arguments: Mapping[str, Any], meter: Meter) -> Any:
+def call_tool(tool: Tool, arguments: Mapping[str, Any], meter: Meter) -> Any:
+    """Call a tool, with its timeout and retries. After too many failures its breaker trips, and it is left alone."""
     import tenacity
 
     if not meter.may_call(tool.name, tool.breaker_seconds):
         raise ToolError(f"{tool.name}: has kept failing, so it is left alone for {tool.breaker_seconds:g} seconds.")
 
-    is_open = False
+    has_tripped = False
 
     def attempt() -> Any:
-        nonlocal is_open
+        nonlocal has_tripped
         meter.count("outside_calls")
         try:
             value = _in_time(tool, arguments)
@@ -127,16 +138,16 @@ def call(tool: Tool, arguments: Mapping[str, Any], meter: Meter) -> Any:
             meter.note_success(tool.name)
             raise
         except Exception as error:
-            is_open = meter.note_failure(tool.name, tool.breaker_failures, tool.breaker_seconds)
-            said = f": {mask(str(error))[:200]}" * bool(str(error))
-            raise ToolError(f"{tool.name}: failed with {type(error).__name__}{said}") from error
+            has_tripped = meter.note_failure(tool.name, tool.breaker_failures, tool.breaker_seconds)
+            detail = f": {mask(str(error))[:200]}" if str(error) else ""
+            raise ToolError(f"{tool.name}: failed with {type(error).__name__}{detail}") from error
         meter.note_success(tool.name)
         return value
 
     return tenacity.Retrying(
         stop=tenacity.stop_after_attempt(tool.retries + 1),
         wait=tenacity.wait_random_exponential(multiplier=tool.backoff, max=_LONGEST_BACKOFF),
-        retry=tenacity.retry_if_exception(lambda error: isinstance(error, ToolError) and not is_open),
+        retry=tenacity.retry_if_exception(lambda error: isinstance(error, ToolError) and not has_tripped),
         before_sleep=lambda _: meter.count("retries"),
         reraise=True,
     )(attempt)

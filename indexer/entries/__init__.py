@@ -1,1 +1,1 @@
-"""Typed memories: their rules, and the one gate that every write of one passes."""
+"""Entries, the typed memories: reading and finding them, the rules for changing them, and the writing of a change."""

@@ -1,4 +1,4 @@
-"""What each command changes. These functions only fill a draft; nothing is written here."""
+"""The rules of the commands that change entries. Each one only fills a draft, so nothing is written here."""
 
 from collections import Counter
 from contextlib import suppress
@@ -6,22 +6,22 @@ from functools import partial
 from typing import NamedTuple
 
 from indexer import clock
-from indexer.entries import anchors, finding, gate, trust
-from indexer.entries.anchors import anchored, where_now
+from indexer.entries import finding, gate, trust
+from indexer.entries.anchors import anchor_of, anchored, where_now
 from indexer.entries.audit import Event
+from indexer.entries.confidence import is_surer, stated_confidence
 from indexer.entries.draft import Draft, later_than
 from indexer.entries.filing import topic_for
 from indexer.entries.model import CLASSES, CONFIDENCES, HAND_WRITTEN, SURE, USER, VERIFIED
 from indexer.entries.patterns import pattern
 from indexer.entries.reader import EntryReader, StoredEntry
-from indexer.entries.uses import stated_confidence
 from indexer.errors import MemidxError
 from indexer.notes.branches import DEFAULT_NAMESPACE
 from indexer.notes.layout import INDEX_FILE
-from indexer.notes.record import FORGOTTEN, MARK, NODES, SUPERSEDED, UNTRUSTED, Record
+from indexer.notes.record import FORGOTTEN, MARK, NODES, SUPERSEDED, UNTRUSTED, Fields, Record
 from indexer.text.secrets import MASK
 
-FIELDS = (
+_UPDATABLE = (
     "content",
     "type",
     "tags",
@@ -33,125 +33,161 @@ FIELDS = (
     "happened",
     "rests_on",
 )
+_UPDATABLE_WHEN_VERIFIED = ("tags", "topic", "confidence")
+_PLACE_IN_TIMELINE = (Record.branch, Record.namespace, Record.recorded_at, Record.after)
+_SHAPE_OF_NODE = (Record.type, Record.new_branches, Record.merged_branches)
 _SUCCESSES_TO_BE_SURE = 3
 _CORRECTIONS_THAT_ARE_A_PATTERN = 3
-_CLEARLY_MORE_ALIKE = 0.25
+_ALIKE, _CLEARLY_MORE_ALIKE = 0.5, 0.25  # Shares of words in common.
 _STATEMENTS_NAMED = 12
 
 
 class Outcome(NamedTuple):
+    """What a rule has done, by ids. `editing.as_stored` makes an `Added` of it."""
+
     id: str
     duplicate: bool = False
-    conflicts: tuple[tuple[StoredEntry, str], ...] = ()
+    conflicts: tuple[finding.Conflict, ...] = ()
     pattern: str | None = None
     replaced: str | None = None
 
 
 def add(reader: EntryReader, draft: Draft, record: Record, topic: str | None, ignoring: str = "") -> Outcome:
+    """Add an entry, unless one says the same. `ignoring` is the id of one that it is about to replace."""
     gate.admit(record)
-    record, is_told = draft.stamped(record), bool(record.get("from"))
+    record = draft.stamped(record)
     twin = finding.duplicate(reader, record)
-    if twin and twin.statement is None and twin.id != ignoring:
-        # To be told again by the user what we had only inferred is confirmation.
-        if not is_told and CONFIDENCES.index(stated_confidence(record)) < CONFIDENCES.index(
-            stated_confidence(twin.record)
-        ):
-            draft.update(twin, confidence=stated_confidence(record))
-        # To say it again of a file is to say that it holds for the file as it is now.
-        given = [*anchors.FIELDS * bool(record.get("rests")), *["cites"] * bool(record.get("cites"))]
-        if anchor := {name: record.get(name) for name in given if record.get(name) != twin.record.get(name)}:
-            draft.update(twin, **anchor)
+    if twin and twin.id == ignoring:
+        twin = None
+    if twin and not twin.is_hand_written:
+        _confirm(draft, twin, record)
         return Outcome(twin.id, duplicate=True)
-    conflicts = tuple(pair for pair in finding.conflicts(reader, record) if pair[0].id != ignoring)
-    if is_told:
+    conflicts = tuple(conflict for conflict in finding.conflicts(reader, record) if conflict.stored.id != ignoring)
+    if record.is_second_hand:
         draft.add(trust.checked(reader, record), topic_for(reader, record, topic))
-        return Outcome(record.id, False, conflicts)
-    if (
-        twin
-        and not (
-            reader.view.branches.makers or record.get("ns")
-        )  # Or a bullet that all branches share would become one branch's.
-        and twin.statement is not None
-        and twin.row.path == reader.layout.content_file
-        and twin.id != ignoring
-        and _is_a_bullet(reader, twin)
-    ):
+        return Outcome(record.id, conflicts=conflicts)
+    if twin and _may_become_entry(reader, twin, record):
         draft.rewrite(twin, lambda written: Record(written.content, record.fields))
-        return Outcome(record.id, True, conflicts)
+        return Outcome(record.id, duplicate=True, conflicts=conflicts)
     draft.add(record, topic_for(reader, record, topic))
-    found = pattern(reader, record)
-    return Outcome(record.id, False, conflicts, found and found.content(reader.layout.settings.language))
+    completed = pattern(reader, record)
+    suggestion = completed.content(reader.layout.settings.language) if completed else None
+    return Outcome(record.id, conflicts=conflicts, pattern=suggestion)
 
 
-def _is_a_bullet(reader: EntryReader, stored: StoredEntry) -> bool:
-    lines = reader.view.hit(stored.number, 0).text.split("\n")
-    return any(
-        line.strip()[2:].strip() == stored.record.content and line.lstrip()[0] in "-*+"
-        for line in lines
-        if line.strip()
-    )
+def _confirm(draft: Draft, twin: StoredEntry, repeated: Record) -> None:
+    """Give an entry what its repetition adds to it."""
+    # When the user says what we had only inferred, that confirms it.
+    if not repeated.is_second_hand and is_surer(repeated, twin.record):
+        draft.update(twin, confidence=stated_confidence(repeated))
+    # To say it again of a file is to say that it holds for the file as it is now.
+    sources = anchor_of(repeated) if repeated.rests_on else Fields()
+    if repeated.cites:
+        sources["cites"] = repeated.cites
+    if twin.record.changed(**sources) != twin.record:
+        draft.update(twin, **sources)
+
+
+def _may_become_entry(reader: EntryReader, statement: StoredEntry, record: Record) -> bool:
+    """Whether a hand-written statement may take a new record's fields: only a whole bullet of the content file."""
+    if reader.view.branches.makers or record.namespace:  # A bullet that all share would become one branch's.
+        return False
+    if statement.row.path != reader.layout.content_file:
+        return False
+    lines = map(str.strip, reader.view.hit(statement.number, 0).text.split("\n"))
+    return any(line.startswith(("-", "*", "+")) and line[2:].strip() == statement.record.content for line in lines)
 
 
 def require_live(reader: EntryReader, stored: StoredEntry) -> StoredEntry:
-    if require_standing(reader, stored).record.status == UNTRUSTED:
+    """Like `_require_current`, and refuses an untrusted import too."""
+    _require_current(reader, stored)
+    if stored.record.status == UNTRUSTED:
         raise MemidxError(f"{stored.id} is an untrusted import. Trust or drop it in `memidx review`.")
     return stored
 
 
-def require_standing(reader: EntryReader, stored: StoredEntry) -> StoredEntry:
-    if stored.record.type in NODES:
-        raise MemidxError(f"{stored.id} is a {stored.record.type} in the timeline, not a memory.")
-    if stored.statement is None and stored.number not in reader.view.seen:
-        raise MemidxError(f"{stored.id} is of another branch or namespace. Name that with --branch or --namespace.")
-    if stored.record.status == FORGOTTEN:
+def _require_current(reader: EntryReader, stored: StoredEntry) -> StoredEntry:
+    """Refuse a node of the timeline, an entry that this scope does not see, and one that is retired."""
+    record = stored.record
+    if record.type in NODES:
+        raise MemidxError(f"{stored.id} is a {record.type} in the timeline, not a memory.")
+    if not stored.is_hand_written:
+        reader.require_seen(stored)
+    if record.status == FORGOTTEN:
         raise MemidxError(f"{stored.id} has been forgotten. Add a new entry instead.")
-    if stored.record.status == SUPERSEDED:
-        successor = stored.record.get("superseded_by")
-        raise MemidxError(
-            f"{stored.id} has been superseded. "
-            + (f"Use {successor} instead." if successor else "Add a new entry instead.")
-        )
+    if record.status == SUPERSEDED:
+        advice = f"Use {record.superseded_by} instead." if record.superseded_by else "Add a new entry instead."
+        raise MemidxError(f"{stored.id} has been superseded. {advice}")
     return stored
 
 
 def update(reader: EntryReader, draft: Draft, name: str, field: str, value: str) -> Outcome:
-    stored, field = require_live(reader, reader.resolve(name)), gate.one_of("field", field, FIELDS)
-    value = gate.type_named(value) if field == "type" else value
-    choices = {"confidence": CONFIDENCES, "memory_class": dict.fromkeys(CLASSES.values())}
-    value = gate.one_of(field, value, choices[field]) if field in choices else gate.clean(value)
-    edited = later_than(stored.record.changed_at)
-    if field in ("content", "topic") and draft.is_foreign(stored):
-        draft.mark(stored, {field: value})  # Which refuses.
-    if stored.record.type in VERIFIED and field not in ("tags", "topic", "confidence"):
+    """Set one thing about an entry. `field` is its name on the command line."""
+    stored = require_live(reader, reader.resolve(name))
+    field = gate.one_of("field", field, _UPDATABLE)
+    value = _checked_value(field, value)
+    if field in ("content", "topic"):
+        draft.require_of_this_branch(stored)
+    if stored.record.type in VERIFIED and field not in _UPDATABLE_WHEN_VERIFIED:
         raise MemidxError(f"Not changed: a {stored.record.type} stays as it was verified. Stage and verify a new one.")
-    if field == "happened":
-        value = gate.time_of(value)
-    if field == "content":
-        record = stored.record._replace(content=value)
-        gate.admit(record, stored.record)
-        if (twin := finding.duplicate(reader, record)) and twin.statement is None and twin.id != stored.id:
-            raise MemidxError(f"{twin.id} already says that. Run `memidx supersede {stored.id} {twin.id}` instead.")
-        draft.rewrite(stored, lambda written: written._replace(content=value).changed(edited=edited, reworded=edited))
-        return Outcome(stored.id, conflicts=tuple(finding.conflicts(reader, record)))
-    if field == "topic":
-        if MASK in stored.record.line():
-            raise MemidxError(f"{stored.id} holds a secret, so it is not copied. Move its line by hand.")
-        draft.verified.add(stored.id)
-        draft.add(stored.written.changed(edited=edited), topic_for(reader, stored.record, value or "#"))
-        draft.rewrite(stored, lambda _: None)
-        draft.events = [Event("update", stored.id, "topic")]
-    elif field == "rests_on":
-        anchor = anchored(reader.layout, stored.record, value)
-        draft.update(stored, **{name: anchor.get(name) for name in anchors.FIELDS})
-    elif field == "type":
-        draft.update(stored, **{"type": value, "class": ""})
-    else:
-        key = {"memory_class": "class", "source_url": "url"}.get(field, field)
-        draft.update(stored, **{key: gate.joined_tags(value) if field == "tags" else value})
+    match field:
+        case "content":
+            return _reword(reader, draft, stored, value)
+        case "topic":
+            _move(reader, draft, stored, value)
+        case "rests_on":
+            draft.update(stored, **anchor_of(anchored(reader.layout, stored.record, value)))
+        case "type":
+            draft.update(stored, type=value, memory_class="")
+        case "tags":
+            draft.update(stored, tags=gate.tag_list(value))
+        case "context":
+            draft.update(stored, context=value)
+        case "confidence":
+            draft.update(stored, confidence=value)
+        case "memory_class":
+            draft.update(stored, memory_class=value)
+        case "source_url":
+            draft.update(stored, source_url=value)
+        case "happened":
+            draft.update(stored, happened_at=gate.time_of(value))
     return Outcome(stored.id)
 
 
+def _checked_value(field: str, value: str) -> str:
+    if field == "type":
+        return gate.type_named(value)
+    if field == "confidence":
+        return gate.one_of(field, value, CONFIDENCES)
+    if field == "memory_class":
+        return gate.one_of(field, value, dict.fromkeys(CLASSES.values()))
+    return gate.clean(value)
+
+
+def _reword(reader: EntryReader, draft: Draft, stored: StoredEntry, content: str) -> Outcome:
+    record = stored.record._replace(content=content)
+    gate.admit(record, stored.record)
+    twin = finding.duplicate(reader, record)
+    if twin and not twin.is_hand_written and twin.id != stored.id:
+        raise MemidxError(f"{twin.id} already says that. Run `memidx supersede {stored.id} {twin.id}` instead.")
+    now = later_than(stored.record.changed_at)
+    draft.rewrite(stored, lambda written: written._replace(content=content).changed(edited_at=now, reworded_at=now))
+    return Outcome(stored.id, conflicts=tuple(finding.conflicts(reader, record)))
+
+
+def _move(reader: EntryReader, draft: Draft, stored: StoredEntry, topic: str) -> None:
+    if MASK in stored.record.line():
+        raise MemidxError(f"{stored.id} holds a secret, so it is not copied. Move its line by hand.")
+    moved = stored.written.changed(edited_at=later_than(stored.record.changed_at))
+    draft.verified.add(stored.id)
+    # An empty topic would be chosen for it, where "#" is refused for having no words.
+    draft.add(moved, topic_for(reader, stored.record, topic or "#"))
+    draft.remove(stored)
+    draft.events = [Event("update", stored.id, "topic")]  # In place of an addition and a removal.
+
+
 def succeed(reader: EntryReader, draft: Draft, name: str) -> StoredEntry:
+    """Make an entry sure if this success is the one that earns it. The caller counts the success."""
     stored = require_live(reader, reader.resolve(name))
     if reader.entry(stored).success_count + 1 >= _SUCCESSES_TO_BE_SURE and stated_confidence(stored.record) != SURE:
         draft.update(stored, confidence=SURE)
@@ -159,146 +195,160 @@ def succeed(reader: EntryReader, draft: Draft, name: str) -> StoredEntry:
 
 
 def pick(reader: EntryReader, name: str, successor: Record | None) -> StoredEntry:
-    """Of a search hit with several statements, the one that its successor contradicts or is clearly most like."""
+    """The one entry or statement that an id means. Among a passage's statements, its successor may decide."""
     found = reader.resolve_any(name)
-    if len(found) > 1 and successor:
-        contradicted = [stored for stored in found if finding.contradicts(successor, stored.record)]
-        best, second = sorted(
-            (finding.overlap(successor.content, stored.record.content), n) for n, stored in enumerate(found)
-        )[:-3:-1]
-        if len(contradicted) == 1:
-            return contradicted[0]
-        if best[0] >= 0.5 and best[0] - second[0] >= _CLEARLY_MORE_ALIKE:
-            return found[best[1]]
-    if len(found) > 1:
-        listed = "".join(f"\n  {stored.id}  {stored.record.content[:100]}" for stored in found[:_STATEMENTS_NAMED])
-        raise MemidxError(f"That passage says {len(found)} things, so nothing was changed. Name one:{listed}")
-    return found[0]
+    if len(found) == 1:
+        return found[0]
+    if successor and (meant := _replaced_by(successor, found)):
+        return meant
+    listed = "".join(f"\n  {stored.id}  {stored.record.content[:100]}" for stored in found[:_STATEMENTS_NAMED])
+    raise MemidxError(f"That passage says {len(found)} things, so nothing was changed. Name one:{listed}")
 
 
-def own_id(stored: StoredEntry) -> str:
-    """The id that a hand-written statement gets when it becomes an entry."""
-    return stored.id if stored.statement is None else gate.new_id()
+def _replaced_by(successor: Record, statements: list[StoredEntry]) -> StoredEntry | None:
+    """The only statement that a record contradicts, or else the one that it is clearly most like."""
+    contradicted = [stored for stored in statements if finding.contradicts(successor, stored.record)]
+    if len(contradicted) == 1:
+        return contradicted[0]
+    overlaps = [finding.overlap(successor.content, stored.record.content) for stored in statements]
+    best, second = sorted(overlaps, reverse=True)[:2]
+    if best >= _ALIKE and best - second >= _CLEARLY_MORE_ALIKE:
+        return statements[overlaps.index(best)]
+    return None
 
 
-def _struck(record: Record, fields: dict[str, str]) -> Record:
+def _entry_id(stored: StoredEntry) -> str:
+    """An entry's own id, or a new one for a hand-written statement that is about to become an entry."""
+    return gate.new_id() if stored.is_hand_written else stored.id
+
+
+def _struck(record: Record, fields: Fields) -> Record:
     return record._replace(struck=True).changed(**fields)
 
 
-def strike(reader: EntryReader, draft: Draft, old: StoredEntry, name: str, successor: str, reason: str) -> None:
-    """Every version of it, so that no copy from a merge stays readable as true."""
-    if draft.is_foreign(old):
-        draft.mark(old, {"superseded_by": successor, "reason": gate.clean(reason)})
+def strike(reader: EntryReader, draft: Draft, old: StoredEntry, successor: str, reason: str) -> str:
+    """Strike out an entry or a hand-written statement, and return the id that it has afterwards."""
+    name = _entry_id(old)
+    _strike_as(name, reader, draft, old, successor, reason)
+    return name
+
+
+def _strike_as(name: str, reader: EntryReader, draft: Draft, old: StoredEntry, successor: str, reason: str) -> None:
+    if draft.is_of_another_branch(old):
+        draft.mark(old, superseded_by=successor, reason=gate.clean(reason))
         return
-    if old.statement is not None and reader.view.branches.makers:
-        draft.warnings.append(f"{old.row.path}: is shared, so that text is struck out for every branch.")
-    fields = {
-        "id": name,
-        "superseded_by": successor,
-        "reason": gate.clean(reason),
-        "edited": later_than(old.record.changed_at),
-        "untrusted": "",
-    }
-    if old.statement is not None:
-        fields.update(type="fact", happened="")
-    for stored in [old] if old.statement is not None else map(reader.stored, reader.versions[old.id]):
-        draft.rewrite(stored, partial(_struck, fields=fields))
+    fields = Fields(
+        id=name,
+        superseded_by=successor,
+        reason=gate.clean(reason),
+        edited_at=later_than(old.record.changed_at),
+        contradicts=[],
+    )
+    if old.is_hand_written:
+        fields.update(Fields(type="fact", happened_at=""))
+        if reader.view.branches.makers:
+            draft.warnings.append(f"{old.row.path}: is shared, so that text is struck out for every branch.")
+    for version in reader.versions_of(old):  # Or a copy that a git merge has left would still read as true.
+        draft.rewrite(version, partial(_struck, fields=fields))
 
 
 def supersede(reader: EntryReader, draft: Draft, old_name: str, new_name: str, reason: str) -> Outcome:
+    """Strike out a memory in favour of an entry that is already stored."""
     new = reader.resolve(new_name)
     old = pick(reader, old_name, new.record)
     if old.id == new.id or old.id in reader.successors(new.record):
         raise MemidxError(
             f"{old.id} cannot be superseded by {new.id}: that would make a cycle. Add a new entry instead."
         )
-    if old.record.struck and old.record.get("superseded_by") == new.id:
+    if old.record.struck and old.record.superseded_by == new.id:
         return Outcome(new.id, replaced=old.id)
-    require_standing(reader, old)
+    _require_current(reader, old)
     require_live(reader, new)
-    strike(reader, draft, old, name := own_id(old), new.id, reason)
-    return Outcome(new.id, replaced=name)
+    return Outcome(new.id, replaced=strike(reader, draft, old, new.id, reason))
 
 
 def correct(reader: EntryReader, draft: Draft, name: str, right: str, reason: str, tags: gate.Tags | None) -> Outcome:
-    old = require_standing(reader, pick(reader, name, Record(right, {})))
-    kind = "fact" if old.record.type in (HAND_WRITTEN, *VERIFIED) else old.record.type
-    old_id = own_id(old)
-    record = gate.new_record(
-        "fact", right, USER, tags or old.record.get("tags"), context=old.record.get("context"), corrects=old_id
-    )
-    record = record.changed(type=kind)
-    with suppress(MemidxError):  # What is right is so of the file as it is now, if that is still there.
+    """Add an entry that says what is right, and strike out the memory that was wrong."""
+    old = _require_current(reader, pick(reader, name, Record.new(right)))
+    old_id = _entry_id(old)
+    record = gate.new_record("fact", right, USER, tags or old.record.tags, context=old.record.context, corrects=old_id)
+    if old.record.type not in (HAND_WRITTEN, *VERIFIED):  # Set here, as a type that was typed by hand is not checked.
+        record = record.changed(type=old.record.type)
+    with suppress(MemidxError):  # The correction rests on the same file as it is now, if that is still there.
         record = anchored(reader.layout, record, where_now(reader.layout, old.record))
     if record.content == old.record.content:
         raise MemidxError(f"{old.id} already says that, so nothing was changed.")
-    beside = old.row.topic if old.row.path == reader.layout.content_file else None
-    outcome = add(reader, draft, record, beside, ignoring=old.id)
-    strike(reader, draft, old, old_id, outcome.id, reason)
-    is_shared = not (reader.view.branches.makers or reader.scope.namespace != DEFAULT_NAMESPACE)
-    if old.row.path == INDEX_FILE and is_shared and not outcome.duplicate:
+    topic = old.row.topic if old.row.path == reader.layout.content_file else None
+    outcome = add(reader, draft, record, topic, ignoring=old.id)
+    _strike_as(old_id, reader, draft, old, outcome.id, reason)
+    is_seen_by_all = not reader.view.branches.makers and reader.scope.namespace == DEFAULT_NAMESPACE
+    if old.row.path == INDEX_FILE and is_seen_by_all and not outcome.duplicate:
         draft.keep_together()  # What was wrong was in every prompt, and so must what is right be.
     return outcome._replace(replaced=old_id, pattern=_often_corrected(reader, record))
 
 
-def _often_corrected(reader: EntryReader, record: Record) -> str | None:
-    live = [stored.record for stored in reader.live()] if record.get("tags") else []
-    counts = Counter(tag for other in (record, *live) if other.get("corrects") for tag in other.items("tags"))
-    noted = {tag for other in live if other.type == "anti-pattern" for tag in other.items("tags")}
-    return next(
-        (tag for tag in record.items("tags") if counts[tag] >= _CORRECTIONS_THAT_ARE_A_PATTERN and tag not in noted),
-        None,
-    )
+def _often_corrected(reader: EntryReader, correction: Record) -> str | None:
+    """A tag of this correction that keeps being corrected, and has no anti-pattern yet."""
+    if not correction.tags:
+        return None
+    live = [stored.record for stored in reader.live()]
+    counts = Counter(tag for record in (correction, *live) if record.corrects for tag in record.tags)
+    noted = {tag for record in live if record.type == "anti-pattern" for tag in record.tags}
+    for tag in correction.tags:
+        if counts[tag] >= _CORRECTIONS_THAT_ARE_A_PATTERN and tag not in noted:
+            return tag
+    return None
 
 
 def forget(reader: EntryReader, draft: Draft, name: str) -> Outcome:
+    """Erase a memory's text, and the marks on it. One empty line keeps its place, or the chain would break there."""
     stored = pick(reader, name, None)
-    kept = own_id(stored)
+    kept_id = _entry_id(stored)
     if stored.record.type == MARK:
         raise MemidxError(f"{stored.id} is a mark in the timeline, not a memory. Delete its line to take it back.")
-    # Its place in the timeline stays, or the chain would break there.
-    place_fields = ("branch", "ns", "at", "after", *("type", "into", "of") * (stored.record.type in NODES))
-    stone = Record("", {"id": kept}).changed(
-        forgotten=stored.written.get("forgotten") or clock.fine_stamp(),
-        **{name: stored.written.get(name) for name in place_fields},
-    )
-    for mark in (mark for mark in reader.view.branches.marks if mark.get("of") == kept):
-        draft.rewrite(reader.resolve(mark.id), lambda _: None)
-    draft.events.clear()
-    versions = [stored] if stored.statement is not None else list(map(reader.stored, reader.versions[stored.id]))
-    for place, version in enumerate(versions):
-        draft.rewrite(version, (lambda _: None) if place else (lambda _: stone))
-    return Outcome(kept)
+    tombstone = Record.new("", id=kept_id, forgotten_at=stored.written.forgotten_at or clock.fine_stamp())
+    tombstone = tombstone.with_fields_of(stored.written, _PLACE_IN_TIMELINE)
+    if stored.record.type in NODES:
+        tombstone = tombstone.with_fields_of(stored.written, _SHAPE_OF_NODE)
+    for mark in reader.view.branches.marks:
+        if mark.marked_id == kept_id:
+            draft.remove(reader.resolve(mark.id))
+    draft.events.clear()  # The log would call each of those marks a doubled line.
+    best, *others = reader.versions_of(stored)
+    draft.rewrite(best, lambda _: tombstone)
+    for version in others:
+        draft.remove(version)
+    return Outcome(kept_id)
 
 
 def _renamed(record: Record, name: str) -> Record:
-    return record.changed(id=name, after="")
+    return record.changed(id=name, after=[])
 
 
 def reconcile(reader: EntryReader, draft: Draft, name: str) -> None:
     """Leave one line with this id. One with other words gets a new id, and is struck out if it had lost."""
     best, *others = map(reader.stored, reader.versions[name])
-    seen = {best.record.content}
+    wordings = {best.record.content}
     for stored in others:
-        if best.record.status == FORGOTTEN or stored.record.content in seen:
-            draft.rewrite(stored, lambda _: None)
+        if best.record.status == FORGOTTEN or stored.record.content in wordings:
+            draft.remove(stored)
         elif stored.number in reader.view.outranked:
-            draft.rewrite(stored, partial(_struck, fields={"id": gate.new_id(), "superseded_by": name, "after": ""}))
+            draft.rewrite(stored, partial(_struck, fields=Fields(id=gate.new_id(), superseded_by=name, after=[])))
         else:
             draft.rewrite(stored, partial(_renamed, name=gate.new_id()))
-        seen.add(stored.record.content)
+        wordings.add(stored.record.content)
 
 
 def trust_import(reader: EntryReader, draft: Draft, name: str, reason: str) -> None:
     """Trust an untrusted import, and strike out what it contradicts."""
-    stored = require_standing(reader, reader.resolve(name))
-    for other in trust.opponents(reader, stored):
-        strike(reader, draft, other, own_id(other), stored.id, reason)
-    draft.update(stored, untrusted="", trusted=clock.stamp())
+    stored = _require_current(reader, reader.resolve(name))
+    for opponent in trust.opponents(reader, stored):
+        strike(reader, draft, opponent, stored.id, reason)
+    draft.update(stored, contradicts=[], trusted_at=clock.stamp())
 
 
 def drop(reader: EntryReader, draft: Draft, name: str, reason: str) -> None:
     """Strike out an entry with nothing in its place."""
     stored = reader.resolve(name)
     if not stored.record.struck:
-        strike(reader, draft, stored, stored.id, "", reason)
+        strike(reader, draft, stored, "", reason)

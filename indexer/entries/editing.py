@@ -1,5 +1,6 @@
-"""The commands that change entries. What each one changes is in `changes.py`."""
+"""The commands that change entries, each in its transaction. Their rules are in `changes.py`."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 from indexer.call import Call, read_only
@@ -18,13 +19,20 @@ from indexer.notes.record import Record
 
 def record_of(new: NewEntry) -> Record:
     """The record for what `add` was given. Refuses a type, source, date or claim that makes no sense."""
-    fields = {"url": new.source_url or "", "context": new.context or ""}
-    record = gate.new_record(new.type, new.content, new.source, new.tags, new.confidence or "", **fields)
+    record = gate.new_record(
+        new.type,
+        new.content,
+        new.source,
+        new.tags,
+        new.confidence or "",
+        source_url=new.source_url or "",
+        context=new.context or "",
+    )
     return gate.with_origin(record, new.imported_from or "", new.happened or "", new.claim)
 
 
 def needs_verifying(new: NewEntry) -> bool:
-    """Whether its type is one that only `verify/` may store."""
+    """Whether a new entry's type is one that only `verify/` may store."""
     return gate.type_named(new.type) in VERIFIED
 
 
@@ -33,7 +41,7 @@ def add(call: Call, new: NewEntry) -> Added:
     cited = list(filter(None, new.cites.split(",") if isinstance(new.cites, str) else new.cites))
     with transaction(call) as tx:
         outcome = tx.change("add", new.content, _add_with_sources, record, new, cited)
-        is_said_by_user = not (record.get("source") or record.get("from"))
+        is_said_by_user = not record.source and not record.is_second_hand
         if outcome.duplicate and is_said_by_user:
             uses_of(call).confirm(outcome.id)
         return as_stored(call, outcome)
@@ -41,7 +49,7 @@ def add(call: Call, new: NewEntry) -> Added:
 
 def _add_with_sources(reader: EntryReader, draft: Draft, record: Record, new: NewEntry, cited: list[str]) -> Outcome:
     record = anchored(reader.layout, record, new.rests_on or "")
-    record = record.changed(cites=",".join(reader.resolve_seen(name).id for name in cited))
+    record = record.changed(cites=[reader.resolve_seen(name).id for name in cited])
     return changes.add(reader, draft, record, new.topic)
 
 
@@ -69,6 +77,8 @@ def supersede(call: Call, old_name: str, new_name: str, reason: str) -> Added:
 
 
 def correct(call: Call, name: str, right: str, reason: str, tags: gate.Tags | None) -> Added:
+    if isinstance(tags, Iterator):  # It would be used up if the rule had to be run again.
+        tags = list(tags)
     with transaction(call) as tx:
         outcome = tx.change("correct", (name, right), changes.correct, name, right, reason, tags)
         return as_stored(call, outcome)
@@ -78,7 +88,8 @@ def correct(call: Call, name: str, right: str, reason: str, tags: gate.Tags | No
 def as_stored(call: Call, outcome: Outcome) -> Added:
     """The entry that a change has left, read back from the files."""
     reader = reader_of(call)
-    stored, replaced = reader.find(outcome.id), reader.find(outcome.replaced or "")
+    stored = reader.find(outcome.id)
+    replaced = reader.find(outcome.replaced or "")
     if stored is None:
         raise MemidxError(
             f"{outcome.id} was written but cannot be read back. Look for an open code fence or comment above it."
@@ -86,7 +97,7 @@ def as_stored(call: Call, outcome: Outcome) -> Added:
     return Added(
         **vars(reader.entry(stored)),
         duplicate=outcome.duplicate,
-        conflicts=as_conflicts(reader, stored.record.content, list(outcome.conflicts)),
+        conflicts=as_conflicts(reader, stored.record.content, outcome.conflicts),
         pattern=outcome.pattern,
         replaced=reader.entry(replaced) if replaced else None,
     )

@@ -1,4 +1,8 @@
-"""The one gate: every record that is written passes here, whoever wrote it."""
+"""What may be stored: the checks on what a caller gives, and what counts as the same entry twice.
+
+Every record passes `admit` before it is written. Whether a result is backed by its sources is another question, which
+`verify/judging.py` answers, and which messages to users call "the gate".
+"""
 
 import os
 import re
@@ -7,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 from indexer import clock
-from indexer.entries.model import CLAIM, CLASSES, CONFIDENCES, INGESTED, LIKELY, SOURCES, STARTING_CONFIDENCE
+from indexer.entries.model import CLAIM, CLASSES, CONFIDENCES, INGESTED, LIKELY, SOURCES, STARTING_CONFIDENCE, USER
 from indexer.errors import MemidxError, NewerFormat, within_length
 from indexer.notes.record import LONGEST, NODES, Record, masked
 from indexer.text.chinese import simplify
@@ -17,7 +21,7 @@ from indexer.text.size import well_formed
 _LONGEST_FIELD = 4000
 _UNSPOKEN = re.compile(r"(?:[\s`\"'“”‘’「」、。]|\*\*)+|[.,;:!](?![\w=])|(?<!\d),")
 _FLAG = re.compile(r"(?<![\w-])-[A-Z]\b")
-# "I live in Rome" and "User lives in Rome".
+# Who a text starts with, and the stem of their verb: "I live in Rome" is "User lives in Rome".
 _PERSON = re.compile(
     r"(?:the )?(?:(my|user's|我的|用户的|使用者的)|(?:i|user) (\w+?)(?:e?s|e)?\b|(我们|团队|our)"
     r"|(?:we|team) (\w+?)(?:e?s|e)?\b|我|用户|使用者)"
@@ -27,27 +31,27 @@ Tags = str | Iterable[str]
 
 
 class Refused(MemidxError):
-    """The gate would not store this."""
+    """A record may not be stored. Trying again will not help."""
 
 
 def clean(text: str) -> str:
+    """A caller's text as it may be stored: trimmed, with plain line ends and only printable characters."""
     return printable(well_formed(within_length("text", text)).replace("\r\n", "\n").replace("\r", "\n")).strip()
 
 
 def one_of(name: str, value: str, choices: Iterable[str]) -> str:
-    known = list(choices)
-    if (wanted := value.strip().lower()) in known:
+    """The choice that a value names, in any letter case. `name` says in the error what was being chosen."""
+    wanted, known = value.strip().lower(), list(choices)
+    if wanted in known:
         return wanted
     # The value is not echoed: with the arguments in the wrong order, it is the user's text.
     close = get_close_matches(wanted, known, n=1)
-    raise MemidxError(
-        f"That {name} is not known. "
-        + (f"Did you mean {close[0]!r}?" if close else f"Give one of: {', '.join(known)}.")
-    )
+    advice = f"Did you mean {close[0]!r}?" if close else f"Give one of: {', '.join(known)}."
+    raise MemidxError(f"That {name} is not known. {advice}")
 
 
 def _word(name: str, value: str, usual: Iterable[str]) -> str:
-    """Any one word will do, unless it looks like a slip for a usual one."""
+    """Like `one_of`, but takes any other single word too, unless that looks like a slip for a usual one."""
     wanted, known = value.strip().lower(), list(usual)
     is_word = re.fullmatch(r"[^\W\d][\w-]{0,29}", wanted) and not get_close_matches(wanted, known, n=1, cutoff=0.8)
     return wanted if is_word else one_of(name, value, known)
@@ -60,6 +64,7 @@ def type_named(value: str) -> str:
 
 
 def time_of(typed: str) -> str:
+    """The stamp for a typed date or time. Empty if nothing was typed."""
     if typed.strip() and not clock.read_time(typed):
         raise MemidxError(
             "That is no date, or could be two. Write it year first, like 2026-12-25 or 2026-12-25T09:00Z."
@@ -68,77 +73,115 @@ def time_of(typed: str) -> str:
 
 
 def with_origin(record: Record, imported_from: str, happened: str, claim: Sequence[str]) -> Record:
-    """What was ingested was not lived either."""
+    """The record with where it is from, when it happened and its claim. An ingested one is second-hand too."""
     parts = list(map(clean, claim))
     if parts and (isinstance(claim, str) or len(parts) != len(CLAIM) or not all(parts)):
         raise MemidxError("A claim has a subject, an attribute and a value. Give all three, or none.")
-    is_ingested = INGESTED in (record.type, record.get("source"))
-    source = clean(imported_from) or (record.get("url") or INGESTED) * is_ingested
-    hearsay = LIKELY if source and not (record.get("source") or record.get("confidence")) else record.get("confidence")
-    return record.changed(
-        **{"from": source}, confidence=hearsay, happened=time_of(happened), **dict(zip(CLAIM, parts, strict=False))
-    )
+    imported_from = clean(imported_from)
+    if not imported_from and INGESTED in (record.type, record.source):
+        imported_from = record.source_url or INGESTED
+    record = record.changed(imported_from=imported_from)
+    if imported_from and not (record.source or record.confidence):  # It would start as sure, like the user's own word.
+        record = record.changed(confidence=LIKELY)
+    record = record.changed(happened_at=time_of(happened))
+    if parts:
+        subject, attribute, value = parts
+        record = record.changed(subject=subject, attribute=attribute, value=value)
+    return record
 
 
 def sameness(record: Record) -> tuple[str, ...]:
-    """Equal for duplicates."""
-    return gist(record.content), gist(record.get("context")), record.get("happened")[:10], gist(record.get("value"))
+    """A key that is equal for two records if one is a duplicate of the other."""
+    return gist(record.content), gist(record.context), record.happened_at[:10], gist(record.value)
 
 
-def joined_tags(tags: Tags) -> str:
+def tag_list(tags: Tags) -> list[str]:
+    """A caller's tags, split at commas, cleaned, and each only once."""
     pieces = re.split("[,，、]", clean(tags if isinstance(tags, str) else ",".join(tags)))
-    return ",".join(dict.fromkeys(filter(None, (" ".join(piece.split()) for piece in pieces))))
+    return list(dict.fromkeys(" ".join(piece.split()) for piece in pieces if piece.strip()))
 
 
 def new_id() -> str:
     return os.urandom(6).hex()
 
 
-def new_record(kind: str, content: str, source: str, tags: Tags = (), confidence: str = "", **fields: str) -> Record:
-    source = _word("source", source or SOURCES[0], SOURCES)
+def new_record(
+    kind: str,
+    content: str,
+    source: str,
+    tags: Tags = (),
+    confidence: str = "",
+    *,
+    source_url: str = "",
+    context: str = "",
+    corrects: str = "",
+) -> Record:
+    """A record with a new id, from what a caller gave. The usual source and its usual confidence are left out."""
+    source = _word("source", source or USER, SOURCES)
     confidence = one_of("confidence", confidence, CONFIDENCES) if confidence else ""
-    return Record(clean(content), {"id": new_id(), "type": type_named(kind)}).changed(
-        tags=joined_tags(tags),
-        source=source * (source != SOURCES[0]),
-        confidence=confidence * (confidence != STARTING_CONFIDENCE.get(source, LIKELY)),
-        **{name: clean(value) for name, value in fields.items()},
+    return Record.new(
+        clean(content),
+        id=new_id(),
+        type=type_named(kind),
+        tags=tag_list(tags),
+        source="" if source == USER else source,
+        confidence="" if confidence == STARTING_CONFIDENCE.get(source, LIKELY) else confidence,
+        source_url=clean(source_url),
+        context=clean(context),
+        corrects=clean(corrects),
     )
 
 
 def admit(record: Record, before: Record | None = None) -> None:
-    """What is unchanged since `before` passes: a secret that was typed into the file must not block its removal."""
+    """Refuse a record that is of a later release, is too long, holds a secret or has no words.
+
+    What is unchanged since `before` passes: a secret that was typed into the file must not block its removal.
+    """
     if record.is_newer:
-        raise Refused(f"Refused: {NewerFormat(record.id, record.get('v')[:10])}")
-    shown = masked(record)
-    old = {"content": before.content, **before.fields} if before else {}
-    for name, value in {"content": record.content, **record.fields}.items():
-        limit = LONGEST if name == "content" else _LONGEST_FIELD
-        if old.get(name) == value:
-            continue
-        if len(value) > limit:
-            raise Refused(f"Not stored: the {name} is over {limit:,} characters. Shorten it, or write a note instead.")
-        if value != (shown.content if name == "content" else shown.fields[name]):
-            raise Refused(
-                f"Refused: the {name} looks like it holds a password, key, token, or card or ID number. "
-                "Nothing was stored. Say where the secret is kept instead."
-            )
-    if (
-        not any(map(str.isalnum, record.content))
-        and old.get("content") != record.content
-        and "forgotten" not in record.fields
-    ):
+        raise Refused(f"Refused: {NewerFormat(record.id, record.version[:10])}")
+    without_secrets = masked(record)
+    has_new_content = before is None or before.content != record.content
+    if has_new_content:
+        _admit_text("content", record.content, without_secrets.content, LONGEST)
+    for key, text in record.fields.items():
+        if before is None or before.get(key) != text:
+            _admit_text(key, text, without_secrets.get(key), _LONGEST_FIELD)
+    if has_new_content and not record.forgotten_at and not any(map(str.isalnum, record.content)):
         raise Refused("Not stored: the content has no words. Say what to remember.")
 
 
+def _admit_text(name: str, text: str, without_secrets: str, limit: int) -> None:
+    if len(text) > limit:
+        raise Refused(f"Not stored: the {name} is over {limit:,} characters. Shorten it, or write a note instead.")
+    if text != without_secrets:
+        raise Refused(
+            f"Refused: the {name} looks like it holds a password, key, token, or card or ID number. "
+            "Nothing was stored. Say where the secret is kept instead."
+        )
+
+
 def gist(content: str) -> str:
-    """Equal for two texts that differ only in case, spacing, punctuation, person or Chinese script."""
+    """A key that is equal for two texts that differ only in case, spacing, punctuation, person or Chinese script."""
     text = content if content.isascii() else simplify(unicodedata.normalize("NFKC", content))
-    text = _FLAG.sub(lambda flag: f"{flag[0]}^", text).casefold()
-    if person := _PERSON.match(text):
-        who = "user’s" if person[1] else "team" if person[3] or person[4] else "user"
-        text = f"{who}{person[2] or person[4] or ''}{text[person.end() :]}"
-    return _UNSPOKEN.sub(lambda gap: " " * _is_between_digits(gap), text)
+    text = _FLAG.sub(r"\g<0>^", text).casefold()  # The options -R and -r must still differ.
+    return _UNSPOKEN.sub(_space_between_digits, _in_third_person(text))
 
 
-def _is_between_digits(gap: re.Match[str]) -> bool:
-    return gap.string[gap.start() - 1 : gap.start()].isdigit() and gap.string[gap.end() : gap.end() + 1].isdigit()
+def _in_third_person(text: str) -> str:
+    person = _PERSON.match(text)
+    if not person:
+        return text
+    of_user, users_verb, of_team, teams_verb = person.groups()
+    if of_user:
+        who = "user’s"
+    elif of_team or teams_verb:
+        who = "team"
+    else:
+        who = "user"
+    return f"{who}{users_verb or teams_verb or ''}{text[person.end() :]}"
+
+
+def _space_between_digits(gap: re.Match[str]) -> str:
+    """What is left of a gap: nothing, unless two numbers would run together."""
+    before, after = gap.string[gap.start() - 1 : gap.start()], gap.string[gap.end() : gap.end() + 1]
+    return " " if before.isdigit() and after.isdigit() else ""

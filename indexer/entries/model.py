@@ -9,7 +9,7 @@ STARTING_CONFIDENCE = {USER: SURE, INGESTED: LIKELY, INFERRED: UNCERTAIN}
 CLAIM = ("subject", "attribute", "value")
 EVIDENCE, COUNTERCLAIM = "evidence", "counterclaim"
 NEEDS_SOURCES, CONCLUSIONS = ("claim", COUNTERCLAIM), ("summary", "decision")
-VERIFIED = (EVIDENCE, *NEEDS_SOURCES, "model-result", *CONCLUSIONS)  # Types that only the verifying gate stores.
+VERIFIED = (EVIDENCE, *NEEDS_SOURCES, "model-result", *CONCLUSIONS)  # Types that only `verify/` stores.
 PROVENANCE = ("tool", "run", "trace", "node")
 HAND_WRITTEN = "note"  # The type shown for text that is no entry.
 
@@ -92,6 +92,8 @@ class Entry:
 
 @dataclass(frozen=True)
 class Added(Entry):
+    """An entry as a change has left it, with what the change came across."""
+
     duplicate: bool = False  # It was there already.
     conflicts: list[Entry] = field(default_factory=list)
     pattern: str | None = None  # A pattern that it completes, or a tag that keeps being corrected.
@@ -100,6 +102,8 @@ class Added(Entry):
 
 @dataclass(frozen=True)
 class Forgotten:
+    """What `forget` has changed, and where the text may still be."""
+
     id: str
     changed: list[str]
     in_git: bool  # The history of a git repository may still hold the text.
@@ -108,8 +112,10 @@ class Forgotten:
 
 @dataclass(frozen=True)
 class Imported:
+    """How many of an import's entries went which way."""
+
     added: int = 0
     known: int = 0  # There already, by id or by text.
     retired: int = 0  # Live here, and superseded in the import.
-    skipped: list[str] = field(default_factory=list)  # Ids that the gate refused.
+    skipped: list[str] = field(default_factory=list)  # Ids of those that may not be stored.
     untrusted: int = 0  # Of those added.

@@ -12,6 +12,8 @@ from indexer.workspace_files import WorkspaceFiles
 
 
 class AuditLog:
+    """Writes to the audit log. Use it only under the write lock."""
+
     def __init__(self, call: Call, files: WorkspaceFiles) -> None:
         self._call, self._files = call, files
         self._pending = files.history.folder / "pending_audit.json"
@@ -29,18 +31,20 @@ class AuditLog:
 
     def catch_up(self) -> None:
         """Log as much of an interrupted change as was made."""
-        if waiting := own_files.load_record(self._pending, lambda saved: saved.get("lines"), self._call.warn):
+        waiting = own_files.load_record(self._pending, lambda saved: saved.get("lines"), self._call.warn)
+        if waiting:
             now = self._hashes({name for name, _, _ in waiting})
             audit.append(self._files.layout, [line for name, before, line in waiting if now[name] != before])
             self._pending.unlink()
 
     def _hashes(self, names: Collection[str]) -> dict[str, str]:
         """A hash of each entry's lines, and of the marks on it."""
-        view, lines = self._call.main_view(), defaultdict(list)
+        view = self._call.main_view()
+        lines = defaultdict(list)
         for number, record in view.records.items():
             row = view.catalog.rows[number]
             assert row is not None
-            for name in (row.id, record.get("of")):
+            for name in (row.id, record.marked_id):
                 if name in names:
                     lines[name].append(f"{row.topic}{row.record}")
         return {name: short_hash("".join(sorted(lines[name]))) for name in names}

@@ -51,6 +51,7 @@ def entry_named(call: Call, name: str) -> Entry:
 
 
 def touch(call: Call, name: str) -> Entry:
+    """Count an access to an entry."""
     stored = _live_entry(call, name)
     uses_of(call).access([stored.record])
     return entry_named(call, stored.id)
@@ -64,7 +65,8 @@ def _live_entry(call: Call, name: str) -> StoredEntry:
 
 @read_only
 def conflicts(call: Call, content: str) -> list[Entry]:
-    reader, record = reader_of(call), Record(gate.clean(content), {"id": ""})
+    reader = reader_of(call)
+    record = Record.new(gate.clean(content))
     return finding.as_conflicts(reader, record.content, finding.conflicts(reader, record))
 
 

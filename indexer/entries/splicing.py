@@ -16,16 +16,20 @@ from indexer.notes.statements import Statement, statements
 from indexer.text.secrets import mask
 from indexer.text.size import line_end, split_lines, terminated
 
-Change = Callable[[Record], Record | None]  # None takes the line out.
+RecordEdit = Callable[[Record], Record | None]  # None takes the line out.
 
 
 class Rewrite(NamedTuple):
+    """An entry or a hand-written statement, and what is to become of its line."""
+
     stored: StoredEntry
-    change: Change
+    edit: RecordEdit
     successor: Record | None = None  # A new entry for the line below.
 
 
 class Splicer:
+    """One file's lines, while they are being changed."""
+
     def __init__(self, path: str, text: str) -> None:
         self.path, self.newline, self.lines = path, line_end(text), split_lines(text)
 
@@ -33,6 +37,7 @@ class Splicer:
         return [line.rstrip("\r\n") for line in self.lines]
 
     def _put(self, start: int, end: int, lines: list[str]) -> None:
+        """Replace a range of lines with others, which are given without their ends."""
         if start and lines:
             self.lines[start - 1] = terminated(self.lines[start - 1], self.newline)
         self.lines[start:end] = [line + self.newline for line in lines]
@@ -41,84 +46,135 @@ class Splicer:
         return MemidxError(f"{self.path}: that text has just been changed, so nothing was written. Look it up again.")
 
     def rewrite(self, rewrites: list[Rewrite]) -> list[str]:
-        removed = []
-        by_hand = [rewrite for rewrite in rewrites if rewrite.stored.statement is not None]
-        for stored, change, successor in sorted(
-            by_hand, key=lambda rewrite: (rewrite.stored.row.start_line, rewrite.stored.statement), reverse=True
-        ):
-            removed.append(self._convert(stored, change, successor))
-        if len(by_hand) == len(rewrites):
-            return removed
-        bare, found = self._bare(), defaultdict[str, list[Located]](list)
-        for located in find_records(bare, find_verbatim(bare).lines):
-            found[located.record.id].append(located)
-        results: dict[int, tuple[Located, Record | None]] = {}
-        successors: dict[int, Record] = {}
-        for stored, change, successor in (rewrite for rewrite in rewrites if rewrite.stored.statement is None):
-            same = [located for located in found[stored.id] if masked(located.record) == stored.written]
-            if not same:
-                raise self._changed_meanwhile()
-            located = min(same, key=lambda located: abs(located.start + 1 - stored.row.start_line))
-            current = results[located.start][1] if located.start in results else located.record
-            results[located.start] = located, current and change(current)
-            successors.update({located.start: successor} if successor else {})
-            removed.append(located.record.content)
-        for _, (located, record) in sorted(results.items(), reverse=True):
-            self._put(located.start, located.end, _lines(located.bullet, record, successors.get(located.start)))
+        """Make the rewrites, and return the texts that they have replaced."""
+        of_statements = [rewrite for rewrite in rewrites if rewrite.stored.is_hand_written]
+        of_entries = [rewrite for rewrite in rewrites if not rewrite.stored.is_hand_written]
+        # From the bottom up, so that the line numbers of the others still hold.
+        of_statements.sort(key=lambda rewrite: (rewrite.stored.row.start_line, rewrite.stored.statement), reverse=True)
+        removed = [self._convert(rewrite) for rewrite in of_statements]
+        if of_entries:
+            removed += self._rewrite_entries(of_entries)
         return removed
 
-    def _convert(self, stored: StoredEntry, change: Change, successor: Record | None) -> str:
-        """Make an entry of a hand-written statement. One that shares its bullet or paragraph is taken out of it."""
-        bare, first, last = self._bare(), stored.row.start_line - 1, stored.row.end_line
-        while last < len(bare) and bare[last].lstrip().startswith("|"):  # A table may run on past this block.
-            last += 1
-        text = "\n".join(bare[first:last])
-        statement = self._locate(stored, statements(text))
-        record = change(Record(statement.verbatim, stored.record.fields))
-        assert record is not None
-        head, tail = text[statement.unit_start : statement.start], text[statement.end : statement.unit_end]
-        is_first = not head.strip("> ") or head == statement.bullet
-        rest = [] if statement.is_whole else (head + (tail.lstrip() if is_first else tail)).split("\n")
-        above, below = text[: statement.unit_start].split("\n")[:-1], text[statement.unit_end :].split("\n")[1:]
-        if statement.bullet:
-            self._put(first, last, [*above, *_lines(statement.bullet, record, successor), *rest, *below])
-            return statement.text
-        rows = list(takewhile(lambda line: line.lstrip().startswith("|"), below))
-        above, below = [*above, *rest, *rows], below[len(rows) :]
-        gaps = ([""] * bool("".join(side).strip()) for side in (above[-1:], [*below, *bare[last:]][:1]))
-        self._put(first, last, [*above, *next(gaps), *_lines("", record, successor), *next(gaps), *below])
-        return statement.text
+    def _rewrite_entries(self, rewrites: list[Rewrite]) -> list[str]:
+        bare = self._bare()
+        by_id = defaultdict(list)
+        for located in find_records(bare, find_verbatim(bare).lines):
+            by_id[located.record.id].append(located)
+        removed = []
+        results: dict[int, tuple[Located, Record | None]] = {}  # By first line, as one entry may be edited twice.
+        successors: dict[int, Record] = {}
+        for stored, edit, successor in rewrites:
+            located = self._locate_entry(stored, by_id[stored.id])
+            _, current = results.get(located.start, (located, located.record))
+            results[located.start] = located, None if current is None else edit(current)
+            if successor:
+                successors[located.start] = successor
+            removed.append(located.record.content)
+        for start in sorted(results, reverse=True):
+            located, record = results[start]
+            self._put(start, located.end, _lines(located.bullet, record, successors.get(start)))
+        return removed
 
-    def _locate(self, stored: StoredEntry, found: list[Statement]) -> Statement:
-        wanted = gate.gist(stored.record.content)
-        same = [(place, one) for place, one in enumerate(found) if gate.gist(mask(one.text)) == wanted]
+    def _locate_entry(self, stored: StoredEntry, with_its_id: list[Located]) -> Located:
+        """The lines that still say what the index has for an entry. Of several, those nearest to where it was."""
+        same = [located for located in with_its_id if masked(located.record) == stored.written]
         if not same:
             raise self._changed_meanwhile()
-        return min(same, key=lambda pair: abs(pair[0] - (stored.statement or 0)))[1]
+        return min(same, key=lambda located: abs(located.start + 1 - stored.row.start_line))
 
-    def append(self, added: list[tuple[Record, str]], timeline: str) -> None:
-        """Each at the end of its topic's own text, before any subsection."""
-        header, bare = read_front_matter(self.lines[:2000]).length, self._bare()
-        placed = place(sections([""] * header + bare[header:]), by_heading=True)[1]
-        ends = {spot.topic: spot.section.end for spot in reversed(placed) if spot.opens_topic}
+    def _convert(self, rewrite: Rewrite) -> str:
+        """Make an entry of a hand-written statement. One that shares its bullet or paragraph is taken out of it."""
+        stored, edit, successor = rewrite
+        bare = self._bare()
+        start, end = stored.row.start_line - 1, stored.row.end_line
+        while end < len(bare) and _is_table_row(bare[end]):  # A table may run on past this block.
+            end += 1
+        text = "\n".join(bare[start:end])
+        statement = self._locate_statement(stored, statements(text))
+        record = edit(Record(statement.verbatim, stored.record.fields))
+        assert record is not None
+        entries = _lines(statement.bullet, record, successor)
+        above = text[: statement.unit_start].split("\n")[:-1]
+        rest = _rest_of_unit(text, statement)
+        below = text[statement.unit_end :].split("\n")[1:]
+        if statement.bullet:
+            self._put(start, end, [*above, *entries, *rest, *below])
+            return statement.text
+        # A bullet cannot stand inside a paragraph or a table, so it goes after it, between blank lines.
+        rows = list(takewhile(_is_table_row, below))
+        above = [*above, *rest, *rows]
+        below = below[len(rows) :]
+        following = below or bare[end:]
+        if above and above[-1].strip():
+            above.append("")
+        if following and following[0].strip():
+            entries.append("")
+        self._put(start, end, [*above, *entries, *below])
+        return statement.text
+
+    def _locate_statement(self, stored: StoredEntry, found: list[Statement]) -> Statement:
+        """The statement that still says what the index has. Of several, the nearest to where it was."""
+        wanted = gate.gist(stored.record.content)
+        places = [number for number, statement in enumerate(found) if gate.gist(mask(statement.text)) == wanted]
+        if not places:
+            raise self._changed_meanwhile()
+        return found[min(places, key=lambda number: abs(number - (stored.statement or 0)))]
+
+    def append(self, added: list[tuple[Record, str]], timeline_topic: str) -> None:
+        """Put each new entry at the end of its topic's own text, before any subsection. Makes the topic if need be."""
+        bare = self._bare()
+        header = read_front_matter(self.lines[:2000]).length
+        _, placed = place(sections([""] * header + bare[header:]), by_heading=True)
+        topics = [spot for spot in placed if spot.opens_topic]
+        ends = {spot.topic: spot.section.end for spot in reversed(topics)}
         # An H2 after a later H1 would be a part of that topic.
-        last = next((spot.section.start for spot in placed if spot.opens_topic and spot.section.level == 1), len(bare))
+        bottom = next((spot.section.start for spot in topics if spot.section.level == 1), len(bare))
+        top = topics[0].section.start if topics else bottom
         by_topic = defaultdict(list)
         for record, topic in added:
             by_topic[topic].append(record.line())
-        additions = [(ends[topic], 0, lines) for topic, lines in by_topic.items() if topic in ends]
+        # Each is a line number, a rank among those that go to the same line, and the lines.
+        insertions = [(ends[topic], 0, lines) for topic, lines in by_topic.items() if topic in ends]
+        new_topics = {topic: lines for topic, lines in by_topic.items() if topic not in ends}
         # The timeline goes first. At the end, where two clones both append, a merge could slip entries under it.
-        first = next((spot.section.start for spot in placed if spot.opens_topic), last)
-        for rank, start, at_top in ((1, first, True), (2, last, False)):
-            own = {t: lines for t, lines in by_topic.items() if t not in ends and (t == timeline) == at_top}
-            new = [line for topic, lines in own.items() for line in ("", _heading(topic), "", *lines)]
-            additions += [(start, rank, new[1:])] * bool(new)
-        for end, _, lines in sorted(additions, reverse=True):
-            while end and not bare[end - 1].strip():
-                end -= 1
-            continues = lines[0].startswith("- ") and end and bare[end - 1].startswith("- ")
-            runs_on = end < len(self.lines) and self.lines[end].strip()
-            self._put(end, end, [""] * bool(end and not continues) + lines + [""] * bool(runs_on))
+        if timeline_topic in new_topics:
+            insertions.append((top, 1, _under_headings({timeline_topic: new_topics.pop(timeline_topic)})))
+        if new_topics:
+            insertions.append((bottom, 2, _under_headings(new_topics)))
+        for number, _, lines in sorted(insertions, reverse=True):
+            self._insert(number, lines, bare)
+
+    def _insert(self, number: int, lines: list[str], bare: list[str]) -> None:
+        """Insert lines after the last text above line `number`, with the blank lines that Markdown needs."""
+        while number and not bare[number - 1].strip():
+            number -= 1
+        if number and not (lines[0].startswith("- ") and bare[number - 1].startswith("- ")):
+            lines = ["", *lines]
+        if number < len(self.lines) and self.lines[number].strip():
+            lines = [*lines, ""]
+        self._put(number, number, lines)
+
+
+def _is_table_row(line: str) -> bool:
+    return line.lstrip().startswith("|")
+
+
+def _rest_of_unit(text: str, statement: Statement) -> list[str]:
+    """The lines that are left of a bullet or paragraph when one statement is taken out of it."""
+    if statement.is_whole:
+        return []
+    head = text[statement.unit_start : statement.start]
+    tail = text[statement.end : statement.unit_end]
+    is_first = not head.strip("> ") or head == statement.bullet
+    return (head + (tail.lstrip() if is_first else tail)).split("\n")
+
+
+def _under_headings(lines_by_topic: dict[str, list[str]]) -> list[str]:
+    lines = []
+    for topic, entries in lines_by_topic.items():
+        lines += ["", _heading(topic), "", *entries]
+    return lines[1:]
 
 
 def _lines(bullet: str, *records: Record | None) -> list[str]:
@@ -126,4 +182,5 @@ def _lines(bullet: str, *records: Record | None) -> list[str]:
 
 
 def _heading(topic: str) -> str:
+    """A topic's heading, escaped if Markdown would read it as another name."""
     return f"## {topic}" if name_of(topic) == topic else "## " + re.sub(r"[\\*`\[_~]", r"\\\g<0>", topic)

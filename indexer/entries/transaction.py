@@ -48,7 +48,8 @@ class EntryTransaction:
                 step.branch = self.call.scope.branch
             result, draft = _drafted(self.call, rule, *args, **kwargs)
             self._write(command, draft)
-            step.entries = [*dict.fromkeys([*step.entries, *(event.id for event in draft.events)])][:_IDS_IN_A_STEP]
+            changed_ids = step.entries + [event.id for event in draft.events]
+            step.entries = list(dict.fromkeys(changed_ids))[:_IDS_IN_A_STEP]
             self._recheck_after(command, draft)
         return result
 
@@ -88,12 +89,12 @@ class EntryTransaction:
         """Check imports against text that git or an editor brought in. Returns the files changed so far."""
         if self.files.git.unfinished() or not _has_imports(self.call.main_view()):
             return []
-        record = self.call.state_folder / "checked.json"
-        checked = own_files.load_record(record, lambda saved: set(saved.get("blocks", ())), self.call.warn)
+        path = self.call.state_folder / "checked.json"
+        checked = own_files.load_record(path, lambda saved: set(saved.get("blocks", ())), self.call.warn)
         arrived = {name for key, name in _ids_by_hash(self.call.main_view()).items() if key not in checked}
         if arrived:
             self._recheck_imports("sync", arrived)
-            own_files.save_record(record, {"blocks": list(_ids_by_hash(self.call.main_view()))})
+            own_files.save_record(path, {"blocks": list(_ids_by_hash(self.call.main_view()))})
         return self.changed_files
 
     def sync(self) -> None:
@@ -130,7 +131,8 @@ def _drafted(call: Call, rule: Rule[P, T], /, *args: P.args, **kwargs: P.kwargs)
 
 
 def _has_imports(view: View) -> bool:
-    return bool(view.branches.makers) or any("from" in record.fields for record in view.records.values())
+    """Whether any entry may be second-hand, to some branch."""
+    return bool(view.branches.makers) or any(record.is_second_hand for record in view.records.values())
 
 
 def _ids_by_hash(view: View) -> dict[str, str]:

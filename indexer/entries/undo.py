@@ -1,4 +1,6 @@
-"""`undo` from end to end. The audit log is not taken back with the rest: it says that there was an undo."""
+"""The `undo` command. The audit log is not taken back with the rest: it says that there was an undo."""
+
+from collections.abc import Iterable
 
 from indexer.call import Call
 from indexer.entries.audit import Event
@@ -22,7 +24,7 @@ def undo(call: Call, wanted: int | None) -> Step:
 
 
 def _undo_step(call: Call, files: WorkspaceFiles, step: Step) -> None:
-    before, after = ({}, {}) if step.command in _STEPS_WITHOUT_ENTRIES else _entries_around(files, step)
+    before, after = _entries_around(files, step)
     if step.command in ("fork", "merge"):
         _require_no_orphans(call.main_view(), set(before), set(after))
     names = sorted({name for name, _ in before.items() ^ after.items()})
@@ -41,17 +43,25 @@ def _undo_step(call: Call, files: WorkspaceFiles, step: Step) -> None:
 
 def _entries_around(files: WorkspaceFiles, step: Step) -> tuple[dict[str, str], dict[str, str]]:
     """By id, the lines of the entries in a step's files, before it and after it."""
+    if step.command in _STEPS_WITHOUT_ENTRIES:
+        return {}, {}
     changes = operation_of(files, step).changes
-
-    def lines(copies: dict[str, str | None]) -> dict[str, str]:
-        texts = (decode(files.history.fetch(copy) or b"").text for copy in copies.values())
-        return {found.record.id: found.record.line() for text in texts for found in find_records(bare_lines(text), ())}
-
-    return lines({c.path: c.before for c in reversed(changes)}), lines({c.path: c.after for c in changes})
+    first_copies = {change.path: change.before for change in reversed(changes)}
+    last_copies = {change.path: change.after for change in changes}
+    return _lines_by_id(files, first_copies.values()), _lines_by_id(files, last_copies.values())
 
 
-def _require_no_orphans(view: View, before: set[str], after: set[str]) -> None:
-    for name, maker in view.branches.makers.items():
-        later = (r for r in view.records.values() if r.branch == name and r.id not in after and r.type != MARK)
-        if maker.id in after - before and any(later):
-            raise MemidxError(f"The branch {name} has entries, which would be left without it. Undo those first.")
+def _lines_by_id(files: WorkspaceFiles, copies: Iterable[str | None]) -> dict[str, str]:
+    texts = (decode(files.history.fetch(copy) or b"").text for copy in copies)
+    return {found.record.id: found.record.line() for text in texts for found in find_records(bare_lines(text), ())}
+
+
+def _require_no_orphans(view: View, ids_before: set[str], ids_after: set[str]) -> None:
+    """Refuse to undo the making of a branch that has gained entries since."""
+    made = ids_after - ids_before
+    for branch, maker in view.branches.makers.items():
+        if maker.id in made and any(
+            record.branch == branch and record.id not in ids_after and record.type != MARK
+            for record in view.records.values()
+        ):
+            raise MemidxError(f"The branch {branch} has entries, which would be left without it. Undo those first.")

@@ -1,4 +1,4 @@
-"""How entries have been used on this machine, and what waits for the review. None of it is in the workspace."""
+"""`entries.db` in the state folder: how entries have been used and re-checked here, and what waits for the review."""
 
 import json
 from collections.abc import Callable, Collection, Iterator
@@ -8,7 +8,7 @@ from sqlite3 import Connection
 from typing import NamedTuple
 
 from indexer import clock
-from indexer.entries.model import CONFIDENCES, LIKELY, STARTING_CONFIDENCE, UNCERTAIN, USER
+from indexer.entries.model import CONFIDENCES
 from indexer.errors import MemidxError
 from indexer.notes.record import Record
 from indexer.storage.database import transaction
@@ -28,37 +28,35 @@ _CHOICES_KEPT = 500
 
 
 class Use(NamedTuple):
+    """How one entry has been used."""
+
     accesses: int = 0
     successes: int = 0
-    last: float = 0
-    faded: int = 0  # Levels that it had lost by then. Being read again does not make it truer.
+    last: float = 0  # When.
+    faded: int = 0  # Levels of confidence that it had lost by then. Being read again does not make it truer.
 
 
 class Recheck(NamedTuple):
+    """What going back to an entry's source has last shown."""
+
     expires: float = 0
     failure: str = ""
     time: float = 0
 
 
-def stated_confidence(record: Record) -> str:
-    written = record.get("confidence") or STARTING_CONFIDENCE.get(record.get("source") or USER, LIKELY)
-    return written if written in CONFIDENCES else UNCERTAIN
-
-
 def fading(record: Record, use: Use) -> int:
-    """Levels of confidence lost to disuse. Each access lengthens the wait for the next."""
+    """The levels of confidence that an entry has lost to disuse. Each access lengthens the wait for the next."""
     changed = clock.seconds(record.changed_at)
-    since = max(use.last, changed)
+    lost_earlier = use.faded if use.last >= changed else 0  # An edit makes up for those.
+    idle_since = max(use.last, changed)
+    if not idle_since:
+        return lost_earlier
     period = _DAY * min(_MOST_DAYS, _DAYS_TO_FADE + _DAYS_PER_ACCESS * use.accesses)
-    return use.faded * (use.last >= changed) + (int(max(0, clock.now() - since) // period) if since else 0)
+    return lost_earlier + int(max(0, clock.now() - idle_since) // period)
 
 
-def lowered(confidence: str, levels: int) -> str:
-    return CONFIDENCES[min(len(CONFIDENCES) - 1, CONFIDENCES.index(confidence) + levels)]
-
-
-def _call_of(record: Record) -> str:
-    return digest(json.dumps([record.get("tool"), record.get("args")]).encode())
+def _call_digest(record: Record) -> str:
+    return digest(json.dumps([record.tool, record.arguments_json]).encode())
 
 
 class Uses:
@@ -71,7 +69,7 @@ class Uses:
             yield database
 
     def of(self, ids: Collection[str]) -> dict[str, Use]:
-        """Entries can be read without their counts, so trouble here is only a warning."""
+        """The use of each of these entries that has had any. They can be read without it, so trouble only warns."""
         try:
             with self._open(writing=False) as database:
                 query = "SELECT * FROM uses WHERE id IN (SELECT value FROM json_each(?))"
@@ -81,26 +79,31 @@ class Uses:
             return {}
 
     def access(self, records: Collection[Record], success: bool = False) -> None:
-        if records:
-            with self._open() as database:
-                for record in records:
-                    row = database.execute("SELECT * FROM uses WHERE id = ?", [record.id]).fetchone()
-                    use = Use(*row[1:]) if row else Use()
-                    faded = 0 if success else min(len(CONFIDENCES), fading(record, use))
-                    values = (record.id, use.accesses + 1, use.successes + success, clock.now(), faded)
-                    database.execute("REPLACE INTO uses VALUES (?, ?, ?, ?, ?)", values)
+        """Count an access to each entry. A success also gives back the confidence that it has lost to disuse."""
+        if not records:
+            return
+        with self._open() as database:
+            for record in records:
+                row = database.execute("SELECT * FROM uses WHERE id = ?", [record.id]).fetchone()
+                use = Use(*row[1:]) if row else Use()
+                if success:
+                    successes, faded = use.successes + 1, 0
+                else:
+                    successes, faded = use.successes, min(len(CONFIDENCES), fading(record, use))
+                values = (record.id, use.accesses + 1, successes, clock.now(), faded)
+                database.execute("REPLACE INTO uses VALUES (?, ?, ?, ?, ?)", values)
 
     def confirm(self, name: str) -> None:
+        """Give an entry back the confidence that it has lost to disuse, without counting an access."""
         with self._open() as database:
             database.execute("INSERT OR IGNORE INTO uses VALUES (?, 0, 0, 0, 0)", [name])
             database.execute("UPDATE uses SET faded = 0, last = ? WHERE id = ?", [clock.now(), name])
 
     def adopt(self, uses: dict[str, Use]) -> None:
-        """Counts from an import. Those that this machine has are kept."""
+        """Take over the counts from an import, for the entries that have none on this machine."""
+        rows = [(name, *use) for name, use in uses.items()]
         with self._open() as database:
-            database.executemany(
-                "INSERT OR IGNORE INTO uses VALUES (?, ?, ?, ?, ?)", [(k, *use) for k, use in uses.items()]
-            )
+            database.executemany("INSERT OR IGNORE INTO uses VALUES (?, ?, ?, ?, ?)", rows)
 
     def rechecks(self) -> dict[str, Recheck]:
         try:
@@ -110,7 +113,7 @@ class Uses:
             self._warn(f"{error} Entries are shown as if none had been re-checked.")
             return {}
 
-    def recheck(self, name: str, found: Recheck) -> None:
+    def note_recheck(self, name: str, found: Recheck) -> None:
         with self._open() as database:
             database.execute(
                 "INSERT INTO rechecks VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET expires = max(expires, ?2), "
@@ -119,24 +122,21 @@ class Uses:
             )
 
     def note_call(self, record: Record) -> None:
-        if record.get("tool"):
+        """Remember that a record's tool was called with its arguments on this machine."""
+        if record.tool:
             with self._open() as database:
-                database.execute("INSERT OR IGNORE INTO calls VALUES (?)", [_call_of(record)])
+                database.execute("INSERT OR IGNORE INTO calls VALUES (?)", [_call_digest(record)])
 
     def was_called(self, record: Record) -> bool:
-        """Whether its tool has had these arguments on this machine. A file must not choose what a tool is run with."""
+        """Whether a record's tool has had its arguments here. A file must not choose what a tool is run with."""
         with self._open(writing=False) as database:
-            return bool(database.execute("SELECT 1 FROM calls WHERE digest = ?", [_call_of(record)]).fetchone())
+            return bool(database.execute("SELECT 1 FROM calls WHERE digest = ?", [_call_digest(record)]).fetchone())
 
     def waiting(self) -> dict[str, str]:
-        """Findings as JSON, newest first."""
+        """The findings that wait for the review, by key and as JSON, newest first."""
         with self._open(writing=False) as database:
-            oldest = clock.now() - _DAYS_WAITING * _DAY
-            return dict(
-                database.execute(
-                    "SELECT key, finding FROM waiting WHERE time > ? ORDER BY time DESC, rowid DESC", [oldest]
-                )
-            )
+            query = "SELECT key, finding FROM waiting WHERE time > ? ORDER BY time DESC, rowid DESC"
+            return dict(database.execute(query, [clock.now() - _DAYS_WAITING * _DAY]))
 
     def put_waiting(self, key: str, finding: str) -> None:
         with self._open() as database:
@@ -151,17 +151,16 @@ class Uses:
         with self._open() as database:
             database.execute("INSERT OR IGNORE INTO choices VALUES (?, ?, ?)", [message, kind, name])
             database.execute("DELETE FROM choices WHERE rowid <= (SELECT max(rowid) FROM choices) - ?", [_CHOICES_KEPT])
-            names = [
-                row[0]
-                for row in database.execute("SELECT name FROM choices WHERE kind = ? ORDER BY rowid DESC", [kind])
-            ]
-        return next((count for count, other in enumerate(names) if other != name), len(names))
+            rows = database.execute("SELECT name FROM choices WHERE kind = ? ORDER BY rowid DESC", [kind])
+            latest_first = [row[0] for row in rows]
+        return next((count for count, other in enumerate(latest_first) if other != name), len(latest_first))
 
-    def purge(self, name: str, tells: Callable[[str], bool]) -> None:
-        if self._path.exists():
-            with self._open() as database:
-                database.execute("DELETE FROM uses WHERE id = ?", [name])
-                rows = database.execute("SELECT key, finding FROM waiting").fetchall()
-                database.executemany(
-                    "DELETE FROM waiting WHERE key = ?", [[key] for key, finding in rows if tells(finding)]
-                )
+    def purge(self, name: str, gives_away: Callable[[str], bool]) -> None:
+        """Delete a forgotten entry's counts, and every waiting finding that gives its text away."""
+        if not self._path.exists():
+            return
+        with self._open() as database:
+            database.execute("DELETE FROM uses WHERE id = ?", [name])
+            rows = database.execute("SELECT key, finding FROM waiting").fetchall()
+            keys = [[key] for key, finding in rows if gives_away(finding)]
+            database.executemany("DELETE FROM waiting WHERE key = ?", keys)

@@ -1,4 +1,4 @@
-"""`import` and `export` as commands."""
+"""The `import` and `export` commands."""
 
 from pathlib import Path
 from typing import Any
@@ -36,9 +36,10 @@ def _import_own(call: Call, path: Path, skip_refused: bool) -> Imported:
     incoming, is_ours = formats.read_store(path)
     with transaction(call) as tx, tx.step("import", str(path)):
         result = tx.change("import", None, own.take_in, incoming, is_ours, skip_refused, call.warn, short_term_of(call))
-        has_other_entries = reader_of(call).versions.keys() - {one.record.id for one in incoming}
+        uses = {record.id: use for record, _, use in incoming if any(use)}
+        has_other_entries = reader_of(call).versions.keys() - {item.record.id for item in incoming}
         if has_other_entries:  # Their chain and the imported one are now two ends of one branch.
             mend_within(tx, "import")
-        stored = reader_of(call).versions
-        uses_of(call).adopt({one.record.id: one.use for one in incoming if any(one.use) and one.record.id in stored})
+        stored_ids = reader_of(call).versions.keys()
+        uses_of(call).adopt({name: use for name, use in uses.items() if name in stored_ids})
         return result

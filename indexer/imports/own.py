@@ -1,4 +1,4 @@
-"""Takes in a store of one's own, with its ids, links and chains."""
+"""`import` without `--from`: a store of the user's own, taken in with its ids, links and chains."""
 
 from collections.abc import Callable
 
@@ -6,42 +6,18 @@ from indexer import clock
 from indexer.entries import gate, trust
 from indexer.entries.audit import bridged
 from indexer.entries.changes import strike
-from indexer.entries.draft import Draft, topic_heading
-from indexer.entries.filing import default_topic
+from indexer.entries.draft import Draft
+from indexer.entries.filing import default_topic, topic_heading
 from indexer.entries.finding import conflicts
 from indexer.entries.model import VERIFIED, Imported
-from indexer.entries.reader import EntryReader
+from indexer.entries.reader import EntryReader, StoredEntry
 from indexer.errors import MemidxError
 from indexer.imports.formats import Incoming
+from indexer.imports.refusals import refusals
 from indexer.notes.record import FORGOTTEN, LIVE, MAIN, NODES, ORIGIN, SUPERSEDED, Record
-from indexer.verify.judging import admit_imports
 from indexer.verify.short_term import ShortTermStore
 
 _CHECKED_FOR_CONFLICTS = 200
-
-
-def refusals(incoming: list[Incoming], skip_refused: bool, unverified: dict[str, str]) -> dict[str, str]:
-    refused = {**unverified, **{one.record.id: why for one in incoming if (why := _refusal(one))}}
-    if refused and not skip_refused:
-        name, why = next(iter(refused.items()))
-        raise gate.Refused(
-            f"Nothing was imported, as {len(refused)} of the entries cannot be stored: {', '.join(list(refused)[:8])}. "
-            f"Of {name}: {why} Mend them, or leave them out with --skip-refused."
-        )
-    return refused
-
-
-def _chained(records: list[Record]) -> dict[str, Record]:
-    """Agent Brain's entries, in a chain of their own by the time at which each was made."""
-    placed, last = {}, ORIGIN
-    for record in sorted(
-        (record.changed(at=record.get("at") or clock.fine_stamp()) for record in records),
-        key=lambda record: record.get("at"),
-    ):
-        record = gate.with_origin(record, "", "", ())
-        placed[record.id] = record if record.get("from") else record.changed(after=last)
-        last = last if record.get("from") else record.id
-    return placed
 
 
 def take_in(
@@ -53,88 +29,132 @@ def take_in(
     warn: Callable[[str], None],
     short_term: ShortTermStore,
 ) -> Imported:
+    """Add a store's new entries, and strike out those that it has superseded. `is_ours` is false for Agent Brain's."""
     if reader.scope.apart:
         raise MemidxError("A store of your own keeps its branches and namespaces. Name neither, or use --from NAME.")
-    unknown = [one for one in incoming if one.record.id not in reader.versions]
-    refused = refusals(unknown, skip_refused, admit_imports(short_term, reader, draft, [one.record for one in unknown]))
-    known = {_sameness(stored.record): stored.id for stored in reader.all()}
-    new: dict[str, Incoming] = {}
-    renamed: dict[str, str] = {}
-    retiring = []
-    for one in (one for one in incoming if one.record.id not in refused and one.record.id not in new):
-        record, own = one.record, reader.find(one.record.id)
-        twin = known.get(_sameness(record)) if record.status == LIVE else None
-        if own and own.record.status == LIVE and record.status == SUPERSEDED:
-            retiring.append((own, record))
-        elif own and own.record.status == LIVE and own.record.content != record.content:
-            warn(
-                f"{own.id}: is {'forgotten' if record.status == FORGOTTEN else 'worded otherwise'} in the import. "
-                "Yours was kept."
+    unknown = [item for item in incoming if item.record.id not in reader.versions]
+    refused = refusals(reader, draft, unknown, skip_refused, short_term)
+    intake = _Intake(reader, draft, is_ours, warn)
+    for item in incoming:
+        if item.record.id not in refused:
+            intake.sort(item)
+    intake.add_new(followed={item.record.id: item.record.text(Record.after) for item in incoming})
+    intake.retire()
+    intake.warn_of_conflicts()
+    added, retired = len(intake.new), len(intake.retiring)
+    return Imported(added, len(incoming) - added - retired - len(refused), retired, list(refused))
+
+
+class _Intake:
+    """Sorts a store's entries into new, known and retired ones, and then puts them into a draft."""
+
+    def __init__(self, reader: EntryReader, draft: Draft, is_ours: bool, warn: Callable[[str], None]) -> None:
+        self.new: dict[str, Incoming] = {}
+        self.retiring: list[tuple[StoredEntry, Record]] = []  # Each live entry, with its superseded copy.
+        self._reader, self._draft, self._is_ours, self._warn = reader, draft, is_ours, warn
+        self._twins: dict[str, str] = {}  # For each id that is left out as a duplicate, the id that says the same.
+        records = [stored.record for stored in reader.all()]
+        self._ids_by_sameness = {_sameness(record): record.id for record in records}
+        self._successors = {record.id: record.superseded_by if record.struck else "" for record in records}
+
+    def sort(self, item: Incoming) -> None:
+        record = item.record
+        if record.id in self.new:
+            return
+        if stored := self._reader.find(record.id):
+            self._compare(stored, record)
+        elif record.status == LIVE and _sameness(record) in self._ids_by_sameness:
+            self._twins[record.id] = self._ids_by_sameness[_sameness(record)]
+        else:
+            self.new[record.id] = item
+            if record.status == LIVE and not self._is_ours:  # Agent Brain may hold the same entry twice.
+                self._ids_by_sameness[_sameness(record)] = record.id
+
+    def _compare(self, stored: StoredEntry, imported: Record) -> None:
+        """Deal with an imported copy of an entry that is here already."""
+        if stored.record.status != LIVE:
+            return
+        if imported.status == SUPERSEDED:
+            self.retiring.append((stored, imported))
+        elif stored.record.content != imported.content:
+            difference = "forgotten" if imported.status == FORGOTTEN else "worded otherwise"
+            self._warn(f"{stored.id}: is {difference} in the import. Yours was kept.")
+
+    def add_new(self, followed: dict[str, str]) -> None:
+        """Add the new entries. `followed` has each imported id's `after`, to lead past those that are left out."""
+        chained = {} if self._is_ours else _chained([item.record for item in self.new.values()])
+        for record, topic, _ in self.new.values():
+            record = chained.get(record.id, record)
+            record = record.changed(after=bridged(record.after, self._will_be_stored, followed))
+            if record.is_second_hand and record.holds and record.branch == MAIN:
+                checked = trust.checked(self._reader, record)
+                if checked.contradicts:
+                    record = checked
+            if record.struck:
+                record = record.changed(superseded_by=self._link_to_successor(record))
+            self._draft.add(record, topic_heading(topic) if topic else default_topic(self._reader, record))
+
+    def retire(self) -> None:
+        for stored, imported in self.retiring:
+            strike(self._reader, self._draft, stored, self._link_to_successor(imported), imported.reason)
+            self._warn(
+                f"{stored.id}: is superseded in the import, and so here. If that was not yours, `undo` and use --from."
             )
-        elif not own and twin:
-            renamed[record.id] = twin
-        elif not own:
-            new[record.id] = one
-            if not is_ours and record.status == LIVE:
-                known[_sameness(record)] = record.id
-    links = {stored.id: stored.record.get("superseded_by") * stored.record.struck for stored in reader.all()}
 
-    def successor(record: Record) -> str:
-        """Without a link that leads nowhere or closes a cycle. The entry stays struck out."""
-        name = step = renamed.get(record.get("superseded_by"), record.get("superseded_by"))
-        seen = {record.id}
-        while step and step not in seen:
-            seen.add(step)
-            step = links.get(step, "")
-        if name and not is_ours and (step or not (name in new or name in reader.versions)):
-            warn(f"{record.id}: what superseded it is missing or leads back to it. It is struck out, without the link.")
-            name = ""
-        links[record.id] = name * (not step)
-        return links[record.id]
+    def warn_of_conflicts(self) -> None:
+        if not self._reader.view.live:
+            return
+        live = [record for record, _, _ in self.new.values() if record.holds and record.branch == MAIN]
+        retired_ids = {stored.id for stored, _ in self.retiring}
+        for record in live[-_CHECKED_FOR_CONFLICTS:]:
+            for stored, _ in conflicts(self._reader, record):
+                if stored.id not in retired_ids:
+                    place = f"{stored.row.path}:{stored.row.start_line}"
+                    self._warn(f"{record.id}: contradicts {stored.id}, at {place}. `memidx review` offers the choice.")
 
-    placed = {} if is_ours else _chained([one.record for one in new.values()])
-    earlier = {one.record.id: one.record.get("after") for one in incoming}
-    for record, topic, _ in new.values():
-        record = placed.get(record.id, record)
-        after = bridged(record.items("after"), lambda name: name in new or name in reader.versions, earlier)
-        record = record.changed(after=",".join(after))
-        if (
-            record.get("from")
-            and record.holds
-            and record.branch == MAIN
-            and (rivals := trust.checked(reader, record)).get("untrusted")
-        ):
-            record = rivals
-        linked = record.changed(superseded_by=successor(record)) if record.struck else record
-        draft.add(linked, topic_heading(topic) if topic else default_topic(reader, record))
-    for own, record in retiring:
-        strike(reader, draft, own, own.id, successor(record), record.get("reason"))
-        warn(f"{own.id}: is superseded in the import, and so here. If that was not yours, `undo` and use --from.")
-    live = [one.record for one in new.values() if one.record.holds and one.record.branch == MAIN and reader.view.live][
-        -_CHECKED_FOR_CONFLICTS:
-    ]
-    struck = {own.id for own, _ in retiring}
-    for record in live:
-        for stored in (stored for stored, _ in conflicts(reader, record) if stored.id not in struck):
-            place = f"{stored.row.path}:{stored.row.start_line}"
-            warn(f"{record.id}: contradicts {stored.id}, at {place}. `memidx review` offers the choice.")
-    return Imported(len(new), len(incoming) - len(new) - len(retiring) - len(refused), len(retiring), list(refused))
+    def _will_be_stored(self, name: str) -> bool:
+        return name in self.new or name in self._reader.versions
+
+    def _link_to_successor(self, record: Record) -> str:
+        """The id to store as a struck record's successor. Empty if that would close a cycle.
+
+        A link of Agent Brain's that leads nowhere is dropped too.
+        """
+        successor = self._twins.get(record.superseded_by, record.superseded_by)
+        is_cycle = self._runs_into_cycle(record.id, successor)
+        if successor and not self._is_ours and (is_cycle or not self._will_be_stored(successor)):
+            self._warn(
+                f"{record.id}: what superseded it is missing or leads back to it. It is struck out, without the link."
+            )
+            successor = ""
+        self._successors[record.id] = "" if is_cycle else successor
+        return self._successors[record.id]
+
+    def _runs_into_cycle(self, name: str, successor: str) -> bool:
+        seen = {name}
+        while successor:
+            if successor in seen:
+                return True
+            seen.add(successor)
+            successor = self._successors.get(successor, "")
+        return False
+
+
+def _chained(records: list[Record]) -> dict[str, Record]:
+    """Agent Brain's entries by id. The first-hand ones get a chain of their own, by the time when each was made."""
+    dated = [record.changed(recorded_at=record.recorded_at or clock.fine_stamp()) for record in records]
+    chained = {}
+    last = ORIGIN
+    for record in sorted(dated, key=lambda record: record.recorded_at):
+        record = gate.with_origin(record, "", "", ())
+        if not record.is_second_hand:
+            record = record.changed(after=[last])
+            last = record.id
+        chained[record.id] = record
+    return chained
 
 
 def _sameness(record: Record) -> tuple[object, ...]:
-    return (
-        *gate.sameness(record),
-        record.branch,
-        record.get("ns"),
-        bool(record.get("from")),
-        record.id * (record.type in (*NODES, *VERIFIED)),
-    )
-
-
-def _refusal(one: Incoming) -> str:
-    try:
-        gate.admit(one.record)
-        topic_heading(one.topic or "Topic")
-    except MemidxError as error:
-        return str(error).partition(": ")[2].partition(". ")[0] + "."
-    return ""
+    """A key for duplicates. A node or a verified entry is the same only as itself, since others link to its id."""
+    identity = record.id if record.type in (*NODES, *VERIFIED) else ""
+    return *gate.sameness(record), record.branch, record.namespace, record.is_second_hand, identity

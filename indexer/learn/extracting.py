@@ -1,4 +1,4 @@
-"""Extraction from end to end: on request, and unasked on a hook's message."""
+"""The `extract` command, and the same done unasked on a hook's message."""
 
 from indexer.call import Call, read_only
 from indexer.entries.changes import Outcome

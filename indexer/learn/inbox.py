@@ -22,6 +22,7 @@ from indexer.transcripts.prompts import read_prompt
 _LONGEST = 20_000
 _MOST_WAITING = 200
 _WAIT_FOR_OTHER_READER = 30.0
+_ABOUT_THE_USER = r"(?i)\b(?:you|our|my|us(?:e|ing)|with)\b|[我你用]|回[答复覆]"
 
 
 def _folder(root: Path) -> Path:
@@ -29,44 +30,45 @@ def _folder(root: Path) -> Path:
 
 
 def waiting(root: Path) -> list[Path]:
+    """The files in the inbox, oldest first."""
     return sorted(_folder(root).glob("*.json"))
 
 
 def _is_bare_question(message: str) -> bool:
-    """Most messages are one, and reading it could cost a process."""
+    """Whether a message only asks something, and says nothing of the user. Reading it could cost a process."""
     is_one_question = re.fullmatch(r"[^.!?。！？,，\n]{0,300}[?？]\s*", message)
-    return bool(is_one_question) and not re.search(
-        r"(?i)\b(?:you|our|my|us(?:e|ing)|with)\b|[我你用]|回[答复覆]", message
-    )
+    return bool(is_one_question) and not re.search(_ABOUT_THE_USER, message)
+
+
+def _put(root: Path, item: dict[str, object]) -> None:
+    own_files.save_record(make_private(_folder(root)) / f"{time.time_ns()}.json", item)
 
 
 def drop(root: Path, prompt: str, attempt: str, scope: Scope) -> None:
+    """Leave the person's words of a prompt in the inbox, unless they cannot hold anything to remember."""
     message = read_prompt(prompt).words
     if message and not _is_bare_question(message) and len(waiting(root)) < _MOST_WAITING:
         # With room to spare, so that the cut goes through no secret before it is masked.
         text = mask(message[: 2 * _LONGEST])[:_LONGEST]
-        own_files.save_record(
-            make_private(_folder(root)) / f"{time.time_ns()}.json",
-            {"text": text, "attempt": short_hash(attempt), "scope": [scope.branch, scope.namespace]},
-        )
+        _put(root, {"text": text, "attempt": short_hash(attempt), "scope": [scope.branch, scope.namespace]})
 
 
 def drop_end_of_turn(root: Path, scope: Scope) -> None:
-    """An agent's commands do not know the host's session, so they stage under the default one."""
-    saved = {"text": "", "time": clock.now(), "scope": [scope.branch, scope.namespace]}
-    own_files.save_record(make_private(_folder(root)) / f"{time.time_ns()}.json", saved)
+    """Leave word in the inbox that the agent has replied, so that what it has staged until now gets judged."""
+    _put(root, {"text": "", "time": clock.now(), "scope": [scope.branch, scope.namespace]})
 
 
-def purge(root: Path, tells: Callable[[str], bool]) -> None:
+def purge(root: Path, gives_away: Callable[[str], bool]) -> None:
+    """Delete the waiting messages that give a forgotten text away."""
     for path in waiting(root):
         with suppress(FileNotFoundError, ValueError):
-            if tells(json.loads(path.read_bytes())["text"]):
+            if gives_away(json.loads(path.read_bytes())["text"]):
                 path.unlink()
 
 
 @contextmanager
 def paused(root: Path) -> Iterator[None]:
-    """Inside, nobody else reads the inbox. Take it before the workspace lock."""
+    """The lock that keeps others from reading the inbox. Take it before the workspace lock."""
     with readable_errors(), locked(state_folder(root) / "inbox.lock", _WAIT_FOR_OTHER_READER, "reading messages"):
         yield
 
@@ -84,6 +86,6 @@ def read_all(workspace: OpenWorkspace) -> None:
                 with call.on_branch(*saved.get("scope", [MAIN])):
                     if saved.get("text"):
                         learn_from(call, saved["text"], saved["attempt"])
-                    elif saved:
+                    elif saved:  # An agent's commands do not know the host's session, so they stage in the default one.
                         end_turns(call, DEFAULT_SESSION, staged_before=saved["time"])
             path.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""What becomes of the things that a message gives away: stored at once, or left for the review."""
+"""The rules for what is found in a message: whether it is stored at once or left for the review, and how."""
 
 import json
 from typing import NamedTuple
@@ -24,6 +24,8 @@ _WORDS_LOST_AT_MOST = 2
 
 
 class Waiting(NamedTuple):
+    """A finding that waits for the review."""
+
     key: str
     finding: Finding
 
@@ -33,22 +35,30 @@ def as_record(found: Finding) -> Record:
 
 
 def repeated_choices(uses: Uses, message: str, attempt: str) -> list[Finding]:
-    """A retried turn has the same `attempt`, and counts once."""
-    language = "en" if message.isascii() else "zh-Hans" if simplify(message) == message else "zh-Hant"
-    return [
-        Finding(phrases(language)["prefers"].format(name=typed), PREFERENCE, (member.tag, "style"), explicit=False)
-        for typed, member in choices(message)
-        if uses.choose(short_hash(f"{attempt}\0{message}"), member.group, member.name) == _CHOICES_THAT_ARE_A_PREFERENCE
-    ]
+    """Count the choices that a message makes, and return a preference for each that has now been made often enough.
+
+    A retried turn has the same `attempt`, and counts once.
+    """
+    found = []
+    for typed, member in choices(message):
+        in_a_row = uses.choose(short_hash(f"{attempt}\0{message}"), member.group, member.name)
+        if in_a_row == _CHOICES_THAT_ARE_A_PREFERENCE:
+            content = phrases(_language_of(message))["prefers"].format(name=typed)
+            found.append(Finding(content, PREFERENCE, (member.tag, "style"), explicit=False))
+    return found
+
+
+def _language_of(message: str) -> str:
+    if message.isascii():
+        return "en"
+    return "zh-Hans" if simplify(message) == message else "zh-Hant"
 
 
 def preview(reader: EntryReader, found: Finding) -> Added:
+    """The entry that storing a finding would make."""
     record = as_record(found)
     twin = finding.duplicate(reader, record)
-    source, against = (
-        record.get("source") or USER,
-        finding.as_conflicts(reader, record.content, finding.conflicts(reader, record)),
-    )
+    source = record.source or USER
     return Added(
         twin.id if twin else "",
         found.type,
@@ -58,34 +68,40 @@ def preview(reader: EntryReader, found: Finding) -> Added:
         confidence=STARTING_CONFIDENCE[source],
         memory_class=CLASSES[found.type],
         duplicate=twin is not None,
-        conflicts=against,
+        conflicts=finding.as_conflicts(reader, record.content, finding.conflicts(reader, record)),
     )
 
 
 def store(reader: EntryReader, draft: Draft, found: Finding, approved: bool = False) -> Outcome:
-    """A correction strikes out what it contradicts, if that is one thing. A person's approval is confirmation."""
-    record = as_record(found).changed(confidence=SURE * (approved and not found.explicit))
+    """Store a finding. A correction also strikes out what it contradicts, if that is one thing."""
+    record = as_record(found)
+    if approved and not found.explicit:  # A person has confirmed what was only inferred.
+        record = record.changed(confidence=SURE)
     wrong = finding.conflicts(reader, record) if found.intent == CORRECTION else []
-    if len(wrong) != 1 or not _may_be_struck(reader, wrong[0][0], record):
+    if len(wrong) != 1 or not _may_be_struck(reader, wrong[0].stored, record):
         return changes.add(reader, draft, record, None)
-    old = wrong[0][0]
+    old = wrong[0].stored
     reason = phrases(reader.layout.settings.language)["corrected"]
-    return changes.correct(reader, draft, old.id, record.content, reason, old.record.get("tags") or found.tags)
+    return changes.correct(reader, draft, old.id, record.content, reason, old.record.tags or found.tags)
 
 
-def _may_be_struck(reader: EntryReader, old: StoredEntry, new: Record) -> bool:
-    """Not if it says more than what was corrected, nor in a daily note, which says what held on its day."""
-    if old.record.get("from"):
+def _may_be_struck(reader: EntryReader, old: StoredEntry, correction: Record) -> bool:
+    """Whether a correction may strike out a memory unasked. It may not if that says more than was corrected."""
+    if old.record.is_second_hand:
         return False  # The check of imports deals with it.
-    claims, said = claims_of(old.record.content), set().union(*(c.keys | c.denied for c in claims_of(new.content)))
-    if len(claims) > 1 or len(claims[0].keys - said) > _WORDS_LOST_AT_MOST:
+    claims = claims_of(old.record.content)
+    corrected = {key for claim in claims_of(correction.content) for key in claim.keys | claim.denied}
+    if len(claims) > 1 or len(claims[0].keys - corrected) > _WORDS_LOST_AT_MOST:
         return False
+    if not old.is_hand_written:
+        return True
+    # Other notes are left alone. A daily note, for one, says what held on its day.
     is_memory_file = old.row.path in (INDEX_FILE, reader.layout.content_file) and reader.layout.kind != "hermes"
-    return old.statement is None or (is_memory_file and reader.scope.branch == MAIN)
+    return is_memory_file and reader.scope.branch == MAIN
 
 
 def is_urgent(reader: EntryReader, found: Finding) -> bool:
-    """A request to remember, a correction that leaves no doubt about what was wrong, or a confirmation."""
+    """Whether a finding is stored at once: a request to remember, a confirmation, or an unmistakable correction."""
     if found.intent != CORRECTION:
         return found.intent == REQUEST or _confirms(reader, found)
     wrong = finding.conflicts(reader, as_record(found))
@@ -94,25 +110,27 @@ def is_urgent(reader: EntryReader, found: Finding) -> bool:
 
 def _confirms(reader: EntryReader, found: Finding) -> bool:
     twin = finding.duplicate(reader, as_record(found))
-    return twin is not None and twin.statement is None
+    return twin is not None and not twin.is_hand_written
+
+
+def _key_prefix(scope: Scope) -> str:
+    return f"{scope.branch} {scope.namespace} "
 
 
 def put_waiting(uses: Uses, scope: Scope, found: Finding) -> None:
     """Leave a finding for the review to offer."""
-    key = f"{scope.branch} {scope.namespace} {short_hash(gate.gist(found.content))}"
+    key = _key_prefix(scope) + short_hash(gate.gist(found.content))
     uses.put_waiting(key, json.dumps(found, ensure_ascii=False))
 
 
 def waiting(reader: EntryReader) -> list[Waiting]:
-    """Newest first, without what has been stored since, even if it was then struck out."""
-    stored = {gate.gist(record.content) for record in reader.view.records.values() if record.struck}
-    found = [
-        Waiting(key, Finding(*json.loads(saved)))
-        for key, saved in reader.uses.waiting().items()
-        if key.startswith(f"{reader.scope.branch} {reader.scope.namespace} ")
-    ]
-    return [
-        one
-        for one in found
-        if gate.gist(one.finding.content) not in stored and not finding.duplicate(reader, as_record(one.finding))
-    ]
+    """This scope's waiting findings, newest first, but for those stored since, even if they were then struck out."""
+    struck = {gate.gist(record.content) for record in reader.view.records.values() if record.struck}
+    still_waiting = []
+    for key, saved in reader.uses.waiting().items():
+        if not key.startswith(_key_prefix(reader.scope)):
+            continue
+        found = Finding(*json.loads(saved))
+        if gate.gist(found.content) not in struck and not finding.duplicate(reader, as_record(found)):
+            still_waiting.append(Waiting(key, found))
+    return still_waiting

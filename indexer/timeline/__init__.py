@@ -1,1 +1,1 @@
-"""Branches of memory: forks, merges, and the graph of what was lived."""
+"""Branches of memory: forks, merges, and the graph of first-hand entries."""

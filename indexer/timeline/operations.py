@@ -10,7 +10,7 @@ from indexer.entries.queries import entry_named
 from indexer.entries.reader import EntryReader, reader_of
 from indexer.entries.transaction import EntryTransaction, transaction
 from indexer.notes.record import UNTRUSTED, Record
-from indexer.timeline import branching, showing
+from indexer.timeline import branching, chart, showing
 from indexer.timeline.graph import Fault, Graph
 
 
@@ -33,7 +33,7 @@ def merge(call: Call, branches: Sequence[str], into: str, reason: str) -> Added:
 def _distrusted_by(call: Call, merge_node: Record, known_before: set[str]) -> list[Entry]:
     """The entries that a merge has brought in and marked as untrusted."""
     reader = reader_of(call)
-    marked = {mark.get("of") for mark in reader.view.branches.marks if mark.get("at") > merge_node.get("at")}
+    marked = {mark.marked_id for mark in reader.view.branches.marks if mark.recorded_at > merge_node.recorded_at}
     arrived = marked - known_before
     return reader.entries(
         stored for stored in reader.all() if stored.record.status == UNTRUSTED and stored.id in arrived
@@ -63,7 +63,7 @@ def timeline(call: Call) -> showing.Timeline:
 
 @read_only
 def mermaid(call: Call) -> str:
-    return showing.mermaid(Graph(reader_of(call), call.warn))
+    return chart.mermaid(Graph(reader_of(call), call.warn))
 
 
 @read_only

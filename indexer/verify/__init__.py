@@ -1,1 +1,1 @@
-"""Verified memory: short-term results, the gate that they pass to become entries, and their re-checking."""
+"""Verified memory: results in short-term memory, the judging by which they become entries, and their re-checking."""

@@ -2,8 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from hashlib import sha256
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from indexer import clock
@@ -12,17 +11,29 @@ from indexer.entries import gate
 from indexer.entries.anchors import anchored
 from indexer.entries.model import EVIDENCE, PROVENANCE, VERIFIED
 from indexer.entries.reader import EntryReader
-from indexer.entries.uses import Recheck
 from indexer.errors import MemidxError
 from indexer.notes.model import short_hash
 from indexer.notes.record import Record
 from indexer.text.secrets import mask, mask_data
-from indexer.text.size import well_formed
+from indexer.verify.json_values import canonical, digest, plain
 
 _DAY = 86400
 _LONGEST_LIFE = 36500 * _DAY
 _LARGEST_KEPT_DATA = 3500  # Characters of JSON. Of more, an entry keeps only the hash.
-_IDENTITY = ("type", "in", "out", "cites", "against", "url", "rests", "hash", "tool", "origin", "value")
+# What a result's id is made from, besides its scope and its content.
+_IDENTITY = (
+    Record.type,
+    Record.input_hash,
+    Record.output_hash,
+    Record.cites,
+    Record.against,
+    Record.source_url,
+    Record.rests_on,
+    Record.source_hash,
+    Record.tool,
+    Record.origin,
+    Record.value,
+)
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,8 @@ class Details:
 
 
 class Artifact(NamedTuple):
+    """A result as short-term memory keeps it: the record that it would be stored as, and what judging it needs."""
+
     record: Record
     data: Any = None
     schema: Mapping[str, Any] | None = None
@@ -65,32 +78,15 @@ class Artifact(NamedTuple):
 
     @classmethod
     def of(cls, record: Record) -> "Artifact":
+        """The artifact for an entry that is stored or imported."""
         try:
-            return cls(record, json.loads(record.get("data") or "null"))
+            return cls(record, json.loads(record.data_json or "null"))
         except (ValueError, RecursionError):
             return cls(record)
 
 
-def canonical(value: Any) -> str:
-    try:
-        return well_formed(
-            json.dumps(json.loads(json.dumps(value)), sort_keys=True, separators=(",", ":"), ensure_ascii=False)
-        )
-    except (TypeError, ValueError, RecursionError) as error:
-        raise MemidxError(f"Only JSON values can be kept ({error}). Convert it first.") from None
-
-
-def plain(value: Any) -> Any:
-    """As it would come back from JSON: with lists for tuples, and text for keys."""
-    return json.loads(canonical(value))
-
-
-def digest(value: Any) -> str:
-    data = value if isinstance(value, bytes) else canonical(value).encode("utf-8", "replace")
-    return sha256(data).hexdigest()[:32]
-
-
 def lifetime(settings: Settings, kind: str, ttl: float | None) -> float | None:
+    """The seconds that a result stays fresh: those given, or else those of its kind. None if it has neither."""
     if ttl is not None:
         if isinstance(ttl, bool) or not isinstance(ttl, int | float) or not 0 < ttl <= _LONGEST_LIFE:
             raise MemidxError("A time to live is a number of seconds above 0, and under a hundred years.")
@@ -101,57 +97,72 @@ def lifetime(settings: Settings, kind: str, ttl: float | None) -> float | None:
     return kinds.get(kind)
 
 
-def build(reader: EntryReader, kind_of_entry: str, content: str, details: Details, key: str = "") -> Artifact:
-    """Its id comes from what it is, so storing the same thing twice makes one. `cites` must be whole ids by now."""
-    record = gate.new_record(gate.one_of("type", kind_of_entry, VERIFIED), content, "", details.tags, url=details.url)
+def build(reader: EntryReader, entry_type: str, content: str, details: Details, key: str = "") -> Artifact:
+    """The artifact for a result. `details.cites` must be whole ids, and `key` is the cache's for a tool's result."""
+    entry_type = gate.one_of("type", entry_type, VERIFIED)
+    record = gate.new_record(entry_type, content, "", details.tags, source_url=details.url)
     record = anchored(reader.layout, gate.with_origin(record, "", "", details.claim), details.rests_on)
     life = lifetime(reader.layout.settings, details.kind, details.ttl)
     if life is None and record.type == EVIDENCE and not details.rests_on:
         life = reader.layout.settings.evidence_days * _DAY
     fetched = gate.time_of(details.fetched) or clock.fine_stamp()
-    details = replace(details, data=mask_data(plain(details.data)))
-    data, inputs = (canonical(value) if value is not None else "" for value in (details.data, details.inputs))
-    fields = {
-        **{
-            gate.one_of("provenance", name, PROVENANCE): gate.clean(value) for name, value in details.provenance.items()
-        },
-        "cites": ",".join(sorted(set(details.cites))),
-        "against": details.against,
-        "origin": gate.clean(details.origin),
-        "etag": etag_as_kept(gate.clean(details.etag)),
-        "hash": record.get("hash") or (digest(details.body) if details.body is not None else ""),
-        "kind": gate.clean(details.kind),
-        "fetched": fetched,
-        "ttl": f"{life:.12g}" if life else "",
-        "expires": clock.fine_stamp(clock.seconds(fetched) + life) if life else "",
-        "in": key or (inputs and digest(details.inputs)),
-        "out": digest(details.data if data else gate.gist(record.content)),
-        "args": inputs
-        * (len(inputs) <= _LARGEST_KEPT_DATA and mask_data(plain(details.inputs)) == plain(details.inputs)),
-        "data": data * (len(data) <= _LARGEST_KEPT_DATA),
+    data = mask_data(plain(details.data))
+    data_json = "" if data is None else canonical(data)
+    inputs_json = "" if details.inputs is None else canonical(details.inputs)
+    provenance = {
+        gate.one_of("provenance", name, PROVENANCE): gate.clean(value) for name, value in details.provenance.items()
     }
-    record = record.changed(**fields)
-    scope = reader.scope
-    name = short_hash(
-        "\0".join([scope.namespace, scope.branch, gate.gist(record.content), *map(record.get, _IDENTITY)])
+    body_hash = "" if details.body is None else digest(details.body)
+    inputs_hash = digest(details.inputs) if inputs_json else ""
+    record = record.with_texts(provenance).changed(
+        cites=sorted(set(details.cites)),
+        against=details.against,
+        origin=gate.clean(details.origin),
+        etag=etag_as_kept(gate.clean(details.etag)),
+        source_hash=record.source_hash or body_hash,
+        kind=gate.clean(details.kind),
+        fetched_at=fetched,
+        ttl=f"{life:.12g}" if life else "",
+        expires_at=clock.fine_stamp(clock.seconds(fetched) + life) if life else "",
+        input_hash=key or inputs_hash,
+        output_hash=digest(data if data_json else gate.gist(record.content)),
+        arguments_json=inputs_json if len(inputs_json) <= _LARGEST_KEPT_DATA and _has_no_secret(details.inputs) else "",
+        data_json=data_json if len(data_json) <= _LARGEST_KEPT_DATA else "",
     )
+    return Artifact(_with_own_id(reader, record), data, details.schema, details.topic)
+
+
+def _has_no_secret(value: Any) -> bool:
+    return bool(mask_data(plain(value)) == plain(value))
+
+
+def _with_own_id(reader: EntryReader, record: Record) -> Record:
+    """The record with an id made from what it is, so that storing the same result twice makes one entry."""
+    identity = [reader.scope.namespace, reader.scope.branch, gate.gist(record.content), *map(record.text, _IDENTITY)]
+    record = record.changed(id=short_hash("\0".join(identity)))
     # If it has been retired and then fetched anew, it is another entry.
-    while (
-        (stored := reader.find(name)) and not stored.record.holds and not is_withdrawn(reader, record.changed(id=name))
-    ):
-        name = short_hash(name)
-    return Artifact(record.changed(id=name), details.data, details.schema, details.topic)
+    while is_retired(reader, record) and not is_withdrawn(reader, record):
+        record = record.changed(id=short_hash(record.id))
+    return record
+
+
+def is_retired(reader: EntryReader, record: Record) -> bool:
+    """Whether an entry with a result's id is stored, and no longer holds."""
+    stored = reader.find(record.id)
+    return stored is not None and not stored.record.holds
 
 
 def is_withdrawn(reader: EntryReader, record: Record) -> bool:
-    """Whether it has been struck out, forgotten or failed a re-check since this copy of it was fetched."""
-    if not (stored := reader.find(record.id)):
+    """Whether a result's entry has been struck out, forgotten or failed a re-check since this copy was fetched."""
+    stored = reader.find(record.id)
+    if stored is None:
         return False
-    recheck = reader.freshness.rechecks.get(record.id, Recheck())
-    retired = clock.seconds(stored.record.get("forgotten") or stored.record.changed_at) * (not stored.record.holds)
-    return clock.seconds(record.get("fetched")) <= max(retired, recheck.time * bool(recheck.failure))
+    recheck = reader.freshness.last_recheck(record)
+    failed_at = recheck.time if recheck.failure else 0
+    retired_at = 0 if stored.record.holds else clock.seconds(stored.record.forgotten_at or stored.record.changed_at)
+    return clock.seconds(record.fetched_at) <= max(retired_at, failed_at)
 
 
 def etag_as_kept(etag: str) -> str:
-    """One that looks like a secret would be refused, so its hash stands for it."""
+    """An ETag as an entry holds it. One that looks like a secret would be refused, so its hash stands for it."""
     return etag if mask(etag) == etag else f"#{short_hash(etag)}"

@@ -1,4 +1,7 @@
-"""The gate between short-term and long-term memory."""
+"""Judges whether a staged or imported result may become an entry: by its shape, sources, age and contradictions.
+
+Messages to users call this "the gate". `entries/gate.py` is another check, which every record passes.
+"""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -14,7 +17,7 @@ from indexer.entries.model import CONCLUSIONS, COUNTERCLAIM, EVIDENCE, NEEDS_SOU
 from indexer.entries.reader import EntryReader
 from indexer.notes.record import Record
 from indexer.verify import sanity, sources
-from indexer.verify.artifacts import Artifact, is_withdrawn
+from indexer.verify.artifacts import Artifact, is_retired, is_withdrawn
 from indexer.verify.short_term import Sample, ShortTermStore
 
 PERSISTED, NEEDS_REVISION, REJECTED = "persisted", "needs revision", "rejected"
@@ -34,6 +37,8 @@ _SHAPE = {
 
 @dataclass(frozen=True)
 class Ruling:
+    """The verdict on one result."""
+
     id: str
     type: str
     status: str
@@ -41,7 +46,7 @@ class Ruling:
     duplicate: bool = False
 
 
-class Gate:
+class Verifier:
     """Judges one batch of staged results, and writes nothing. What passes is in the draft, and may be cited at once."""
 
     def __init__(
@@ -54,35 +59,37 @@ class Gate:
 
     def judge(self, names: Collection[str]) -> None:
         """Rule on these staged results, each after what it cites."""
-        pending, opened = list(names)[::-1], set()
-        while pending:
-            artifact = self.staged[name := pending[-1]]
-            first = [
-                n
-                for n in (*artifact.record.items("cites"), artifact.record.get("against"))
-                if n in self.staged and n not in opened
-            ]
-            if name not in opened and first:
-                pending += first
-            elif pending.pop() not in self.rulings:
-                self.rulings[name] = self._rule(artifact)
-            opened.add(name)
+        stack = list(names)[::-1]  # Not by recursion, as citations may run thousands deep.
+        visited = set()
+        while stack:
+            name = stack[-1]
+            artifact = self.staged[name]
+            linked = (*artifact.record.cites, artifact.record.against)
+            unvisited = [other for other in linked if other in self.staged and other not in visited]
+            if unvisited and name not in visited:
+                stack += unvisited
+            else:
+                stack.pop()
+                if name not in self.rulings:
+                    self.rulings[name] = self._rule(artifact)
+            visited.add(name)
 
     def _rule(self, artifact: Artifact) -> Ruling:
-        record, known = artifact.record, self.reader.find(artifact.record.id)
+        record = artifact.record
         if reasons := self.unsound(artifact):
             return Ruling(record.id, record.type, REJECTED, reasons)
         if reasons := [*self._out_of_date(record), *self.unsupported(record), *self._contradictions(record)]:
             return Ruling(record.id, record.type, NEEDS_REVISION, reasons)
         self.passed[record.id] = record
-        if not known:
+        is_stored = record.id in self.reader.versions
+        if not is_stored:
             topic = artifact.topic or phrases(self.reader.layout.settings.language)["topic_verified"]
             self.draft.verified.add(record.id)
             self.draft.add(self.draft.stamped(record), topic_for(self.reader, record, topic))
-        return Ruling(record.id, record.type, PERSISTED, duplicate=known is not None)
+        return Ruling(record.id, record.type, PERSISTED, duplicate=is_stored)
 
     def unsound(self, artifact: Artifact, with_history: bool = True) -> list[str]:
-        """What no revision can mend."""
+        """The faults of a result that no revision can mend. `with_history` also looks for outliers in its series."""
         record = artifact.record
         try:
             gate.admit(record)
@@ -95,14 +102,19 @@ class Gate:
         names = sources.names_of(record)
         if sources.is_blocked(names, self.reader.layout.settings.blocked_sources):
             return [f"source: {names[0]} is blocked"]
-        if clock.seconds(record.get("fetched")) > clock.now() + _CLOCKS_MAY_DIFFER:
+        if clock.seconds(record.fetched_at) > clock.now() + _CLOCKS_MAY_DIFFER:
             return ["sanity: it was fetched in the future"]
-        series = "\0".join(map(record.get, ("tool", "in", "url", "subject", "attribute")))
-        history = partial(self._compare_in_series, f"{self.reader.scope.namespace}\0{series}", record.id)
         if artifact.faults is not None:
             return artifact.faults
-        is_series = with_history and series.strip("\0")
-        return sanity.faults(record.content) or sanity.faults(_measured(artifact), history if is_series else None)
+        history = self._history_of(record) if with_history else None
+        return sanity.faults(record.content) or sanity.faults(_measured(artifact), history)
+
+    def _history_of(self, record: Record) -> sanity.History | None:
+        """What gives the earlier numbers of the same call, page or claim. None if the record is of none of those."""
+        measured = (record.tool, record.input_hash, record.source_url, record.subject, record.attribute)
+        if not any(measured):
+            return None
+        return partial(self._compare_in_series, "\0".join((self.reader.scope.namespace, *measured)), record.id)
 
     def _compare_in_series(self, series: str, name: str, numbers: dict[str, float]) -> list[dict[str, float]]:
         """The numbers that a result is to be compared with. It becomes a sample itself."""
@@ -112,102 +124,124 @@ class Gate:
         return earlier
 
     def _out_of_date(self, record: Record) -> Iterator[str]:
-        if record.get("expires") and clock.seconds(record.get("expires")) <= clock.now():
+        if record.expires_at and clock.seconds(record.expires_at) <= clock.now():
             yield "freshness: it has expired. Fetch it again."
-        if is_withdrawn(self.reader, record) or ((known := self.reader.find(record.id)) and not known.record.holds):
+        if is_withdrawn(self.reader, record) or is_retired(self.reader, record):
             yield "freshness: it has been retired or found changed since it was fetched. Fetch it again."
-        if record.get("rests") and (change := change_in(self.reader.layout, record)):
+        if record.rests_on and (change := change_in(self.reader.layout, record)):
             yield f"freshness: {change} since it was read."
 
     def _cited(self, name: str) -> Record | None:
-        stored = self.reader.find(name)
-        return self.passed.get(name) or (stored.record if stored and stored.number in self.reader.view.seen else None)
+        """The record with this id, if it has just passed or is stored."""
+        return self.passed.get(name) or self.reader.find_seen(name)
 
     def _beneath(self, record: Record) -> dict[str, Record]:
+        """By id, all that a record cites, all that those cite, and so on."""
         found: dict[str, Record] = {}
-        pending = record.items("cites")
+        pending = record.cites
         while pending:
-            if (name := pending.pop()) not in found and (cited := self._cited(name)):
+            name = pending.pop()
+            if name not in found and (cited := self._cited(name)):
                 found[name] = cited
-                pending += cited.items("cites")
+                pending += cited.cites
         return found
 
     def unsupported(self, record: Record, as_history: bool = False) -> Iterator[str]:
-        """`as_history` asks only whether it could once have passed: what has gone stale since will show in recall."""
+        """What a record's sources and citations lack.
+
+        `as_history` asks only whether it could once have passed: what has gone stale since will show in recall.
+        """
         names = sources.names_of(record)
         if record.type == EVIDENCE and not names:
             yield "source: evidence needs a URL, a file, a tool or an origin."
         if record.type == EVIDENCE and names and not as_history and self.short_term.fails_often(names[0]):
             yield f"source: {names[0]} has failed too often of late."
-        if record.type in CONCLUSIONS and not record.get("cites"):
+        if record.type in CONCLUSIONS and not record.cites:
             yield f"citations: a {record.type} has to cite what it rests on, with --cites."
-        if record.type == COUNTERCLAIM and not self._cited(record.get("against")):
+        if record.type == COUNTERCLAIM and not self._cited(record.against):
             yield "citations: a counterclaim has to name the stored claim that it is against."
-        for name in record.items("cites"):
-            if not (cited := self._cited(name)):
+        for name in record.cites:
+            cited = self._cited(name)
+            if cited is None:
                 yield f"citations: {name} {'did not pass' if name in self.rulings else 'is not stored'}."
             elif not as_history and name not in self.passed and (why := self._unfit(cited)):
                 yield f"freshness: {name} {why}."
-        beneath = list(self._beneath(record).values())
-        counting = [one for one in beneath if one.type == EVIDENCE and (as_history or self._counts(one))]
-        was_backed = as_history and any(not one.content for one in beneath)
-        if record.type in NEEDS_SOURCES and not (was_backed or sources.are_independent(counting)):
-            origins = ", ".join(dict.fromkeys(name for one in counting for name in sources.names_of(one)[:1])) or "none"
-            yield f"sources: it needs two of another origin and with other content. Its origins are: {origins}."
+        if record.type in NEEDS_SOURCES:
+            yield from self._too_few_sources(record, as_history)
 
-    def _unfit(self, cited: Record) -> str:
-        if not cited.holds:
-            return f"is {cited.status}"
-        return f"is stale, as {doubt.caveat}" if (doubt := self.reader.freshness.doubt(cited)) else ""
+    def _too_few_sources(self, record: Record, as_history: bool) -> Iterator[str]:
+        beneath = self._beneath(record).values()
+        if as_history and any(not cited.content for cited in beneath):
+            return  # What has been forgotten may well have backed it.
+        evidence = [cited for cited in beneath if cited.type == EVIDENCE]
+        if not as_history:
+            evidence = list(filter(self._has_usable_source, evidence))
+        if not sources.are_independent(evidence):
+            origins = dict.fromkeys(names[0] for names in map(sources.names_of, evidence) if names)
+            listed = ", ".join(origins) or "none"
+            yield f"sources: it needs two of another origin and with other content. Its origins are: {listed}."
 
-    def _counts(self, evidence: Record) -> bool:
+    def _unfit(self, stored: Record) -> str:
+        """Why a stored entry cannot be relied on. Empty if it can."""
+        if not stored.holds:
+            return f"is {stored.status}"
+        doubt = self.reader.freshness.doubt(stored)
+        return f"is stale, as {doubt.caveat}" if doubt else ""
+
+    def _has_usable_source(self, evidence: Record) -> bool:
         names = sources.names_of(evidence)
         is_blocked = sources.is_blocked(names, self.reader.layout.settings.blocked_sources)
         return bool(names) and not is_blocked and not self.short_term.fails_often(names[0])
 
     def _contradictions(self, record: Record) -> Iterator[str]:
-        """Evidence only records what a source said, and a counterclaim is meant to oppose its claim."""
-        if record.type == EVIDENCE:
+        """A reason for each memory, and each result of this batch, that says otherwise than a record."""
+        if record.type == EVIDENCE:  # It only records what a source said.
             return
-        opposed = self._cited(record.get("against"))
-        spared = {opposed.id, *self._beneath(opposed)} if opposed else set()
-        conflicting = (stored.record for stored, _ in finding.conflicts(self.reader, record))
-        fit = (other for other in conflicting if not self._unfit(other))
-        for other in (*fit, *(one for one in self.passed.values() if finding.contradicts(record, one))):
-            if other.id not in spared and other.id != record.id:
-                yield f"contradiction: {other.id} says otherwise."
+        spared = {record.id}
+        if opposed := self._cited(record.against):  # A counterclaim is meant to contradict that, and what it cites.
+            spared.update([opposed.id, *self._beneath(opposed)])
+        rivals = [
+            stored.record for stored, _ in finding.conflicts(self.reader, record) if not self._unfit(stored.record)
+        ]
+        rivals += [other for other in self.passed.values() if finding.contradicts(record, other)]
+        for rival in rivals:
+            if rival.id not in spared:
+                yield f"contradiction: {rival.id} says otherwise."
 
 
 def _measured(artifact: Artifact) -> object:
-    """Its data, or else the number in its claim."""
+    """What a result's sanity is judged by: its data, or else the number in its claim, or else its content."""
     if artifact.data is not None:
         return artifact.data
+    record = artifact.record
     try:
-        return {artifact.record.get("attribute"): float(artifact.record.get("value").replace(",", ""))}
+        return {record.attribute: float(record.value.replace(",", ""))}
     except ValueError:
-        return artifact.record.content
+        return record.content
 
 
-def admit_imports(
+def verify_imports(
     short_term: ShortTermStore, reader: EntryReader, draft: Draft, records: list[Record]
 ) -> dict[str, str]:
-    """Why each of these may not come in. What rests on one that may not, may not either."""
-    judge = Gate(reader, draft, short_term, {})
-    judge.passed = {record.id: record for record in records}
+    """Judge imported records, and let the draft take those that pass. Returns why each other one fails, by id."""
+    verifier = Verifier(reader, draft, short_term, {})
+    verifier.passed = {record.id: record for record in records}
+    to_judge = [record for record in records if record.type in VERIFIED and record.content and not record.struck]
     refused: dict[str, str] = {}
-    gated = [record for record in records if record.type in VERIFIED and record.content and not record.struck]
-    for record in gated:
-        if reasons := judge.unsound(Artifact.of(record), with_history=False):
+    for record in to_judge:
+        if reasons := verifier.unsound(Artifact.of(record), with_history=False):
             refused[record.id] = reasons[0]
-        elif record.type == EVIDENCE and not (record.get("rests") or record.get("expires")):
+        elif record.type == EVIDENCE and not (record.rests_on or record.expires_at):
             refused[record.id] = "freshness: evidence needs a file to rest on, or a time when it expires."
-    while True:
+    while True:  # What rests on a refused record is refused in the next round.
         for name in refused:
-            judge.passed.pop(name, None)
-        more = {
-            r.id: why for r in gated if r.id not in refused and (why := next(judge.unsupported(r, as_history=True), ""))
-        }
-        if not more:
-            draft.verified.update(record.id for record in records if record.id not in refused)
-            return refused
-        refused.update(more)
+            verifier.passed.pop(name, None)
+        newly_refused = {}
+        for record in to_judge:
+            if record.id not in refused and (why := next(verifier.unsupported(record, as_history=True), "")):
+                newly_refused[record.id] = why
+        if not newly_refused:
+            break
+        refused.update(newly_refused)
+    draft.verified.update(record.id for record in records if record.id not in refused)
+    return refused

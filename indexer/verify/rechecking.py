@@ -22,7 +22,8 @@ from indexer.notes.layout import Layout
 from indexer.notes.record import Record
 from indexer.text.encoding import decode
 from indexer.verify import sanity, sources
-from indexer.verify.artifacts import digest, etag_as_kept
+from indexer.verify.artifacts import etag_as_kept
+from indexer.verify.json_values import digest
 
 FRESH, STALE, FAILED, SKIPPED = "fresh", "stale", "failed", "skipped"
 _NEARLY_DUE = 0.2  # Of its time to live.
@@ -34,70 +35,82 @@ Rerun = Callable[[str, dict[str, Any]], Any]  # Calls a registered tool. Raises 
 
 @dataclass(frozen=True)
 class Rechecked:
+    """An entry's id and its `SourceCheck`, as callers are shown them."""
+
     id: str
     status: str
     detail: str = ""
 
 
-class Finding(NamedTuple):
+class SourceCheck(NamedTuple):
+    """What going back to a source has shown."""
+
     status: str
     detail: str = ""
 
 
 def _lifetime(record: Record) -> float:
     try:
-        return min(max(0, float(record.get("ttl"))), 1e10)
+        return min(max(0, float(record.ttl)), 1e10)
     except ValueError:
         return 0
 
 
 def due_at(reader: EntryReader, record: Record) -> float | None:
-    """None for what has no source to go back to, or no reason to."""
-    if not any(map(record.get, ("rests", "url", "tool"))):
+    """When an entry is next to be re-checked. None if it has no source to go back to, or no reason to."""
+    if not (record.rests_on or record.source_url or record.tool):
         return None
     expires = reader.freshness.expires(record)
-    if reader.freshness.own(record):
+    if reader.freshness.own_caveat(record):
         return 0
     return None if expires is None else expires - _NEARLY_DUE * _lifetime(record)
 
 
-def recheck_file(layout: Layout, record: Record) -> Finding:
+def recheck_file(layout: Layout, record: Record) -> SourceCheck:
     change = change_in(layout, record)
-    return Finding(STALE, change) if change else Finding(FRESH)
+    return SourceCheck(STALE, change) if change else SourceCheck(FRESH)
 
 
-def recheck(layout: Layout, uses: Uses, record: Record, rerun: Rerun, was_rechecked: bool = False) -> Finding:
-    if record.get("rests"):
+def recheck(layout: Layout, uses: Uses, record: Record, rerun: Rerun, was_rechecked: bool = False) -> SourceCheck:
+    """Go back to an entry's file, page or tool. `was_rechecked` says whether that has been done before."""
+    if record.rests_on:
         return recheck_file(layout, record)
     if sources.is_blocked(sources.names_of(record), layout.settings.blocked_sources):
-        return Finding(SKIPPED, "its source is blocked")
-    if record.get("url"):
+        return SourceCheck(SKIPPED, "its source is blocked")
+    if record.source_url:
         return _at_url(record, was_rechecked)
-    if not record.get("tool"):
-        return Finding(SKIPPED, "it has no source of its own; re-check what it cites")
+    if not record.tool:
+        return SourceCheck(SKIPPED, "it has no source of its own; re-check what it cites")
     if not uses.was_called(record):
-        return Finding(SKIPPED, "its tool call was not made on this machine; make it and verify the result")
+        return SourceCheck(SKIPPED, "its tool call was not made on this machine; make it and verify the result")
     try:
-        value = rerun(record.get("tool"), json.loads(record.get("args")))
+        value = rerun(record.tool, json.loads(record.arguments_json))
     except (KeyError, ValueError):
-        return Finding(SKIPPED, "only a program that registers its tool can re-check it, and only with its arguments")
+        return SourceCheck(
+            SKIPPED, "only a program that registers its tool can re-check it, and only with its arguments"
+        )
     except MemidxError as error:
-        return Finding(FAILED, str(error))
-    return Finding(FRESH) if digest(value) == record.get("out") else Finding(STALE, "its tool now gives another result")
+        return SourceCheck(FAILED, str(error))
+    if digest(value) != record.output_hash:
+        return SourceCheck(STALE, "its tool now gives another result")
+    return SourceCheck(FRESH)
 
 
-def note(uses: Uses, record: Record, found: Finding) -> None:
-    """A file is compared on every reading, so only other sources need their failure kept."""
-    if found.status == FRESH:
-        uses.recheck(record.id, Recheck(clock.now() + _lifetime(record)))
-    elif found.status == STALE and not record.get("rests"):
-        uses.recheck(record.id, Recheck(failure=found.detail))
+def note(uses: Uses, record: Record, check: SourceCheck) -> None:
+    """Keep what a re-check has shown. A file is compared on every reading, so its failure need not be kept."""
+    if check.status == FRESH:
+        uses.note_recheck(record.id, Recheck(clock.now() + _lifetime(record)))
+    elif check.status == STALE and not record.rests_on:
+        uses.note_recheck(record.id, Recheck(failure=check.detail))
 
 
 def _is_allowed(url: str) -> bool:
+    """Whether the user's own settings let this URL be fetched. A port other than the usual has to be named there."""
     try:
         parts = urlsplit(url)
-        names = {parts.netloc.lower(), *[parts.hostname or ""] * (parts.port is None)}
+        names = {parts.netloc.lower()}
+        if parts.port is None:
+            names.add(parts.hostname or "")
     except ValueError:
         return False
     return parts.scheme in ("http", "https") and parts.username is None and not names.isdisjoint(allowed_hosts())
@@ -109,35 +122,44 @@ class _WithinAllowedHosts(urllib.request.HTTPRedirectHandler):
 
 
 def _spelled_out(text: str) -> str:
-    """Whole words only, so that 30 is not found in 300."""
+    """A text's words with a space on each side of each, so that a search for 30 does not find 300."""
     return " ".join(["", *re.findall(r"[a-z]+|[0-9]+(?:[.,][0-9]+)*|[^\W_]", text.casefold()), ""])
 
 
-def _at_url(record: Record, was_rechecked: bool) -> Finding:
-    url, etag = record.get("url"), record.get("etag")
-    if not _is_allowed(url):
-        return Finding(SKIPPED, f"its host is not under allow_hosts in {config_file()}")
-    headers = {"User-Agent": "memidx", **({"If-None-Match": etag} if etag and etag[0] != "#" else {})}
+def _at_url(record: Record, was_rechecked: bool) -> SourceCheck:
+    if not _is_allowed(record.source_url):
+        return SourceCheck(SKIPPED, f"its host is not under allow_hosts in {config_file()}")
+    headers = {"User-Agent": "memidx"}
+    if record.etag and not record.etag.startswith("#"):  # That is only its hash.
+        headers["If-None-Match"] = record.etag
     try:
         opener = urllib.request.build_opener(_WithinAllowedHosts)
-        with opener.open(urllib.request.Request(url, headers=headers), timeout=_TIMEOUT) as response:
-            body, etag_now = response.read(_LARGEST_PAGE), etag_as_kept(response.headers.get("ETag", ""))
+        with opener.open(urllib.request.Request(record.source_url, headers=headers), timeout=_TIMEOUT) as response:
+            body = response.read(_LARGEST_PAGE)
+            etag = etag_as_kept(response.headers.get("ETag", ""))
     except urllib.error.HTTPError as error:
         error.close()
         if error.code == 304:
-            return Finding(FRESH)
-        return Finding(STALE, "its page is gone") if error.code in (404, 410) else Finding(FAILED, f"HTTP {error.code}")
+            return SourceCheck(FRESH)
+        if error.code in (404, 410):
+            return SourceCheck(STALE, "its page is gone")
+        return SourceCheck(FAILED, f"HTTP {error.code}")
     except (OSError, ValueError, HTTPException) as error:
-        return Finding(FAILED, f"its host could not be reached ({type(error).__name__})")
-    if (etag and etag == etag_now) or digest(body) == record.get("hash"):
-        return Finding(FRESH)
+        return SourceCheck(FAILED, f"its host could not be reached ({type(error).__name__})")
+    return _compare_page(record, body, etag, was_rechecked)
+
+
+def _compare_page(record: Record, body: bytes, etag: str, was_rechecked: bool) -> SourceCheck:
+    """Compare an entry with its page as it is now: by ETag or hash, and without those by its words."""
+    if (etag and etag == record.etag) or digest(body) == record.source_hash:
+        return SourceCheck(FRESH)
     text = decode(body).text
     if sanity.is_error_page(text):
-        return Finding(FAILED, "its host sent an error page")
-    if record.get("hash") or (etag and etag_now):
-        return Finding(STALE, "its page has changed")
+        return SourceCheck(FAILED, "its host sent an error page")
+    if record.source_hash or (record.etag and etag):
+        return SourceCheck(STALE, "its page has changed")
     if _spelled_out(record.content) in _spelled_out(html.unescape(re.sub(r"<[^<>]{1,2000}>", " ", text))):
-        return Finding(FRESH)
+        return SourceCheck(FRESH)
     if was_rechecked:
-        return Finding(STALE, "its page no longer holds its words")
-    return Finding(SKIPPED, "it has no ETag or hash to compare, and the page does not hold its words")
+        return SourceCheck(STALE, "its page no longer holds its words")
+    return SourceCheck(SKIPPED, "it has no ETag or hash to compare, and the page does not hold its words")

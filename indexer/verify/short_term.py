@@ -1,4 +1,4 @@
-"""Short-term memory, and what has been seen of sources and series. It is in the user's state folder."""
+"""The short-term store in the state folder: staged results, sources' recent failures, and series of numbers."""
 
 import json
 from collections.abc import Callable, Iterator, Sequence
@@ -28,6 +28,8 @@ _SAMPLES_KEPT, _SAMPLE_SECONDS = 15, 30 * 86400
 
 
 class Slot(NamedTuple):
+    """The turn that a result is staged for. No other sees it."""
+
     namespace: str
     session: str
     turn: str
@@ -42,7 +44,7 @@ class Sample(NamedTuple):
     numbers: dict[str, float]
 
 
-def _said(artifact: Artifact) -> tuple[str, str]:
+def _texts(artifact: Artifact) -> tuple[str, str]:
     return artifact.record.content, json.dumps(artifact.data, ensure_ascii=False)
 
 
@@ -56,14 +58,14 @@ class ShortTermStore:
             yield database
 
     def put(self, slot: Slot, artifact: Artifact, key: str = "") -> None:
-        """With a key, it can answer a cached call. Past the bounds, the least recently used go."""
+        """Stage a result. With a key, it can answer a cached call. Past the bounds, the least recently used go."""
         text, now = artifact.encode(), clock.now()
         if len(text) > _LARGEST_ITEM:
             raise MemidxError(f"A result of over {_LARGEST_ITEM >> 20} MB is too large to keep. Keep a part of it.")
         expires = now + 60 * self._settings.short_term_minutes
         with self._open() as database:
             database.execute("DELETE FROM staged WHERE expires <= ?", [now])
-            row = (*slot[:3], artifact.record.id, slot.branch, key, text, expires, now)
+            row = (slot.namespace, slot.session, slot.turn, artifact.record.id, slot.branch, key, text, expires, now)
             database.execute("REPLACE INTO staged VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
             database.execute(
                 """DELETE FROM staged WHERE rowid IN (SELECT own FROM (
@@ -74,6 +76,7 @@ class ShortTermStore:
             )
 
     def items(self, slot: Slot, before: float = float("inf")) -> dict[str, Artifact]:
+        """A slot's results by id, oldest first, without those that were staged or used after `before`."""
         with self._open(writing=False) as database:
             rows = database.execute(
                 f"SELECT id, artifact FROM staged WHERE {_SLOT} AND expires > ? AND used <= ? ORDER BY rowid",
@@ -82,11 +85,15 @@ class ShortTermStore:
             return {name: Artifact.decode(text) for name, text in rows}
 
     def answer(self, slot: Slot, key: str) -> Artifact | None:
+        """The latest staged result of a cached call. Asking for it counts as a use."""
         with self._open() as database:
             query = f"SELECT rowid, artifact FROM staged WHERE {_SLOT} AND key = ? AND expires > ? ORDER BY rowid DESC"
-            if row := database.execute(query, [*slot, key, clock.now()]).fetchone():
-                database.execute("UPDATE staged SET used = ? WHERE rowid = ?", [clock.now(), row[0]])
-            return row and Artifact.decode(row[1])
+            row = database.execute(query, [*slot, key, clock.now()]).fetchone()
+            if row is None:
+                return None
+            rowid, text = row
+            database.execute("UPDATE staged SET used = ? WHERE rowid = ?", [clock.now(), rowid])
+            return Artifact.decode(text)
 
     def slots(self, session: str) -> list[Slot]:
         with self._open(writing=False) as database:
@@ -101,20 +108,21 @@ class ShortTermStore:
                 database.executemany(f"DELETE FROM staged WHERE {_SLOT} AND id = ?", [(*slot, name) for name in names])
 
     def drop_answers(self, namespace: str, key: str | None = None) -> None:
+        """Stop the results of one call, or of all, from answering it again. They stay staged, for citing."""
         with self._open() as database:
             database.execute(
                 "UPDATE staged SET key = '' WHERE namespace = ? AND key = coalesce(?, key)", [namespace, key]
             )
 
-    def purge(self, name: str, tells: Callable[[str], bool]) -> None:
-        if self._path.exists():
-            with self._open() as database:
-                rows = database.execute("SELECT rowid, id, artifact FROM staged").fetchall()
-                gone = [
-                    [row] for row, own, text in rows if own == name or any(map(tells, _said(Artifact.decode(text))))
-                ]
-                database.executemany("DELETE FROM staged WHERE rowid = ?", gone)
-                database.execute("DELETE FROM series WHERE sample = ?", [name])
+    def purge(self, name: str, gives_away: Callable[[str], bool]) -> None:
+        """Delete a forgotten entry's staged copies and samples, and every result that gives its text away."""
+        if not self._path.exists():
+            return
+        with self._open() as database:
+            for rowid, staged_id, text in database.execute("SELECT rowid, id, artifact FROM staged").fetchall():
+                if staged_id == name or any(map(gives_away, _texts(Artifact.decode(text)))):
+                    database.execute("DELETE FROM staged WHERE rowid = ?", [rowid])
+            database.execute("DELETE FROM series WHERE sample = ?", [name])
 
     def note_outcome(self, origin: str, failed: bool) -> None:
         with self._open() as database:
@@ -126,6 +134,7 @@ class ShortTermStore:
             )
 
     def fails_often(self, origin: str) -> bool:
+        """Whether a source has failed several times in the last day, and in at least half of its latest tries."""
         with self._open(writing=False) as database:
             query = "SELECT count(*), total(failed) FROM outcomes WHERE origin = ? AND time >= ?"
             tried, failed = database.execute(query, [origin, clock.now() - _OUTCOME_SECONDS]).fetchone()
@@ -133,7 +142,7 @@ class ShortTermStore:
 
     def earlier_numbers(self, sample: Sample, unsaved: Sequence[Sample] = ()) -> list[dict[str, float]]:
         """The numbers of a series' other samples, newest first. `unsaved` are later than all that is stored."""
-        numbers = {one.id: one.numbers for one in reversed(unsaved) if one.series == sample.series}
+        numbers = {other.id: other.numbers for other in reversed(unsaved) if other.series == sample.series}
         with self._open(writing=False) as database:
             query = "SELECT sample, numbers FROM series WHERE name = ? AND time >= ? ORDER BY time DESC, rowid DESC"
             for name, saved in database.execute(query, [sample.series, clock.now() - _SAMPLE_SECONDS]):

@@ -1,4 +1,4 @@
-"""Staging and verifying from end to end."""
+"""The commands that stage results, verify them and end a turn."""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, fields
@@ -18,12 +18,14 @@ from indexer.errors import MemidxError
 from indexer.notes.branches import DEFAULT_SESSION
 from indexer.storage.meter import Meter
 from indexer.verify.artifacts import Artifact, Details, build
-from indexer.verify.judging import NEEDS_REVISION, REJECTED, Gate, Ruling
+from indexer.verify.judging import NEEDS_REVISION, REJECTED, Ruling, Verifier
 from indexer.verify.short_term import ShortTermStore, Slot
 
 
 @dataclass(frozen=True)
 class Staged:
+    """A result in short-term memory, as callers are shown it."""
+
     id: str
     type: str
     content: str
@@ -33,7 +35,7 @@ class Staged:
 
 def _described(artifact: Artifact) -> Staged:
     record = artifact.record
-    return Staged(record.id, record.type, record.content, record.items("cites"), record.get("expires") or None)
+    return Staged(record.id, record.type, record.content, record.cites, record.expires_at or None)
 
 
 def short_term_of(call: Call) -> ShortTermStore:
@@ -45,14 +47,18 @@ def _slot(call: Call, session: str, turn: str) -> Slot:
 
 
 def _whole_id(reader: EntryReader, staged: Collection[str], name: str) -> str:
+    """The id that starts like this: of a staged result if there is one, or else of an entry."""
     if not isinstance(name, str):
         raise MemidxError("An id is text. A cached answer has none if short-term memory could not be written.")
-    found = [own for own in staged if name.strip() and own.startswith(name.strip().lower())]
+    start = name.strip().lower()
+    found = [known for known in staged if start and known.startswith(start)]
     if len(found) > 1:
         raise MemidxError(f"{name!r} is the start of several staged ids: {', '.join(found[:8])}. Give more of it.")
-    if not found and not any(known.startswith(name.strip().lower()) for known in reader.versions):
+    if found:
+        return found[0]
+    if not any(known.startswith(start) for known in reader.versions):
         raise MemidxError("That id is neither staged in this turn nor stored. `memidx stage` lists what is staged.")
-    return found[0] if found else reader.resolve_seen(name).id
+    return reader.resolve_seen(name).id
 
 
 @read_only
@@ -69,10 +75,9 @@ def _artifact_of(call: Call, staged: Collection[str], kind: str, content: str, g
     if unknown := given.keys() - {field.name for field in fields(Details)}:
         raise MemidxError(f"A result has no {', '.join(sorted(unknown))}. See docs/verification.md for what it has.")
     cites = given.get("cites", ())
-    given["cites"] = [
-        _whole_id(reader, staged, name)
-        for name in (filter(None, cites.split(",")) if isinstance(cites, str) else cites)
-    ]
+    if isinstance(cites, str):
+        cites = filter(None, cites.split(","))
+    given["cites"] = [_whole_id(reader, staged, name) for name in cites]
     given["against"] = _whole_id(reader, staged, given["against"]) if given.get("against") else ""
     return build(reader, kind, content, Details(**{**given, "provenance": provenance}))
 
@@ -92,34 +97,35 @@ def list_staged(call: Call, session: str, turn: str) -> list[Staged]:
 
 
 def _judge(call: Call, staged: dict[str, Artifact], names: list[str], command: str = "verify") -> list[Ruling]:
-    """Put staged results to the gate, store those that pass, and keep what the judging has shown."""
+    """Judge staged results, store those that pass, and keep what the judging has shown."""
     if not names:
         return []
     short_term, uses = short_term_of(call), uses_of(call)
     with transaction(call) as tx:
-        judged = tx.change(command, names, _put_to_gate, short_term, staged, names)
-        for sample in judged.samples:
+        verifier = tx.change(command, names, _draft_rulings, short_term, staged, names)
+        for sample in verifier.samples:
             short_term.add_sample(sample)
-        for record in judged.passed.values():
+        for record in verifier.passed.values():
             uses.note_call(record)
             # To see a stored result again is as good as a re-check.
-            if judged.rulings[record.id].duplicate and record.get("expires"):
-                uses.recheck(record.id, Recheck(clock.seconds(record.get("expires"))))
-    rulings = list(judged.rulings.values())
+            if verifier.rulings[record.id].duplicate and record.expires_at:
+                uses.note_recheck(record.id, Recheck(clock.seconds(record.expires_at)))
+    rulings = list(verifier.rulings.values())
     causes = [ruling.reasons[0].partition(":")[0].lower() for ruling in rulings if ruling.status == REJECTED]
     Meter(call.state_folder, call.scope.namespace, call.warn).count(*(f"rejected {cause}" for cause in causes))
     return rulings
 
 
-def _put_to_gate(
+def _draft_rulings(
     reader: EntryReader, draft: Draft, short_term: ShortTermStore, staged: dict[str, Artifact], names: list[str]
-) -> Gate:
-    judge = Gate(reader, draft, short_term, staged)
-    judge.judge(names)
-    return judge
+) -> Verifier:
+    verifier = Verifier(reader, draft, short_term, staged)
+    verifier.judge(names)
+    return verifier
 
 
 def verify(call: Call, session: str, turn: str, ids: Collection[str]) -> list[Ruling]:
+    """Judge some of a turn's results, or all if none is named. Only those that need revision stay staged."""
     short_term, slot = short_term_of(call), _slot(call, session, turn)
     staged = short_term.items(slot)
     names = _whole_ids(call, staged, ids) or list(staged)
@@ -133,7 +139,7 @@ def verify(call: Call, session: str, turn: str, ids: Collection[str]) -> list[Ru
 
 
 def add_verified(call: Call, new: NewEntry) -> Added:
-    """`add` for the types that need verifying. It goes through the gate, and may cite what this turn has staged."""
+    """`add` for the types that need verifying. The entry is judged at once, and may cite what this turn has staged."""
     kind = editing.record_of(new).type
     if new.imported_from or new.happened or new.context:
         raise MemidxError(f"A {kind} has sources in place of a teller, date or context. Leave those out.")
@@ -156,6 +162,7 @@ def add_verified(call: Call, new: NewEntry) -> Added:
 
 
 def end_turn(call: Call, session: str, turn: str, staged_before: float = inf) -> list[Ruling]:
+    """Judge a turn's conclusions along with what they cite, and drop all that it has staged."""
     short_term, slot = short_term_of(call), _slot(call, session, turn)
     staged = short_term.items(slot, staged_before)
     rulings = _judge(call, staged, [name for name, artifact in staged.items() if artifact.record.type in CONCLUSIONS])
