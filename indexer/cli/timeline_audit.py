@@ -46,7 +46,7 @@ def _timeline_lines(history: "Timeline") -> Iterator[str]:
 @click.option("--mermaid", is_flag=True, help="Draw the whole graph.")
 @prints_result
 def show(mermaid: bool) -> Result:
-    """List what a branch has lived."""
+    """List a branch's own history."""
     with opened() as workspace:
         if mermaid:
             chart = workspace.timeline_mermaid()
@@ -72,7 +72,7 @@ def fork(branches: tuple[str, ...], reason: str) -> Result:
 @_reason_option
 @prints_result
 def merge(branches: tuple[str, ...], into: str, reason: str) -> Result:
-    """Tell a branch what others have lived."""
+    """Give a branch the entries of others, as imports."""
     with opened() as workspace:
         node = workspace.merge(*branches, into=into, reason=reason)
     lines = [f"Merged {', '.join(branches)} into {into}."]

@@ -103,7 +103,7 @@ class Draft:
     def mark(self, stored: StoredEntry, **fields: Unpack[Fields]) -> None:
         """Add a mark: this branch's verdict on another branch's entry. It can set only the fields in `VERDICTS`."""
         texts = texts_by_key(fields)
-        if not texts.keys() <= set(VERDICTS):
+        if not texts.keys() <= {verdict.key for verdict in VERDICTS}:
             raise _belongs_elsewhere(stored)
         reason = texts.pop(Record.reason.key, "")
         verdict = {key: text or UNSET for key, text in texts.items()}

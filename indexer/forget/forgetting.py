@@ -36,7 +36,7 @@ def forget(call: Call, name: str, answerer: Answerer | None) -> Forgotten:
         if files.git.unfinished():
             call.warn(f"{INDEX_FILE}: may list a word of it until git's work is finished. Run `memidx sync` then.")
         tidy_turn_state(call)
-        forgetting = Forgetting(call, text, record.get("ns") or call.scope.namespace, mute_hashes, answerer)
+        forgetting = Forgetting(call, text, record.namespace or call.scope.namespace, mute_hashes, answerer)
         for store in STORES:
             store.purge(forgetting)
         changed_files = list(dict.fromkeys(tx.changed_files))
@@ -67,7 +67,7 @@ def _renew_mutes(call: Call, mute_hashes: MuteHashes) -> None:
 def _places_of_copies(call: Call, text: ForgottenText) -> list[str]:
     """Where the user's notes still say the same. That is theirs to delete."""
     reader = reader_of(call)
-    twins = (duplicate(reader, Record(wording, {})) for wording in sorted(text.texts))
+    twins = (duplicate(reader, Record.new(wording)) for wording in sorted(text.texts))
     return sorted({f"{twin.row.path}:{twin.row.start_line}" for twin in twins if twin})
 
 

@@ -86,7 +86,7 @@ class ForgottenText:
         if self.entry_id in text:
             for located in find_records(bare, ()):
                 if located.record.id == self.entry_id and located.record.content:
-                    only_id = Record("", {"id": self.entry_id, "forgotten": "yes"})
+                    only_id = Record.new("", id=self.entry_id, forgotten_at="yes")
                     put(located.start, located.end, [only_id.line(located.bullet)])
         return "".join(lines)
 

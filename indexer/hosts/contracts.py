@@ -8,15 +8,10 @@ from indexer.notes.host_loading import (
     CODEX,
     LOADING,
     OPENCLAW,
-    auto_memory_folder,
-    claude_home,
     claude_loads_whole,
     openclaw_loads_whole,
-    project_of,
 )
 from indexer.text.size import utf16_units
-
-__all__ = ["HOSTS", "Host", "auto_memory_folder", "claude_home", "project_of"]
 
 
 class Host(NamedTuple):

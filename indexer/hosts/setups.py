@@ -17,9 +17,9 @@ from indexer.config import templates
 from indexer.config.folders import state_folder
 from indexer.errors import MemidxError
 from indexer.hosts import json_edit
-from indexer.hosts.contracts import auto_memory_folder, claude_home, project_of
 from indexer.hosts.json_edit import Place
 from indexer.hosts.toml_edit import server_table
+from indexer.notes.host_loading import auto_memory_folder, claude_home, project_of
 
 _LONGEST_INTERPRETER = 120
 _HOST_TIME_OUT = 10  # Seconds. The hook ends itself long before.

@@ -14,7 +14,7 @@ K = TypeVar("K")
 NAME, NAME_RULE = re.compile(r"\w[\w./-]{0,39}"), "up to 40 letters, digits, dots, dashes and slashes"
 DEFAULT_NAMESPACE = DEFAULT_SESSION = "default"
 UNSET = "-"  # In a mark, takes a field away.
-VERDICTS = ("superseded_by", "reason", "untrusted", "trusted", "confidence")
+VERDICTS = (Record.superseded_by, Record.reason, Record.contradicts, Record.trusted_at, Record.confidence)
 _FOREVER = "~"  # Sorts after every time.
 
 Times = dict[str, str]  # Each branch, and the time up to which its entries count.
@@ -71,8 +71,8 @@ class Branches:
         self.horizons = {MAIN: Horizon({MAIN: _FOREVER}, {})}
         self.makers: dict[str, Record] = {}  # The fork or merge that each branch starts from.
         self._ended: Times = {}  # Up to when another branch has taken over each one's entries.
-        nodes = [record for record in records if record.fields.get("type") in (FORK, MERGE, MARK)]
-        nodes.sort(key=lambda node: (node.get("at"), node.id))
+        nodes = [record for record in records if record.type in (FORK, MERGE, MARK)]
+        nodes.sort(key=lambda node: (node.recorded_at, node.id))
         self.marks = [node for node in nodes if node.type == MARK]
         for node in nodes:
             if node.type == FORK:
@@ -81,7 +81,7 @@ class Branches:
                 self._merge(node)
         going_on = set()  # Merged, but written to since.
         if self._ended:
-            going_on = {r.branch for r in records if r.get("at") > self._ended.get(r.branch, _FOREVER)}
+            going_on = {r.branch for r in records if r.recorded_at > self._ended.get(r.branch, _FOREVER)}
         self.merged = self._ended.keys() - going_on
 
     def _start(self, name: str, node: Record, inherited: Horizon) -> None:
@@ -96,14 +96,14 @@ class Branches:
 
     def _fork(self, node: Record) -> None:
         if parent := self.horizons.get(node.branch):
-            for name in node.items("into"):
-                self._start(name, node, parent.until(node.get("at")))
+            for name in node.new_branches:
+                self._start(name, node, parent.until(node.recorded_at))
 
     def _merge(self, node: Record) -> None:
-        names = [name for name in node.items("of") if name in self.horizons]
+        names = [name for name in node.merged_branches if name in self.horizons]
         if not names:
             return
-        sources = [self.horizons[name].until(node.get("at")) for name in names]
+        sources = [self.horizons[name].until(node.recorded_at) for name in names]
         is_new = node.branch not in self.horizons
         # A new branch has first-hand what all of its sources have, and takes the place of an ancestor that has been
         # idle since the fork.
@@ -116,7 +116,7 @@ class Branches:
             }
         known = _latest(*(times for source in sources for times in source))
         self._start(node.branch, node, Horizon(common, known))
-        ended = {name: node.get("at") for name in names if is_new or name != MAIN}
+        ended = {name: node.recorded_at for name in names if is_new or name != MAIN}
         self._ended = _latest(self._ended, ended, common)
         self._ended.pop(node.branch, None)
 
@@ -137,21 +137,21 @@ class Branches:
 
     def seen(self, records: Mapping[K, Record], scope: Scope) -> dict[K, Record]:
         """The entries that a branch sees, as it sees them: second-hand ones have a `from`, and marks are applied."""
-        records = {key: r for key, r in records.items() if r.fields.get("ns", scope.namespace) == scope.namespace}
-        if len(self.horizons) == 1 and not any("branch" in record.fields for record in records.values()):
+        records = {key: r for key, r in records.items() if r.namespace in ("", scope.namespace)}
+        if len(self.horizons) == 1 and not any(record.text(Record.branch) for record in records.values()):
             return records
         horizon = self.horizon(scope)
         marks = self._marks_within(horizon)
         found = {}
         for key, record in records.items():
-            source = self.source_of(record.branch, horizon, record.get("at"))
+            source = self.source_of(record.branch, horizon, record.recorded_at)
             if source is None:
                 continue
-            if source and not record.get("from"):
-                record = record.changed(**{"from": source})
+            if source and not record.imported_from:
+                record = record.changed(imported_from=source)
             for mark, is_ours in marks.get(record.id, ()):
                 # Another branch's verdict counts only as news that a second-hand entry no longer holds.
-                if is_ours or (source and mark.get("superseded_by")):
+                if is_ours or (source and mark.superseded_by):
                     record = marked(record, mark)
             found[key] = record
         _add_successors(found, records, marks)
@@ -160,9 +160,9 @@ class Branches:
     def _marks_within(self, horizon: Horizon) -> _Marks:
         marks: _Marks = {}
         for mark in self.marks:
-            source = self.source_of(mark.branch, horizon, mark.get("at"))
+            source = self.source_of(mark.branch, horizon, mark.recorded_at)
             if source is not None:
-                marks.setdefault(mark.get("of"), []).append((mark, not source))
+                marks.setdefault(mark.marked_id, []).append((mark, not source))
         return marks
 
     def shared(self, records: Mapping[K, Record]) -> set[K]:
@@ -190,11 +190,11 @@ def _add_successors(seen: dict[K, Record], records: Mapping[K, Record], marks: _
         return
     unseen = {record.id: key for key, record in records.items() if key not in seen}
     while struck:
-        key = unseen.pop(struck.pop().get("superseded_by"), None)
+        key = unseen.pop(struck.pop().superseded_by, None)
         if key is None:
             continue
         successor = records[key]
-        successor = successor.changed(**{"from": successor.get("from") or f"branch {successor.branch}"})
+        successor = successor.changed(imported_from=successor.imported_from or f"branch {successor.branch}")
         for mark, is_ours in marks.get(successor.id, ()):
             if is_ours:
                 successor = marked(successor, mark)
@@ -205,5 +205,6 @@ def _add_successors(seen: dict[K, Record], records: Mapping[K, Record], marks: _
 
 def marked(record: Record, mark: Record) -> Record:
     """An entry with a mark's verdicts applied to it."""
-    fields = {name: "" if mark.get(name) == UNSET else mark.get(name) for name in VERDICTS if name in mark.fields}
-    return record._replace(struck=record.struck or "superseded_by" in fields).changed(**fields)
+    verdicts = {field.key: mark.text(field) for field in VERDICTS if mark.text(field)}
+    texts = {key: "" if text == UNSET else text for key, text in verdicts.items()}
+    return record._replace(struck=record.struck or bool(mark.superseded_by)).with_texts(texts)

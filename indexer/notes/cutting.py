@@ -46,7 +46,7 @@ def cut(body: str, limit: int, with_pointers: bool) -> list[Passage]:
         prose_up_to(start)
         record, position = masked(written), end
         # An untrusted entry is indexed, since another branch may trust it. Each view leaves out its own.
-        if_trusted = record.changed(untrusted="") if "untrusted" in record.fields else record
+        if_trusted = record.changed(contradicts=()) if record.contradicts else record
         kind = WRITTEN if if_trusted.holds else RETIRED
         passages.append(Passage(f"- {' '.join(record.content.split())}", start, end - 1, kind, "", record))
     prose_up_to(len(lines))

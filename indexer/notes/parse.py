@@ -199,7 +199,7 @@ def _version_warnings(note: Note) -> list[str]:
     """A warning for the first entry that is in a newer format, if there is one."""
     for block in note.blocks:
         if block.record and block.record.is_newer:
-            error = NewerFormat(f"{note.path}:{block.start_line}", block.record.get("v")[:10])
+            error = NewerFormat(f"{note.path}:{block.start_line}", block.record.version[:10])
             return [f"{error} Until then such entries are left out."]
     return []
 

@@ -11,7 +11,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from hashlib import blake2b
-from typing import Literal, NamedTuple, Self, TypedDict, Unpack, cast, overload
+from typing import NamedTuple, Self, TypedDict, Unpack, cast, overload
 
 from indexer import clock
 from indexer.text.secrets import mask
@@ -117,7 +117,6 @@ class Fields(TypedDict, total=False):
     imported_from: str
     relates: Sequence[str]
     contradicts: Sequence[str]
-    untrusted: str  # `contradicts`, by its key.
     trusted_at: str
     import_ref: str
     note_name: str
@@ -148,7 +147,7 @@ def texts_by_key(fields: Fields) -> dict[str, str]:
     """Fields as a line holds them: under their keys, and with commas between the items of a list."""
     texts = {}
     for name, value in cast("dict[str, Sequence[str]]", fields).items():
-        texts[_KEY_BY_NAME.get(name, name)] = value if isinstance(value, str) else ",".join(value)
+        texts[_KEY_BY_NAME[name]] = value if isinstance(value, str) else ",".join(value)
     return texts
 
 
@@ -258,10 +257,6 @@ class Record(_RecordTuple):
     def get(self, key: str) -> str:
         """A field's text by its key, for a key that is known only at run time."""
         return self.fields.get(key, "")
-
-    def items(self, key: Literal["into", "of"]) -> list[str]:
-        """A fork's or a merge's branches, by the field's key."""
-        return _split(self.get(key))
 
     @property
     def claim(self) -> tuple[str, str, str]:

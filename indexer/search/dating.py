@@ -42,7 +42,7 @@ def mentions_of(day: str) -> tuple[str, str]:
 
 def day_of_entry(record: Record) -> str:
     """The day on which an entry happened, or else was stored, or "" if it says neither."""
-    stamp = record.get("happened") or record.get("created")
+    stamp = record.happened_at or record.recorded_at
     if not clock.is_fine_stamp(stamp):
         return ""
     # A date that was given without a time is stored as midnight in UTC, and is that day everywhere.

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from indexer.notes.machine import without_bookkeeping
 from indexer.notes.model import LABEL, RETIRED, Block, short_hash
+from indexer.notes.record import Record
 from indexer.notes.retired import split_retired
 from indexer.search.segments import Document
 from indexer.text.size import width
@@ -38,7 +39,7 @@ def _body_of_entry(block: Block) -> str:
     """The text that an entry is found by, which has its tags and context too."""
     if block.record is None or block.kind == RETIRED:
         return ""
-    return "\n".join((_STOCK_SUBJECT.sub("", block.text), block.record.get("tags"), block.record.get("context")))
+    return "\n".join((_STOCK_SUBJECT.sub("", block.text), block.record.text(Record.tags), block.record.context))
 
 
 def twin_of(block: Block, body: str) -> str:

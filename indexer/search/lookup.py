@@ -82,7 +82,7 @@ def _refuse_unseen_entry(view: View, name: str) -> None:
     if number is None:
         return
     record = view.seen.get(number, view.records[number])
-    if record.get("ns") not in ("", view.scope.namespace):
+    if record.namespace not in ("", view.scope.namespace):
         raise MemidxError(f"{name} is of another namespace. Name that with --namespace.")
     if record.holds:
         raise MemidxError(

@@ -91,8 +91,8 @@ class View:
                 if row.path in hidden:
                     rows[number] = None
                     self.seen.pop(number, None)
-                elif row.path in self.told_notes and number in self.seen and not self.seen[number].get("from"):
-                    self.seen[number] = self.seen[number].changed(**{"from": self.told_notes[row.path]})
+                elif row.path in self.told_notes and number in self.seen and not self.seen[number].imported_from:
+                    self.seen[number] = self.seen[number].changed(imported_from=self.told_notes[row.path])
         for number in self.records:
             if number not in self.seen or not self.seen[number].holds:
                 rows[number] = None

@@ -40,9 +40,9 @@ def _public_suffixes(with_punycode: bool) -> "PublicSuffixList":
 
 def names_of(record: Record) -> list[str]:
     """The names of a record's source: its site, file, stated origin, tool and host. The first identifies it."""
-    host = host_of(record.get("url"))
-    path = span(record.get("rests"))[0] if record.get("rests") else ""
-    names = (site_of(host), path, record.get("origin"), record.get("tool"), host)
+    host = host_of(record.source_url)
+    path = span(record.rests_on)[0] if record.rests_on else ""
+    names = (site_of(host), path, record.origin, record.tool, host)
     return [name.casefold() for name in names if name]
 
 
@@ -64,4 +64,5 @@ def are_independent(evidence: list[Record]) -> bool:
 def _is_copy(one: Record, other: Record) -> bool:
     if gist(one.content) == gist(other.content):
         return True
-    return any(one.get(name) and one.get(name) == other.get(name) for name in ("out", "hash", "origin"))
+    fields = (Record.output_hash, Record.source_hash, Record.origin)
+    return any(one.text(field) and one.text(field) == other.text(field) for field in fields)

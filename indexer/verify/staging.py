@@ -1,7 +1,7 @@
 """The commands that stage results, verify them and end a turn."""
 
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from math import inf
 from typing import Any
 
@@ -140,6 +140,8 @@ def verify(call: Call, session: str, turn: str, ids: Collection[str]) -> list[Ru
 
 def add_verified(call: Call, new: NewEntry) -> Added:
     """`add` for the types that need verifying. The entry is judged at once, and may cite what this turn has staged."""
+    if not isinstance(new.tags, str):  # They are read twice, which would use up an iterator.
+        new = replace(new, tags=list(new.tags))
     kind = editing.record_of(new).type
     if new.imported_from or new.happened or new.context:
         raise MemidxError(f"A {kind} has sources in place of a teller, date or context. Leave those out.")

@@ -82,7 +82,7 @@ class SyncJob:
 
     def _renew_evidence(self, call: Call) -> None:
         self._evidence_due = inf
-        if any("expires" in record.fields for record in call.main_view().records.values()):
+        if any(record.expires_at for record in call.main_view().records.values()):
             from indexer.cache.revalidating import renew_file_evidence
 
             with call.on_branch(MAIN):

@@ -57,7 +57,7 @@ def test_regions_do_not_overlap_and_a_page_keeps_the_lines_outside(text):
 @given(markdown.map(gate.clean).filter(bool), markdown.map(gate.clean), st.sampled_from(["", "struck", "untrusted"]))
 def test_a_record_is_read_as_it_was_written(content, context, status):
     record = Record(content, {"id": "a1"}, status == "struck")
-    record = record.changed(context=context, untrusted="b2" if status == "untrusted" else "")
+    record = record.changed(context=context, contradicts=["b2"] if status == "untrusted" else [])
     assert [found.record for found in find_records(bare_lines(record.line()), ())] == [record]
 
 

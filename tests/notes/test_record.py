@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from indexer.entries.gate import clean
 from indexer.notes.parse import parse_note
-from indexer.notes.record import Record, find_records
+from indexer.notes.record import Field, Fields, Record, find_records
 
 MARKUP = [
     "<!--",
@@ -44,9 +44,17 @@ def test_an_escape_for_half_a_character_is_indexed_as_a_question_mark(adopt):
         {"MEMORY.md": "", "memory/a.md": '---\nname: "Kiln \\ud800"\n---\nIt fires.\n', "memory/b.md": entry}
     )
     assert [hit.topic for hit in workspace.search("fires")] == ["Kiln ?"]
-    assert [found.record.get("context") for found in find_records([entry.strip()], ())] == ["?"]
+    assert [found.record.context for found in find_records([entry.strip()], ())] == ["?"]
 
 
 def test_a_damaged_entry_is_no_part_of_the_next():
     lines = ["- kiln <!-- memidx id=", "glaze <!-- memidx id=a1 -->"]
     assert [(found.record.content, found.start) for found in find_records(lines, ())] == [("glaze", 1)]
+
+
+def test_every_field_can_be_set_and_read_by_its_name():
+    attributes = {name for name, value in vars(Record).items() if isinstance(value, Field)}
+    assert attributes == Fields.__annotations__.keys()
+    for name in attributes:
+        value = "a" if Fields.__annotations__[name] is str else ["a", "b"]
+        assert getattr(Record.new("", **{name: value}), name) == value

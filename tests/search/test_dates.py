@@ -50,6 +50,12 @@ def test_a_date_finds_the_notes_of_that_time_and_not_its_own_words(diary):
     assert [block.topic for block in diary.recall("what did I do yesterday?").blocks] == ["Fence"]
 
 
+def test_an_entry_without_a_date_is_of_the_day_that_it_was_stored(diary, days_pass):
+    diary.add("fact", "The barn has a new roof")
+    days_pass(30)
+    assert "roof" in diary.search("12 June")[0].text
+
+
 def test_an_entry_is_of_the_day_that_it_happened(diary):
     diary.add("event", "The barn was reroofed", happened="2025-03-08")
     assert "reroofed" in diary.search("8 March")[0].text
