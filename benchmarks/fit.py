@@ -26,7 +26,7 @@ from indexer.recall.context import Context
 from indexer.recall.need import judge_need
 from indexer.recall.packing import Delivery
 from indexer.recall.ranking import weighed
-from indexer.recall.turn import Plan
+from indexer.recall.turn import TurnPlan
 from indexer.recall.weights import FITTED_SIGNALS, NEED
 from indexer.workspace import open_workspace_of
 
@@ -43,7 +43,7 @@ class Example(NamedTuple):
     needs_nothing: bool
     wanted: set[int]
     context: Context
-    plan: Plan
+    plan: TurnPlan
 
 
 def _examples(source: str, weight: float, workspace: Workspace, turns: list[Record]) -> Iterator[Example]:

@@ -28,14 +28,14 @@ if TYPE_CHECKING:
     from indexer.review.replaying import Replayed
     from indexer.review.why import Why
     from indexer.search.hits import Hit
-    from indexer.semantic.service import Semantic
+    from indexer.semantic.service import SemanticStatus
     from indexer.sync.adopt import InitReport
     from indexer.sync.eject import EjectReport
     from indexer.sync.losses import Loss
     from indexer.sync.run import SyncReport
     from indexer.sync.undo import Step
     from indexer.timeline.graph import Fault
-    from indexer.timeline.showing import Change, Timeline
+    from indexer.timeline.showing import LoggedChange, Timeline
     from indexer.verify.judging import Ruling
     from indexer.verify.rechecking import Rechecked
     from indexer.verify.staging import Staged
@@ -465,7 +465,7 @@ class Workspace:
         with self._open.call() as call:
             return mend(call)
 
-    def audit(self, id: str | None = None) -> "list[Change]":
+    def audit(self, id: str | None = None) -> "list[LoggedChange]":
         """Every change to entries and branches, oldest first, or those to the entry whose id starts so."""
         from indexer.timeline.operations import audit
 
@@ -529,7 +529,7 @@ class Workspace:
 
     # Recall by meaning
 
-    def enable_semantic(self) -> "Semantic":
+    def enable_semantic(self) -> "SemanticStatus":
         """Download the model if need be, and embed every block. This object then holds the model and keeps up."""
         from indexer.upkeep.semantic_switch import enable
 
@@ -537,12 +537,12 @@ class Workspace:
 
     def disable_semantic(self) -> None:
         """Switch recall by meaning off, and delete the vectors on this machine. The model stays in its own cache."""
-        from indexer.semantic.choice import disable
+        from indexer.semantic.switch import disable
 
         with self._open.call() as call:
             disable(call.root)
 
-    def semantic_status(self) -> "Semantic":
+    def semantic_status(self) -> "SemanticStatus":
         """Whether recall by meaning is on, and how far the embedding has got."""
         from indexer.semantic.service import status
 

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, TypeVar
 from indexer import clock
 from indexer.cache.long_term import LongTermMemory
 from indexer.cache.shared import open_shared
-from indexer.cache.tiers import Result, Tiers
+from indexer.cache.tiers import CachedResult, Tiers
 from indexer.cache.tools import Tool, ToolError, WrongArguments, call_tool
 from indexer.config.folders import cache_folder, state_folder
 from indexer.errors import MemidxError
@@ -50,7 +50,7 @@ class _Found(NamedTuple):
     """A result, the tier that it came from, and what its checks have found wrong with it."""
 
     tier: str
-    result: Result
+    result: CachedResult
     problems: list[str]
 
 
@@ -152,7 +152,7 @@ class Answerer:
             return None
         return answer
 
-    def _suits(self, tool: Tool, result: Result) -> bool:
+    def _suits(self, tool: Tool, result: CachedResult) -> bool:
         """Whether a cached result meets this tool's rules. A program with other rules may have put it there."""
         settings = self.memory.settings()
         life = lifetime(settings, tool.kind, tool.ttl) or inf
@@ -241,7 +241,7 @@ class Answerer:
     def _checked(self, tool: Tool, key: str, value: Any) -> _Found:
         """What a tool has just returned, checked against its schema and for sanity."""
         life = lifetime(self.memory.settings(), tool.kind, tool.ttl) or _DEFAULT_TTL
-        result = Result(canonical(value), clock.now(), clock.now() + life, tool.name)
+        result = CachedResult(canonical(value), clock.now(), clock.now() + life, tool.name)
         problems = sanity.schema_faults(result.value, tool.schema) if tool.schema is not None else []
         if tool.sanity and not problems:  # Masked, since its numbers are kept as history.
             problems = sanity.faults(tool.masked(result.value), partial(self._compare_in_series, key))
@@ -262,12 +262,12 @@ class Answerer:
             return []
         return earlier
 
-    def _masked(self, tool: Tool, result: Result) -> Result:
+    def _masked(self, tool: Tool, result: CachedResult) -> CachedResult:
         """A result without what is sensitive to this tool, or to the fallback that gave it."""
         value = self.tools.get(result.tool, tool).masked(tool.masked(result.value))
         return result if value == result.value else result._replace(text=canonical(value), masked=True)
 
-    def _share(self, tool: Tool, key: str, result: Result) -> None:
+    def _share(self, tool: Tool, key: str, result: CachedResult) -> None:
         self.tiers.to_l1(key, result)
         self.tiers.to_l2(key, self._masked(tool, result))
 
@@ -293,7 +293,9 @@ class Answerer:
         answer = Answer(result.value, tier, key, name, result.tool, result.masked, problems, self._per_thread.warnings)
         return answer, is_withdrawn
 
-    def _as_evidence(self, tool: Tool, arguments: dict[str, Any], kept: Result, is_large: bool) -> tuple[str, Details]:
+    def _as_evidence(
+        self, tool: Tool, arguments: dict[str, Any], kept: CachedResult, is_large: bool
+    ) -> tuple[str, Details]:
         """The content and details of the evidence that a call gave this result."""
         inputs = plain(tool.relevant(arguments))
         masked_inputs = tool.masked(inputs)
@@ -312,8 +314,8 @@ class Answerer:
         return f"{kept.tool} {canonical(masked_inputs)[:_QUOTED]} gave {kept.text[:_QUOTED]}", details
 
 
-def result_of(artifact: Artifact, expires: float) -> Result:
+def result_of(artifact: Artifact, expires: float) -> CachedResult:
     """The result that a piece of evidence holds. A re-check moves `expires`, and the time of fetching with it."""
     record = artifact.record
     life = clock.seconds(record.expires_at) - clock.seconds(record.fetched_at)
-    return Result(canonical(artifact.data), expires - life, expires, record.tool, masked=MASK in record.data_json)
+    return CachedResult(canonical(artifact.data), expires - life, expires, record.tool, masked=MASK in record.data_json)

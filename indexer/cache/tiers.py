@@ -22,7 +22,7 @@ _LEASE = 3.0  # Seconds. Its holder renews it, so one that dies holds the others
 _POLL = 0.02
 
 
-class Result(NamedTuple):
+class CachedResult(NamedTuple):
     """What a tool has returned, as the tiers keep it."""
 
     text: str  # JSON, so that no caller can change what another gets.
@@ -44,7 +44,9 @@ class _Outage(NamedTuple):
 class Tiers:
     def __init__(self, shared: Shared, namespace: str, warn: Callable[[str], None]) -> None:
         self._shared, self._prefix, self._warn = shared, f"memidx:{namespace}:", warn
-        self._local: LRUCache[str, Result] = LRUCache(_L1_CHARACTERS, getsizeof=lambda result: len(result.text) + 200)
+        self._local: LRUCache[str, CachedResult] = LRUCache(
+            _L1_CHARACTERS, getsizeof=lambda result: len(result.text) + 200
+        )
         self._lock = threading.Lock()
         self._outage = _Outage(until=0, warning="")
 
@@ -62,22 +64,22 @@ class Tiers:
     def _l2_key(self, key: str) -> str:
         return f"{self._prefix}result:{key}"
 
-    def from_l1(self, key: str) -> Result | None:
+    def from_l1(self, key: str) -> CachedResult | None:
         with self._lock:
             result = self._local.get(key)
         return result if result and result.expires > clock.now() else None
 
-    def to_l1(self, key: str, result: Result) -> None:
+    def to_l1(self, key: str, result: CachedResult) -> None:
         with self._lock:
             if len(result.text) < _L1_CHARACTERS // 2:
                 self._local[key] = result
 
-    def from_l2(self, key: str) -> Result | None:
+    def from_l2(self, key: str) -> CachedResult | None:
         """A call's result in L2. Whatever is not ours, or is of another version, is a miss."""
         text = self._use_l2(lambda: self._shared.get(self._l2_key(key)), None)
         try:
             saved = json.loads(text or "{}")
-            result = Result(
+            result = CachedResult(
                 json.dumps(saved["value"]),
                 float(saved["fetched"]),
                 float(saved["expires"]),
@@ -88,7 +90,7 @@ class Tiers:
         except (ValueError, KeyError, TypeError, RecursionError):
             return None
 
-    def to_l2(self, key: str, result: Result) -> None:
+    def to_l2(self, key: str, result: CachedResult) -> None:
         saved = {**result._asdict(), "v": _VERSION, "value": result.value}
         del saved["text"]
         self._use_l2(lambda: self._shared.put(self._l2_key(key), json.dumps(saved), result.expires - clock.now()), None)

@@ -25,12 +25,12 @@ def _proposal_lines(proposal: "Proposal") -> Iterator[str]:
 
 def _review_lines(review: "Review", html: str | None) -> Iterator[str]:
     from indexer.config.templates import review_phrases
-    from indexer.review.checklist import opens_entries, summary_line
+    from indexer.review.checklist import is_first_about_entries, summary_line
 
     words = review_phrases("en")
     yield summary_line(review, words)
     for proposal in review.proposals:
-        if opens_entries(review, proposal):
+        if is_first_about_entries(review, proposal):
             yield f"\n{words['entries_title']}"
         yield from _proposal_lines(proposal)
     if review.not_found:

@@ -9,10 +9,10 @@ from indexer.cli.opening import opened
 from indexer.cli.output import Result, prints_result
 
 if TYPE_CHECKING:
-    from indexer.semantic.service import Semantic
+    from indexer.semantic.service import SemanticStatus
 
 
-def _state_line(report: "Semantic") -> str:
+def _state_line(report: "SemanticStatus") -> str:
     counts = f" {report.embedded:,} of {report.blocks:,} blocks are embedded." if report.blocks else ""
     late = f" It was late for {report.late:,} turns." if report.late else ""
     return f"Recall by meaning: {report.state}.{counts}{late} {report.detail}".rstrip()

@@ -10,7 +10,7 @@ from indexer.cli.opening import opened
 from indexer.cli.output import Notice, Result, count, one_line, prints_result
 
 if TYPE_CHECKING:
-    from indexer.timeline.showing import Change, Timeline
+    from indexer.timeline.showing import LoggedChange, Timeline
 
 _reason_option = click.option("--reason", required=True, metavar="TEXT", help="Why. It is kept with the record.")
 
@@ -103,7 +103,7 @@ def mend() -> Result:
     return Result({"joined": joined}, text)
 
 
-def _change_line(change: "Change") -> str:
+def _change_line(change: "LoggedChange") -> str:
     who = change.agent if change.agent == change.branch else f"{change.agent} on {change.branch}"
     return one_line(f"{change.time[:19]} {change.action} {change.id} by {who}: {change.why}")
 

@@ -13,13 +13,13 @@ from indexer.cli.output import Result, count, one_line, prints_result
 
 if TYPE_CHECKING:
     from indexer.review.mutes import Muted
-    from indexer.review.why import Added, Read, Turn, Why
+    from indexer.review.why import AddedBlock, ExplainedTurn, ReadNote, Why
 
 _MESSAGE_SHOWN = 70  # Characters.
 _WORDS_SHOWN = 6
 _UNUSED_TO_BE_NOISE = 2  # Turns of a session.
 _NOISY_TOPICS_NAMED = 3
-_VERBS = {"passage": "Added", "pointer": "Pointed to", "held": "Sent before"}
+_VERBS = {"passage": "AddedBlock", "pointer": "Pointed to", "held": "Sent before"}
 
 
 def _ago(time: str) -> str:
@@ -30,11 +30,11 @@ def _ago(time: str) -> str:
     return "just now"
 
 
-def _when_and_where(turn: "Turn") -> str:
+def _when_and_where(turn: "ExplainedTurn") -> str:
     return f"{_ago(turn.time)} in {turn.host}" if turn.host else _ago(turn.time)
 
 
-def _quoted(turn: "Turn") -> str:
+def _quoted(turn: "ExplainedTurn") -> str:
     message = one_line(turn.message)
     if not message:
         return "(message not shown)"
@@ -56,7 +56,7 @@ def _row(label: str, text: str) -> str:
     return f"  {label:12} {one_line(text)}"
 
 
-def _source(added: "Added") -> str:
+def _source(added: "AddedBlock") -> str:
     parts = [
         _place(added.path, added.start_line, added.end_line),
         f"[{_short(added.id)}]" if added.id else "(since edited)",
@@ -66,7 +66,7 @@ def _source(added: "Added") -> str:
     return " ".join(filter(None, parts))
 
 
-def _grounds(added: "Added") -> str:
+def _grounds(added: "AddedBlock") -> str:
     parts = [": ".join(filter(None, (added.reason, ", ".join(added.words[:_WORDS_SHOWN]))))]
     if added.chance is not None:
         parts.append(f"{added.chance:.0%} likely")
@@ -75,12 +75,12 @@ def _grounds(added: "Added") -> str:
     return "; ".join(filter(None, parts))
 
 
-def _what_was_read(read: "Read") -> str:
+def _what_was_read(read: "ReadNote") -> str:
     place, topics = _place(read.path, read.first_line, read.last_line), ", ".join(read.topics)
     return f"{topics} ({place})" if place and topics else place or topics
 
 
-def _turn_rows(turn: "Turn") -> Iterator[str]:
+def _turn_rows(turn: "ExplainedTurn") -> Iterator[str]:
     for added in turn.added:
         yield f"  {_VERBS.get(added.form, 'Added'):12} {one_line(added.topic)}  {one_line(_source(added))}"
         if grounds := _grounds(added):

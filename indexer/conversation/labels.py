@@ -9,7 +9,7 @@ from indexer.search.hits import Hit
 def labeller(call: Call) -> Callable[[Hit], Hit] | None:
     """What puts its label on a hit, or None where no hit can have one."""
     view = call.view()
-    if not (view.records or view.told_notes):
+    if not (view.records or view.second_hand_notes):
         return None
     from indexer.entries.reader import reader_of
 

@@ -41,7 +41,7 @@ def _labelled(call: Call, hits: list[Hit]) -> list[Hit]:
 
 def _explain_no_hits(call: Call) -> None:
     from indexer.semantic.service import status
-    from indexer.sync.refreshing import warn_of_losses
+    from indexer.sync.losses import warn_of_losses
 
     warn_of_losses(call)
     if call.workspace.asks_watcher:

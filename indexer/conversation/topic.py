@@ -2,7 +2,7 @@
 
 from indexer.call import Call, read_only
 from indexer.recall.ledger import Ledger
-from indexer.recall.recording import latest_ledger, store_of
+from indexer.recall.recording import latest_ledger, turn_store_of
 from indexer.recall.results import CurrentTopic
 from indexer.recall.topic_file import LONGEST_NAME, LONGEST_SUMMARY, one_line
 from indexer.search.lookup import suggestion
@@ -16,7 +16,7 @@ def set_topic(call: Call, name: str | None, summary: str | None) -> CurrentTopic
     topic = view.topic_named(typed) or typed
     if typed and topic not in view.by_topic:
         call.warn(f"No note has the topic {typed!r}; it is set all the same.{suggestion(view, typed)}")
-    with store_of(call).lock():
+    with turn_store_of(call).lock():
         ledger = _ledger_with_topic(call, topic, summary)
         ledger.save()
     copy_topic_to_index(call)

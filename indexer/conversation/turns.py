@@ -8,9 +8,9 @@ from indexer.call import Call, read_only
 from indexer.conversation.labels import labeller
 from indexer.errors import LONGEST_MESSAGE, MemidxError, Trouble, describe, require_positive, within_length
 from indexer.recall.packing import Delivery
-from indexer.recall.recording import Update, save, store_of, turn_lock, warn_not_recorded
+from indexer.recall.recording import Update, save, turn_lock, turn_store_of, warn_not_recorded
 from indexer.recall.results import Observation, Recall
-from indexer.recall.turn import Conversation, Plan
+from indexer.recall.turn import Conversation, TurnPlan
 from indexer.sync.refreshing import copy_topic_to_index
 from indexer.transcripts.tool_calls import Read
 
@@ -21,7 +21,7 @@ class PlannedTurn(NamedTuple):
     prompt: str
     session: str
     conversation: Conversation
-    plan: Plan
+    plan: TurnPlan
     result: Recall
 
 
@@ -34,7 +34,7 @@ def recall(
     if budget != 0:
         require_positive("budget", budget)
     call.view()  # Before the lock: a first index can take long.
-    with nullcontext(True) if dry_run else turn_lock(store_of(call)) as has_state:
+    with nullcontext(True) if dry_run else turn_lock(turn_store_of(call)) as has_state:
         result, update = _answer(call, message, session, budget, automated, explain, has_state)
         if dry_run:
             return result
@@ -65,7 +65,7 @@ def plan_turn(call: Call, message: str, session: str, automated: bool, delivery:
 
 def record_turn(call: Call, turn: PlannedTurn) -> bool:
     """The second half of `recall`. Returns whether the message was counted as a turn."""
-    with turn_lock(store_of(call)) as has_state:
+    with turn_lock(turn_store_of(call)) as has_state:
         return has_state and _save(call, _count_planned(call, turn))
 
 
@@ -89,7 +89,7 @@ def observe(call: Call, reply: str, session: str) -> Observation:
 
 def record_reply(call: Call, reply: str, session: str) -> Observation:
     call.view()
-    with turn_lock(store_of(call)) as has_state:
+    with turn_lock(turn_store_of(call)) as has_state:
         if not has_state:
             return Observation()
         observation, update = _count_reply(call, reply, session)
@@ -107,7 +107,7 @@ def record_read(
     call: Call, topics: list[str], session: str | None, turn_id: str = "", read: Read | None = None
 ) -> None:
     """Count topics that the agent opened itself. A session of None is the one that spoke last."""
-    with turn_lock(store_of(call)) as has_state:
+    with turn_lock(turn_store_of(call)) as has_state:
         if has_state:
             _save(call, _count_read(call, topics, session, turn_id, read))
 
@@ -121,7 +121,7 @@ def _count_read(call: Call, topics: list[str], session: str | None, turn_id: str
 
 def _conversation(call: Call, session: str | None) -> Conversation:
     scoped_session = None if session is None else f"{call.scope.apart}{session}"
-    return Conversation(store_of(call), call.view(), scoped_session, labeller(call), call.ask_model)
+    return Conversation(turn_store_of(call), call.view(), scoped_session, labeller(call), call.ask_model)
 
 
 def _save(call: Call, update: Update | None) -> bool:

@@ -16,7 +16,7 @@ from indexer.notes.layout import Layout
 from indexer.notes.outline import CONFLICT_STARTS
 from indexer.notes.record import FORGOTTEN, MARK, NODES, Record
 from indexer.reading import read_optional
-from indexer.storage.own_files import common_mode, opened
+from indexer.storage.own_files import common_mode, open_with_mode
 from indexer.text.encoding import decode
 from indexer.text.size import split_lines
 
@@ -24,7 +24,7 @@ VERSION = 1
 _ROUTINE_KEYS = {Record.edited_at.key, Record.reworded_at.key}
 
 
-class Event(NamedTuple):
+class AuditEvent(NamedTuple):
     """One thing that happened to an entry."""
 
     action: str
@@ -40,10 +40,10 @@ class Logged(NamedTuple):
     command: str
     branch: str
     agent: str
-    event: Event
+    event: AuditEvent
 
 
-def added(record: Record) -> list[Event]:
+def added(record: Record) -> list[AuditEvent]:
     """The events for a new record. A mark is logged as a change to the entry that it is about."""
     if record.type == MARK:
         return [changed(Record.new("", id=record.marked_id), record)._replace(id=record.marked_id)]
@@ -56,33 +56,33 @@ def added(record: Record) -> list[Event]:
     why = record.text(Record.new_branches) or record.text(Record.merged_branches)
     if record.corrects and not why:
         why = f"corrects {record.corrects}"
-    events = [Event(action, record.id, why, record.text(Record.after))]
+    events = [AuditEvent(action, record.id, why, record.text(Record.after))]
     if record.contradicts:
         events.append(changed(Record.new("", id=record.id), record))
     return events
 
 
-def changed(before: Record, after: Record | None) -> Event:
+def changed(before: Record, after: Record | None) -> AuditEvent:
     """The event for a rewritten line. `after` is None for a line that was taken out."""
     if after is None:
-        return Event("remove", before.id, "another line has its id")
+        return AuditEvent("remove", before.id, "another line has its id")
     if after.status == FORGOTTEN:
-        return Event("forget", after.id)
+        return AuditEvent("forget", after.id)
     if after.struck != before.struck or after.superseded_by != before.superseded_by:
         successor = after.superseded_by.strip(UNSET)
-        return Event("supersede", after.id, f"by {successor}") if successor else Event("drop", after.id)
+        return AuditEvent("supersede", after.id, f"by {successor}") if successor else AuditEvent("drop", after.id)
     if after.contradicts != before.contradicts:
         rivals = after.text(Record.contradicts).strip(UNSET)
-        return Event("distrust", after.id, f"contradicts {rivals}") if rivals else Event("trust", after.id)
+        return AuditEvent("distrust", after.id, f"contradicts {rivals}") if rivals else AuditEvent("trust", after.id)
     if after.recorded_at != before.recorded_at:
-        return Event("add", after.id, "was hand-written", after.text(Record.after))
+        return AuditEvent("add", after.id, "was hand-written", after.text(Record.after))
     keys = {key for key in {*before.fields, *after.fields} - _ROUTINE_KEYS if before.get(key) != after.get(key)}
     if after.content != before.content:
         keys.add("content")
-    return Event("update", after.id, ",".join(sorted(keys)))
+    return AuditEvent("update", after.id, ",".join(sorted(keys)))
 
 
-def lines_of(scope: Scope, command: str, events: Iterable[Event]) -> list[str]:
+def lines_of(scope: Scope, command: str, events: Iterable[AuditEvent]) -> list[str]:
     """The log's lines for one command's events."""
     common = {
         "v": VERSION,
@@ -104,7 +104,7 @@ def append(layout: Layout, lines: list[str]) -> None:
     if not data:
         return
     mode = common_mode(layout.resolve(layout.content_file))
-    with opened(layout.resolve(layout.audit_file), "a+b", mode) as file:
+    with open_with_mode(layout.resolve(layout.audit_file), "a+b", mode) as file:
         size = file.seek(0, os.SEEK_END)
         tail_start = file.seek(max(0, size - len(data) - 1))
         tail = file.read()
@@ -145,7 +145,7 @@ def _parsed(line: str, place: str) -> Logged:
     saved = json.loads(line)
     if saved.get("v", VERSION) > VERSION:
         raise NewerFormat(place, saved["v"])
-    event = Event(str(saved["action"]), str(saved["id"]), str(saved.get("why", "")), str(saved.get("after", "")))
+    event = AuditEvent(str(saved["action"]), str(saved["id"]), str(saved.get("why", "")), str(saved.get("after", "")))
     time = clock.read_time(saved["time"]) or str(saved["time"])
     return Logged(time, str(saved["command"]), str(saved["branch"]), str(saved["agent"]), event)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from indexer import clock
 from indexer.entries import finding, gate, trust
 from indexer.entries.anchors import anchor_of, anchored, where_now
-from indexer.entries.audit import Event
+from indexer.entries.audit import AuditEvent
 from indexer.entries.confidence import is_surer, stated_confidence
 from indexer.entries.draft import Draft, later_than
 from indexer.entries.filing import topic_for
@@ -183,7 +183,7 @@ def _move(reader: EntryReader, draft: Draft, stored: StoredEntry, topic: str) ->
     # An empty topic would be chosen for it, where "#" is refused for having no words.
     draft.add(moved, topic_for(reader, stored.record, topic or "#"))
     draft.remove(stored)
-    draft.events = [Event("update", stored.id, "topic")]  # In place of an addition and a removal.
+    draft.events = [AuditEvent("update", stored.id, "topic")]  # In place of an addition and a removal.
 
 
 def succeed(reader: EntryReader, draft: Draft, name: str) -> StoredEntry:

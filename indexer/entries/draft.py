@@ -30,7 +30,7 @@ class Draft:
     reader: EntryReader
     added: list[tuple[Record, str]] = field(default_factory=list)  # Each with its topic.
     rewrites: list[Rewrite] = field(default_factory=list)
-    events: list[audit.Event] = field(default_factory=list)
+    events: list[audit.AuditEvent] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     verified: set[str] = field(default_factory=set)  # Ids that may be added with one of the verified types.
     _heads: dict[str, str] = field(default_factory=dict)

@@ -19,7 +19,7 @@ class AuditLog:
         self._pending = files.history.folder / "pending_audit.json"
 
     @contextmanager
-    def recording(self, command: str, events: list[audit.Event]) -> Iterator[None]:
+    def recording(self, command: str, events: list[audit.AuditEvent]) -> Iterator[None]:
         """Log events once the writes inside are made. Until then each line waits, with its entry's earlier hash."""
         lines = audit.lines_of(self._call.scope, command, events)
         before = self._hashes({event.id for event in events})

@@ -10,7 +10,7 @@ from indexer.entries.model import CLASSES, Entry
 from indexer.entries.reader import StoredEntry, count_access, reader_of, uses_of
 from indexer.errors import MemidxError, as_list, require_positive
 from indexer.notes.record import Record
-from indexer.sync.refreshing import warn_of_losses
+from indexer.sync.losses import warn_of_losses
 
 _SIMILAR_SHOWN = 10
 

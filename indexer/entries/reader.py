@@ -119,7 +119,7 @@ class EntryReader:
         if not says_something:
             return []
         texts = [statement.text for statement in statements(self.view.hit(number, 0).text)]
-        imported_from = self.view.told_notes.get(row.path, "")
+        imported_from = self.view.second_hand_notes.get(row.path, "")
         found = []
         for place, text in enumerate(texts):
             name = row.id if len(texts) == 1 else f"{row.id}.{place + 1}"
@@ -242,7 +242,7 @@ class EntryReader:
         """A search hit, with a label that says how far it can be relied on."""
         number = self.view.by_id.get(hit.id)
         if number not in self.view.records:
-            source = self.view.told_notes.get(hit.path)
+            source = self.view.second_hand_notes.get(hit.path)
             return replace(hit, label=f"second-hand, from {source}") if source else hit
         entry = self.entry(self.stored(number))
         return replace(hit, label=_label(entry), stale=entry.stale)

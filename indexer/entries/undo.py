@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from indexer.call import Call
-from indexer.entries.audit import Event
+from indexer.entries.audit import AuditEvent
 from indexer.entries.transaction import EntryTransaction
 from indexer.errors import MemidxError
 from indexer.notes.parse import bare_lines
@@ -36,7 +36,7 @@ def _undo_step(call: Call, files: WorkspaceFiles, step: Step) -> None:
         if files.history.has_written(step.changed):
             reverse()  # A second try, and the transaction has caught up with the log.
         else:
-            with tx.log.recording("undo", [Event("undo", name, f"of {step.command}") for name in names]):
+            with tx.log.recording("undo", [AuditEvent("undo", name, f"of {step.command}") for name in names]):
                 reverse()
         tx.sync()
 

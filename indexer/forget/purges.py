@@ -15,10 +15,10 @@ from indexer.entries.reader import uses_of
 from indexer.errors import MemidxError
 from indexer.forget.forgotten_text import ForgottenText
 from indexer.learn import inbox
-from indexer.recall.recording import store_of
+from indexer.recall.recording import turn_store_of
 from indexer.review.mute_hashes import MuteHashes
 from indexer.review.open_review import withdraw
-from indexer.semantic.choice import drop_local_vectors
+from indexer.semantic.switch import drop_local_vectors
 from indexer.storage import own_files
 from indexer.text.encoding import decode
 from indexer.verify.staging import short_term_of
@@ -87,7 +87,7 @@ def open_review(forgetting: Forgetting) -> None:
 
 def turn_log(forgetting: Forgetting) -> None:
     """Each turn still counts; only its words go."""
-    with store_of(forgetting.call).lock():
+    with turn_store_of(forgetting.call).lock():
         for path in forgetting.call.state_folder.glob("turns/*.jsonl"):
             data = path.read_bytes()
             cleaned = b"".join(_cleaned_line(forgetting.text, line) for line in data.splitlines(keepends=True))
@@ -105,7 +105,7 @@ def _cleaned_line(text: ForgottenText, line: bytes) -> bytes:
 
 
 def topics_of_branches(forgetting: Forgetting) -> None:
-    with store_of(forgetting.call).lock():
+    with turn_store_of(forgetting.call).lock():
         for topic_file in forgetting.call.state_folder.glob("apart/*/MEMORY_TOPIC.md"):
             if forgetting.text.is_given_away_by(decode(topic_file.read_bytes()).text):
                 for path in topic_file.parent.iterdir():
@@ -113,7 +113,7 @@ def topics_of_branches(forgetting: Forgetting) -> None:
 
 
 def sessions(forgetting: Forgetting) -> None:
-    with store_of(forgetting.call).lock():
+    with turn_store_of(forgetting.call).lock():
         for path in forgetting.call.state_folder.glob("sessions/*.json"):
             with suppress(ValueError, AttributeError):
                 session = json.loads(path.read_bytes())

@@ -21,7 +21,7 @@ from indexer.review.cost import session_cost
 from indexer.review.open_review import last_published_at
 from indexer.search.view import View
 from indexer.semantic import service
-from indexer.semantic.service import Semantic
+from indexer.semantic.service import SemanticStatus
 from indexer.storage.locks import is_locked
 from indexer.sync.pointers import is_missing
 from indexer.sync.run import check
@@ -61,7 +61,7 @@ class Status:
     coldest: dict[str, int]  # Turns since each was last hit.
     moves: list[Step]
     review_due: bool
-    semantic: Semantic
+    semantic: SemanticStatus
     problems: list[str]
     muted: int  # Blocks, topics and notes, as `mute` lists them.
     cost: Cost

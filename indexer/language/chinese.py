@@ -2,8 +2,8 @@
 
 import re
 
-from indexer.language.cues import FACT, PREFERENCE, PROCEDURE, Markers, marker, pattern
 from indexer.language.lexicon import lexicon
+from indexer.language.markers import FACT, PREFERENCE, PROCEDURE, Markers, marker, pattern
 from indexer.text.chinese import simplify
 
 _JOB = rf"(?:{'|'.join(job for job in lexicon().occupations if not job.isascii())}|CTO|CEO|PM|SRE|DBA)"

@@ -1,8 +1,8 @@
 """The markers of English: patterns for the ways in which people say something lasting."""
 
-from indexer.language.cues import FACT, PREFERENCE, PROCEDURE, Markers, marker, pattern
 from indexer.language.english_grammar import HOW, third_person, with_subject
 from indexer.language.lexicon import lexicon
+from indexer.language.markers import FACT, PREFERENCE, PROCEDURE, Markers, marker, pattern
 
 _JOB = rf"(?:{'|'.join(job for job in lexicon().occupations if job.isascii())})"
 _NAME = r"(?-i:[A-Z][\w'-]+(?: [A-Z][\w'-]+){0,2})"

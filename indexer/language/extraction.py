@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from indexer import clock
 from indexer.language.chinese import CHINESE
-from indexer.language.cues import FACT, PREFERENCE, PROCEDURE, PRODUCT, PRODUCT_GOES_ON, Marker, Markers
 from indexer.language.english import ENGLISH
 from indexer.language.lexicon import Member, lexicon
+from indexer.language.markers import FACT, PREFERENCE, PROCEDURE, PRODUCT, PRODUCT_GOES_ON, Marker, Markers
 from indexer.language.own_words import QUOTED, is_unreal, own_sentences
 from indexer.language.words import normalised, words_of
 from indexer.text.chinese import simplify

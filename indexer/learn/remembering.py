@@ -11,8 +11,8 @@ from indexer.entries.model import CLASSES, INFERRED, STARTING_CONFIDENCE, SURE, 
 from indexer.entries.reader import EntryReader, StoredEntry
 from indexer.entries.uses import Uses
 from indexer.language.claims import claims_of
-from indexer.language.cues import PREFERENCE
 from indexer.language.extraction import CORRECTION, REQUEST, Finding, choices
+from indexer.language.markers import PREFERENCE
 from indexer.notes.branches import Scope
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.model import short_hash

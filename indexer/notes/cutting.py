@@ -7,7 +7,7 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 from zlib import crc32
 
-from indexer.notes import machine
+from indexer.notes import host_text
 from indexer.notes.links import pointer_target
 from indexer.notes.model import MACHINE, POINTER, PROMOTED, RETIRED, WRITTEN
 from indexer.notes.outline import find_verbatim
@@ -55,7 +55,7 @@ def cut(body: str, limit: int, with_pointers: bool) -> list[Passage]:
 
 def _cut_prose(body: str, limit: int, with_pointers: bool) -> list[Passage]:
     text = mask(body)
-    if with_pointers or width(text) > limit or _DIVIDER.search(text) or any(hint in text for hint in machine.HINTS):
+    if with_pointers or width(text) > limit or _DIVIDER.search(text) or any(hint in text for hint in host_text.HINTS):
         return list(_Cutter(text, limit, with_pointers).passages())
     start = len(text) - len(text.lstrip())
     first = text.count("\n", 0, start)
@@ -90,11 +90,11 @@ class _Cutter:
                 if not any(map(str.isalnum, text)):
                     continue
             kind, target = WRITTEN, ""
-            if in_report or any(hint in text for hint in machine.HINTS):
-                promoted = machine.is_promotion(text)
+            if in_report or any(hint in text for hint in host_text.HINTS):
+                promoted = host_text.is_promotion(text)
                 if not promoted and "<!-- openclaw:dreaming" in text:
                     in_report = text.rfind(":start -->") > text.rfind(":end -->")
-                if in_report or machine.is_report(text):
+                if in_report or host_text.is_report(text):
                     kind = MACHINE
                 elif promoted:
                     kind = PROMOTED

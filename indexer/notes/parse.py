@@ -10,7 +10,7 @@ from itertools import islice
 from indexer import clock
 from indexer.config.templates import LANGUAGES, phrases
 from indexer.errors import NewerFormat
-from indexer.notes import machine, region, retired
+from indexer.notes import host_text, region, retired
 from indexer.notes.cutting import Passage, cut
 from indexer.notes.front_matter import FrontMatter, read_front_matter
 from indexer.notes.layout import INDEX_FILE, is_content_file
@@ -93,7 +93,7 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> No
     name = name_of(header.values.get("name") or header.values.get("title", "")) or title or name_of(stem) or "?"
     described = [] if is_memory_file else _describing(path, name, title, header)
     note.description = mask(" ".join(header.values.get(key, "") for key in _DESCRIBING_KEYS))[:500]
-    is_report = machine.is_report_path(path) or machine.is_report_heading(title)
+    is_report = host_text.is_report_path(path) or host_text.is_report_heading(title)
     has_marks = may_hold_retired(text)
     withdrawn = _retired_sections(lines, placed) if has_marks else set()
     if retired.is_retired_note(header.values):
@@ -249,6 +249,6 @@ def retired_headings() -> set[str]:
 def _kind(kind: str, spot: Placed, in_report: bool) -> str:
     if kind == LABEL or spot.topic in retired_headings():
         return LABEL
-    if in_report or machine.is_report_heading(spot.topic) or machine.is_report_heading(spot.section.heading):
+    if in_report or host_text.is_report_heading(spot.topic) or host_text.is_report_heading(spot.section.heading):
         return MACHINE
-    return PROMOTED if kind == WRITTEN and machine.is_promoted_heading(spot.topic) else kind
+    return PROMOTED if kind == WRITTEN and host_text.is_promoted_heading(spot.topic) else kind

@@ -8,8 +8,8 @@ from indexer.config.decisions import MERGE, decided
 from indexer.notes.model import is_bare_date, short_hash
 from indexer.recall import windows
 from indexer.recall.results import CurrentTopic
-from indexer.recall.state import Turn
-from indexer.recall.store import Store
+from indexer.recall.state import CountedTurn
+from indexer.recall.store import TurnStore
 from indexer.recall.summary import source_exists, summary_of
 from indexer.recall.topic_file import LONGEST_NAME, one_line
 from indexer.search.view import View
@@ -21,7 +21,7 @@ _SOURCES_KEPT = 30
 class Ledger:
     """One session's state beside the shared state, brought up to date with the files. Only `save` writes."""
 
-    def __init__(self, store: Store, view: View, key: str | None) -> None:
+    def __init__(self, store: TurnStore, view: View, key: str | None) -> None:
         """`key` names the session. None is the one that spoke last."""
         self.store, self.view = store, view
         self.shared = store.shared()
@@ -115,7 +115,7 @@ class Ledger:
         """Count a new turn with these hits. `first` is the topic that was ranked first."""
         shared, session = self.shared, self.session
         shared.last_turn_id = max([shared.last_turn_id, *(turn.turn_id for turn in session.turns)]) + 1
-        session.turns = [*session.turns, Turn(shared.last_turn_id, clock.stamp(), [])][-max(windows.WINDOWS) :]
+        session.turns = [*session.turns, CountedTurn(shared.last_turn_id, clock.stamp(), [])][-max(windows.WINDOWS) :]
         session.firsts = [*session.firsts, first][-len(session.turns) :]
         session.awaits_reply = True
         shared.counting_since = shared.counting_since or clock.stamp()
@@ -159,7 +159,7 @@ class Ledger:
             if decision.action != MERGE and self.shared.last_hit.get(name, "") < decision.time
         }
 
-    def _led_turns(self) -> list[tuple[list[str], Turn]]:
+    def _led_turns(self) -> list[tuple[list[str], CountedTurn]]:
         """Each turn that may change the current topic, after the topics that lead it."""
         session, led = self.session, []
         firsts = [None] * len(session.turns) + session.firsts

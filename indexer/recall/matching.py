@@ -19,7 +19,7 @@ _MOST_TERMS = 150
 _PASTED_CHARACTERS = 6000  # Half from each end.
 
 
-class Evidence(NamedTuple):
+class WordMatch(NamedTuple):
     """What one block holds of a text."""
 
     terms: dict[str, float]  # Each term's part of the block's score.
@@ -52,7 +52,7 @@ class Match:
         self._known = [text for text in terms if view.holds(text)]
         self.all_evidence = sum(self._evidence.values())
         self.known_evidence = self.evidence_in(self._known)  # In terms that some block holds.
-        self._weighed: dict[int, Evidence] = {}
+        self._weighed: dict[int, WordMatch] = {}
         self.best_relevance = self.relevance(self.best[:_TESTED_FOR_RELEVANCE])
 
     @property
@@ -69,7 +69,7 @@ class Match:
         others = [number for number in self.best if self.view.live[number].topic != topic]
         return max(map(self.signal, others or self.best[_BEST - 1 :]), default=0)
 
-    def evidence(self, number: int) -> Evidence:
+    def evidence(self, number: int) -> WordMatch:
         if number not in self._weighed:
             terms: dict[str, float] = {}
             held = matched = words = 0.0
@@ -81,7 +81,7 @@ class Match:
                         held += evidence
                         matched += evidence * min(strength, WEIGHTS.strongest_match)
                         words += self.terms[term].words
-            self._weighed[number] = Evidence(terms, held, matched, words)
+            self._weighed[number] = WordMatch(terms, held, matched, words)
         return self._weighed[number]
 
     def evidence_in(self, terms: Iterable[str]) -> float:

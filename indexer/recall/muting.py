@@ -23,7 +23,7 @@ from indexer import places
 from indexer.config.decisions import Decision, Mute, decided
 from indexer.notes.model import may_recall, short_hash
 from indexer.search.catalog import Row
-from indexer.search.view import View, loose
+from indexer.search.view import View, loose_name
 from indexer.storage.own_files import load_record
 
 TOPIC, NOTE, ENTRY, BLOCK, LOCAL = "topic", "note", "entry", "block", "local"
@@ -186,7 +186,7 @@ def _distances(view: View, topic: str, length: int, sketch: int) -> dict[int, in
 
 def _sketch(view: View, number: int) -> int:
     """A block's SimHash: the more wording two blocks share, the fewer of its bits differ."""
-    text = loose(view.document(number).text)
+    text = loose_name(view.document(number).text)
     shingles = {text[start : start + _SHINGLE] for start in range(max(1, len(text) - _SHINGLE + 1))}
     hashes = (blake2b(shingle.encode(), digest_size=_SKETCH_BITS // 8).digest() for shingle in shingles)
     bits = "".join(f"{int.from_bytes(one):0{_SKETCH_BITS}b}" for one in hashes)

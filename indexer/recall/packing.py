@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from indexer.notes.machine import prose
+from indexer.notes.host_text import prose
 from indexer.notes.model import is_bare_date, short_hash
 from indexer.recall.excerpts import Pieces
 from indexer.recall.ranking import Candidate, Ranking

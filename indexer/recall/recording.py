@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from indexer.call import Call, read_only
 from indexer.errors import MemidxError, Trouble, describe
 from indexer.recall.ledger import Ledger
-from indexer.recall.store import Store
+from indexer.recall.store import TurnStore
 
 
 @dataclass
@@ -27,22 +27,22 @@ class Saved:
     topic_changed: bool = False
 
 
-def store_of(call: Call) -> Store:
-    return Store(call.layout, call.warn, call.scope.apart)
+def turn_store_of(call: Call) -> TurnStore:
+    return TurnStore(call.layout, call.warn, call.scope.apart)
 
 
 @read_only
 def latest_ledger(call: Call) -> Ledger:
     """The ledger of the session that spoke last."""
-    return Ledger(store_of(call), call.view(), None)
+    return Ledger(turn_store_of(call), call.view(), None)
 
 
-def warn_not_recorded(store: Store, error: Exception) -> None:
+def warn_not_recorded(store: TurnStore, error: Exception) -> None:
     store.warn(Trouble(f"{describe(error)} The turn was not recorded."))
 
 
 @contextmanager
-def turn_lock(store: Store) -> Iterator[bool]:
+def turn_lock(store: TurnStore) -> Iterator[bool]:
     """Holds the lock on the state of turns, and says whether it could be had. Without it a turn is still answered."""
     with ExitStack() as stack:
         try:

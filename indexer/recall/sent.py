@@ -14,8 +14,8 @@ from pathlib import Path
 from indexer.config.folders import make_private
 from indexer.notes.model import short_hash
 from indexer.reading import read_optional
-from indexer.recall.store import remove_idle
-from indexer.storage.own_files import opened
+from indexer.recall.store import remove_idle_sessions
+from indexer.storage.own_files import open_with_mode
 
 # A rewind takes turns out of the history, and no host reports one. So what a turn was given counts only this long.
 _TURNS_HELD = 20
@@ -62,6 +62,6 @@ class Sent:
 
     def _append(self, *words: str) -> None:
         if not self._path.exists():
-            remove_idle(make_private(self._path.parent))
-        with opened(self._path, "ab") as file:
+            remove_idle_sessions(make_private(self._path.parent))
+        with open_with_mode(self._path, "ab") as file:
             file.write(f"{' '.join(words)}\n".encode())

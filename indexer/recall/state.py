@@ -9,7 +9,7 @@ from indexer.recall import windows
 
 
 @dataclass
-class Turn:
+class CountedTurn:
     turn_id: int
     ts: str
     sections_hit: list[str]
@@ -33,7 +33,7 @@ class Thread:
 class Session:
     """One session's record, kept in the user's state folder. It holds names and ids, and no text of a message."""
 
-    turns: list[Turn] = field(default_factory=list)
+    turns: list[CountedTurn] = field(default_factory=list)
     firsts: list[str | None] = field(default_factory=list)  # For each turn, the topic that was ranked first.
     counted: list[str] = field(default_factory=list)  # Hashes of the host's latest turns, to know a retry.
     host_turn: str = ""  # A hash of the host's id for the latest turn.
@@ -69,7 +69,7 @@ class SharedState:
     counting_since: str = ""
     last_hit: dict[str, str] = field(default_factory=dict)
     hit_gap: dict[str, int] = field(default_factory=dict)  # Days between the last two days with a hit.
-    turns: list[Turn] = field(default_factory=list)
+    turns: list[CountedTurn] = field(default_factory=list)
     miss_count: dict[str, int] = field(default_factory=dict)
 
     def encode(self) -> bytes:
@@ -95,9 +95,9 @@ def _checked(value: Any, *kinds: type) -> Any:
     return value
 
 
-def _turns(records: Any) -> list[Turn]:
+def _turns(records: Any) -> list[CountedTurn]:
     return [
-        Turn(
+        CountedTurn(
             _checked(record["turn_id"], int),
             _checked(record.get("ts", ""), str),
             [_checked(topic, str) for topic in _checked(record["sections_hit"], list)],

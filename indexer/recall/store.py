@@ -33,7 +33,7 @@ def session_key(name: str) -> str:
     return short_hash(str(name))
 
 
-class Store:
+class TurnStore:
     def __init__(self, layout: Layout, warn: Callable[[str], None], apart: str = "") -> None:
         """`apart` names a scope, such as a branch, whose topic and counts are kept out of the workspace's files."""
         self.layout = layout
@@ -62,7 +62,7 @@ class Store:
     def save_session(self, key: str, session: Session) -> None:
         path = self._session_file(key)
         if not path.exists():
-            remove_idle(path.parent)
+            remove_idle_sessions(path.parent)
         own_files.save_record(path, session.record())
 
     def shared(self) -> SharedState:
@@ -114,11 +114,11 @@ class Store:
         if settings.turn_log:
             make_private(path.parent)
             stamped = [{"version": TURN_LOG_VERSION, "ts": clock.stamp(), **event} for event in events]
-            with own_files.opened(path, "ab") as file:
+            with own_files.open_with_mode(path, "ab") as file:
                 file.write("".join(json.dumps(event) + "\n" for event in stamped).encode())
 
 
-def remove_idle(folder: Path) -> None:
+def remove_idle_sessions(folder: Path) -> None:
     """Delete the files of sessions that nobody has used for a long time."""
     oldest = time.time() - _IDLE_SESSION_DAYS * _DAY
     _remove_if(folder, lambda entry: entry.stat().st_mtime < oldest)

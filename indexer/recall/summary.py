@@ -2,8 +2,8 @@
 
 import re
 
+from indexer.notes.host_text import prose
 from indexer.notes.layout import INDEX_FILE
-from indexer.notes.machine import prose
 from indexer.recall.topic_file import one_line
 from indexer.search.view import View
 from indexer.text.size import width

@@ -10,7 +10,6 @@ from indexer.errors import MemidxError
 from indexer.notes.model import short_hash
 from indexer.recall import reporting, windows
 from indexer.recall.context import Context, after_message, after_reply
-from indexer.recall.hits import hits_of_message, hits_of_reply
 from indexer.recall.ledger import Ledger
 from indexer.recall.matching import Match, terms_of
 from indexer.recall.message import Message, read_message, read_reply_text
@@ -21,7 +20,8 @@ from indexer.recall.ranking import Ranking, rank
 from indexer.recall.recording import Update, warn_not_recorded
 from indexer.recall.results import Observation, Recall
 from indexer.recall.small_talk import SMALL_TALK
-from indexer.recall.store import Store, session_key
+from indexer.recall.store import TurnStore, session_key
+from indexer.recall.topic_hits import hits_of_message, hits_of_reply
 from indexer.recall.weights import BARS
 from indexer.search.hits import Hit
 from indexer.search.meaning import Ask, meaning_of
@@ -37,7 +37,7 @@ _RETRIES_KNOWN = 10
 
 
 @dataclass
-class Plan:
+class TurnPlan:
     """What one message calls for."""
 
     message: Message
@@ -55,7 +55,7 @@ class Conversation:
 
     def __init__(
         self,
-        store: Store,
+        store: TurnStore,
         view: View,
         session: str | None,
         label: Callable[[Hit], Hit] | None = None,
@@ -92,10 +92,10 @@ class Conversation:
             not_minor={topic for topic, share in recent.items() if share >= settings.minor_share},
         )
 
-    def plan(self, ledger: Ledger | None, text: str, budget: int, automated: bool, delivery: Delivery) -> Plan:
+    def plan(self, ledger: Ledger | None, text: str, budget: int, automated: bool, delivery: Delivery) -> TurnPlan:
         message = read_message(text)
         if message.kind:
-            return Plan(message, delivery, automated, message.kind)
+            return TurnPlan(message, delivery, automated, message.kind)
         context = Context() if automated else self.context(ledger)
         view = self.view
         settings = self.store.layout.settings
@@ -108,9 +108,9 @@ class Conversation:
         ranking = rank(match, context, message)
         need = judge_need(ranking, context, message)
         if need.silence == SMALL_TALK:
-            return Plan(message, delivery, automated, SMALL_TALK)
+            return TurnPlan(message, delivery, automated, SMALL_TALK)
         bars = BARS[settings.recall]
-        plan = Plan(message, delivery, automated, need.silence, ranking, need, hits=hits_of_message(ranking, need))
+        plan = TurnPlan(message, delivery, automated, need.silence, ranking, need, hits=hits_of_message(ranking, need))
         if not plan.silence and need.chance < bars.need:
             plan.silence = UNLIKELY
         if plan.silence:
@@ -122,7 +122,7 @@ class Conversation:
             plan.silence = reporting.why_silent(plan.packed)
         return plan
 
-    def count(self, ledger: Ledger, plan: Plan) -> Update | None:
+    def count(self, ledger: Ledger, plan: TurnPlan) -> Update | None:
         """Count a planned message in a ledger. Gives None for a host's retry of one that is counted already."""
         turn_id = plan.delivery.turn_id
         attempt = short_hash(f"{turn_id}\0{plan.message.text}") if turn_id else None
@@ -140,7 +140,7 @@ class Conversation:
         dominant = windows.dominant(hits, self.store.layout.settings.dominant_share)
         return replace(result, topic=ledger.own_topic, dominant=dominant, shares=windows.all_shares(hits))
 
-    def result(self, plan: Plan, explain: bool = False) -> Recall:
+    def result(self, plan: TurnPlan, explain: bool = False) -> Recall:
         packed = plan.packed
         explanation = []
         if explain and plan.ranking:
@@ -156,7 +156,7 @@ class Conversation:
             explanation=explanation,
         )
 
-    def _begin_turn(self, ledger: Ledger, plan: Plan, ranking: Ranking, attempt: str | None) -> None:
+    def _begin_turn(self, ledger: Ledger, plan: TurnPlan, ranking: Ranking, attempt: str | None) -> None:
         session = ledger.session
         turn_id = plan.delivery.turn_id
         session.host_turn = short_hash(turn_id) if turn_id else ""
@@ -166,7 +166,7 @@ class Conversation:
         first_topic = ranking.candidates[0].topic if plan.packed.choices else None
         ledger.begin_turn(plan.hits, first_topic)
 
-    def _message_event(self, plan: Plan, ranking: Ranking, attempt: str | None) -> dict[str, object]:
+    def _message_event(self, plan: TurnPlan, ranking: Ranking, attempt: str | None) -> dict[str, object]:
         packed = plan.packed
         return {
             "event": "message",
@@ -180,7 +180,7 @@ class Conversation:
             "added": reporting.logged_choices(ranking, packed, plan.message.said),
         }
 
-    def _pass_over(self, ledger: Ledger, plan: Plan) -> Update:
+    def _pass_over(self, ledger: Ledger, plan: TurnPlan) -> Update:
         """The update for a prompt that is no turn. One that a person typed is logged, for `why` and the cost."""
         was_typed = plan.silence == BARE_COMMAND or (plan.silence == SMALL_TALK and not plan.automated)
         update = Update(ledger, counts=False, ends_wait=ledger.session.awaits_reply)

@@ -75,14 +75,14 @@ def _settle_entries(tx: EntryTransaction, chosen: Chosen) -> None:
     result = chosen.result
     for proposals, is_accepted in ((result.applied, True), (result.dismissed, False)):
         for proposal in list(proposals):
-            matter = chosen.matters.get(proposal.id)
-            if matter is None or proposal.action not in ABOUT_ENTRIES:
+            offer = chosen.entry_proposals.get(proposal.id)
+            if offer is None or proposal.action not in ABOUT_ENTRIES:
                 continue
-            rule = matter.settle if is_accepted else matter.on_dismissal
+            rule = offer.settle if is_accepted else offer.on_dismissal
             if rule is None:
                 continue
             try:
-                with tx.call.on_branch(*matter.scope):
+                with tx.call.on_branch(*offer.scope):
                     tx.change("review", None, rule)
             except MemidxError as error:  # An earlier one may have struck out what this one needs.
                 proposals.remove(proposal)

@@ -110,7 +110,7 @@ def evidence_lines(proposal: Proposal, words: dict[str, str]) -> list[str]:
     return [words[key].format(**values) for key in keys]
 
 
-def opens_entries(review: Review, proposal: Proposal) -> bool:
+def is_first_about_entries(review: Review, proposal: Proposal) -> bool:
     """Whether a proposal is the review's first about entries, and so gets their heading above it."""
     return proposal is next((p for p in review.proposals if p.action in ABOUT_ENTRIES), None)
 
@@ -129,7 +129,7 @@ def render(review: Review, marks: dict[str, Mark], words: dict[str, str]) -> str
     """The text of REVIEW.md. It keeps the user's notes, and the ticks on proposals that have not changed."""
     lines = [_OURS, f"# {words['title']}", "", words["how"], "", summary_line(review, words), ""]
     for proposal in review.proposals:
-        if opens_entries(review, proposal):
+        if is_first_about_entries(review, proposal):
             lines += [f"## {words['entries_title']}", ""]
         mark = marks.get(proposal.id, Mark(""))
         choice = mark.choice if mark.is_for(proposal) else ""

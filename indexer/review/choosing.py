@@ -8,7 +8,7 @@ from indexer.errors import MemidxError
 from indexer.review import checklist, open_review
 from indexer.review.checklist import ACCEPT, Mark
 from indexer.review.context import ReviewContext
-from indexer.review.entry_proposals import Matter
+from indexer.review.entry_proposals import EntryProposal
 from indexer.review.model import ABOUT_ENTRIES, FIX, Applied, Proposal, Review
 from indexer.review.proposing import PRUNES, change_of, fingerprint_of, is_spared
 from indexer.workspace_files import WorkspaceFiles
@@ -22,7 +22,7 @@ class Chosen:
     review: Review
     result: Applied  # So far: what is to be applied, dismissed and refused.
     comments: dict[str, str]  # The user's notes in REVIEW.md, by the id of their proposal.
-    matters: dict[str, Matter] = field(default_factory=dict)  # For the proposals about entries.
+    entry_proposals: dict[str, EntryProposal] = field(default_factory=dict)  # For the proposals about entries.
     decisions: list[tuple[Decision, str]] = field(default_factory=list)  # Those accepted, each with its comment.
     retired_lines: list[str] = field(default_factory=list)
 
@@ -43,7 +43,7 @@ def choose(call: Call, accept: list[str] | None, dismiss: list[str]) -> Chosen:
     comments = {proposal_id: mark.note for proposal_id, mark in marks.items()}
     chosen = Chosen(context, review, result, comments)
     if any(proposal.action in ABOUT_ENTRIES for proposal in (*result.applied, *result.dismissed)):
-        chosen.matters = context.matters
+        chosen.entry_proposals = context.entry_proposals
     for proposal in result.applied:
         if proposal.action not in ABOUT_ENTRIES:
             decisions, lines = change_of(context, proposal.action, proposal.topic, proposal.detail)
@@ -89,8 +89,8 @@ def _sort_out(context: ReviewContext, review: Review, marks: dict[str, Mark]) ->
 def _why_outdated(context: ReviewContext, proposal: Proposal, mark: Mark) -> str:
     """The reason why a marked proposal no longer holds, or "" if it still does."""
     if proposal.action in ABOUT_ENTRIES:
-        matter = context.matters.get(proposal.id)
-        if matter and matter.proposal.fingerprint == proposal.fingerprint and mark.is_for(proposal):
+        offer = context.entry_proposals.get(proposal.id)
+        if offer and offer.proposal.fingerprint == proposal.fingerprint and mark.is_for(proposal):
             return ""
         return "its entries have changed since this was proposed. Run `memidx review` again."
     has_changed = fingerprint_of(context, proposal.action, proposal.topic, proposal.detail) != proposal.fingerprint

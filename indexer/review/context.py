@@ -15,14 +15,14 @@ from indexer.notes.links import without_links
 from indexer.notes.model import POINTER, Note, short_hash
 from indexer.notes.scan import scan
 from indexer.recall.recording import latest_ledger
-from indexer.review.entry_proposals import Matter, matters
+from indexer.review.entry_proposals import EntryProposal, entry_proposals
 from indexer.review.usage import Usage
 from indexer.sync.listing import listed_topics
 from indexer.sync.overflow import KEPT, Overflow
 from indexer.sync.page import Page
 from indexer.sync.plan import listing_of, open_page, published_notes
 from indexer.sync.pointers import leads_nowhere
-from indexer.sync.rules import is_rules_heading, is_standing
+from indexer.sync.rules import is_rules_heading, is_standing_rule
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens, split_lines
 from indexer.workspace_files import WorkspaceFiles
@@ -53,10 +53,10 @@ class ReviewContext:
         self.listing, self.tokens = self.index_after([], [])
 
     @cached_property
-    def matters(self) -> dict[str, Matter]:
+    def entry_proposals(self) -> dict[str, EntryProposal]:
         """The open questions about entries, by the id of their proposal."""
-        found = matters(self._entry_reader, self.words)
-        return {matter.proposal.id: matter for matter in found if matter.proposal.basis not in self.decided.dismissed}
+        found = entry_proposals(self._entry_reader, self.words)
+        return {offer.proposal.id: offer for offer in found if offer.proposal.basis not in self.decided.dismissed}
 
     @cached_property
     def handwritten_lines(self) -> dict[str | None, list[str]]:
@@ -85,7 +85,7 @@ class ReviewContext:
             line
             for piece in page.pieces
             for line in page.bare[piece.start : piece.end]
-            if piece.rank == KEPT or is_rules_heading(page.topic_of(piece)) or is_standing(without_links(line))
+            if piece.rank == KEPT or is_rules_heading(page.topic_of(piece)) or is_standing_rule(without_links(line))
         }
 
     @cached_property

@@ -13,7 +13,7 @@ from indexer.notes.layout import INDEX_FILE, Layout
 from indexer.notes.model import Note, may_recall
 from indexer.notes.parse import parse_note
 from indexer.notes.scan import scan
-from indexer.recall.store import Store
+from indexer.recall.store import TurnStore
 from indexer.review.turn_log import NEW_CONVERSATION_AFTER, LoggedEvent, days_between, logged_events
 from indexer.storage.own_files import load_record
 from indexer.sync.plan import Plan
@@ -32,7 +32,7 @@ CONNECTED, LOGGED, LAYOUT, ASSUMED = "connected", "logged", "layout", "assumed"
 _OPENCLAW_FILES = ("SOUL.md", "IDENTITY.md", "HEARTBEAT.md")
 
 
-def session_cost(files: WorkspaceFiles, store: Store, unindexed: str, plan: Plan | None = None) -> Cost:
+def session_cost(files: WorkspaceFiles, store: TurnStore, unindexed: str, plan: Plan | None = None) -> Cost:
     """The tokens of memory in a session, with memidx and with the host alone.
 
     `unindexed` is MEMORY.md as it would be without memidx. With a sync's `plan`, the files count as that leaves them.

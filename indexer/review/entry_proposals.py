@@ -23,7 +23,7 @@ _LATEST_CHECKED = 200  # Entries. Older ones have been through earlier reviews.
 _Rule = Callable[[EntryReader, Draft], object]
 
 
-class Matter(NamedTuple):
+class EntryProposal(NamedTuple):
     """A proposal about entries, with the rules that carry out its acceptance and its dismissal."""
 
     proposal: Proposal
@@ -32,24 +32,26 @@ class Matter(NamedTuple):
     scope: tuple[str, str] = (MAIN, DEFAULT_NAMESPACE)  # The branch and namespace in which it is settled.
 
 
-def _matter(action: str, topic: str, why: str, about: list[str], examples: list[str], settle: _Rule) -> Matter:
-    """A matter whose id comes from `action` and `about`. `topic` and `about` reach tracked files, so hold no text."""
+def _entry_proposal(
+    action: str, topic: str, why: str, about: list[str], examples: list[str], settle: _Rule
+) -> EntryProposal:
+    """A proposal whose id comes from `action` and `about`. `topic` and `about` reach tracked files, so hold no text."""
     name = short_hash("\0".join([action, *about]))[:6]
     fingerprint = short_hash("\0".join([*about, *examples]))[:8]
     basis = f"{name}-{fingerprint[:6]}" if action in (CONFLICT, RECONCILE, TRUST, STALE) else name
     evidence = Evidence(examples=[" ".join(example.split())[:300] for example in examples])
-    return Matter(Proposal(name, action, topic, why, " ".join(about), fingerprint, basis, evidence), settle)
+    return EntryProposal(Proposal(name, action, topic, why, " ".join(about), fingerprint, basis, evidence), settle)
 
 
-def matters(reader: EntryReader, words: dict[str, str]) -> list[Matter]:
-    """The matters of every open branch, as one person reviews them all. One that several see is the oldest's."""
-    found = {matter.proposal.id: matter for matter in _doubled_lines(reader, words)}
+def entry_proposals(reader: EntryReader, words: dict[str, str]) -> list[EntryProposal]:
+    """The proposals for every open branch, as one person reviews them all. One that several see is the oldest's."""
+    found = {offer.proposal.id: offer for offer in _doubled_lines(reader, words)}
     branches = dict.fromkeys([MAIN, *reader.view.branches.open, reader.scope.branch])
     for branch, namespace in product(branches, _namespaces_to_review(reader)):
-        for matter in _in_scope(reader.on(branch, namespace), words):
+        for offer in _in_scope(reader.on(branch, namespace), words):
             if branch != MAIN:
-                matter.proposal.why += words["on_branch"].format(branch=branch)
-            found.setdefault(matter.proposal.id, matter._replace(scope=(branch, namespace)))
+                offer.proposal.why += words["on_branch"].format(branch=branch)
+            found.setdefault(offer.proposal.id, offer._replace(scope=(branch, namespace)))
     return list(found.values())
 
 
@@ -61,8 +63,8 @@ def _namespaces_to_review(reader: EntryReader) -> list[str]:
     return list(dict.fromkeys([DEFAULT_NAMESPACE, *named]))
 
 
-def _in_scope(reader: EntryReader, words: dict[str, str]) -> Iterator[Matter]:
-    """The matters of the reader's own branch and namespace."""
+def _in_scope(reader: EntryReader, words: dict[str, str]) -> Iterator[EntryProposal]:
+    """The proposals for the reader's own branch and namespace."""
     for stored in reader.all():
         if stored.record.status == UNTRUSTED:
             yield _trust(reader, stored, words)
@@ -86,7 +88,7 @@ def _latest_changed(reader: EntryReader) -> list[StoredEntry]:
 
 
 def _topic(reader: EntryReader, stored: StoredEntry) -> str:
-    """The topic to list an entry's matter under. It is never one of a note, which git may ignore."""
+    """The topic to list an entry's proposal under. It is never one of a note, which git may ignore."""
     return stored.row.topic if stored.row.path == reader.layout.content_file else default_topic(reader, stored.record)
 
 
@@ -94,8 +96,8 @@ def _shown(stored: StoredEntry) -> str:
     return f"{stored.record.content} ({stored.id}, {stored.row.path}:{stored.row.start_line})"
 
 
-def _doubled_lines(reader: EntryReader, words: dict[str, str]) -> Iterator[Matter]:
-    """A matter for each id that a git merge has left on lines that differ."""
+def _doubled_lines(reader: EntryReader, words: dict[str, str]) -> Iterator[EntryProposal]:
+    """A proposal for each id that a git merge has left on lines that differ."""
     records = reader.view.records
     for name, numbers in reader.versions.items():
         if all(records[number] == records[numbers[0]] for number in numbers):
@@ -105,10 +107,10 @@ def _doubled_lines(reader: EntryReader, words: dict[str, str]) -> Iterator[Matte
         examples = [] if is_forgotten else [stored.record.line("") for stored in versions]
         why = words["why_purge" if is_forgotten else "why_reconcile"].format(id=name, count=len(numbers))
         settle = partial(changes.reconcile, name=name)
-        yield _matter(RECONCILE, _topic(reader, versions[0]), why, [name], examples, settle)
+        yield _entry_proposal(RECONCILE, _topic(reader, versions[0]), why, [name], examples, settle)
 
 
-def _conflicts(reader: EntryReader, latest: list[StoredEntry], words: dict[str, str]) -> Iterator[Matter]:
+def _conflicts(reader: EntryReader, latest: list[StoredEntry], words: dict[str, str]) -> Iterator[EntryProposal]:
     checked = set()
     for new in latest:
         checked.add(new.id)
@@ -124,14 +126,14 @@ def _conflicts(reader: EntryReader, latest: list[StoredEntry], words: dict[str, 
                 yield _conflict(reader, new, old, words)
 
 
-def _conflict(reader: EntryReader, new: StoredEntry, old: StoredEntry, words: dict[str, str]) -> Matter:
+def _conflict(reader: EntryReader, new: StoredEntry, old: StoredEntry, words: dict[str, str]) -> EntryProposal:
     about = [new.id, short_hash(old.record.content) if old.is_hand_written else old.id]
     contents = [new.record.content, old.record.content]
     settle = partial(_supersede, old=old, new_id=new.id, reason=words["chosen_in_review"])
-    matter = _matter(CONFLICT, _topic(reader, new), words["why_conflict"], about, contents, settle)
+    offer = _entry_proposal(CONFLICT, _topic(reader, new), words["why_conflict"], about, contents, settle)
     # Set afterwards, so that the fingerprint holds when a line merely moves.
-    matter.proposal.evidence.examples = [_shown(new), _shown(old)]
-    return matter
+    offer.proposal.evidence.examples = [_shown(new), _shown(old)]
+    return offer
 
 
 def _supersede(reader: EntryReader, draft: Draft, old: StoredEntry, new_id: str, reason: str) -> changes.Outcome:
@@ -147,18 +149,18 @@ def _id_now(reader: EntryReader, old: StoredEntry) -> str:
     return old.id
 
 
-def _trust(reader: EntryReader, stored: StoredEntry, words: dict[str, str]) -> Matter:
+def _trust(reader: EntryReader, stored: StoredEntry, words: dict[str, str]) -> EntryProposal:
     rivals = trust.opponents(reader, stored)
     why = words["why_trust"].format(source=stored.record.imported_from, text=stored.record.content)
     about = [stored.id, *(rival.row.id for rival in rivals)]
     examples = [words["contradicts"].format(text=rival.record.content) for rival in rivals]
     settle = partial(changes.trust_import, name=stored.id, reason=words["chosen_in_review"])
     drop = partial(changes.drop, name=stored.id, reason=words["dropped_in_review"])
-    return _matter(TRUST, _topic(reader, stored), why, about, examples, settle)._replace(on_dismissal=drop)
+    return _entry_proposal(TRUST, _topic(reader, stored), why, about, examples, settle)._replace(on_dismissal=drop)
 
 
-def _stale(reader: EntryReader, words: dict[str, str]) -> Iterator[Matter]:
-    """A matter for each stale entry. Those that went stale themselves come before those that only rest on one."""
+def _stale(reader: EntryReader, words: dict[str, str]) -> Iterator[EntryProposal]:
+    """A proposal for each stale entry. Those that went stale themselves come before those that only rest on one."""
     doubts = [(stored, doubt) for stored in reader.live() if (doubt := reader.freshness.doubt(stored.record))]
     causes = [(stored, doubt) for stored, doubt in doubts if doubt.cause == stored.id]
     dependants = [(stored, doubt) for stored, doubt in doubts if doubt.cause != stored.id]
@@ -166,21 +168,21 @@ def _stale(reader: EntryReader, words: dict[str, str]) -> Iterator[Matter]:
         why = words["why_stale"].format(text=stored.record.content, id=stored.id[:8])
         about = [stored.id, stored.record.source_hash]
         settle = partial(changes.drop, name=stored.id, reason=words["dropped_in_review"])
-        yield _matter(STALE, _topic(reader, stored), why, about, [doubt.caveat], settle)
+        yield _entry_proposal(STALE, _topic(reader, stored), why, about, [doubt.caveat], settle)
 
 
-def _remembering(reader: EntryReader, words: dict[str, str]) -> Iterator[Matter]:
-    """A matter for each finding that waits to be stored."""
+def _remembering(reader: EntryReader, words: dict[str, str]) -> Iterator[EntryProposal]:
+    """A proposal for each finding that waits to be stored."""
     for key, found in remembering.waiting(reader):
         record = remembering.as_record(found)
         against = [stored.record.content for stored, _ in finding.conflicts(reader, record)]
         why = words["why_remember" if found.explicit else "why_infer"].format(type=found.type, text=found.content)
         examples = [words["contradicts"].format(text=text) for text in against[:3]]
         settle = partial(remembering.store, found=found, approved=True)
-        yield _matter(REMEMBER, topic_for(reader, record, None), why, [key], examples, settle)
+        yield _entry_proposal(REMEMBER, topic_for(reader, record, None), why, [key], examples, settle)
 
 
-def _patterns(reader: EntryReader, latest: list[StoredEntry], words: dict[str, str]) -> Iterator[Matter]:
+def _patterns(reader: EntryReader, latest: list[StoredEntry], words: dict[str, str]) -> Iterator[EntryProposal]:
     covered: set[str] = set()
     for stored in latest:
         if stored.id in covered or stored.record.type in VERIFIED:
@@ -195,4 +197,4 @@ def _patterns(reader: EntryReader, latest: list[StoredEntry], words: dict[str, s
             topic = _topic(reader, stored)
             examples = [member.content for member in found.members[-3:]]
             settle = partial(changes.add, record=record, topic=topic)
-            yield _matter(PATTERN, topic, why, [short_hash(record.content)], examples, settle)
+            yield _entry_proposal(PATTERN, topic, why, [short_hash(record.content)], examples, settle)

@@ -71,7 +71,7 @@ def compose(context: ReviewContext) -> Review:
         raise MemidxError(f"{files.layout.review_file}: is a note of yours, and the review needs that name. Rename it.")
     marks = checklist.read_marks(on_file)
     about_index, unmeasured = propose(context)
-    about_entries = [matter.proposal for matter in context.matters.values()]
+    about_entries = [offer.proposal for offer in context.entry_proposals.values()]
     size = context.settings.review_size
     proposals = _shortlist(about_index, marks, size) + _shortlist(about_entries, marks, size)
     return Review(
@@ -94,10 +94,10 @@ def _shortlist(proposals: list[Proposal], marks: dict[str, checklist.Mark], coun
     return [proposal for proposal in proposals if proposal.id in kept_ids]
 
 
-def withdraw(files: WorkspaceFiles, tells: Callable[[str], bool]) -> None:
-    """Take out of the open review each proposal that gives a forgotten text away. `tells` says if a string does."""
+def withdraw(files: WorkspaceFiles, gives_away: Callable[[str], bool]) -> None:
+    """Take out of the open review each proposal with a string that `gives_away` a forgotten text."""
     if review := last_offered(files):
-        kept = [p for p in review.proposals if not any(map(tells, (p.why, *p.evidence.examples)))]
+        kept = [p for p in review.proposals if not any(map(gives_away, (p.why, *p.evidence.examples)))]
         if kept != review.proposals:
             publish(files, replace(review, proposals=kept))
 

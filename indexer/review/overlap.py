@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from indexer.notes.machine import prose
+from indexer.notes.host_text import prose
 from indexer.notes.model import CONTENT_KINDS
 from indexer.search.hits import Hit
 from indexer.search.query import query_terms

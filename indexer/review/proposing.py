@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 
 from indexer.config.decisions import ALIAS, DEMOTE, DROP_KEYWORD, HIDE, MERGE, PROMOTE, Decision
+from indexer.notes.host_text import prose
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.links import without_links
-from indexer.notes.machine import prose
 from indexer.notes.model import short_hash
 from indexer.review import message_words
 from indexer.review.context import ReviewContext
@@ -16,7 +16,7 @@ from indexer.review.turn_log import LoggedTurn
 from indexer.search import lookup
 from indexer.sync import losses
 from indexer.sync.listing import line_of, shown_name
-from indexer.sync.rules import is_rules_heading, is_standing
+from indexer.sync.rules import is_rules_heading, is_standing_rule
 from indexer.text.secrets import mask
 from indexer.text.terms import count_terms
 
@@ -42,7 +42,7 @@ def is_spared(context: ReviewContext, topic: str) -> bool:
     if any(map(context.must_stay, context.handwritten_lines.get(topic, ()))):
         return True
     lines = [line for block in context.topics[topic].blocks[:20] for line in block.text.split("\n") if line.strip()]
-    return 3 * sum(map(is_standing, lines)) >= len(lines)
+    return 3 * sum(map(is_standing_rule, lines)) >= len(lines)
 
 
 def restore_detail(loss: losses.Loss) -> str:

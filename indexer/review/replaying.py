@@ -9,10 +9,10 @@ from indexer.call import Call, read_only
 from indexer.errors import MemidxError
 from indexer.recall.ledger import Ledger
 from indexer.recall.packing import Delivery
-from indexer.recall.recording import latest_ledger, save, store_of
+from indexer.recall.recording import latest_ledger, save, turn_store_of
 from indexer.recall.results import CurrentTopic
 from indexer.recall.state import Session, SharedState
-from indexer.recall.store import Store
+from indexer.recall.store import TurnStore
 from indexer.recall.turn import Conversation
 from indexer.review.turn_log import LoggedEvent, logged_turns
 from indexer.search.lookup import topics_read
@@ -30,10 +30,10 @@ class Replayed:
     already_counted: int
 
 
-class _Rehearsal(Store):
+class _Rehearsal(TurnStore):
     """A store that keeps everything in memory, so that the live sessions and the current topic are not disturbed."""
 
-    def __init__(self, real: Store) -> None:
+    def __init__(self, real: TurnStore) -> None:
         super().__init__(real.layout, real.warn)
         self.events: list[LoggedEvent] = []
         self._sessions: dict[str, Session] = {}
@@ -66,7 +66,7 @@ class _Rehearsal(Store):
 @read_only
 def _play(call: Call, turns: list[PastTurn]) -> list[list[LoggedEvent]]:
     """The events of each turn that counts, oldest first."""
-    rehearsal = _Rehearsal(store_of(call))
+    rehearsal = _Rehearsal(turn_store_of(call))
     view = call.view()
     played = [_play_turn(rehearsal, view, turn) for turn in turns]
     return sorted(filter(None, played), key=lambda events: events[0]["ts"])
@@ -100,7 +100,7 @@ def replay(call: Call, transcripts: Iterable[Path]) -> Replayed:
     turns = [turn for path in transcripts for turn in read_turns(path, call.warn)]
     if not turns:
         raise MemidxError(" ".join(call.workspace.warnings) or "Name at least one transcript.")
-    store = store_of(call)
+    store = turn_store_of(call)
     keys_file = store.folder / "replayed.json"
     played = _play(call, turns)
     with store.lock():

@@ -9,7 +9,7 @@ from typing import Any
 from indexer import clock
 from indexer.errors import NewerFormat
 from indexer.recall.ledger import Ledger
-from indexer.recall.store import TURN_LOG_VERSION, Store
+from indexer.recall.store import TURN_LOG_VERSION, TurnStore
 
 NEW_CONVERSATION_AFTER = 0.25  # Days of silence. Some hosts keep one session for ever.
 
@@ -35,7 +35,7 @@ def days_between(earlier: str, later: str) -> float:
     return (clock.seconds(later) - clock.seconds(earlier)) / 86400
 
 
-def logged_events(store: Store) -> Iterator[LoggedEvent]:
+def logged_events(store: TurnStore) -> Iterator[LoggedEvent]:
     """The lines of the turn log as they were written, each with `event`, `session` and `ts`."""
     oldest_day = clock.stamp(clock.now() - store.layout.settings.turn_log_days * 86400)[:10]
     for path in sorted((store.folder / "turns").glob("*.jsonl")):

@@ -7,7 +7,7 @@ from string import Template
 from indexer import clock
 from indexer.config import templates
 from indexer.notes.host_loading import LOADING
-from indexer.review.checklist import evidence_lines, opens_entries, summary_line
+from indexer.review.checklist import evidence_lines, is_first_about_entries, summary_line
 from indexer.review.context import ReviewContext
 from indexer.review.cost import cost_lines, session_cost
 from indexer.review.model import Proposal, Review
@@ -121,7 +121,7 @@ def _proposals(review: Review, words: dict[str, str]) -> str:
     else:
         parts = [words["nothing"]]
     for proposal in review.proposals:
-        if opens_entries(review, proposal):
+        if is_first_about_entries(review, proposal):
             parts.append(f"<h2>{words['entries_title']}</h2>")
         parts.append(_card(proposal, words))
     if review.not_found:

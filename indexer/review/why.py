@@ -15,8 +15,8 @@ from indexer.notes.host_loading import HOOKED_HOSTS
 from indexer.notes.layout import Layout
 from indexer.notes.record import MAIN
 from indexer.recall.muting import muted_blocks
-from indexer.recall.recording import store_of
-from indexer.recall.store import Store, session_key
+from indexer.recall.recording import turn_store_of
+from indexer.recall.store import TurnStore, session_key
 from indexer.review.mutes import note_path
 from indexer.review.turn_log import LoggedEvent, logged_events
 from indexer.search.view import View
@@ -26,7 +26,7 @@ _SHORTEST_KEY = 4
 
 
 @dataclass
-class Added:
+class AddedBlock:
     id: str | None  # None if the block has been edited since.
     topic: str
     path: str | None
@@ -42,7 +42,7 @@ class Added:
 
 
 @dataclass
-class Read:
+class ReadNote:
     topics: list[str]
     path: str | None
     first_line: int | None
@@ -50,24 +50,24 @@ class Read:
 
 
 @dataclass
-class Turn:
+class ExplainedTurn:
     time: str
     host: str | None
     message: str = ""  # Empty if it was not logged, or is withheld.
     counted: bool = True  # False for a prompt that was no turn, such as small talk.
     silence: str | None = None
     tokens: int = 0
-    added: list[Added] = field(default_factory=list)
+    added: list[AddedBlock] = field(default_factory=list)
     withheld: int = 0  # Things that were added or read, and are now private, excluded or gone.
     drew_on: list[str] | None = None  # The topics of the reply. None if no reply was logged.
-    read: list[Read] = field(default_factory=list)
+    read: list[ReadNote] = field(default_factory=list)
 
 
 @dataclass
 class Why:
     logging: bool  # Whether the turn log is on.
     session: str | None = None  # The session's key. Its name is never stored.
-    turns: list[Turn] = field(default_factory=list)
+    turns: list[ExplainedTurn] = field(default_factory=list)
     tokens: int = 0
     unused: dict[str, int] = field(default_factory=dict)  # Topics never used in these turns, and how often added.
 
@@ -75,7 +75,7 @@ class Why:
 @read_only
 def explain(call: Call, session: str | None, whole_session: bool) -> Why:
     """An account of the last turn, or of all turns of the last or a named session."""
-    store = store_of(call)
+    store = turn_store_of(call)
     view = call.view()
     if not store.layout.settings.turn_log:
         return Why(logging=False)
@@ -94,7 +94,7 @@ def explain(call: Call, session: str | None, whole_session: bool) -> Why:
     return Why(logging=True, session=key, turns=turns, tokens=sum(turn.tokens for turn in turns), unused=_unused(turns))
 
 
-def _events_by_turn(store: Store) -> list[list[LoggedEvent]]:
+def _events_by_turn(store: TurnStore) -> list[list[LoggedEvent]]:
     """The logged events of each turn, oldest turn first. Each list starts with the prompt's event."""
     turns: list[list[LoggedEvent]] = []
     by_id: dict[tuple[str, object], list[LoggedEvent]] = {}
@@ -133,7 +133,7 @@ def _session_key_for(session: str, keys: set[str], view: View) -> str:
     return found[0]
 
 
-def _unused(turns: list[Turn]) -> dict[str, int]:
+def _unused(turns: list[ExplainedTurn]) -> dict[str, int]:
     """How often each topic was added that no turn used. Only turns whose reply was seen can show that."""
     used = {topic for turn in turns for topic in _topics_used(turn)}
     counts: Counter[str] = Counter()
@@ -144,7 +144,7 @@ def _unused(turns: list[Turn]) -> dict[str, int]:
     return dict(counts.most_common())
 
 
-def _topics_used(turn: Turn) -> set[str]:
+def _topics_used(turn: ExplainedTurn) -> set[str]:
     return {*(turn.drew_on or ()), *(topic for read in turn.read for topic in read.topics)}
 
 
@@ -158,9 +158,9 @@ class _TurnReader:
         self.entry_ids = {record.id for record in view.records.values()}
         self.topics = {row.topic for row in view.live.values()}
 
-    def turn(self, events: list[LoggedEvent]) -> Turn:
+    def turn(self, events: list[LoggedEvent]) -> ExplainedTurn:
         prompt = events[0]
-        turn = Turn(prompt["ts"], prompt.get("host") or None, silence=prompt.get("silence"))
+        turn = ExplainedTurn(prompt["ts"], prompt.get("host") or None, silence=prompt.get("silence"))
         if prompt["event"] == "skipped":
             turn.counted = False
             return turn
@@ -192,7 +192,7 @@ class _TurnReader:
         renamed = (self.view.catalog.renames.get(topic, topic) for topic in topics)
         return [topic for topic in dict.fromkeys(renamed) if topic in self.topics]
 
-    def _added(self, item: dict[str, Any]) -> Added | None:
+    def _added(self, item: dict[str, Any]) -> AddedBlock | None:
         """A logged passage as it may be shown, or None if it has to be withheld."""
         form = item.get("form", PASSAGE)
         chance = item.get("chance")
@@ -200,7 +200,7 @@ class _TurnReader:
         number = self.view.by_id.get(item["id"])
         if number is not None:
             row = self.view.live[number]
-            return Added(
+            return AddedBlock(
                 id=row.id,
                 topic=row.topic,
                 path=row.path,
@@ -219,7 +219,7 @@ class _TurnReader:
             return None
         # The block has been edited. Its reason and words are left out, as the edit may have removed those very words.
         numbers = self.view.by_topic.get(topics[0], [])
-        return Added(
+        return AddedBlock(
             id=None,
             topic=topics[0],
             path=path,
@@ -233,12 +233,12 @@ class _TurnReader:
             muted=bool(numbers) and self.muted.issuperset(numbers),
         )
 
-    def _read(self, event: LoggedEvent) -> Read | None:
+    def _read(self, event: LoggedEvent) -> ReadNote | None:
         """A logged read as it may be shown, or None if it has to be withheld."""
         topics = self._present_topics(event.get("hits", []))
         if not event.get("path"):
-            return Read(topics, None, None, None) if topics else None
+            return ReadNote(topics, None, None, None) if topics else None
         path = note_path(self.root, event["path"])
         if path not in self.view.by_path:
             return None
-        return Read(topics, path, event.get("first_line"), event.get("last_line"))
+        return ReadNote(topics, path, event.get("first_line"), event.get("last_line"))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from indexer.notes.machine import without_bookkeeping
+from indexer.notes.host_text import without_bookkeeping
 from indexer.notes.model import LABEL, RETIRED, Block, short_hash
 from indexer.notes.record import Record
 from indexer.notes.retired import split_retired

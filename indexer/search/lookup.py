@@ -12,7 +12,7 @@ from indexer.search.hits import Hit
 from indexer.search.meaning import Ask, meaning_of
 from indexer.search.question import question_terms
 from indexer.search.recency import later_first
-from indexer.search.view import View, loose
+from indexer.search.view import View, loose_name
 
 _SHORTEST_ID = 4
 _TOPICS_IN_A_READ = 3  # Reading a file of many topics says nothing about which was wanted.
@@ -63,11 +63,11 @@ def show(view: View, name: str) -> list[Hit]:
     if hits := _linked_to(view, name):
         return hits
     topics = sorted({row.topic for row in view.live.values()})
-    matches = [name] if name in topics else [topic for topic in topics if loose(topic) == loose(name)]
+    matches = [name] if name in topics else [topic for topic in topics if loose_name(topic) == loose_name(name)]
     if not matches and (block_id := _id_starting(view, name)):
         return [view.hit(view.by_id[block_id], 0)]
     if not matches and name:
-        matches = [topic for topic in topics if loose(name) in loose(topic)]
+        matches = [topic for topic in topics if loose_name(name) in loose_name(topic)]
         if len(matches) > 1:
             raise MemidxError(f"{name!r} is part of several topics: {', '.join(matches[:8])}. Name one in full.")
     if not matches:

@@ -34,7 +34,7 @@ _MAIN = Scope()
 Postings = tuple["array[int]", "array[float]"]
 
 
-def loose(name: str) -> str:
+def loose_name(name: str) -> str:
     """A topic's name without case, accents or punctuation, to compare with what someone typed."""
     return "".join(filter(str.isalnum, simplify(fold(name)))) or name
 
@@ -65,7 +65,7 @@ class View:
             in_force = {number: record for number, record in self.records.items() if number not in self.outranked}
         self.branches = Branches(in_force.values())
         self.seen = self.branches.seen(in_force, scope)  # As this branch sees them.
-        self.told_notes: dict[str, str] = {}  # Second-hand notes: by path, whom each is from.
+        self.second_hand_notes: dict[str, str] = {}  # Second-hand notes: by path, whom each is from.
         self._rows = self._visible_rows()
         self.live = {number: row for number, row in enumerate(self._rows) if row}
         self._postings: dict[str, Postings] = {}
@@ -82,17 +82,17 @@ class View:
             if source is None:
                 hidden.add(path)
             elif source or note.imported_from:
-                self.told_notes[path] = note.imported_from or source
+                self.second_hand_notes[path] = note.imported_from or source
         rows = list(self.catalog.rows)
-        if hidden or self.told_notes:
+        if hidden or self.second_hand_notes:
             for number, row in enumerate(rows):
                 if row is None:
                     continue
                 if row.path in hidden:
                     rows[number] = None
                     self.seen.pop(number, None)
-                elif row.path in self.told_notes and number in self.seen and not self.seen[number].imported_from:
-                    self.seen[number] = self.seen[number].changed(imported_from=self.told_notes[row.path])
+                elif row.path in self.second_hand_notes and number in self.seen and not self.seen[number].imported_from:
+                    self.seen[number] = self.seen[number].changed(imported_from=self.second_hand_notes[row.path])
         for number in self.records:
             if number not in self.seen or not self.seen[number].holds:
                 rows[number] = None
@@ -170,10 +170,10 @@ class View:
 
     @cached_property
     def _loose_names(self) -> dict[str, str]:
-        return {loose(topic): topic for topic in self.by_topic}
+        return {loose_name(topic): topic for topic in self.by_topic}
 
     def topic_named(self, name: str) -> str | None:
-        return name if name in self.by_topic else self._loose_names.get(loose(name))
+        return name if name in self.by_topic else self._loose_names.get(loose_name(name))
 
     @cached_property
     def pointers(self) -> dict[int, str]:

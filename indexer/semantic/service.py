@@ -11,14 +11,14 @@ from indexer import wire
 from indexer.adoption import require_settings_intact
 from indexer.config.settings import chosen_model
 from indexer.errors import BusyError, describe, readable_errors
+from indexer.notes.host_text import prose
 from indexer.notes.layout import load_layout
-from indexer.notes.machine import prose
 from indexer.notes.model import CONTENT_KINDS
 from indexer.search.index import SearchIndex
 from indexer.search.meaning import Near, Nearness
 from indexer.search.segments import DamagedIndex
 from indexer.search.view import View
-from indexer.semantic import choice
+from indexer.semantic import switch
 
 if TYPE_CHECKING:
     from indexer.semantic.engine import Engine, Texts
@@ -33,7 +33,7 @@ _WORDS_ALONE = "Turns are answered from words alone."
 
 
 @dataclass(frozen=True)
-class Semantic:
+class SemanticStatus:
     """The status of recall by meaning."""
 
     state: str
@@ -74,7 +74,7 @@ class ModelService:
         self._embedded_version: object = None  # Of the search index, as `_changed_texts` gives it.
 
     def load(self, name: str, may_download: bool) -> None:
-        choice.require_extra()
+        switch.require_extra()
         if self._engine is None or self._engine.name != name:
             self._engine = None
             self._embedded_version = None
@@ -85,9 +85,9 @@ class ModelService:
             self._engine = Engine(self._root, name, Model(name, may_download))
 
     def enable(self, progress: Callable[[int, int], None] | None) -> None:
-        name = chosen_model() or choice.DEFAULT_MODEL
+        name = chosen_model() or switch.DEFAULT_MODEL
         self.load(name, may_download=True)
-        choice.enable(self._root, name)
+        switch.enable(self._root, name)
         self._catch_up(_WAIT_FOR_STORE, progress or _no_progress)
 
     def _changed_texts(self) -> "tuple[object, Texts | None]":
@@ -97,7 +97,7 @@ class ModelService:
         failures = 0
         while True:
             view = self._index.view(layout)
-            version = (view.catalog.whoosh_files, choice.vectors_folder(self._root).exists())
+            version = (view.catalog.whoosh_files, switch.vectors_folder(self._root).exists())
             if version == self._embedded_version:
                 return version, None
             try:
@@ -121,7 +121,7 @@ class ModelService:
         while not stop.wait(pause):
             pause = _LOOK_EVERY
             try:
-                if name := choice.enabled_model(self._root):
+                if name := switch.enabled_model(self._root):
                     self.load(name, may_download=False)
                     self._catch_up(0, _no_progress, stop)
                 else:
@@ -143,11 +143,11 @@ class ModelService:
             self._late += 1
         return found
 
-    def status(self) -> Semantic:
+    def status(self) -> SemanticStatus:
         embedded = self._engine.embedded if self._engine else 0
         detail = self._detail if self._state == READY else f"{self._detail} {_WORDS_ALONE}".lstrip()
-        name = choice.enabled_model(self._root) or None
-        return Semantic(self._state, name, embedded, self._blocks, self._late, detail)
+        name = switch.enabled_model(self._root) or None
+        return SemanticStatus(self._state, name, embedded, self._blocks, self._late, detail)
 
     def reply(self, payload: bytes) -> bytes:
         """The answer to another process, over the watcher's socket. An empty text asks for the status."""
@@ -172,12 +172,12 @@ def nearest(root: Path, own: ModelService | None, text: str) -> Nearness | None:
     return Nearness([Near(*block) for block in found[0]], found[1]) if found else None
 
 
-def status(root: Path, own: ModelService | None) -> Semantic:
-    name = choice.enabled_model(root)
+def status(root: Path, own: ModelService | None) -> SemanticStatus:
+    name = switch.enabled_model(root)
     if not name:
-        return Semantic(OFF)
+        return SemanticStatus(OFF)
     if own:
         return own.status()
     if of_watcher := _ask_watcher(root, ""):
-        return Semantic(**of_watcher)
-    return Semantic(ABSENT, name, detail=f"{_WORDS_ALONE} Run `memidx watch`, which holds the model.")
+        return SemanticStatus(**of_watcher)
+    return SemanticStatus(ABSENT, name, detail=f"{_WORDS_ALONE} Run `memidx watch`, which holds the model.")

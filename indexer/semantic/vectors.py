@@ -11,7 +11,7 @@ from typing import Any
 from indexer.config.folders import cache_folder, make_private
 from indexer.errors import MemidxError
 from indexer.notes.model import short_hash
-from indexer.semantic.choice import drop_local_vectors, vectors_folder
+from indexer.semantic.switch import drop_local_vectors, vectors_folder
 from indexer.storage.locks import locked
 
 _VERSION = 1  # Raise it when blocks are cut into other pieces.

@@ -35,13 +35,13 @@ def temporary_for(target: Path, mark: str = "") -> Path:
     return target.with_name(f".{target.name[:60]}.{mark or os.urandom(4).hex()}{TEMPORARY_SUFFIX}")
 
 
-def opened(path: Path, how: Literal["ab", "a+b", "xb"], mode: int = 0o600) -> BinaryIO:
+def open_with_mode(path: Path, how: Literal["ab", "a+b", "xb"], mode: int = 0o600) -> BinaryIO:
     """Open a file, which gets these permissions if it is new."""
     return open(path, how, opener=lambda name, flags: os.open(name, flags, mode))
 
 
 def write_new(path: Path, data: bytes, mode: int, durable: bool) -> None:
-    with opened(path, "xb", mode) as file:
+    with open_with_mode(path, "xb", mode) as file:
         file.write(data)
         if durable:
             file.flush()

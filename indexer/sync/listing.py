@@ -9,10 +9,10 @@ from functools import lru_cache
 from indexer.config.decisions import DEMOTE, HIDE, MERGE, Decided, decided
 from indexer.config.templates import phrases
 from indexer.notes import links
+from indexer.notes.host_text import prose
 from indexer.notes.layout import INDEX_FILE, Layout
-from indexer.notes.machine import prose
 from indexer.notes.model import CONTENT_KINDS, POINTER, WRITTEN, Block, Note, is_bare_date, unshared_blocks
-from indexer.search.view import loose
+from indexer.search.view import loose_name
 from indexer.text.keywords import keywords
 from indexer.text.secrets import mask
 from indexer.text.size import utf16_units
@@ -84,13 +84,13 @@ def _pointed_to(index: Note, topics: Collection[str], in_file: dict[str, set[str
     targets = [block.target for block in index.blocks if block.kind == POINTER]
     if not targets:
         return set()
-    by_loose_name = {loose(name): name for name in sorted(topics)}
+    by_loose_name = {loose_name(name): name for name in sorted(topics)}
 
     def topics_in(path: str) -> list[str]:
         return sorted(in_file.get(path, ()))
 
     def named(name: str) -> str | None:
-        return name if name in topics else by_loose_name.get(loose(name))
+        return name if name in topics else by_loose_name.get(loose_name(name))
 
     return {links.follow(target, topics_in, named) for target in targets}
 

@@ -2,10 +2,12 @@
 
 import time
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
 from indexer import clock
+from indexer.call import Call
 from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.scan import scan
@@ -232,3 +234,9 @@ def _restore_one(files: WorkspaceFiles, snapshot: Snapshot) -> None:
         return decoded.encode("".join(terminated(line, newline) for line in lines))
 
     files.writer.edit(path, merged, own_files.common_mode(*map(files.layout.resolve, files.memory_files)))
+
+
+def warn_of_losses(call: Call) -> None:
+    """Warn of text that has vanished from the memory files, since that may be why an answer is empty."""
+    with suppress(OSError, MemidxError):
+        call.warn(*map(str, open_losses(call.files())))

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from indexer.config.settings import Settings
-from indexer.notes import machine
+from indexer.notes import host_text
 from indexer.notes.cutting import pointer_of
 from indexer.notes.front_matter import read_front_matter
 from indexer.notes.outline import Placed, Section, place, sections
 from indexer.notes.units import CODE, PARAGRAPH, ROW, Unit, units
-from indexer.sync.rules import is_rules_heading, is_standing, may_be_rule
+from indexer.sync.rules import is_rules_heading, is_standing_rule, may_be_rule
 from indexer.text.size import utf16_units
 from indexer.text.spans import COMMENT, without_spans
 
@@ -188,14 +188,14 @@ class Overflow:
 
 
 def _rank(spot: Placed, body: list[str], unit: Unit, text: str) -> int:
-    if machine.is_promoted_heading(spot.topic) or machine.is_promotion(text):
+    if host_text.is_promoted_heading(spot.topic) or host_text.is_promotion(text):
         return PROMOTED
     if pointer_of(body, unit):
         return POINTER
     if any(map(is_rules_heading, (spot.topic, *spot.subheadings, text.strip()))):
         return STANDING
     said = "" if unit.kind == CODE else without_spans(text, COMMENT)
-    if is_standing(said):
+    if is_standing_rule(said):
         return STANDING
     return INSTRUCTION if may_be_rule(said) else ORDINARY
 

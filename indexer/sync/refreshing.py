@@ -4,11 +4,11 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from indexer.call import Call
-from indexer.errors import BusyError, MemidxError
+from indexer.errors import BusyError
 from indexer.notes.branches import DEFAULT_NAMESPACE
 from indexer.notes.record import MAIN
-from indexer.recall.recording import latest_ledger, store_of
-from indexer.recall.store import Store
+from indexer.recall.recording import latest_ledger, turn_store_of
+from indexer.recall.store import TurnStore
 from indexer.recall.topic_file import summary_lines
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def topic_lines(call: Call) -> list[str]:
     settings = call.layout.settings
     if not settings.summary_in_index:
         return []
-    return summary_lines(Store(call.layout, call.warn).topic(), settings.language)
+    return summary_lines(TurnStore(call.layout, call.warn).topic(), settings.language)
 
 
 def copy_topic_to_index(call: Call) -> None:
@@ -50,15 +50,7 @@ def tidy_turn_state(call: Call) -> None:
         call.view()
         if not (call.root / call.layout.state_file).exists() or not latest_ledger(call).names_what_is_gone:
             return
-        with store_of(call).lock():
+        with turn_store_of(call).lock():
             topic_changed = latest_ledger(call).save()
     if topic_changed:
         copy_topic_to_index(call)
-
-
-def warn_of_losses(call: Call) -> None:
-    """Warn of text that has vanished from the memory files, since that may be why an answer is empty."""
-    from indexer.sync.losses import open_losses
-
-    with suppress(OSError, MemidxError):
-        call.warn(*map(str, open_losses(call.files())))

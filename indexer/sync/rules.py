@@ -62,7 +62,7 @@ def _plain_lines(text: str) -> list[str]:
     return [re.sub(r"^\W*(?:\d+[.)]\s+)?", "", line) for line in lines]
 
 
-def is_standing(text: str) -> bool:
+def is_standing_rule(text: str) -> bool:
     """Whether one bullet or paragraph says who someone is or how the agent must always behave."""
     return any(_LABEL.match(line) or _ENGLISH.search(line) or _CHINESE.search(line) for line in _plain_lines(text))
 

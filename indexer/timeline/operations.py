@@ -72,5 +72,5 @@ def faults(call: Call) -> list[Fault]:
 
 
 @read_only
-def audit(call: Call, id_prefix: str) -> list[showing.Change]:
+def audit(call: Call, id_prefix: str) -> list[showing.LoggedChange]:
     return [change for change in showing.changes(reader_of(call), call.warn) if change.id.startswith(id_prefix.lower())]

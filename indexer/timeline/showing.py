@@ -23,7 +23,7 @@ class Timeline:
 
 
 @dataclass(frozen=True)
-class Change:
+class LoggedChange:
     """One line of the audit log, with its reason."""
 
     time: str
@@ -50,7 +50,7 @@ def _is_event(record: Record) -> bool:
     return record.is_in_chain or bool(record.content)
 
 
-def changes(reader: EntryReader, warn: Callable[[str], None]) -> list[Change]:
+def changes(reader: EntryReader, warn: Callable[[str], None]) -> list[LoggedChange]:
     """The audit log. Reasons and sources are read from the entries, so one that is forgotten takes its own along."""
     reasons_of_marks = {
         (mark.marked_id, mark.branch): mark.reason for mark in reader.view.branches.marks if mark.reason
@@ -61,11 +61,11 @@ def changes(reader: EntryReader, warn: Callable[[str], None]) -> list[Change]:
         record = stored.written if stored else Record.new("")
         reason = _reason(event, record, reasons_of_marks.get((event.id, branch), ""))
         why = ": ".join(filter(None, (event.why, reason))) or command
-        found.append(Change(time, event.action, event.id, command, branch, agent, why))
+        found.append(LoggedChange(time, event.action, event.id, command, branch, agent, why))
     return found
 
 
-def _reason(event: audit.Event, record: Record, reason_of_mark: str) -> str:
+def _reason(event: audit.AuditEvent, record: Record, reason_of_mark: str) -> str:
     """What an entry itself says of an event that happened to it."""
     if event.action in NODES:
         return record.content

@@ -2,7 +2,7 @@
 
 from indexer.adoption import has_left
 from indexer.call import Call
-from indexer.semantic import choice
+from indexer.semantic import switch
 from indexer.sync import eject as ejecting
 from indexer.sync import losses
 from indexer.sync.eject import EjectReport
@@ -29,6 +29,6 @@ def eject(call: Call) -> EjectReport:
     with call.writing() as files:
         report = ejecting.eject(files)
         call.workspace.index.discard()
-        choice.disable(call.root)
+        switch.disable(call.root)
         call.warn(*report.warnings)
         return report

@@ -5,9 +5,9 @@ from contextlib import nullcontext
 from indexer.call import Call, OpenWorkspace, read_only
 from indexer.errors import readable_errors
 from indexer.notes.layout import INDEX_FILE
-from indexer.recall.recording import store_of
+from indexer.recall.recording import turn_store_of
 from indexer.review.cost import session_cost
-from indexer.sync import proof
+from indexer.sync import line_counts
 from indexer.sync.adopt import InitReport, adopt, with_language
 from indexer.sync.refreshing import topic_lines
 from indexer.sync.unindexed import unindexed_text
@@ -27,14 +27,14 @@ def _adopt_and_prove(call: Call, dry_run: bool, track_state: bool) -> InitReport
     unindexed = unindexed_text(call.files(), {})
     with nullcontext(call.files()) if dry_run else call.writing() as files:
         report, plan, old_text = adopt(files, dry_run, track_state, topic_lines(call))
-    report.cost = session_cost(files, store_of(call), unindexed, plan if dry_run else None)
+    report.cost = session_cost(files, turn_store_of(call), unindexed, plan if dry_run else None)
     report.tokens_before, report.tokens_after = report.cost.alone, report.cost.with_memidx
     texts = {path: decode(files.writer.read(path) or b"").text for path in files.memory_files}
     if dry_run:
         texts[INDEX_FILE] = decode(plan.index_after or b"").text
         texts[layout.content_file] += decode(plan.content_after or b"").text
-    report.lines = len(proof.worded_lines(old_text))
-    report.lines_kept = proof.count_kept(old_text, texts)
+    report.lines = len(line_counts.worded_lines(old_text))
+    report.lines_kept = line_counts.count_kept(old_text, texts)
     if not dry_run:
         _count_what_is_indexed(call, report, old_text, texts)
     if report.lines_kept < report.lines:
@@ -49,4 +49,4 @@ def _adopt_and_prove(call: Call, dry_run: bool, track_state: bool) -> InitReport
 def _count_what_is_indexed(call: Call, report: InitReport, old_text: str, texts: dict[str, str]) -> None:
     view = call.view()
     report.topics, report.blocks = len(view.by_topic), view.block_count
-    report.lines_searchable = proof.count_searchable(old_text, texts, view)
+    report.lines_searchable = line_counts.count_searchable(old_text, texts, view)

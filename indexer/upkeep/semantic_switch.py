@@ -5,10 +5,10 @@ import weakref
 
 from indexer.call import OpenWorkspace
 from indexer.semantic import service
-from indexer.semantic.service import ModelService, Semantic
+from indexer.semantic.service import ModelService, SemanticStatus
 
 
-def enable(workspace: OpenWorkspace, owner: object) -> Semantic:
+def enable(workspace: OpenWorkspace, owner: object) -> SemanticStatus:
     """Load the model and embed every block. A thread then embeds what changes, for as long as `owner` lives."""
     with workspace.call() as call:
         call.main_view()  # Built here, where its progress is shown.

@@ -15,7 +15,7 @@ from indexer.notes.record import MAIN
 from indexer.notes.scan import scan, signature_of
 from indexer.places import WATCHER_LOCK
 from indexer.sync.refreshing import sync_index, tidy_turn_state
-from indexer.watch.loop import Outcome, Survey
+from indexer.watch.loop import NextSync, Survey
 from indexer.workspace_files import WorkspaceFiles
 
 _QUIET_BEFORE_MOVE = 60.0  # Seconds. Text must not leave a file that someone is still editing.
@@ -50,34 +50,34 @@ class SyncJob:
             in_depth = {**dict.fromkeys(map(str, folders), True), str(self.root): layout.kind == "flat"}
             return Survey(fingerprint, in_depth)
 
-    def sync(self) -> tuple[Outcome, list[str], list[str]]:
+    def sync(self) -> tuple[NextSync, list[str], list[str]]:
         with self._workspace.call() as call:
             outcome, written = self._sync(call)
             return outcome, written, list(self._workspace.warnings)
 
-    def _sync(self, call: Call) -> tuple[Outcome, list[str]]:
+    def _sync(self, call: Call) -> tuple[NextSync, list[str]]:
         with call.writing(wait=0) as files:
             if has_left(self.root):
-                return Outcome.LEFT, []
+                return NextSync.LEFT, []
             if files.git.working():
-                return Outcome.AGAIN_SOON, []
+                return NextSync.AGAIN_SOON, []
             if not has_settings(self.root):
-                return Outcome.DONE, []  # A git branch from before `init`.
+                return NextSync.DONE, []  # A git branch from before `init`.
             outcome, written = self._sync_index(call, files)
         tidy_turn_state(call)
         self._renew_evidence(call)
         return outcome, written
 
-    def _sync_index(self, call: Call, files: WorkspaceFiles) -> tuple[Outcome, list[str]]:
+    def _sync_index(self, call: Call, files: WorkspaceFiles) -> tuple[NextSync, list[str]]:
         if files.git.unfinished():
-            return Outcome.AGAIN_LATER, []
+            return NextSync.AGAIN_LATER, []
         may_move = not files.history.journal.moves_paused
         is_quiet = self._is_quiet(files.memory_files)
         with call.on_branch(MAIN):
             rechecked = EntryTransaction(call, files).recheck_arrivals()
         report, plan = sync_index(call, "if crowded" if may_move and is_quiet else "none")
         waits_to_move = plan.crowded and may_move and not is_quiet
-        outcome = Outcome.AGAIN_LATER if waits_to_move else Outcome.DONE
+        outcome = NextSync.AGAIN_LATER if waits_to_move else NextSync.DONE
         return outcome, rechecked + report.changed
 
     def _renew_evidence(self, call: Call) -> None:

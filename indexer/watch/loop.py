@@ -19,7 +19,7 @@ _RETRY_AFTER_ERROR = 10.0
 _WAIT_FOR_PREDECESSOR = 2.0  # A watcher that is being replaced needs a moment to leave.
 
 
-class Outcome(Enum):
+class NextSync(Enum):
     """How a sync ended. Each value is the seconds until the job wants to run again with nothing changed."""
 
     DONE = float("inf")
@@ -39,7 +39,7 @@ class Job(Protocol):
 
     def survey(self) -> Survey: ...
 
-    def sync(self) -> tuple[Outcome, list[str], list[str]]:
+    def sync(self) -> tuple[NextSync, list[str], list[str]]:
         """The outcome, the files that were written, and warnings."""
 
 
@@ -89,7 +89,7 @@ class Watcher:
         try:
             self._sync_if_changed(events)
         except BusyError:
-            self._retry_at = time.monotonic() + Outcome.AGAIN_SOON.value
+            self._retry_at = time.monotonic() + NextSync.AGAIN_SOON.value
         except Exception as error:  # The next save may mend whatever it is, so the watcher lives on.
             self._warn([describe(error)])
             self._retry_at = time.monotonic() + _RETRY_AFTER_ERROR
@@ -106,11 +106,11 @@ class Watcher:
         # Taken before the sync, so that a save during it is not missed. Our own write costs one idle pass.
         self._synced_fingerprint = survey.fingerprint
         outcome, written, warnings = self._job.sync()
-        self._has_left = outcome is Outcome.LEFT
+        self._has_left = outcome is NextSync.LEFT
         self._retry_at = time.monotonic() + outcome.value
         for path in written:
             self._report("wrote", path)
-        if outcome is not Outcome.AGAIN_SOON:
+        if outcome is not NextSync.AGAIN_SOON:
             self._warn([*warnings, watch_warning] if watch_warning else warnings)
 
     def _warn(self, warnings: list[str]) -> None:

@@ -3,7 +3,7 @@
 import pytest
 from helpers import FULL, edit, memidx, read, write
 
-from indexer.notes.machine import prose
+from indexer.notes.host_text import prose
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 from helpers import FULL, MEMIDX, append, edit, eventually, hook, memidx_process, payload, write
 
 from indexer import MemidxError, Workspace
-from indexer.semantic import choice, engine, model, service, vectors
+from indexer.semantic import engine, model, service, switch, vectors
 
 # Read before the tests swap the home folder, so that the model is downloaded once.
 MODELS = os.environ.get("HF_HOME") or str(Path(__file__).resolve().parents[2] / ".models")
@@ -19,7 +19,7 @@ IN_CHINESE, IN_ENGLISH = "资料每天什么时候备份？", "When do we order 
 
 @pytest.fixture(scope="session")
 def loaded():
-    return model.Model(choice.DEFAULT_MODEL, may_download=True)
+    return model.Model(switch.DEFAULT_MODEL, may_download=True)
 
 
 @pytest.fixture
@@ -46,7 +46,7 @@ def test_questions_cross_languages_both_ways_and_small_talk_stays_silent(ws, emb
     )
     assert first(ws, "谢谢，再见") is first(ws, "Who won the football match in 1966?") is None
     ws.disable_semantic()
-    assert first(ws, IN_CHINESE) is None and not choice.vectors_folder(ws.path).exists()
+    assert first(ws, IN_CHINESE) is None and not switch.vectors_folder(ws.path).exists()
 
 
 def test_the_end_of_a_long_block_is_found(ws, root, embedded, loaded):
@@ -95,7 +95,7 @@ def test_what_is_edited_retired_private_or_another_branchs_is_not_found(ws, root
 
 def test_a_held_store_or_a_late_model_blocks_nothing(ws, root, embedded, monkeypatch):
     ws.enable_semantic()
-    with vectors.opened(root, choice.DEFAULT_MODEL, 30):
+    with vectors.opened(root, switch.DEFAULT_MODEL, 30):
         ws.add("fact", "The van takes diesel")
         assert first(ws, IN_CHINESE) == "Backups" and "diesel" in memidx_process(root, "search", "diesel").stdout
     assert eventually(lambda: "diesel" in ws.recall("货车加什么油？").text)
@@ -134,7 +134,7 @@ def test_the_watcher_holds_the_model_for_hooks_and_commands(ws, root, loaded):
 
 def test_only_enable_downloads(ws, root, tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HOME", str(tmp_path / "empty"))
-    choice.enable(root, choice.DEFAULT_MODEL)
+    switch.enable(root, switch.DEFAULT_MODEL)
     watcher = subprocess.Popen([*MEMIDX, "-w", root, "watch"], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:
         assert eventually(lambda: ws.semantic_status().state == "failed", 180)

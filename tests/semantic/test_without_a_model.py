@@ -8,7 +8,7 @@ import pytest
 from helpers import BACKUPS, memidx, memidx_json
 
 from indexer import MemidxError
-from indexer.semantic import choice
+from indexer.semantic import switch
 from indexer.semantic.model import Model
 
 
@@ -25,17 +25,17 @@ def test_without_the_extra_enable_says_what_to_install(ws, root):
 
 
 def test_with_no_watcher_words_answer_status_says_so_and_no_model_is_loaded(ws, root):
-    choice.enable(root, choice.DEFAULT_MODEL)
+    switch.enable(root, switch.DEFAULT_MODEL)
     code = f"import sys, indexer; print(indexer.Workspace(sys.argv[1]).recall({BACKUPS!r}).text, *sys.modules)"
     said = subprocess.check_output([sys.executable, "-c", code, root], text=True).split()
     assert "Restic" in said and not {"indexer.semantic.engine", "indexer.semantic.model", "numpy"}.intersection(said)
     assert ws.status().problems[0].startswith("Recall by meaning: no watcher. Turns are answered from words alone.")
     ws.eject()
-    assert not choice.enabled_model(root)
+    assert not switch.enabled_model(root)
 
 
 def test_a_folder_in_the_workspace_cannot_stand_in_for_the_model(root, monkeypatch):
-    (root / choice.DEFAULT_MODEL).mkdir(parents=True)
+    (root / switch.DEFAULT_MODEL).mkdir(parents=True)
     monkeypatch.chdir(root)
     with pytest.raises(MemidxError, match="is also a folder here"):
-        Model(choice.DEFAULT_MODEL, may_download=False)
+        Model(switch.DEFAULT_MODEL, may_download=False)

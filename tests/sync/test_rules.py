@@ -1,6 +1,6 @@
 import pytest
 
-from indexer.sync.rules import is_standing
+from indexer.sync.rules import is_standing_rule
 
 
 @pytest.mark.parametrize(
@@ -9,11 +9,11 @@ from indexer.sync.rules import is_standing
      "1. User prefers tabs", "- 不要在半夜發訊息", "- 回答时请使用简体中文", "我叫小林"],
 )  # fmt: skip
 def test_standing_rules_are_recognised(text):
-    assert is_standing(text)
+    assert is_standing_rule(text)
 
 
 @pytest.mark.parametrize(
     "text", ["- The build always takes ten minutes", "- We never found the leak", "- 昨天修好了水泵"]
 )
 def test_facts_are_not_rules(text):
-    assert not is_standing(text)
+    assert not is_standing_rule(text)

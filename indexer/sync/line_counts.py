@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 
 from indexer.notes.front_matter import FrontMatter
-from indexer.notes.machine import prose
+from indexer.notes.host_text import prose
 from indexer.notes.parse import bare_lines, visible_lines
 from indexer.search.view import View
 from indexer.sync.moving import line_identity
