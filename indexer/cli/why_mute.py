@@ -19,7 +19,7 @@ _MESSAGE_SHOWN = 70  # Characters.
 _WORDS_SHOWN = 6
 _UNUSED_TO_BE_NOISE = 2  # Turns of a session.
 _NOISY_TOPICS_NAMED = 3
-_VERBS = {"passage": "AddedBlock", "pointer": "Pointed to", "held": "Sent before"}
+_VERBS = {"passage": "Added", "pointer": "Pointed to", "held": "Sent before"}
 
 
 def _ago(time: str) -> str:
