@@ -43,7 +43,7 @@ def has_settings(root: Path) -> bool:
 
 
 def require_settings(root: Path) -> None:
-    """For the commands that record decisions in the settings file, or rewrite the index unasked."""
+    """Refuse a workspace without settings, as commands must that record decisions or rewrite the index unasked."""
     require_not_left(root)
     if not has_settings(root):
         raise MemidxError(f"{root}: has no {FILE_NAME}. Run `memidx init` first.")

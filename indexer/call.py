@@ -1,4 +1,7 @@
-"""An open workspace, and one call to it. Every use case takes a `Call`, and gets the index and the files from it."""
+"""An open workspace, and one call to it. A use case gets the search index and the files from a `Call`.
+
+The few that span several calls, such as `init`, `watch` and `review`, take the `OpenWorkspace`.
+"""
 
 import os
 import threading
@@ -172,7 +175,8 @@ class Call:
 def read_only(function: Callable[Concatenate[Call, P], T]) -> Callable[Concatenate[Call, P], T]:
     """Marks a function that reads the search index and writes nothing. If the index fails it, it is run again.
 
-    Damage shows only when a term or a passage is read, so whatever reads those belongs in such a function.
+    Damage shows only when a term or a passage is read, so whatever reads those belongs in such a function. It may
+    come upon a damaged state file, which is then set aside: that is a repair, and a second run does not repeat it.
     """
 
     @wraps(function)

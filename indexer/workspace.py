@@ -218,7 +218,7 @@ class Workspace:
 
     def set_topic(self, name: str | None, summary: str | None = None) -> "CurrentTopic":
         """Set the topic until another leads. None clears it. Without a summary, one is taken from the topic."""
-        from indexer.conversation.topic import set_topic
+        from indexer.conversation.set_topic import set_topic
 
         with self._open.call() as call:
             return set_topic(call, name, summary)
@@ -242,14 +242,10 @@ class Workspace:
         self, ids: Iterable[str] | None = None, *, dismiss: Iterable[str] = (), commit: bool = False
     ) -> "Applied":
         """Apply these proposals of the open review, or else those ticked in REVIEW.md."""
-        from indexer.forget.forgetting import finish_reconciled
-        from indexer.learn import inbox
-        from indexer.review.applying import apply
+        from indexer.forget.forgetting import apply_review_and_purge
 
-        with inbox.paused(self.path), self._open.call() as call:
-            applied = apply(call, None if ids is None else as_list(ids), as_list(dismiss), commit)
-            finish_reconciled(call, applied, self._answerer)
-            return applied
+        chosen = None if ids is None else as_list(ids)
+        return apply_review_and_purge(self._open, chosen, as_list(dismiss), commit, self._answerer)
 
     def pin(self, topic: str | None = None, *, remove: bool = False) -> list[str]:
         """Keep a topic in the index and out of reviews. Returns all that are pinned."""
@@ -299,8 +295,8 @@ class Workspace:
         cites: Iterable[str] = (),
     ) -> "Added":
         """Store an entry. A duplicate gives the one that is there. What it contradicts is in `conflicts`."""
-        from indexer.entries import editing
         from indexer.entries.model import NewEntry
+        from indexer.verify.adding import add
 
         new = NewEntry(
             type,
@@ -318,11 +314,7 @@ class Workspace:
             cites,
         )
         with self._open.call() as call:
-            if editing.needs_verifying(new):
-                from indexer.verify.staging import add_verified
-
-                return add_verified(call, new)
-            return editing.add(call, new)
+            return add(call, new)
 
     def get(self, query: str, limit: int = 12, *, classes: Iterable[str] = ()) -> "list[Entry]":
         """The entries that match some words or tags, best first. They count as accessed."""
@@ -340,7 +332,7 @@ class Workspace:
 
     def update(self, id: str, field: str, value: str) -> "Added":
         """Change one field of an entry."""
-        from indexer.entries.editing import update
+        from indexer.entries.commands import update
 
         with self._open.call() as call:
             return update(call, id, field, value)
@@ -354,21 +346,21 @@ class Workspace:
 
     def success(self, id: str) -> "Added":
         """Note that an entry was applied with success. The third time makes it sure, and `replaced` is how it was."""
-        from indexer.entries.editing import success
+        from indexer.entries.commands import success
 
         with self._open.call() as call:
             return success(call, id)
 
     def supersede(self, old_id: str, new_id: str, reason: str = "") -> "Added":
         """Strike out an entry or a hand-written statement in favour of an entry. Returns that one."""
-        from indexer.entries.editing import supersede
+        from indexer.entries.commands import supersede
 
         with self._open.call() as call:
             return supersede(call, old_id, new_id, reason)
 
     def correct(self, id: str, right: str, reason: str = "", tags: Tags | None = None) -> "Added":
         """Store what is right, with the type and tags of what was wrong, and strike that out."""
-        from indexer.entries.editing import correct
+        from indexer.entries.commands import correct
 
         with self._open.call() as call:
             return correct(call, id, right, reason, tags)
@@ -376,10 +368,8 @@ class Workspace:
     def forget(self, id: str) -> "Forgotten":
         """Leave only the id of an entry, and purge every copy that memidx made. This cannot be undone."""
         from indexer.forget.forgetting import forget
-        from indexer.learn import inbox
 
-        with inbox.paused(self.path), self._open.call() as call:
-            return forget(call, id, self._answerer)
+        return forget(self._open, id, self._answerer)
 
     def conflicts(self, content: str) -> "list[Entry]":
         """The entries and hand-written statements that this would contradict."""
@@ -551,5 +541,5 @@ class Workspace:
 
 
 def open_workspace_of(workspace: Workspace) -> OpenWorkspace:
-    """For the code that serves agent hosts, which makes calls that the public API does not offer."""
+    """What a `Workspace` has open. The code that serves hosts makes calls that the public API does not offer."""
     return workspace._open

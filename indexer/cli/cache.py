@@ -1,14 +1,14 @@
 """The cache commands: get, put, warm, stats and clear."""
 
-import json
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from indexer.cli.arguments import Json, lifetime_options, turn_options
 from indexer.cli.opening import opened
-from indexer.cli.output import Line, Notice, Result, count, prints_result, warn
+from indexer.cli.output import Line, Notice, Result, count, print_json, prints_result, warn
 
 if TYPE_CHECKING:
     from indexer.cache.answering import Answer
@@ -53,7 +53,7 @@ def _answer_lines(answer: "Answer") -> Iterator[Line]:
         about.append("masked")
     yield Notice(", ".join(about), kind="")
     if answer.tier != "miss":
-        yield json.dumps(answer.value, ensure_ascii=False)
+        yield partial(print_json, answer.value)
 
 
 @cache.command()

@@ -40,7 +40,7 @@ def _unquoted_warning(entry: "Added", next_argument: str) -> list[Notice]:
 def _is_standing_rule(entry: "Added") -> bool:
     if entry.type not in ("preference", "policy"):
         return False
-    from indexer.sync.rules import is_standing_rule
+    from indexer.sync.standing_rules import is_standing_rule
 
     return is_standing_rule(entry.content)
 

@@ -66,11 +66,11 @@ def init(dry_run: bool, track_state: bool) -> Result:
     """
     from pathlib import Path
 
-    from indexer.notes.layout import adopted_above
+    from indexer.notes.layout import enclosing_workspace
     from indexer.workspace import Workspace
 
     with progress_bar() as progress:
-        folder = named_workspace() or adopted_above(Path.cwd())
+        folder = named_workspace() or enclosing_workspace(Path.cwd())
         workspace = Workspace.init(folder, dry_run=dry_run, track_state=track_state, progress=progress)
     report = workspace.init_report
     assert report is not None

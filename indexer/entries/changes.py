@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from indexer import clock
-from indexer.entries import finding, gate, trust
+from indexer.entries import admission, finding, trust
 from indexer.entries.anchors import anchor_of, anchored, where_now
 from indexer.entries.audit import AuditEvent
 from indexer.entries.confidence import is_surer, stated_confidence
@@ -43,7 +43,7 @@ _STATEMENTS_NAMED = 12
 
 
 class Outcome(NamedTuple):
-    """What a rule has done, by ids. `editing.as_stored` makes an `Added` of it."""
+    """What a rule has done, by ids. `commands.as_stored` makes an `Added` of it."""
 
     id: str
     duplicate: bool = False
@@ -54,7 +54,7 @@ class Outcome(NamedTuple):
 
 def add(reader: EntryReader, draft: Draft, record: Record, topic: str | None, ignoring: str = "") -> Outcome:
     """Add an entry, unless one says the same. `ignoring` is the id of one that it is about to replace."""
-    gate.admit(record)
+    admission.admit(record)
     record = draft.stamped(record)
     twin = finding.duplicate(reader, record)
     if twin and twin.id == ignoring:
@@ -124,7 +124,7 @@ def _require_current(reader: EntryReader, stored: StoredEntry) -> StoredEntry:
 def update(reader: EntryReader, draft: Draft, name: str, field: str, value: str) -> Outcome:
     """Set one thing about an entry. `field` is its name on the command line."""
     stored = require_live(reader, reader.resolve(name))
-    field = gate.one_of("field", field, _UPDATABLE)
+    field = admission.one_of("field", field, _UPDATABLE)
     value = _checked_value(field, value)
     if field in ("content", "topic"):
         draft.require_of_this_branch(stored)
@@ -140,7 +140,7 @@ def update(reader: EntryReader, draft: Draft, name: str, field: str, value: str)
         case "type":
             draft.update(stored, type=value, memory_class="")
         case "tags":
-            draft.update(stored, tags=gate.tag_list(value))
+            draft.update(stored, tags=admission.tag_list(value))
         case "context":
             draft.update(stored, context=value)
         case "confidence":
@@ -150,23 +150,23 @@ def update(reader: EntryReader, draft: Draft, name: str, field: str, value: str)
         case "source_url":
             draft.update(stored, source_url=value)
         case "happened":
-            draft.update(stored, happened_at=gate.time_of(value))
+            draft.update(stored, happened_at=admission.time_of(value))
     return Outcome(stored.id)
 
 
 def _checked_value(field: str, value: str) -> str:
     if field == "type":
-        return gate.type_named(value)
+        return admission.type_named(value)
     if field == "confidence":
-        return gate.one_of(field, value, CONFIDENCES)
+        return admission.one_of(field, value, CONFIDENCES)
     if field == "memory_class":
-        return gate.one_of(field, value, dict.fromkeys(CLASSES.values()))
-    return gate.clean(value)
+        return admission.one_of(field, value, dict.fromkeys(CLASSES.values()))
+    return admission.clean(value)
 
 
 def _reword(reader: EntryReader, draft: Draft, stored: StoredEntry, content: str) -> Outcome:
     record = stored.record._replace(content=content)
-    gate.admit(record, stored.record)
+    admission.admit(record, stored.record)
     twin = finding.duplicate(reader, record)
     if twin and not twin.is_hand_written and twin.id != stored.id:
         raise MemidxError(f"{twin.id} already says that. Run `memidx supersede {stored.id} {twin.id}` instead.")
@@ -219,7 +219,7 @@ def _replaced_by(successor: Record, statements: list[StoredEntry]) -> StoredEntr
 
 def _entry_id(stored: StoredEntry) -> str:
     """An entry's own id, or a new one for a hand-written statement that is about to become an entry."""
-    return gate.new_id() if stored.is_hand_written else stored.id
+    return admission.new_id() if stored.is_hand_written else stored.id
 
 
 def _struck(record: Record, fields: Fields) -> Record:
@@ -235,12 +235,12 @@ def strike(reader: EntryReader, draft: Draft, old: StoredEntry, successor: str, 
 
 def _strike_as(name: str, reader: EntryReader, draft: Draft, old: StoredEntry, successor: str, reason: str) -> None:
     if draft.is_of_another_branch(old):
-        draft.mark(old, superseded_by=successor, reason=gate.clean(reason))
+        draft.mark(old, superseded_by=successor, reason=admission.clean(reason))
         return
     fields = Fields(
         id=name,
         superseded_by=successor,
-        reason=gate.clean(reason),
+        reason=admission.clean(reason),
         edited_at=later_than(old.record.changed_at),
         contradicts=[],
     )
@@ -267,11 +267,15 @@ def supersede(reader: EntryReader, draft: Draft, old_name: str, new_name: str, r
     return Outcome(new.id, replaced=strike(reader, draft, old, new.id, reason))
 
 
-def correct(reader: EntryReader, draft: Draft, name: str, right: str, reason: str, tags: gate.Tags | None) -> Outcome:
+def correct(
+    reader: EntryReader, draft: Draft, name: str, right: str, reason: str, tags: admission.Tags | None
+) -> Outcome:
     """Add an entry that says what is right, and strike out the memory that was wrong."""
     old = _require_current(reader, pick(reader, name, Record.new(right)))
     old_id = _entry_id(old)
-    record = gate.new_record("fact", right, USER, tags or old.record.tags, context=old.record.context, corrects=old_id)
+    record = admission.new_record(
+        "fact", right, USER, tags or old.record.tags, context=old.record.context, corrects=old_id
+    )
     if old.record.type not in (HAND_WRITTEN, *VERIFIED):  # Set here, as a type that was typed by hand is not checked.
         record = record.changed(type=old.record.type)
     with suppress(MemidxError):  # The correction rests on the same file as it is now, if that is still there.
@@ -333,9 +337,9 @@ def reconcile(reader: EntryReader, draft: Draft, name: str) -> None:
         if best.record.status == FORGOTTEN or stored.record.content in wordings:
             draft.remove(stored)
         elif stored.number in reader.view.outranked:
-            draft.rewrite(stored, partial(_struck, fields=Fields(id=gate.new_id(), superseded_by=name, after=[])))
+            draft.rewrite(stored, partial(_struck, fields=Fields(id=admission.new_id(), superseded_by=name, after=[])))
         else:
-            draft.rewrite(stored, partial(_renamed, name=gate.new_id()))
+            draft.rewrite(stored, partial(_renamed, name=admission.new_id()))
         wordings.add(stored.record.content)
 
 

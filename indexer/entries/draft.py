@@ -6,7 +6,7 @@ from typing import Unpack
 
 from indexer import clock
 from indexer.config.templates import phrases, template
-from indexer.entries import audit, gate
+from indexer.entries import admission, audit
 from indexer.entries.model import VERIFIED
 from indexer.entries.reader import EntryReader, StoredEntry
 from indexer.entries.splicing import RecordEdit, Rewrite, Splicer
@@ -46,9 +46,9 @@ class Draft:
         return phrases(self.reader.layout.settings.language)["topic_timeline"]
 
     def add(self, record: Record, topic: str) -> None:
-        gate.admit(record)
+        admission.admit(record)
         if record.type in VERIFIED and record.holds and record.id not in self.verified:
-            raise gate.Refused(
+            raise admission.Refused(
                 f"Not stored: only the gate stores a {record.type}. Use `memidx stage` and `memidx verify`."
             )
         self.added.append((record, topic))
@@ -109,7 +109,7 @@ class Draft:
         verdict = {key: text or UNSET for key, text in texts.items()}
         summary = ", ".join(f"{key.replace('_', ' ')} {text}" for key, text in verdict.items())
         content = f"{stored.id} on {self.reader.scope.branch}: {summary}"
-        mark = Record.new(content, id=gate.new_id(), type=MARK, marked_id=stored.id)
+        mark = Record.new(content, id=admission.new_id(), type=MARK, marked_id=stored.id)
         self.add(self.stamped(mark.with_texts(verdict).changed(reason=reason)), self.timeline_topic)
 
     def rewrite(self, stored: StoredEntry, edit: RecordEdit) -> None:
@@ -117,9 +117,11 @@ class Draft:
         before = stored.written
         after = edit(before)
         if after is not None:
-            gate.admit(after, before)
+            admission.admit(after, before)
             if after.type in VERIFIED and (after.type, after.content) != (before.type, before.content):
-                raise gate.Refused(f"Not changed: a {after.type} stays as it was verified. Stage and verify a new one.")
+                raise admission.Refused(
+                    f"Not changed: a {after.type} stays as it was verified. Stage and verify a new one."
+                )
         self.events.append(audit.changed(before, after))
         self.rewrites.append(Rewrite(stored, edit))
 

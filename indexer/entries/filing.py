@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from indexer.config.templates import phrases
-from indexer.entries import gate
+from indexer.entries import admission
 from indexer.entries.reader import EntryReader
 from indexer.errors import MemidxError
 from indexer.notes.model import WRITTEN, is_bare_date
@@ -47,9 +47,9 @@ def default_topic(reader: EntryReader, record: Record) -> str:
 
 def topic_heading(typed: str) -> str:
     """A typed topic's name, cleaned so that it reads back from its heading as it is."""
-    name = " ".join(gate.clean(typed).split()).strip("# ")
+    name = " ".join(admission.clean(typed).split()).strip("# ")
     if mask(name) != name:
-        raise gate.Refused("Refused: the topic looks like it holds a secret. Nothing was stored.")
+        raise admission.Refused("Refused: the topic looks like it holds a secret. Nothing was stored.")
     name = name_of(re.sub("<!--|-->", "", name))
     if not name:
         raise MemidxError("The topic has no words. Give it a name, or leave it out.")

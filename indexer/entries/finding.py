@@ -7,7 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from indexer import clock
-from indexer.entries.gate import gist, one_of, sameness
+from indexer.entries.admission import gist, one_of, sameness
 from indexer.entries.model import CLASSES, EVIDENCE, LIKELY, SURE, UNCERTAIN, VERIFIED, Entry
 from indexer.entries.reader import EntryReader, StoredEntry
 from indexer.notes.model import CONTENT_KINDS

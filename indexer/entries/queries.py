@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from indexer.call import Call, read_only
-from indexer.entries import finding, gate
+from indexer.entries import admission, finding
 from indexer.entries.changes import require_live
 from indexer.entries.model import CLASSES, Entry
 from indexer.entries.reader import StoredEntry, count_access, reader_of, uses_of
@@ -17,8 +17,8 @@ _SIMILAR_SHOWN = 10
 
 def get(call: Call, query: str, limit: int, classes: Iterable[str]) -> list[Entry]:
     require_positive("limit", limit)
-    wanted = [gate.one_of("class", name, dict.fromkeys(CLASSES.values())) for name in as_list(classes)]
-    entries = _matching(call, gate.clean(query), limit, wanted)
+    wanted = [admission.one_of("class", name, dict.fromkeys(CLASSES.values())) for name in as_list(classes)]
+    entries = _matching(call, admission.clean(query), limit, wanted)
     try:
         count_access(call, [entry.id for entry in entries])
     except (OSError, MemidxError) as error:
@@ -66,12 +66,12 @@ def _live_entry(call: Call, name: str) -> StoredEntry:
 @read_only
 def conflicts(call: Call, content: str) -> list[Entry]:
     reader = reader_of(call)
-    record = Record.new(gate.clean(content))
+    record = Record.new(admission.clean(content))
     return finding.as_conflicts(reader, record.content, finding.conflicts(reader, record))
 
 
 @read_only
 def similar(call: Call, content: str, threshold: float) -> list[Entry]:
     reader = reader_of(call)
-    found = finding.similar(reader, gate.clean(content), threshold)[:_SIMILAR_SHOWN]
+    found = finding.similar(reader, admission.clean(content), threshold)[:_SIMILAR_SHOWN]
     return [replace(reader.entry(stored), score=score) for stored, score in found]

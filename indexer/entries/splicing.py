@@ -6,7 +6,7 @@ from collections.abc import Callable
 from itertools import takewhile
 from typing import NamedTuple
 
-from indexer.entries import gate
+from indexer.entries import admission
 from indexer.entries.reader import StoredEntry
 from indexer.errors import MemidxError
 from indexer.notes.front_matter import read_front_matter
@@ -115,8 +115,8 @@ class Splicer:
 
     def _locate_statement(self, stored: StoredEntry, found: list[Statement]) -> Statement:
         """The statement that still says what the index has. Of several, the nearest to where it was."""
-        wanted = gate.gist(stored.record.content)
-        places = [number for number, statement in enumerate(found) if gate.gist(mask(statement.text)) == wanted]
+        wanted = admission.gist(stored.record.content)
+        places = [number for number, statement in enumerate(found) if admission.gist(mask(statement.text)) == wanted]
         if not places:
             raise self._changed_meanwhile()
         return found[min(places, key=lambda number: abs(number - (stored.statement or 0)))]

@@ -1,4 +1,4 @@
-"""The one path by which entries change: lock, plan against the index, splice, snapshot, sync."""
+"""The one path by which entries change: lock, plan against the search index, splice, snapshot, sync."""
 
 import gc
 from collections.abc import Callable, Iterator

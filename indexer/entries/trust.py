@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from indexer.entries import finding
+from indexer.entries.admission import gist
 from indexer.entries.draft import Draft
-from indexer.entries.gate import gist
 from indexer.entries.reader import EntryReader, StoredEntry
 from indexer.notes.record import UNTRUSTED, Record
 

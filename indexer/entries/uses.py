@@ -99,7 +99,7 @@ class Uses:
             database.execute("INSERT OR IGNORE INTO uses VALUES (?, 0, 0, 0, 0)", [name])
             database.execute("UPDATE uses SET faded = 0, last = ? WHERE id = ?", [clock.now(), name])
 
-    def adopt(self, uses: dict[str, Use]) -> None:
+    def take_in(self, uses: dict[str, Use]) -> None:
         """Take over the counts from an import, for the entries that have none on this machine."""
         rows = [(name, *use) for name, use in uses.items()]
         with self._open() as database:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from indexer.cache.answering import Answerer
-from indexer.call import Call, read_only
+from indexer.call import Call, OpenWorkspace, read_only
 from indexer.config import settings
 from indexer.entries import changes
 from indexer.entries.finding import duplicate
@@ -13,16 +13,23 @@ from indexer.entries.transaction import transaction
 from indexer.forget.forgotten_text import ForgottenText
 from indexer.forget.purges import Forgetting
 from indexer.forget.stores import STORES
+from indexer.learn import inbox
 from indexer.notes.layout import INDEX_FILE, load_layout
 from indexer.notes.record import FORGOTTEN, Record
+from indexer.review.applying import apply
 from indexer.review.model import RECONCILE, Applied
 from indexer.review.mute_hashes import MuteHashes
 from indexer.sync.refreshing import tidy_turn_state
 from indexer.text.encoding import decode, rewritable
 
 
-def forget(call: Call, name: str, answerer: Answerer | None) -> Forgotten:
-    """Forget an entry or a hand-written statement. The caller has paused the inbox, which could bring it back."""
+def forget(workspace: OpenWorkspace, name: str, answerer: Answerer | None) -> Forgotten:
+    """Forget an entry or a hand-written statement. The inbox is paused meanwhile, as it could bring the text back."""
+    with inbox.paused(workspace.root), workspace.call() as call:
+        return _forget(call, name, answerer)
+
+
+def _forget(call: Call, name: str, answerer: Answerer | None) -> Forgotten:
     with transaction(call) as tx:
         files = tx.files
         record, mute_hashes = _before_forgetting(call, name)
@@ -43,13 +50,18 @@ def forget(call: Call, name: str, answerer: Answerer | None) -> Forgotten:
         return Forgotten(kept_id, changed_files, files.git.folder is not None, _places_of_copies(call, text))
 
 
-def finish_reconciled(call: Call, applied: Applied, answerer: Answerer | None) -> None:
-    """Purge the entries that a review has reconciled as forgotten: another clone forgot them, and this one did not."""
-    for proposal in applied.applied:
-        if proposal.action == RECONCILE:
-            stored = reader_of(call).find(proposal.detail)
-            if stored and stored.record.status == FORGOTTEN:
-                forget(call, proposal.detail, answerer)
+def apply_review_and_purge(
+    workspace: OpenWorkspace, ids: list[str] | None, dismiss: list[str], commit: bool, answerer: Answerer | None
+) -> Applied:
+    """Apply a review, and purge the entries that it has reconciled as forgotten in another clone."""
+    with inbox.paused(workspace.root), workspace.call() as call:
+        applied = apply(call, ids, dismiss, commit)
+        for proposal in applied.applied:
+            if proposal.action == RECONCILE:
+                stored = reader_of(call).find(proposal.detail)
+                if stored and stored.record.status == FORGOTTEN:
+                    _forget(call, proposal.detail, answerer)
+        return applied
 
 
 @read_only

@@ -38,7 +38,7 @@ class Forgetting:
 
 
 def nothing(forgetting: Forgetting) -> None:
-    """For a store that holds no text of a note or a message."""
+    """The purge of a store that holds no text of a note or a message."""
 
 
 def local_mutes(forgetting: Forgetting) -> None:

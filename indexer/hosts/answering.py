@@ -10,10 +10,10 @@ from indexer.config.folders import state_folder
 from indexer.errors import BusyError, MemidxError
 from indexer.hook_log import log
 from indexer.hosts import payloads
+from indexer.hosts.host_table import HOSTS
 from indexer.hosts.hosted_call import HostedCall, Response, hosted_call
 from indexer.hosts.last_seen import mark_seen
 from indexer.hosts.payloads import Event, read_event
-from indexer.hosts.size_caps import HOSTS
 from indexer.notes.host_loading import CLAUDE_CODE, OPENCLAW, claude_loads_index
 from indexer.recall.packing import Delivery
 from indexer.recall.sent import Sent

@@ -10,10 +10,10 @@ from indexer import clock, places
 from indexer.errors import MemidxError, readable_errors
 from indexer.health.checks import FAULT, NOTE, OK, Check, check_memory
 from indexer.hosts.connecting import Connections
+from indexer.hosts.host_table import HOSTS
 from indexer.hosts.last_seen import last_seen
 from indexer.hosts.server import ask
 from indexer.hosts.setups import openclaw_has_consent
-from indexer.hosts.size_caps import HOSTS
 from indexer.notes.host_loading import CODEX, OPENCLAW
 from indexer.notes.layout import INDEX_FILE
 from indexer.storage.locks import is_locked

@@ -43,10 +43,9 @@ class Response(NamedTuple):
 
 class HostedCall:
     def __init__(self, call: Call, session: str, may_store: bool) -> None:
-        """`may_store` is false where the hook named an unknown branch, whose memories must not end up on main."""
         self._call = call
         self._session = session
-        self._may_store = may_store
+        self._may_store = may_store  # Not if the hook named an unknown branch, whose memories must stay off main.
         self.root = call.root
 
     def sent(self) -> Sent:

@@ -13,8 +13,8 @@ from mcp.types import ToolAnnotations
 from indexer import clock
 from indexer.entries.model import Entry
 from indexer.errors import MemidxError
+from indexer.hosts.host_table import HOSTS
 from indexer.hosts.last_seen import last_seen
-from indexer.hosts.size_caps import HOSTS
 from indexer.search.hits import Hit
 from indexer.version import __version__
 from indexer.workspace import Workspace

@@ -15,8 +15,8 @@ from indexer import places, wire
 from indexer.errors import BusyError, MemidxError, describe
 from indexer.hook_log import log
 from indexer.hosts.answering import answer
+from indexer.hosts.host_table import HOSTS
 from indexer.hosts.inbox_reader import keep_reading_inbox
-from indexer.hosts.size_caps import HOSTS
 from indexer.semantic import service
 from indexer.storage.locks import is_locked
 from indexer.version import __version__

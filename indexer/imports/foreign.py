@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from indexer import clock
-from indexer.entries import gate, trust
+from indexer.entries import admission, trust
 from indexer.entries.changes import strike
 from indexer.entries.confidence import stated_confidence
 from indexer.entries.draft import Draft
@@ -103,7 +103,7 @@ def _of_note(path: Path, warn: Callable[[str], None]) -> Iterator[Incoming]:
         for found in list(find_records(body, find_verbatim(body).lines)):
             body[found.start : found.end] = [""] * (found.end - found.start)
             yield Incoming(found.record, topic, Use())
-        for content in map(gate.clean, whole_units("\n".join(body))):
+        for content in map(admission.clean, whole_units("\n".join(body))):
             name = short_hash(f"{topic}\0{content}")
             record = Record.new(content, id=name, type="fact", note_name=path.name, happened_at=happened)
             yield Incoming(record, topic, Use())
@@ -212,4 +212,4 @@ def _is_untouched(record: Record) -> bool:
 
 def _sameness(record: Record, topic: str) -> tuple[str, ...]:
     """A key for duplicates. A short statement's has its topic, as "Owner is Kim" differs under each heading."""
-    return *gate.sameness(record), topic if width(record.content) < _SELF_CONTAINED else ""
+    return *admission.sameness(record), topic if width(record.content) < _SELF_CONTAINED else ""

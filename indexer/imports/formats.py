@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from indexer import clock
-from indexer.entries import gate
+from indexer.entries import admission
 from indexer.entries.confidence import stated_confidence
 from indexer.entries.model import CLASSES, CONFIDENCES, UNCERTAIN, USER, VERIFIED
 from indexer.entries.reader import EntryReader
@@ -204,7 +204,7 @@ def _incoming(item: dict[str, Any], is_ours: bool) -> Incoming:
 
 
 def _record_of(item: dict[str, Any], is_ours: bool) -> Record:
-    content = gate.clean(item["content"])
+    content = admission.clean(item["content"])
     shared = _shared_fields(item)
     others = _other_fields(item, shared["type"], is_ours)
     if shared["type"] in VERIFIED and not is_ours:  # It only shares the name: it has no sources to be verified by.
@@ -212,7 +212,7 @@ def _record_of(item: dict[str, Any], is_ours: bool) -> Record:
         shared["type"] = "fact"
     name = _id(item.get("id") or short_hash(content))
     shared["id"] = name
-    shared["tags"] = gate.tag_list(item.get("tags") or "")
+    shared["tags"] = admission.tag_list(item.get("tags") or "")
     status = item.get("status", SUPERSEDED if shared["superseded_by"] else "")
     record = Record.new(content, id=name).with_texts(others | texts_by_key(shared))
     if record.status == FORGOTTEN:
@@ -227,7 +227,7 @@ def _shared_fields(item: dict[str, Any]) -> Fields:
     """The fields that both formats have, but for the id and the tags."""
 
     def text(name: str) -> str:
-        return gate.clean(str(item.get(name) or ""))
+        return admission.clean(str(item.get(name) or ""))
 
     confidence, successor = text("confidence").lower(), text("superseded_by")
     return Fields(
@@ -244,17 +244,17 @@ def _shared_fields(item: dict[str, Any]) -> Fields:
 def _other_fields(item: dict[str, Any], entry_type: str, is_ours: bool) -> dict[str, str]:
     """By key, the fields that only one format has. Those in our own export may be unknown to this release."""
     given = _lower_keys(item.get("fields") or {})
-    texts = {key: gate.clean(text) for key, text in given.items() if is_ours and re.fullmatch(r"\w+", key)}
+    texts = {key: admission.clean(text) for key, text in given.items() if is_ours and re.fullmatch(r"\w+", key)}
     for key in texts.keys() & TIME_FIELDS:
         texts[key] = _time(key, texts[key])
     if item.get("memory_class") not in (None, CLASSES.get(entry_type, "semantic")):
-        texts[Record.memory_class.key] = gate.clean(item["memory_class"])
+        texts[Record.memory_class.key] = admission.clean(item["memory_class"])
     if correction := item.get("correction_meta"):
         if isinstance(correction, str):
             correction = json.loads(correction)
         wrong_id = correction.get("wrong_entry_id")
         texts[Record.corrects.key] = _id(wrong_id) if wrong_id else ""
-        texts[Record.reason.key] = gate.clean(correction.get("reason") or "")
+        texts[Record.reason.key] = admission.clean(correction.get("reason") or "")
     return texts
 
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from indexer.call import Call, read_only
-from indexer.entries import gate
+from indexer.entries import admission
 from indexer.entries.model import Imported
 from indexer.entries.reader import reader_of, uses_of
 from indexer.entries.transaction import transaction
@@ -24,7 +24,7 @@ def export(call: Call) -> dict[str, Any]:
 def import_entries(call: Call, path: Path, imported_from: str | None, skip_refused: bool) -> Imported:
     if imported_from is None:
         return _import_own(call, path, skip_refused)
-    source = " ".join(gate.clean(imported_from).split())
+    source = " ".join(admission.clean(imported_from).split())
     if not source:
         raise MemidxError("The source has no name. Say whose memories these are.")
     incoming = foreign.read_source(path, call.warn)
@@ -41,5 +41,5 @@ def _import_own(call: Call, path: Path, skip_refused: bool) -> Imported:
         if has_other_entries:  # Their chain and the imported one are now two ends of one branch.
             mend_within(tx, "import")
         stored_ids = reader_of(call).versions.keys()
-        uses_of(call).adopt({name: use for name, use in uses.items() if name in stored_ids})
+        uses_of(call).take_in({name: use for name, use in uses.items() if name in stored_ids})
         return result

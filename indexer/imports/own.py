@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from indexer import clock
-from indexer.entries import gate, trust
+from indexer.entries import admission, trust
 from indexer.entries.audit import bridged
 from indexer.entries.changes import strike
 from indexer.entries.draft import Draft
@@ -146,7 +146,7 @@ def _chained(records: list[Record]) -> dict[str, Record]:
     chained = {}
     last = ORIGIN
     for record in sorted(dated, key=lambda record: record.recorded_at):
-        record = gate.with_origin(record, "", "", ())
+        record = admission.with_origin(record, "", "", ())
         if not record.is_second_hand:
             record = record.changed(after=[last])
             last = record.id
@@ -157,4 +157,4 @@ def _chained(records: list[Record]) -> dict[str, Record]:
 def _sameness(record: Record) -> tuple[object, ...]:
     """A key for duplicates. A node or a verified entry is the same only as itself, since others link to its id."""
     identity = record.id if record.type in (*NODES, *VERIFIED) else ""
-    return *gate.sameness(record), record.branch, record.namespace, record.is_second_hand, identity
+    return *admission.sameness(record), record.branch, record.namespace, record.is_second_hand, identity

@@ -1,6 +1,6 @@
 """Finds the entries of an import that may not be stored, before any is."""
 
-from indexer.entries import gate
+from indexer.entries import admission
 from indexer.entries.draft import Draft
 from indexer.entries.filing import topic_heading
 from indexer.entries.reader import EntryReader
@@ -22,7 +22,7 @@ def refusals(
             refused[item.record.id] = why
     if refused and not skip_refused:
         names = list(refused)
-        raise gate.Refused(
+        raise admission.Refused(
             f"Nothing was imported, as {len(names)} of the entries cannot be stored: {', '.join(names[:_IDS_NAMED])}. "
             f"Of {names[0]}: {refused[names[0]]} Mend them, or leave them out with --skip-refused."
         )
@@ -32,7 +32,7 @@ def refusals(
 def _refusal(item: Incoming) -> str:
     """The cause in the message with which `add` would refuse an entry. Empty if it would not."""
     try:
-        gate.admit(item.record)
+        admission.admit(item.record)
         if item.topic:
             topic_heading(item.topic)
     except MemidxError as error:

@@ -2,7 +2,7 @@
 
 from indexer.call import Call, read_only
 from indexer.entries.changes import Outcome
-from indexer.entries.editing import as_stored
+from indexer.entries.commands import as_stored
 from indexer.entries.finding import duplicate
 from indexer.entries.model import Added
 from indexer.entries.reader import reader_of, uses_of

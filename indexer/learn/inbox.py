@@ -75,7 +75,7 @@ def paused(root: Path) -> Iterator[None]:
 
 def read_all(workspace: OpenWorkspace) -> None:
     """Deal with what waits, oldest first. What cannot be dealt with now stays, unless it never can be."""
-    from indexer.entries.gate import Refused
+    from indexer.entries.admission import Refused
     from indexer.learn.extracting import learn_from
     from indexer.verify.staging import end_turns
 

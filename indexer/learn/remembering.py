@@ -4,7 +4,7 @@ import json
 from typing import NamedTuple
 
 from indexer.config.templates import phrases
-from indexer.entries import changes, finding, gate
+from indexer.entries import admission, changes, finding
 from indexer.entries.changes import Outcome
 from indexer.entries.draft import Draft
 from indexer.entries.model import CLASSES, INFERRED, STARTING_CONFIDENCE, SURE, USER, Added
@@ -31,7 +31,7 @@ class Waiting(NamedTuple):
 
 
 def as_record(found: Finding) -> Record:
-    return gate.new_record(found.type, found.content, USER if found.explicit else INFERRED, found.tags)
+    return admission.new_record(found.type, found.content, USER if found.explicit else INFERRED, found.tags)
 
 
 def repeated_choices(uses: Uses, message: str, attempt: str) -> list[Finding]:
@@ -119,18 +119,18 @@ def _key_prefix(scope: Scope) -> str:
 
 def put_waiting(uses: Uses, scope: Scope, found: Finding) -> None:
     """Leave a finding for the review to offer."""
-    key = _key_prefix(scope) + short_hash(gate.gist(found.content))
+    key = _key_prefix(scope) + short_hash(admission.gist(found.content))
     uses.put_waiting(key, json.dumps(found, ensure_ascii=False))
 
 
 def waiting(reader: EntryReader) -> list[Waiting]:
     """This scope's waiting findings, newest first, but for those stored since, even if they were then struck out."""
-    struck = {gate.gist(record.content) for record in reader.view.records.values() if record.struck}
+    struck = {admission.gist(record.content) for record in reader.view.records.values() if record.struck}
     still_waiting = []
     for key, saved in reader.uses.waiting().items():
         if not key.startswith(_key_prefix(reader.scope)):
             continue
         found = Finding(*json.loads(saved))
-        if gate.gist(found.content) not in struck and not finding.duplicate(reader, as_record(found)):
+        if admission.gist(found.content) not in struck and not finding.duplicate(reader, as_record(found)):
             still_waiting.append(Waiting(key, found))
     return still_waiting

@@ -174,7 +174,7 @@ def find_root(start: Path) -> Path:
     raise MemidxError(f"{start}: no {INDEX_FILE} here or above. Run `memidx init`, or name a workspace with -w.")
 
 
-def adopted_above(start: Path) -> Path:
+def enclosing_workspace(start: Path) -> Path:
     """The workspace whose notes folder this is, so that `init` there makes no second one inside it. Else `start`."""
     for folder in start.parents:
         if (folder / config.FILE_NAME).exists() and start.is_relative_to(folder / "memory"):

@@ -7,6 +7,7 @@ from indexer import clock
 from indexer.config.decisions import MERGE, decided
 from indexer.notes.model import is_bare_date, short_hash
 from indexer.recall import windows
+from indexer.recall.current_topic import lead_in
 from indexer.recall.results import CurrentTopic
 from indexer.recall.state import CountedTurn
 from indexer.recall.store import TurnStore
@@ -22,7 +23,7 @@ class Ledger:
     """One session's state beside the shared state, brought up to date with the files. Only `save` writes."""
 
     def __init__(self, store: TurnStore, view: View, key: str | None) -> None:
-        """`key` names the session. None is the one that spoke last."""
+        """Load the session with this key. None is the one that spoke last."""
         self.store, self.view = store, view
         self.shared = store.shared()
         self.key = self.shared.session if key is None else key
@@ -159,35 +160,17 @@ class Ledger:
             if decision.action != MERGE and self.shared.last_hit.get(name, "") < decision.time
         }
 
-    def _led_turns(self) -> list[tuple[list[str], CountedTurn]]:
-        """Each turn that may change the current topic, after the topics that lead it."""
-        session, led = self.session, []
-        firsts = [None] * len(session.turns) + session.firsts
-        for turn, first in zip(session.turns, firsts[-len(session.turns) :], strict=True):
-            # A turn is led by what it hit or, failing that, by what it was taken to be about.
-            topics = turn.sections_hit or filter(None, [first])
-            leaders = [topic for topic in topics if self._can_be_current(topic)]
-            if leaders and turn.turn_id > session.topic_since:
-                led.append((leaders, turn))
-        return led
-
     def _follow_lead(self) -> None:
         """Make the topic that has led the last few turns the current one, or drop one that they have left."""
-        session, count = self.session, self.store.layout.settings.topic_turns
-        led = self._led_turns()
-        recent = windows.last_with_hits([leaders for leaders, _ in led], count)
-        was_hit = {topic for _, turn in led[-count:] for topic in turn.sections_hit}
-        is_left = session.topic and session.topic_source != "hand" and not any(session.topic in turn for turn in recent)
-        # After a clear switch, most of those turns are enough.
-        leader = windows.leader(recent, count // 2 + 1 if is_left else count)
-        leader = leader if leader in was_hit else None
+        session = self.session
+        leader, has_left = lead_in(session, self.store.layout.settings.topic_turns, self._can_be_current)
         if leader and leader == session.topic and session.topic_source == "inherited":
             session.topic_source = "led"
         elif leader and leader != session.topic:
             self._take(CurrentTopic(leader, self.summarise(leader)), "led")
             if self.shared.set_by_hand["topic"] == self._on_file.topic:
                 self.shared.set_by_hand.update(topic=None, summary="")
-        elif recent and is_left:
+        elif has_left:
             self._take(CurrentTopic(), "led")
 
     def _can_be_current(self, topic: str) -> bool:

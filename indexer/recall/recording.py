@@ -1,4 +1,4 @@
-"""The writing half of a turn. `turn.py` works out an `Update` from the index, and this saves it."""
+"""Opens and saves the state of turns. `turn.py` works out the `Update` that is saved."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager

@@ -35,7 +35,7 @@ def session_key(name: str) -> str:
 
 class TurnStore:
     def __init__(self, layout: Layout, warn: Callable[[str], None], apart: str = "") -> None:
-        """`apart` names a scope, such as a branch, whose topic and counts are kept out of the workspace's files."""
+        """The files of one scope. `apart` names one, such as a branch, that is kept out of the workspace's files."""
         self.layout = layout
         self._apart = apart
         self.warn = warn

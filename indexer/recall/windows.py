@@ -1,4 +1,4 @@
-"""Shares, dominance and the lead: arithmetic on the topics that each turn hit."""
+"""Shares and dominance: arithmetic on the topics that each turn hit."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -36,12 +36,3 @@ def last_with_hits(turns: Turns, count: int) -> Turns:
     """The last `count` turns that have hits, or none if there are fewer. "Go on" neither leads nor ends a lead."""
     recent = [turn for turn in turns if turn][-count:]
     return recent if len(recent) == count else []
-
-
-def leader(turns: Turns, needed: int) -> str | None:
-    """The topic of the latest turn that is in at least so many of these turns, and most strongly."""
-    if not turns:
-        return None
-    places = {topic: [turn.index(topic) for turn in turns if topic in turn] for topic in turns[-1]}
-    running = [topic for topic in places if len(places[topic]) >= needed]
-    return min(running, key=lambda topic: (-len(places[topic]), sum(places[topic])), default=None)

@@ -22,7 +22,7 @@ from indexer.sync.overflow import KEPT, Overflow
 from indexer.sync.page import Page
 from indexer.sync.plan import listing_of, open_page, published_notes
 from indexer.sync.pointers import leads_nowhere
-from indexer.sync.rules import is_rules_heading, is_standing_rule
+from indexer.sync.standing_rules import is_rules_heading, is_standing_rule
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens, split_lines
 from indexer.workspace_files import WorkspaceFiles

@@ -5,7 +5,7 @@ from functools import partial
 from itertools import product
 from typing import NamedTuple
 
-from indexer.entries import changes, finding, gate, trust
+from indexer.entries import admission, changes, finding, trust
 from indexer.entries.draft import Draft
 from indexer.entries.filing import default_topic, topic_for
 from indexer.entries.model import COUNTERCLAIM, EVIDENCE, INFERRED, VERIFIED
@@ -191,7 +191,7 @@ def _patterns(reader: EntryReader, latest: list[StoredEntry], words: dict[str, s
         if found is None:
             continue
         covered.update(member.id for member in found.members)
-        record = gate.new_record("pattern", found.content(reader.layout.settings.language), INFERRED, found.tags)
+        record = admission.new_record("pattern", found.content(reader.layout.settings.language), INFERRED, found.tags)
         if finding.duplicate(reader, record) is None:
             why = words["why_pattern"].format(count=len(found.members), text=record.content)
             topic = _topic(reader, stored)

@@ -16,7 +16,7 @@ from indexer.review.turn_log import LoggedTurn
 from indexer.search import lookup
 from indexer.sync import losses
 from indexer.sync.listing import line_of, shown_name
-from indexer.sync.rules import is_rules_heading, is_standing_rule
+from indexer.sync.standing_rules import is_rules_heading, is_standing_rule
 from indexer.text.secrets import mask
 from indexer.text.terms import count_terms
 

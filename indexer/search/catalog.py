@@ -1,4 +1,4 @@
-"""What the index holds and where each block now stands. Kept beside Whoosh, whose documents cannot be edited.
+"""What the search index holds and where each block now stands. Whoosh's own documents cannot be edited.
 
 Moving a block thus costs no indexing, and lengths and counts are exact: Whoosh rounds the one and keeps deleted
 documents in the other, so an updated index would rank unlike a fresh one.

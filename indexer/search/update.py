@@ -1,4 +1,4 @@
-"""Brings the index up to date with changed notes, indexing only the blocks that it does not hold."""
+"""Brings the search index up to date with changed notes, indexing only the blocks that it does not hold."""
 
 import os
 import shutil

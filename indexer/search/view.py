@@ -1,4 +1,4 @@
-"""One state of the index, for reading: BM25F scores, ranked blocks and topics."""
+"""One state of the search index, for reading: BM25F scores, ranked blocks and topics."""
 
 import heapq
 import math

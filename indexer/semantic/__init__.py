@@ -1,1 +1,1 @@
-"""Optional recall by meaning. All but `choice` needs the extra, and is loaded only by a process that embeds."""
+"""Recall by meaning. `engine`, `model` and `vectors` need the extra, and load only where text is embedded."""

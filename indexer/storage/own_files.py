@@ -97,6 +97,7 @@ def load_record(
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         kept = make_private(aside or path.parent) / f"{path.name}.damaged-{int(clock.now())}"
         replace(kept, data)
-        path.unlink(missing_ok=True)
+        if read_optional(path) == data:  # A reader holds no lock, and another process may have saved a good one.
+            path.unlink(missing_ok=True)
         warn(f"{path}: damaged ({error}); set aside as {kept} and started afresh.")
         return build({})

@@ -11,7 +11,7 @@ from indexer.notes.cutting import pointer_of
 from indexer.notes.front_matter import read_front_matter
 from indexer.notes.outline import Placed, Section, place, sections
 from indexer.notes.units import CODE, PARAGRAPH, ROW, Unit, units
-from indexer.sync.rules import is_rules_heading, is_standing_rule, may_be_rule
+from indexer.sync.standing_rules import is_rules_heading, is_standing_rule, may_be_rule
 from indexer.text.size import utf16_units
 from indexer.text.spans import COMMENT, without_spans
 

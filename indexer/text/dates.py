@@ -140,7 +140,7 @@ def _each_year(year: int | None, today: date, period_in: Callable[[int], Period]
 
 
 def _likeliest_first(periods: list[Period], today: date) -> list[Period]:
-    """Those that have begun, from the latest back, and then those still to come."""
+    """The periods that have begun, from the latest back, and then those still to come."""
     return sorted(periods, key=lambda period: (period.first > today, abs(today - period.first)))
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from indexer import clock
 from indexer.config.templates import phrases
-from indexer.entries import gate
+from indexer.entries import admission
 from indexer.entries.draft import Draft, branch_field
 from indexer.entries.reader import EntryReader
 from indexer.errors import MemidxError
@@ -25,10 +25,10 @@ def _require_new(reader: EntryReader, names: Sequence[str]) -> None:
 
 
 def _node(kind: str, reason: str) -> Record:
-    reason = gate.clean(reason)
+    reason = admission.clean(reason)
     if not any(map(str.isalnum, reason)):
         raise MemidxError(f"A {kind} needs a reason, so that it can be understood later. Give one with --reason.")
-    return Record.new(reason, id=gate.new_id(), type=kind)
+    return Record.new(reason, id=admission.new_id(), type=kind)
 
 
 def fork(reader: EntryReader, draft: Draft, names: Sequence[str], reason: str) -> Record:
@@ -62,7 +62,7 @@ def merge(reader: EntryReader, draft: Draft, names: Sequence[str], into: str, re
 
 
 def _is_same_merge(record: Record, names: list[str], reason: str) -> bool:
-    content = gate.clean(reason)
+    content = admission.clean(reason)
     return record.type == MERGE and record.merged_branches == names and record.content == content
 
 

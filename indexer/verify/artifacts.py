@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from indexer import clock
 from indexer.config.settings import Settings
-from indexer.entries import gate
+from indexer.entries import admission
 from indexer.entries.anchors import anchored
 from indexer.entries.model import EVIDENCE, PROVENANCE, VERIFIED
 from indexer.entries.reader import EntryReader
@@ -53,7 +53,7 @@ class Details:
     kind: str = ""
     ttl: float | None = None
     fetched: str = ""
-    tags: gate.Tags = ()
+    tags: admission.Tags = ()
     topic: str = ""
     claim: Sequence[str] = ()
     provenance: Mapping[str, str] = field(default_factory=dict)
@@ -99,33 +99,34 @@ def lifetime(settings: Settings, kind: str, ttl: float | None) -> float | None:
 
 def build(reader: EntryReader, entry_type: str, content: str, details: Details, key: str = "") -> Artifact:
     """The artifact for a result. `details.cites` must be whole ids, and `key` is the cache's for a tool's result."""
-    entry_type = gate.one_of("type", entry_type, VERIFIED)
-    record = gate.new_record(entry_type, content, "", details.tags, source_url=details.url)
-    record = anchored(reader.layout, gate.with_origin(record, "", "", details.claim), details.rests_on)
+    entry_type = admission.one_of("type", entry_type, VERIFIED)
+    record = admission.new_record(entry_type, content, "", details.tags, source_url=details.url)
+    record = anchored(reader.layout, admission.with_origin(record, "", "", details.claim), details.rests_on)
     life = lifetime(reader.layout.settings, details.kind, details.ttl)
     if life is None and record.type == EVIDENCE and not details.rests_on:
         life = reader.layout.settings.evidence_days * _DAY
-    fetched = gate.time_of(details.fetched) or clock.fine_stamp()
+    fetched = admission.time_of(details.fetched) or clock.fine_stamp()
     data = mask_data(plain(details.data))
     data_json = "" if data is None else canonical(data)
     inputs_json = "" if details.inputs is None else canonical(details.inputs)
     provenance = {
-        gate.one_of("provenance", name, PROVENANCE): gate.clean(value) for name, value in details.provenance.items()
+        admission.one_of("provenance", name, PROVENANCE): admission.clean(value)
+        for name, value in details.provenance.items()
     }
     body_hash = "" if details.body is None else digest(details.body)
     inputs_hash = digest(details.inputs) if inputs_json else ""
     record = record.with_texts(provenance).changed(
         cites=sorted(set(details.cites)),
         against=details.against,
-        origin=gate.clean(details.origin),
-        etag=etag_as_kept(gate.clean(details.etag)),
+        origin=admission.clean(details.origin),
+        etag=etag_as_kept(admission.clean(details.etag)),
         source_hash=record.source_hash or body_hash,
-        kind=gate.clean(details.kind),
+        kind=admission.clean(details.kind),
         fetched_at=fetched,
         ttl=f"{life:.12g}" if life else "",
         expires_at=clock.fine_stamp(clock.seconds(fetched) + life) if life else "",
         input_hash=key or inputs_hash,
-        output_hash=digest(data if data_json else gate.gist(record.content)),
+        output_hash=digest(data if data_json else admission.gist(record.content)),
         arguments_json=inputs_json if len(inputs_json) <= _LARGEST_KEPT_DATA and _has_no_secret(details.inputs) else "",
         data_json=data_json if len(data_json) <= _LARGEST_KEPT_DATA else "",
     )
@@ -138,7 +139,12 @@ def _has_no_secret(value: Any) -> bool:
 
 def _with_own_id(reader: EntryReader, record: Record) -> Record:
     """The record with an id made from what it is, so that storing the same result twice makes one entry."""
-    identity = [reader.scope.namespace, reader.scope.branch, gate.gist(record.content), *map(record.text, _IDENTITY)]
+    identity = [
+        reader.scope.namespace,
+        reader.scope.branch,
+        admission.gist(record.content),
+        *map(record.text, _IDENTITY),
+    ]
     record = record.changed(id=short_hash("\0".join(identity)))
     # If it has been retired and then fetched anew, it is another entry.
     while is_retired(reader, record) and not is_withdrawn(reader, record):

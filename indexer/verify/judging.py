@@ -1,6 +1,6 @@
 """Judges whether a staged or imported result may become an entry: by its shape, sources, age and contradictions.
 
-Messages to users call this "the gate". `entries/gate.py` is another check, which every record passes.
+Messages to users call this "the gate".
 """
 
 from collections.abc import Collection, Iterator
@@ -9,7 +9,7 @@ from functools import partial
 
 from indexer import clock
 from indexer.config.templates import phrases
-from indexer.entries import finding, gate
+from indexer.entries import admission, finding
 from indexer.entries.anchors import change_in
 from indexer.entries.draft import Draft
 from indexer.entries.filing import topic_for
@@ -92,8 +92,8 @@ class Verifier:
         """The faults of a result that no revision can mend. `with_history` also looks for outliers in its series."""
         record = artifact.record
         try:
-            gate.admit(record)
-        except gate.Refused as error:
+            admission.admit(record)
+        except admission.Refused as error:
             return [f"content: {error}"]
         if faults := sanity.schema_faults({**record.fields, "content": record.content}, _SHAPE):
             return faults

@@ -6,8 +6,8 @@ from itertools import combinations
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from indexer.entries.admission import gist
 from indexer.entries.anchors import span
-from indexer.entries.gate import gist
 from indexer.notes.record import Record
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import Any
 
 from indexer import clock
 from indexer.call import Call, read_only
-from indexer.entries import editing, gate
+from indexer.entries import admission, commands
 from indexer.entries.changes import Outcome
 from indexer.entries.draft import Draft
 from indexer.entries.model import CONCLUSIONS, PROVENANCE, Added, NewEntry
@@ -87,7 +87,7 @@ def stage(call: Call, session: str, turn: str, kind: str, content: str, given: d
     # An iterator would be used up if the reading had to be tried again.
     given = {name: list(value) if isinstance(value, Iterator) else value for name, value in given.items()}
     artifact = _artifact_of(call, short_term.items(slot), kind, content, given)
-    gate.admit(artifact.record)
+    admission.admit(artifact.record)
     short_term.put(slot, artifact)
     return _described(artifact)
 
@@ -142,7 +142,7 @@ def add_verified(call: Call, new: NewEntry) -> Added:
     """`add` for the types that need verifying. The entry is judged at once, and may cite what this turn has staged."""
     if not isinstance(new.tags, str):  # They are read twice, which would use up an iterator.
         new = replace(new, tags=list(new.tags))
-    kind = editing.record_of(new).type
+    kind = commands.record_of(new).type
     if new.imported_from or new.happened or new.context:
         raise MemidxError(f"A {kind} has sources in place of a teller, date or context. Leave those out.")
     given = {
@@ -157,10 +157,10 @@ def add_verified(call: Call, new: NewEntry) -> Added:
     artifact = _artifact_of(call, staged, kind, new.content, given)
     ruling = _judge(call, {**staged, artifact.record.id: artifact}, [artifact.record.id], "add")[-1]
     if ruling.reasons:
-        raise gate.Refused(
+        raise admission.Refused(
             f"Not stored ({ruling.status}): {' '.join(ruling.reasons)} For a plain note, use the type fact."
         )
-    return editing.as_stored(call, Outcome(ruling.id, ruling.duplicate))
+    return commands.as_stored(call, Outcome(ruling.id, ruling.duplicate))
 
 
 def end_turn(call: Call, session: str, turn: str, staged_before: float = inf) -> list[Ruling]:

@@ -18,6 +18,11 @@ def test_a_topic_becomes_current_after_three_turns_and_is_written_once(ws, root)
     assert say(ws, OLLAMA, BACKUPS, "which irrigation valve sticks?").topic is None and ws.topic().topic is None
 
 
+def test_only_a_topic_of_the_latest_turn_becomes_current(ws):
+    assert say(ws, BACKUPS, BACKUPS, BACKUPS).topic == "Backups"
+    assert say(ws, OLLAMA, OLLAMA, BOARD).topic is None
+
+
 def test_a_follow_up_keeps_the_topic_and_a_new_subject_leaves_it(ws):
     assert say(ws, OLLAMA, "and the timeout?").blocks[0].topic == "Ollama fallback"
     assert say(ws, BOARD, "and the timeout?", session="b").blocks[0].topic == "Task board"

@@ -6,7 +6,7 @@ from helpers.fuzzing import around, fuzz, markdown, text_of
 from hypothesis import assume, given
 from hypothesis import strategies as st
 
-from indexer.entries import gate
+from indexer.entries import admission
 from indexer.notes import links, region
 from indexer.notes.front_matter import read_front_matter
 from indexer.notes.parse import bare_lines, parse_note
@@ -54,7 +54,11 @@ def test_regions_do_not_overlap_and_a_page_keeps_the_lines_outside(text):
 
 
 @fuzz
-@given(markdown.map(gate.clean).filter(bool), markdown.map(gate.clean), st.sampled_from(["", "struck", "untrusted"]))
+@given(
+    markdown.map(admission.clean).filter(bool),
+    markdown.map(admission.clean),
+    st.sampled_from(["", "struck", "untrusted"]),
+)
 def test_a_record_is_read_as_it_was_written(content, context, status):
     record = Record(content, {"id": "a1"}, status == "struck")
     record = record.changed(context=context, contradicts=["b2"] if status == "untrusted" else [])

@@ -2,7 +2,7 @@ from helpers import FULL
 from hypothesis import given
 from hypothesis import strategies as st
 
-from indexer.entries.gate import clean
+from indexer.entries.admission import clean
 from indexer.notes.parse import parse_note
 from indexer.notes.record import Field, Fields, Record, find_records
 

@@ -1,6 +1,6 @@
 import pytest
 
-from indexer.sync.rules import is_standing_rule
+from indexer.sync.standing_rules import is_standing_rule
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """What may be stored: the checks on what a caller gives, and what counts as the same entry twice.
 
-Every record passes `admit` before it is written. Whether a result is backed by its sources is another question, which
-`verify/judging.py` answers, and which messages to users call "the gate".
+Every record passes `admit` before it is written. Whether a result is backed by its sources is for `verify/judging.py`.
 """
 
 import os

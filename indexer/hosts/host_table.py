@@ -1,4 +1,4 @@
-"""How much text each host takes from a hook and of MEMORY.md. What it loads is in `notes/host_loading.py`."""
+"""A row for each host: whether it keeps what a hook adds, and how much text it takes from a hook and of MEMORY.md."""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -1,4 +1,4 @@
-"""Setting the current topic by hand. `recall/ledger.py` has the rules by which turns change it."""
+"""Setting the current topic by hand. `recall/current_topic.py` has the rules by which turns change it."""
 
 from indexer.call import Call, read_only
 from indexer.recall.ledger import Ledger

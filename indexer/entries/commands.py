@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from indexer.call import Call, read_only
-from indexer.entries import changes, gate
+from indexer.entries import admission, changes
 from indexer.entries.anchors import anchored
 from indexer.entries.changes import Outcome
 from indexer.entries.draft import Draft
 from indexer.entries.finding import as_conflicts
-from indexer.entries.model import VERIFIED, Added, NewEntry
+from indexer.entries.model import Added, NewEntry
 from indexer.entries.queries import entry_named
 from indexer.entries.reader import EntryReader, reader_of, uses_of
 from indexer.entries.transaction import transaction
@@ -19,7 +19,7 @@ from indexer.notes.record import Record
 
 def record_of(new: NewEntry) -> Record:
     """The record for what `add` was given. Refuses a type, source, date or claim that makes no sense."""
-    record = gate.new_record(
+    record = admission.new_record(
         new.type,
         new.content,
         new.source,
@@ -28,12 +28,7 @@ def record_of(new: NewEntry) -> Record:
         source_url=new.source_url or "",
         context=new.context or "",
     )
-    return gate.with_origin(record, new.imported_from or "", new.happened or "", new.claim)
-
-
-def needs_verifying(new: NewEntry) -> bool:
-    """Whether a new entry's type is one that only `verify/` may store."""
-    return gate.type_named(new.type) in VERIFIED
+    return admission.with_origin(record, new.imported_from or "", new.happened or "", new.claim)
 
 
 def add(call: Call, new: NewEntry) -> Added:
@@ -76,7 +71,7 @@ def supersede(call: Call, old_name: str, new_name: str, reason: str) -> Added:
         return as_stored(call, outcome)
 
 
-def correct(call: Call, name: str, right: str, reason: str, tags: gate.Tags | None) -> Added:
+def correct(call: Call, name: str, right: str, reason: str, tags: admission.Tags | None) -> Added:
     if isinstance(tags, Iterator):  # It would be used up if the rule had to be run again.
         tags = list(tags)
     with transaction(call) as tx:
