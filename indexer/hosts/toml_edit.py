@@ -4,6 +4,7 @@ Comments before and after our table mark it as ours. tomlkit is imported late, a
 """
 
 import tomllib
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from indexer.text.size import line_end, split_lines, terminated
@@ -41,6 +42,9 @@ def without_server(text: str) -> str:
 
     if _BEGIN not in text:
         return text
+    # tomlkit regroups arrays of tables that are interleaved, so it edits only where a plain cut will not do.
+    if (rest := _without_marked_lines(text)) is not None:
+        return rest
     document = tomlkit.parse("".join(line for line in split_lines(text) if line.strip() not in (_BEGIN, _END)))
     for key, servers in document.body:
         if key is None or key.key != _SERVERS or not isinstance(servers, Table):
@@ -50,6 +54,18 @@ def without_server(text: str) -> str:
                 # `del` would take the comments below the table with it, and those are the user's.
                 servers.value.body[place] = (None, Whitespace(_comments_in(server)))
     return document.as_string()
+
+
+def _without_marked_lines(text: str) -> str | None:
+    """The file without our marks and what is between them. None unless that is our server, whole and alone."""
+    before, _, rest = text.partition(_BEGIN + line_end(text))
+    marked, end, after = rest.partition(_END + line_end(text))
+    if not end or any(line.lstrip().startswith("#") for line in split_lines(marked)):
+        return None
+    with suppress(tomllib.TOMLDecodeError, KeyError):
+        if tomllib.loads(marked) == {_SERVERS: {_OURS: tomllib.loads(text)[_SERVERS][_OURS]}}:
+            return before + after
+    return None
 
 
 def _comments_in(table: "Table") -> str:

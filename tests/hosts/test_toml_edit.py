@@ -26,3 +26,8 @@ def test_what_others_put_between_our_marks_stays():
 def test_a_server_of_the_users_own_is_left_alone():
     own = '[mcp_servers.memidx]\ncommand = "mine"\n'
     assert with_server(own, TABLE) is None and without_server(own) == own
+
+
+def test_interleaved_arrays_of_tables_keep_their_order_and_comments():
+    text = "[[hooks.Stop]]\na = 1\n\n# Second.\n[tui]\nb = 2\n\n# Third.\n[[hooks.Stop]]\na = 3\n"
+    assert without_server(with_server(text, TABLE)) == text
