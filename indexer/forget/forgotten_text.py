@@ -51,18 +51,25 @@ class ForgottenText:
 
     def add_wordings_in(self, data: bytes) -> None:
         """Add the earlier wordings of the entry that a saved copy of a file holds."""
-        text = decode(data).text
+        decoded = decode(data)
+        text = f"{decoded.text}\n{data.decode(errors='replace')}" if decoded.doubt else decoded.text
         if self.entry_id in text:
             records = (found.record for found in find_records(bare_lines(text), ()))
             self.texts.update(one.content for one in records if one.id == self.entry_id and one.content)
 
     def cleaned_copy(self, data: bytes) -> bytes:
         """A saved copy of a file without the text. All else stays, so that `undo` and `restore` go on working."""
+        if decode(data).doubt:
+            # What stands in it as UTF-8 is cut out as bytes, so that the rest is not saved as it was misread.
+            data = self._cleaned(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
         decoded = decode(data)
-        text = self.with_cleaned_decisions(self._without_statements(self._with_cleaned_lines(decoded.text)))
+        text = self._cleaned(decoded.text)
         if text == decoded.text:
             return data
         return text.encode() if decoded.doubt else decoded.encode(text)
+
+    def _cleaned(self, text: str) -> str:
+        return self.with_cleaned_decisions(self._without_statements(self._with_cleaned_lines(text)))
 
     def _with_cleaned_lines(self, text: str) -> str:
         """A file's text with its generated regions cleaned, and with only the id left of the entry."""

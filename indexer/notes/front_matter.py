@@ -3,18 +3,30 @@
 import re
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import takewhile
 from typing import Any
 
 from indexer.text.encoding import UNREADABLE
 
 _LONGEST = 20_000
 _LATEST_START = 8  # A header under a title or a comment is no header, but its `private` was meant.
-_RULE = re.compile(r"\s*(?:-{3,}|\+{3})\s*")
+_LINES_OF_A_HEADER = 30  # Read for `private` where no rule closes it.
+_RULE = re.compile(rf"[\s{UNREADABLE}]*(?:-{{3,}}|\+{{3}})\s*")  # A misread byte order mark may come first.
 _KEY = re.compile(r"[ \t]*[\"']?([^\s:：\"'#*>|-][^:：\n\"']{0,60}?)[\"']?[ \t]*[:：][ \t]*(.*)")
 # In a file of another encoding, a full-width colon or a Chinese "yes" is unreadable.
 _PRIVATE = re.compile(
-    rf"^[ \t{{]*[\"']?private[\"']?[ \t]*(?:[:：=]|(?={UNREADABLE}))[ \t]*[\"']?([\w{UNREADABLE}]+)",
+    rf"^[ \t{{]*[\"']?private[\"']?[ \t]*(?:[:：=]|\W?(?={UNREADABLE}))[ \t]*[\"']?([^\s\"',}}#]+)",
     re.IGNORECASE | re.MULTILINE,
+)
+# A formatter that knows no front matter takes the opening rule for a divider, and the keys for a heading or prose.
+_MANGLED_OPENING = re.compile(rf"[\s{UNREADABLE}]*+(?:(?:\\?[-_*+—][ \t]*+){{3}}|(?:#+ )?[\w\\-]+: )")
+_MANGLED_PRIVATE = re.compile(
+    r"(?<![\w`])private[\"'*]*[ \t]*(?:[:：=][ \t\"'*]*(?:(?:true|yes|y|on|1)\b|是))",
+    re.IGNORECASE | re.MULTILINE,
+)
+_MANGLED = (
+    "1: says `private`, but its front matter is damaged, as by a formatter. It is kept private. Put the keys back "
+    "between two lines of `---`, one to a line."
 )
 _MEANT = ("branch", "imported_from", "date")
 _NO = ("", "false", "no", "n", "off", "0", "null", "~", "否")
@@ -26,17 +38,34 @@ class FrontMatter:
     values: dict[str, str] = field(default_factory=dict)
     private: bool = False
     fault: str = ""  # "LINE: cause and fix"
+    is_mangled: bool = False  # It is private by the remains of a header.
 
 
 def read_front_matter(lines: list[str]) -> FrontMatter:
     """A note's header. It counts only on the first line and as a mapping, but `private` counts wherever it is meant."""
+    header = _read(lines)
+    if not header.private and not header.length and _was_private(lines):
+        return FrontMatter(private=True, fault=_MANGLED, is_mangled=True)
+    return header
+
+
+def _was_private(lines: list[str]) -> bool:
+    """Whether a note opens with the remains of a header that said `private: true`."""
+    top = [line.rstrip() for line in lines[:_LINES_OF_A_HEADER] if line.strip()]
+    if not top or not _MANGLED_OPENING.match(top[0]):
+        return False
+    before_the_body = takewhile(lambda line: not line.startswith(("# ", "```", "~~~")), top)
+    return bool(_MANGLED_PRIVATE.search("\n".join(before_the_body)))
+
+
+def _read(lines: list[str]) -> FrontMatter:
     first = next((number for number, line in enumerate(lines[:_LATEST_START]) if _RULE.fullmatch(line)), None)
     if first is None or any(line.startswith(("```", "~~~")) for line in lines[:first]):
         return FrontMatter()
     end = next(
         (n for n in range(first + 1, len(lines)) if _RULE.fullmatch(lines[n]) or lines[n].strip() == "..."), None
     )
-    inner = [line.rstrip("\r\n") for line in lines[first + 1 : end or first + 30]]
+    inner = [line.rstrip("\r\n") for line in lines[first + 1 : end or first + _LINES_OF_A_HEADER]]
     header = "\n".join(inner)
     private = any(value.lower() not in _NO for value in _PRIVATE.findall(header.partition("```")[0]))
     opening = next((line for line in inner if line.strip() and not line.startswith("#")), "")

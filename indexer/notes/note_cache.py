@@ -52,7 +52,7 @@ class NoteCache:
     def parse(self, layout: Layout, path: str, data: bytes) -> Note:
         decoded = decode(data)
         cuts = self._cuts.setdefault(path, {}) if self._limit == layout.settings.block_chars else None
-        note = parse_note(path, decoded.text, layout.settings.block_chars, cuts)
+        note = parse_note(path, decoded.text, layout.settings.block_chars, cuts, may_be_misread=bool(decoded.doubt))
         if decoded.doubt and not note.private:
             note.warnings.append(f"{path}: {decoded.doubt}; it is searched but never rewritten. Save it as UTF-8.")
         return note

@@ -31,7 +31,7 @@ from indexer.notes.outline import Placed, conflicts, name_of, place, sections
 from indexer.notes.record import FORGOTTEN, TIME_FIELDS
 from indexer.notes.retired_words import may_hold_retired
 from indexer.text import frames
-from indexer.text.secrets import mask, mask_private_keys
+from indexer.text.secrets import mask, mask_misread, mask_private_keys
 from indexer.text.size import split_lines, well_formed, width
 
 Cuts = dict[str, list[Passage]]  # A section's body to its passages.
@@ -73,13 +73,13 @@ def _looks_generated(line: str) -> bool:
     return region.is_marker(line) or bool(_GENERATED_LINE.fullmatch(line))
 
 
-def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None) -> Note:
+def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None, may_be_misread: bool = False) -> Note:
     """A file's text as a note. `cuts` carries work over from the last parse of the same file, and is updated."""
     header = read_front_matter(split_lines(text[:_READ_FOR_HEADER]))
     if header.private:
-        return Note(path, private=True)
+        return Note(path, private=True, warnings=[f"{path}:{header.fault}"] if header.is_mangled else [])
     header.values = {key: well_formed(value) for key, value in header.values.items()}  # YAML has escapes.
-    text = mask_private_keys(text)
+    text = mask_misread(text) if may_be_misread else mask_private_keys(text)
     path_date = find_date(path)
     stated_date = header.values.get("updated") or header.values.get("date", "")
     written_date = find_date(stated_date)

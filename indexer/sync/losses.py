@@ -227,6 +227,11 @@ def _restore_one(files: WorkspaceFiles, snapshot: Snapshot) -> None:
     def merged(data: bytes | None) -> bytes | None:
         if not data:
             return kept
+        if doubt := decode(kept or b"").doubt:
+            raise MemidxError(
+                f"{path}: its version of {snapshot.time} {doubt}, so it cannot be merged into today's. Rename {path}, "
+                f"run `memidx restore {snapshot.id}` to get that version back whole, and save it as UTF-8."
+            )
         decoded = rewritable(path, data)
         newline = line_end(decoded.text)
         current = open_page(files, decoded.text).lines if path == INDEX_FILE else split_lines(decoded.text)

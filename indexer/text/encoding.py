@@ -36,7 +36,7 @@ def decode(data: bytes) -> Decoded:
             # Those two codecs write in the machine's byte order, and a rewrite must keep the file's.
             order = "le" if data.startswith(codecs.BOM_UTF16_LE) else "be"
             return _checked(data, Decoded(str(reading), f"{reading.encoding}_{order}", _MARK))
-    # A guess counts only if it is clear, since a misread label would hide a password from the secret screen.
+    # A guess counts only if it is clear. Damaged UTF-8 is better read as what it is.
     likely = [reading for reading in readings if {"Chinese", "Japanese"} & set(reading.languages)]
     possible = [reading for reading in readings if reading.chaos <= _MOST_CHAOS]
     if likely or len(possible) == 1:
@@ -51,10 +51,10 @@ def _checked(data: bytes, decoded: Decoded) -> Decoded:
     if decoded.encoding == "utf-8" and "\0" in text:
         # A NUL between the letters of "password" would hide it from the secret screen, but not from a reader.
         return Decoded(text.replace("\0", ""), doubt="holds NUL bytes, as UTF-16 without a byte order mark does")
-    if decoded.encoding == "utf_16_le" and data.endswith(b"\n"):
+    if data.endswith(b"\n") and not text.endswith("\n"):
         # A shell's >> appends UTF-8 whatever the file holds. That can be valid UTF-16 too: CJK nonsense, which the
         # secret screen cannot see into.
-        return Decoded(text[: text.rfind("\n") + 1] + UNREADABLE, doubt="is UTF-16 with UTF-8 appended")
+        return Decoded(text[: text.rfind("\n") + 1] + UNREADABLE, doubt="has UTF-8 appended to another encoding")
     if not decoded.doubt and decoded.encode(text) != data:
         return Decoded(text, doubt="would not be written back as the same bytes")
     return decoded

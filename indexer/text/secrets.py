@@ -55,8 +55,10 @@ _SENSITIVE_NAME = re.compile(
 _SECRET_COLUMN = re.compile(r"[\s*]*(?:pass(?:word|phrase|code)?|pwd?|pin|secret|api[ _]?key|密[碼码])[\s*]*", re.I)
 # Compiled on first use, since few texts need them. A value may also stand indented on the line below its label.
 _AFTER_UNREADABLE = rf"{UNREADABLE}.*(?:\n[ \t].*)*"
+_AFTER_NON_ASCII = r"[^\0-\x7f].*(?:\n[ \t|].*)*"
 _PROSE_OR_VALUE = (
-    r"(?P<prose>[A-Za-z']++,?(?= [a-z])"  # A word before another, or after one that is not the "is" of a label.
+    r"(?P<prose><!-- memidx [^<]*?-->|\]\([^()\s]*\)"  # An entry's fields, and a link's target.
+    r"|[A-Za-z']++,?(?= [a-z])"  # A word before another, or after one that is not the "is" of a label.
     r"|(?<=[a-z]{2} )(?:(?<! is )|(?<=[a-z]{2} is ))[A-Za-z']++[.,;:!?]?(?![!-~]))"
     r"|\"[^\"\n]{3,200}\"|`[^`\n]{3,200}`|[!-~]{3,}"
 )
@@ -105,6 +107,11 @@ def mask(text: str) -> str:
     if UNREADABLE in text:
         text = re.sub(_AFTER_UNREADABLE, _mask_after_unreadable, text)
     return text
+
+
+def mask_misread(text: str) -> str:
+    """Mask the values in a text whose encoding is in doubt. Any word that is not ASCII may have said "password"."""
+    return re.sub(_AFTER_NON_ASCII, _mask_after_unreadable, mask_private_keys(text))
 
 
 def mask_data(value: Any, sensitive: Collection[str] = ()) -> Any:

@@ -4,7 +4,7 @@ import json
 import sys
 
 import pytest
-from helpers import FIVE_TOPICS, FULL, OLLAMA, append, edit, read, tree, write
+from helpers import FIVE_TOPICS, FULL, OLLAMA, append, edit, everything_under, read, tree, write
 
 from indexer import MemidxError, Workspace, clock
 from indexer.config.folders import config_file
@@ -216,3 +216,53 @@ def test_an_endless_number_in_the_settings(ws, root):
     append(root, "memidx.toml", f"budget = {'9' * 5000}\n")
     with pytest.raises(MemidxError, match="not valid TOML"):
         ws.search("restic")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+@pytest.mark.parametrize("line", ["private: true", "private：true", "private: 是"])
+@pytest.mark.parametrize("appended", [b"- even\n", b"- later\n"])
+def test_a_private_note_in_utf16_stays_private_after_a_shell_appends_to_it(adopt, line, encoding, appended):
+    note = f"\ufeff---\r\n{line}\r\n---\r\nwombat\r\n".encode(encoding) + appended
+    assert not adopt({"memory/a.md": note}).search("wombat")
+
+
+CHINESE_NOTE = "# 网络\n\n- wombat 路由器密码：swordfish9\n- 仓库的钥匙放在柜台，下班前要记得归还。\n"
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        "# 笔记\n\n- 水泵每周检查一次，然后记录。\n- 仓库的钥匙放在柜台\n".encode("gbk") * 5 + CHINESE_NOTE.encode(),
+        CHINESE_NOTE.encode() + "好".encode()[:-1],
+        "- wombat 密碼 swordfish9\n".encode("big5"),
+        "| wombat | 密碼 |\n|---|---|\n| nas | swordfish9 |\n".encode("big5"),
+    ],
+    ids=["UTF-8 after GBK", "cut short", "little Big5", "a table"],
+)
+def test_a_wrong_guess_at_the_encoding_shows_no_password(adopt, note):
+    ws = adopt({"memory/a.md": b"wombat\n\n" + note})
+    assert ws.search("wombat") and not ws.search("swordfish9")
+
+
+def test_a_version_in_a_legacy_encoding_is_restored_whole_or_not_at_all(ws, root):
+    legacy = "".join(f"- Le café {number} est loué pour la fête du quartier.\n" for number in range(9)).encode("cp1252")
+    write(root, {FULL: legacy})
+    ws.sync()
+    ws.restore(dismiss=True)
+    write(root, {FULL: "- New.\n"})
+    with pytest.raises(MemidxError, match="cannot be merged") as refusal:
+        ws.restore()
+    (root / FULL).rename(root / "memory/today.md")
+    ws.restore(int(str(refusal.value).split("memidx restore ")[1].split("`")[0]))
+    assert (root / FULL).read_bytes() == legacy
+
+
+def test_forget_cuts_its_text_out_of_a_saved_copy_in_two_encodings(ws, root, private_home):
+    entry = ws.add("fact", "保險箱放在二樓的書房裡面")
+    clean, legacy = (root / FULL).read_bytes(), "- 水泵每周检查一次，然后记录。\n".encode("gbk") * 30
+    for data in (clean + legacy, clean):
+        write(root, {FULL: data})
+        ws.sync()
+    ws.forget(entry.id)
+    kept = everything_under(private_home)
+    assert "書房".encode() not in kept and legacy in kept

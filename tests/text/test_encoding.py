@@ -26,8 +26,8 @@ def test_clean_utf8_is_read_as_utf8(text):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
 def test_a_file_with_a_byte_order_mark_keeps_its_encoding(encoding):
-    decoded = rewritable("a.md", "\ufeff# 記憶 🌿\r\n- café 上".encode(encoding))
-    assert decoded.text == "# 記憶 🌿\r\n- café 上"
+    decoded = rewritable("a.md", "\ufeff# 記憶 🌿\r\n- café 上面".encode(encoding))
+    assert decoded.text == "# 記憶 🌿\r\n- café 上面"
     assert decoded.encode("# 改\n") == "\ufeff# 改\n".encode(encoding)
 
 
@@ -63,6 +63,7 @@ UNCLEAN = {
     "UTF-16 appended": b"# Notes\n" + "the server\r\n".encode("utf-16-le"),
     "odd UTF-8 appended": "the server\n".encode("utf-16") + b"- even\n",
     "even UTF-8 appended": "the server\n".encode("utf-16") + b"- later\n",
+    "UTF-8 appended to big-endian": "\ufeffthe server\n".encode("utf-16-be") + b"- later\n",
 }
 
 
