@@ -22,6 +22,7 @@ from indexer.search.meaning import Ask
 from indexer.search.segments import DamagedIndex
 from indexer.search.view import View
 from indexer.storage.locks import patience
+from indexer.text import secrets
 
 if TYPE_CHECKING:
     from indexer.semantic.service import ModelService
@@ -59,7 +60,8 @@ class OpenWorkspace:
                 self.warnings = []
                 call = Call(self, self._layout(adopting))
                 try:
-                    yield call
+                    with secrets.allowing(call.layout.settings.not_secrets):
+                        yield call
                 except DamagedIndex:
                     # Outside a `read_only` function something may have been written, so it is not simply run again.
                     self.index.rebuild(call.layout)

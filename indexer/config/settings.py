@@ -25,6 +25,7 @@ class Settings:
     language: str = "en"
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    not_secrets: tuple[str, ...] = ()
     index_chars: int = 8000
     index_lines: int = 150
     inline_chars: int = 4000
@@ -53,6 +54,14 @@ class Settings:
     short_term_items: int = 1000
     blocked_sources: tuple[str, ...] = ()
     review: tuple[Decision, ...] = ()
+
+    @property
+    def parsing(self) -> "Parsing":
+        """The settings that decide what a note's text is parsed into. What was cached under others is void."""
+        return self.block_chars, self.not_secrets
+
+
+Parsing = tuple[int, tuple[str, ...]]
 
 
 _CHOICES = {
@@ -179,6 +188,11 @@ def _checked(name: str, value: Any, default: object) -> Any:
         if isinstance(value, bool):
             return value
         wanted = "true or false, without quotes"
+    elif name == "not_secrets":
+        values = [value] if isinstance(value, str) else value
+        if isinstance(values, list) and all(isinstance(one, str) and one.strip() for one in values):
+            return tuple(one.strip() for one in values)
+        wanted = 'a list of values in quotes, such as ["Build2026x"]'
     elif isinstance(default, tuple):
         if (patterns := _patterns(value)) is not None:
             return patterns

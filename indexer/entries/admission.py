@@ -155,7 +155,8 @@ def _admit_text(name: str, text: str, without_secrets: str, limit: int) -> None:
     if text != without_secrets:
         raise Refused(
             f"Refused: the {name} looks like it holds a password, key, token, or card or ID number. "
-            "Nothing was stored. Say where the secret is kept instead."
+            "Nothing was stored. Say where the secret is kept instead. If it is no secret, the user can list the value "
+            "under not_secrets in memidx.toml."
         )
 
 

@@ -13,7 +13,7 @@ from indexer.notes.front_matter import read_front_matter
 from indexer.notes.outline import find_verbatim, name_of, place, sections
 from indexer.notes.record import Located, Record, find_records, masked
 from indexer.notes.statements import Statement, statements
-from indexer.text.secrets import mask
+from indexer.text.secrets import MASK, mask
 from indexer.text.size import line_end, split_lines, terminated
 
 RecordEdit = Callable[[Record], Record | None]  # None takes the line out.
@@ -116,7 +116,12 @@ class Splicer:
     def _locate_statement(self, stored: StoredEntry, found: list[Statement]) -> Statement:
         """The statement that still says what the index has. Of several, the nearest to where it was."""
         wanted = admission.gist(stored.record.content)
-        places = [number for number, statement in enumerate(found) if admission.gist(mask(statement.text)) == wanted]
+        # A secret may have been masked for a label in another statement, so it is not found by masking this one.
+        says_it = re.compile(".+?".join(map(re.escape, wanted.split(MASK))), re.DOTALL).fullmatch
+        gists = [admission.gist(mask(statement.text)) for statement in found]
+        places = [number for number, gist in enumerate(gists) if gist == wanted]
+        if not places and MASK in wanted:
+            places = [number for number, gist in enumerate(gists) if number == stored.statement and says_it(gist)]
         if not places:
             raise self._changed_meanwhile()
         return found[min(places, key=lambda number: abs(number - (stored.statement or 0)))]

@@ -65,7 +65,8 @@ def check_memory(call: Call) -> list[Check]:
             "secrets",
             list(_committable_secrets(files, notes)),
             "look like secrets and are not git-ignored" if files.git.folder else "look like secrets",
-            "Take each out and change it, as git's history may keep it. Recall masks them meanwhile.",
+            "Take each out and change it, as git's history may keep it. Recall masks them meanwhile. "
+            "List a harmless value under not_secrets in memidx.toml.",
         ),
         *_timeline_checks(reader_of(call), call.warn),
     ]

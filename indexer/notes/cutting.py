@@ -29,17 +29,20 @@ class Passage(NamedTuple):
     record: Record | None = None
 
 
-def cut(body: str, limit: int, with_pointers: bool) -> list[Passage]:
-    """The passages of a section's body, with secrets masked. Each entry is one passage, whatever its size."""
+def cut(body: str, limit: int, with_pointers: bool, label: str = "") -> list[Passage]:
+    """The passages of a section's body, with secrets masked. Each entry is one passage, whatever its size.
+
+    `label` is the section's heading, if that announces a secret.
+    """
     if not may_hold_entries(body):
-        return _cut_prose(body, limit, with_pointers)
+        return _cut_prose(body, limit, with_pointers, label)
     lines = body.split("\n")
     passages: list[Passage] = []
     position = 0
 
     def prose_up_to(end: int) -> None:
         if position < end:
-            found = _cut_prose("\n".join(lines[position:end]), limit, with_pointers)
+            found = _cut_prose("\n".join(lines[position:end]), limit, with_pointers, label)
             passages.extend(p._replace(start=p.start + position, end=p.end + position) for p in found)
 
     for written, start, end, _ in find_records(lines, find_verbatim(lines).lines):
@@ -53,8 +56,8 @@ def cut(body: str, limit: int, with_pointers: bool) -> list[Passage]:
     return passages
 
 
-def _cut_prose(body: str, limit: int, with_pointers: bool) -> list[Passage]:
-    text = mask(body)
+def _cut_prose(body: str, limit: int, with_pointers: bool, label: str) -> list[Passage]:
+    text = mask(f"# {label}\n{body}").partition("\n")[2] if label else mask(body)
     if with_pointers or width(text) > limit or _DIVIDER.search(text) or any(hint in text for hint in host_text.HINTS):
         return list(_Cutter(text, limit, with_pointers).passages())
     start = len(text) - len(text.lstrip())

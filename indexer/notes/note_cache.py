@@ -3,6 +3,7 @@
 from hashlib import blake2b
 from typing import NamedTuple
 
+from indexer.config.settings import Parsing
 from indexer.errors import MemidxError, describe
 from indexer.notes.layout import INDEX_FILE, Layout
 from indexer.notes.model import Note
@@ -22,11 +23,11 @@ class NoteCache:
     def __init__(self) -> None:
         self._loaded: dict[str, Loaded] = {}
         self._cuts: dict[str, Cuts] = {}
-        self._limit = 0
+        self._parsing: Parsing | None = None
 
     def load(self, layout: Layout, path: str, signature: Signature) -> Loaded:
-        if self._limit != layout.settings.block_chars:
-            self._loaded, self._cuts, self._limit = {}, {}, layout.settings.block_chars
+        if self._parsing != layout.settings.parsing:
+            self._loaded, self._cuts, self._parsing = {}, {}, layout.settings.parsing
         known = self._loaded.get(path)
         if known and known.signature == signature:
             return known
@@ -51,7 +52,7 @@ class NoteCache:
 
     def parse(self, layout: Layout, path: str, data: bytes) -> Note:
         decoded = decode(data)
-        cuts = self._cuts.setdefault(path, {}) if self._limit == layout.settings.block_chars else None
+        cuts = self._cuts.setdefault(path, {}) if self._parsing == layout.settings.parsing else None
         note = parse_note(path, decoded.text, layout.settings.block_chars, cuts, may_be_misread=bool(decoded.doubt))
         if decoded.doubt and not note.private:
             note.warnings.append(f"{path}: {decoded.doubt}; it is searched but never rewritten. Save it as UTF-8.")

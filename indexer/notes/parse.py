@@ -32,9 +32,10 @@ from indexer.notes.record import FORGOTTEN, TIME_FIELDS
 from indexer.notes.retired_words import may_hold_retired
 from indexer.text import frames
 from indexer.text.secrets import mask, mask_misread, mask_private_keys
+from indexer.text.secrets.labelled import is_label_of_section
 from indexer.text.size import split_lines, well_formed, width
 
-Cuts = dict[str, list[Passage]]  # A section's body to its passages.
+Cuts = dict[tuple[str, str], list[Passage]]  # A section's label of a secret and its body, to its passages.
 
 _READ_FOR_HEADER = 100_000
 _DESCRIBING_KEYS = ("description", "summary", "tags", "aliases", "keywords")
@@ -104,8 +105,9 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None, may_b
     for number, spot in enumerate(placed):
         section, topic = spot.section, spot.topic or name
         body = "\n".join(lines[section.body : section.end])
-        passages = earlier[body] if body in earlier else cut(body, limit, path == INDEX_FILE)
-        fresh[body] = passages
+        label = next(filter(is_label_of_section, (section.heading, *spot.subheadings, topic)), "")
+        passages = earlier[label, body] if (label, body) in earlier else cut(body, limit, path == INDEX_FILE, label)
+        fresh[label, body] = passages
         subheadings = " › ".join(spot.subheadings)
         context = " ".join(words for words in described if words != topic)[:500]
         date = find_date(f"{subheadings} {spot.topic}") or path_date or written_date

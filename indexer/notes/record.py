@@ -14,7 +14,7 @@ from hashlib import blake2b
 from typing import NamedTuple, Self, TypedDict, Unpack, cast, overload
 
 from indexer import clock
-from indexer.text.secrets import mask
+from indexer.text.secrets import allowed, mask
 from indexer.text.size import well_formed
 
 LIVE, UNTRUSTED, SUPERSEDED, FORGOTTEN = "live", "untrusted", "superseded", "forgotten"
@@ -450,14 +450,15 @@ def _is_example(line: str, opening: int) -> bool:
 
 
 @lru_cache(maxsize=1 << 16)
-def _masked(text: str) -> str:
+def _masked(text: str, not_secrets: tuple[str, ...]) -> str:
+    """`not_secrets` is only there to tell the cache's entries apart."""
     return mask(text)
 
 
 def masked(record: Record) -> Record:
     """The record with its secrets masked. memidx stores none, but a person can type one into the file."""
-    fields = {key: value if key == "id" else _masked(value) for key, value in record.fields.items()}
-    return Record(_masked(record.content), fields, record.struck)
+    fields = {key: value if key == "id" else _masked(value, allowed()) for key, value in record.fields.items()}
+    return Record(_masked(record.content, allowed()), fields, record.struck)
 
 
 def precedence(record: Record) -> tuple[int, str, str]:

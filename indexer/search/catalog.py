@@ -12,13 +12,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from indexer.config.settings import Parsing
 from indexer.notes.scan import Signature
 from indexer.storage import own_files
 from indexer.version import __version__
 
 FILE_NAME = "catalog"
 # Raise the number when the tokenizer, the cutter or the secret screen changes what is indexed.
-_FORMAT = f"8 {__version__} {sys.version_info[:2]}"
+_FORMAT = f"9 {__version__} {sys.version_info[:2]}"
 
 
 class Row(NamedTuple):
@@ -47,7 +48,7 @@ class FileRecord(NamedTuple):
 
 @dataclass
 class Catalog:
-    block_chars: int
+    parsing: Parsing
     generation: int | None = None
     rows: list[Row | None] = field(default_factory=list)  # By document number. None is a deleted document.
     notes: dict[str, FileRecord] = field(default_factory=dict)
@@ -58,12 +59,12 @@ class Catalog:
     def save(self, folder: Path) -> None:
         rows = [row[:] if row else None for row in self.rows]  # A slice is a plain tuple.
         notes = {path: tuple(record) for path, record in self.notes.items()}
-        data = marshal.dumps((_FORMAT, self.block_chars, self.generation, rows, notes, self.renames, self.whoosh_files))
+        data = marshal.dumps((_FORMAT, self.parsing, self.generation, rows, notes, self.renames, self.whoosh_files))
         self.checksum = zlib.crc32(data).to_bytes(4)
         own_files.replace(folder / FILE_NAME, self.checksum + data)
 
 
-def load_catalog(folder: Path, block_chars: int, known: Catalog | None = None) -> Catalog | None:
+def load_catalog(folder: Path, parsing: Parsing, known: Catalog | None = None) -> Catalog | None:
     """The saved catalog, or None if it is missing, damaged, of another format, or at odds with the Whoosh files.
 
     `known` is returned without any parsing if the file has not changed since it was read.
@@ -72,16 +73,16 @@ def load_catalog(folder: Path, block_chars: int, known: Catalog | None = None) -
         data = (folder / FILE_NAME).read_bytes()
         if zlib.crc32(data[4:]).to_bytes(4) != data[:4]:
             return None
-        if known and (known.checksum, known.block_chars) == (data[:4], block_chars):
+        if known and (known.checksum, known.parsing) == (data[:4], parsing):
             return known if _is_intact(folder, known.whoosh_files) else None
-        made_by, limit, generation, rows, notes, renames, whoosh_files = marshal.loads(data[4:])
-        if (made_by, limit) != (_FORMAT, block_chars) or not _is_intact(folder, whoosh_files):
+        made_by, parsed_with, generation, rows, notes, renames, whoosh_files = marshal.loads(data[4:])
+        if (made_by, parsed_with) != (_FORMAT, parsing) or not _is_intact(folder, whoosh_files):
             return None
     except (OSError, ValueError, EOFError, TypeError):
         return None
     records = {path: FileRecord(*record) for path, record in notes.items()}
     rows = [tuple.__new__(Row, row) if row else None for row in rows]  # Quicker than Row(*row).
-    return Catalog(limit, generation, rows, records, renames, whoosh_files, data[:4])
+    return Catalog(parsed_with, generation, rows, records, renames, whoosh_files, data[:4])
 
 
 def _is_intact(folder: Path, whoosh_files: dict[str, tuple[int, int]]) -> bool:

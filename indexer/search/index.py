@@ -85,7 +85,7 @@ class SearchIndex:
         """The view that this process has, or else one of the index on disk. None if the notes have changed since."""
         if self._view:
             return self._view if _is_current(self._view.catalog, layout, found) else None
-        catalog = load_catalog(self._folder, layout.settings.block_chars)
+        catalog = load_catalog(self._folder, layout.settings.parsing)
         if catalog and _is_current(catalog, layout, found):
             return View(catalog, Segments(self._folder, catalog.generation))
         return None
@@ -113,10 +113,10 @@ class SearchIndex:
         with locked(self._home / "index.lock", _WAIT_FOR_INDEXING, "building the search index"):
             folder = make_private(self._folder)
             note_cache = self.note_cache
-            block_chars = layout.settings.block_chars
+            parsing = layout.settings.parsing
             found = scan(layout)  # Again, as time may have passed waiting for the lock.
             in_memory = self._view.catalog if self._view else None
-            old = None if rebuild else load_catalog(folder, block_chars, in_memory)
+            old = None if rebuild else load_catalog(folder, parsing, in_memory)
             changed = {
                 path: note_cache.load(layout, path, signature)
                 for path, signature in found.files.items()
@@ -126,7 +126,7 @@ class SearchIndex:
             # A deleted document lingers in its segment, and a note made private must not.
             if old is None or (withdrawn and any(row and row.path in withdrawn for row in old.rows)):
                 remove_all_but(folder, set())
-                old = Catalog(block_chars)
+                old = Catalog(parsing)
                 changed = {path: note_cache.load(layout, path, signature) for path, signature in found.files.items()}
             note_cache.forget_all_but(found)
             gone = old.notes.keys() - found.files.keys()
@@ -139,4 +139,4 @@ class SearchIndex:
 
 def _is_current(catalog: Catalog, layout: Layout, found: Scan) -> bool:
     indexed = {path: record.signature for path, record in catalog.notes.items()}
-    return catalog.block_chars == layout.settings.block_chars and found.files == indexed
+    return catalog.parsing == layout.settings.parsing and found.files == indexed

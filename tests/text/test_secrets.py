@@ -1,5 +1,7 @@
 import pytest
+from helpers import FULL, append, read
 
+from indexer.errors import MemidxError
 from indexer.text.secrets import mask
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 4
@@ -12,6 +14,39 @@ TOKEN = "ghp_" + "a1B2c3D4e5" * 4
         ("key sk-proj-" + "Ab3dEf6h" * 4, "Ab3dEf6h"),
         ("AKIA" + "ABCDEFGH23456789", "ABCDEFGH"),
         ("password: hunter2", "hunter2"),
+        ("We set the printer's password to Maple4rain on Monday.", "Maple4"),
+        ("changed the password from Old4maple to New5birch", "Old4"),
+        ("The cellar wifi password\nis Maple4rain until spring.", "Maple4"),
+        ("NAS password:\n\n```\nMaple4rain\n```", "Maple4"),
+        ("Passwords:\n- nas: Birch77x\n- printer: Maple4rain", "Maple4"),
+        ("## Printer password\n\nmaplerain\n", "maplerain"),
+        ("password        = maplerain", "maplerain"),
+        ("password:\u00a0Maple4rain", "Maple4"),
+        ("| Box | Root password | Notes |\n|--|--|--|\n| nas | Maple4rain | old |", "Maple4"),
+        ("| 主機 | 管理員密碼 |\n|--|--|\n| nas | 52013145 |", "5201"),
+        ("host,user,password\nnas,dana,maplerain", "maplerain"),
+        ("user dana, pass: maplerain", "maplerain"),
+        ("root pw `Maple4rain`", "Maple4"),
+        ("sign in as `dana` / `Maple4rain`", "Maple4"),
+        ("Use Maple4rain as the guest password.", "Maple4"),
+        ("後台密碼已經換成Maple4rain了", "Maple4"),
+        ("密码统一用 Maple4rain", "Maple4"),
+        ("帳密 dana/Maple4rain", "Maple4"),
+        ("密碼：Ｍａｐｌｅ４４", "Ｍａｐ"),
+        ("Das Gastpasswort für die Werkstatt lautet Grüße-2024", "2024"),
+        ("Mot de passe : tournesol", "tournesol"),
+        ("La contraseña del router es Girasol77", "Girasol"),
+        ("Пароль: Podsolnuh77", "Podsol"),
+        ("パスワードは Sakura77 です", "Sakura"),
+        ("The SIM's PIN is 0482.", "0482"),
+        ("passphrase: maple rain cellar spoon", "cellar"),
+        ("<password>maplerain</password>", "maplerain"),
+        ("Server=db;Password=maplerain;Pooling=true", "maplerain"),
+        ("tool --password maplerain --verbose", "maplerain"),
+        ("redis-cli -h cache -a maplerain ping", "maplerain"),
+        ("JWT_SECRET=maple-rain-cellar", "maple"),
+        ("https://api.example.org/v1?token=9f8e7d6c5b4a39281706&page=2", "9f8e"),
+        ("the weather key is now 9f8e7d6c5b4a39281706", "9f8e"),
         ("password (wifi): $Tr0ub4dor", "Tr0ub4dor"),
         ("password - Tr0ub4dor", "Tr0ub4dor"),
         ("password:\n  Tr0ub4dor", "Tr0ub4dor"),
@@ -56,6 +91,24 @@ def test_secrets_are_masked_on_the_same_lines(text, secret):
         "The password is kept in the vault.",
         "Password reset links expire after an hour.",
         "token budget: 800",
+        "foreign_key: invoice_no_2025",
+        "The spacing token is space-inline-400.",
+        "The numpy pin is 2.1.3.",
+        "Our mysql box for shop-preview is slow.",
+        "The index pk_invoice_lines_2025 is unused.",
+        "Passwords are case-insensitive here, and the password is write-only.",
+        "The secret is named billing-credentials-staging.",
+        "Passwords are hashed with argon2id since v2.4.1 (AUTH-212, commit 3f786850).",
+        "The password for backup01 is in 1Password.",
+        "connect(user=name, password=db_password)",
+        "password = os.environ['DB_PASSWORD']",
+        "postgres://app:${DB_PASSWORD}@db.example/x",
+        "| Password | Notes |\n|--|--|\n| see vault | rotated |",
+        "## Password policy\n\nminimum\n",
+        "密碼至少 12 位，每 90 天更換，存放在 Bitwarden",
+        "https://docs.example.org/document/d/1q7Zp2Lm9Xc4Vb8Nk1Rt6Yw3Hs5Df0Gj/edit",
+        "The playlist id is PLq7Zp2Lm9Xc4Vb8Nk1Rt6Yw3Hs5Df0Gj",
+        "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5q7Zp2Lm9Xc4Vb8Nk1Rt6Yw3Hs5Df0Gj dana",
         "password: required",
         "first pass: 1200 rows",
         "sort_key=created_at",
@@ -72,3 +125,29 @@ def test_secrets_are_masked_on_the_same_lines(text, secret):
 )
 def test_ordinary_text_is_not_masked(text):
     assert mask(text) == text
+
+
+def test_a_heading_labels_the_value_under_it_also_after_the_heading_changes(ws, root):
+    append(root, FULL, "\n## Printer\n\nMaple4rain\n")
+    assert ws.search("Maple4rain")
+    (root / FULL).write_text(read(root, FULL).replace("## Printer", "## Printer password"), "utf-8")
+    assert ws.search("printer")[0].text == "[secret]" and not ws.search("Maple4rain")
+
+
+def test_a_value_that_is_masked_for_its_heading_can_be_forgotten(ws, root):
+    append(root, FULL, "\n## Passwords\n\n- printer: Maple4rain\n")
+    ws.forget(ws.search("printer")[0].id)
+    assert "Maple4rain" not in read(root, FULL)
+
+
+def test_the_user_can_allow_a_value_and_take_that_back(ws, root):
+    text = "The demo password is Showroom2026, and the staff password is Maple4rain"
+    append(root, FULL, f"\n## Demo\n\n{text}\n")
+    with pytest.raises(MemidxError, match="not_secrets"):
+        ws.add("fact", "The kiosk password is Showroom2026")
+    settings = read(root, "memidx.toml")
+    append(root, "memidx.toml", 'not_secrets = ["Showroom2026"]\n')
+    assert ws.search("demo")[0].text == text.replace("Maple4rain", "[secret]")
+    assert "Showroom2026" in ws.add("fact", "The kiosk password is Showroom2026").content
+    (root / "memidx.toml").write_text(settings, "utf-8")
+    assert not ws.search("Showroom2026")
