@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from indexer.text import function_words
 from indexer.text.secrets import values
-from indexer.text.secrets.labels import CODE, KEY, LOGIN, MAYBE_KEY, PASSWORD, PHRASE, Label, labels_in
+from indexer.text.secrets.labels import CODE, KEY, LOCK, LOGIN, MAYBE_KEY, PASSWORD, PHRASE, Label, labels_in
 from indexer.text.secrets.values import Span
 
 _REACH = 120  # Characters, from a label to a value in the same sentence.
@@ -30,12 +30,12 @@ _SIGN = re.compile(
 _VERB = re.compile(
     rf"{_WHOSE}{_ASIDE}[*`]{{0,2}}(?:(?:'s|\s{{1,9}}(?:is|was|remains|ist|lautet|es|est|é|è|är|er|jest|это))"
     r"(?:\s{1,9}(?:now|still|just|jetzt|ahora))?:?\s{1,9}"
-    rf"|{_SPACE}[^\W\da-zA-Z]{{0,4}}?(?:[是為为成]|は|는|은)[:：]?{_SPACE})",
+    rf"|{_SPACE}[^\W\da-zA-Z]{{0,4}}?(?:[是為为成係]|は|는|은)[:：]?{_SPACE})",
     re.IGNORECASE,
 )
-_NO_LINK = re.compile(rf"{_WHOSE}{_ASIDE}(?: (?:\w+ )?to )|[碼码]?{_SPACE}")
+_NO_LINK = re.compile(rf"{_WHOSE}{_ASIDE}(?: (?:\w+ )?to )|[碼码鎖锁]?{_SPACE}")
 _REST_OF_NAME = re.compile(r"\w*+=|[!-~]*")  # As in PASSWORD_PROD=X, or in a path.
-_END_OF_SENTENCE = re.compile(r"[.!?;](?:\s|$)|[。！？；|]|\n(?![a-z])")
+_END_OF_SENTENCE = re.compile(r"[.!?;](?:\s|$)|[。！？；|]|\n(?![a-z是為为])")
 _SAYS_WHOSE = re.compile(
     r"(?:\b(?:for|of|on|in|at|by|via|user|username|host|ssid|commit|ticket)\W{1,3}|[帳账][號号]\W?)\Z", re.I
 )
@@ -44,6 +44,7 @@ _VALUE_FIRST = re.compile(
 )
 _END_OF_LINE = re.compile(rf"{_WHOSE}{_ASIDE}\**{_SPACE}(?P<colon>[:：]\**|is:?)?{_SPACE}\r?\n", re.IGNORECASE)
 _LINE_OPENING = re.compile(r"[\s>]*(?:(?:[-*+]|\d+\.) +)?")
+_ANSWER = re.compile(r"[\s>*-]{1,20}(?:(?:A|答)[:：] ?)?(\S{1,200})[ \t\r]*(?:\n|$)")
 _PAIR = re.compile(
     r"[^\n。/]{0,60}?(?<![\w/.:-])[`\"']?[\w.@+-]{2,40}[`\"']?(?: ?[/／] ?|:(?![\s/])|(?<=[\w`]) (?:and|\+) )"
 )
@@ -57,8 +58,10 @@ _IN_A_COMMAND = re.compile(
 _COMMANDS = ("mysql", "mariadb", "sshpass", "docker login", "mongo", "redis-cli", "identified by", "curl", "bearer")
 _IN_CODE = re.compile(r"(?i:pass|pw)|[,)]$")  # As in `connect(password=db_password)`.
 _TABLE_RULE = re.compile(r"\n(?=[^\n]*\|)(?=[^\n]*-)[-|: \t]+\r?(?:\n|$)")
+_DIGIT = re.compile(r"\d")
+_UNIT = re.compile(r" ?(?:[元塊块円圓號号室年]|(?:euros?|dollars?|ms|mah|mm)\b)", re.IGNORECASE)
 _DIGITS = re.compile(r"[#*]?\d(?:-?\d){2,11}[#*]?")
-_WORDS = re.compile(r"[a-z]{2,12}(?: [a-z]{2,12}){3,23}(?=[.`\"']?[ \t]*(?:\n|$))")
+_WORDS = re.compile(r"[a-z]{2,12}(?: [a-z]{2,12}){3,23}(?=[.`\"']?[ \t]*(?:[\n，。]|$))")
 
 
 class Value(NamedTuple):
@@ -73,6 +76,9 @@ def secrets_by_label(text: str) -> Iterator[Span]:
     for label in labels_in(text):
         if label.kind == LOGIN:
             yield from _in_a_pair(text, label)
+            yield from _on_either_side(text, label)
+        elif label.kind == LOCK:
+            yield from _on_either_side(text, label)
         elif not _is_in_table_head(text, label):
             yield from _right_after(text, label)
             if not label.is_weak:
@@ -89,14 +95,16 @@ def secrets_by_label(text: str) -> Iterator[Span]:
 
 
 def is_label_of_section(heading: str) -> bool:
-    """Whether a heading such as "Router password" says that what stands under it is a secret."""
-    return any(_END_OF_LINE.match(f"{heading}\n", label.end) for label in labels_in(heading))
+    """Whether a heading such as "Router password" says that what stands under it may be a secret."""
+    return any(not label.is_weak for label in labels_in(heading))
 
 
 def _value_at(text: str, place: int) -> Value | None:
     found = _VALUE.match(text, place, place + 4000)
     if not found or found.lastindex is None:
         return None
+    if found[3] and text[max(0, place - _REACH) : place].rpartition("\n")[2].count("`") % 2:
+        return None  # That backtick closes a code span.
     start, end = found.span(found.lastindex)
     if found[6] is None:
         return Value(text[start:end], start, end, True)
@@ -113,26 +121,37 @@ def _right_after(text: str, label: Label) -> Iterator[Span]:
             continue
         is_option = text.endswith("--", 0, label.start)
         is_stated = pattern is not _NO_LINK or is_option
-        words = _WORDS.match(text, value.start) if label.kind == PHRASE and is_stated else None
+        words = _WORDS.match(text, value.start) if label.kind == PHRASE else None
         if words and function_words.ENGLISH.isdisjoint(words[0].split()[:4]):
             yield words.span()
-        elif _is_secret(label, value, is_stated) or (is_stated and _is_plain_password(text, label, link[0], value)):
+        elif _is_secret(label, value, is_stated or _is_last_digits(text, label, value)) or (
+            is_stated and _is_plain_password(text, label, link[0], value)
+        ):
             yield value.start, value.end
         if pattern is not _NO_LINK:
             return
+
+
+def _is_last_digits(text: str, label: Label, value: Value) -> bool:
+    """Whether digits end their clause, as in "my pin 4821." and not in "pin 1234 is the ground"."""
+    return label.kind == CODE and len(value.text) > 3 and text[value.end : value.end + 1] in ("", "\n", ".", ",", ")")
 
 
 def _is_secret(label: Label, value: Value, is_stated: bool) -> bool:
     """Whether a value right after its label is a secret. `is_stated` if a sign or a verb joins the two."""
     word = value.text
     if label.kind == CODE:
-        return bool(_DIGITS.fullmatch(word)) and not _is_date(word) and (is_stated or not label.is_weak)
+        if label.is_weak:
+            return is_stated and bool(_DIGITS.fullmatch(word)) and not _is_date(word)
+        return values.is_a_code(word)
     if label.kind == MAYBE_KEY:
         return values.looks_generated(word) or (is_stated and len(word) > 9 and values.looks_like_a_password(word))
+    if label.kind == PASSWORD and not label.is_weak and is_stated and word.isdigit():
+        return len(word) > 2
     if values.is_no_value(word) or len(word) < 4:
         return False
     if label.kind == KEY:
-        is_long_number = word.isdigit() and len(word) > 11
+        is_long_number = word.replace("-", "").isdigit() and len(word) > 11
         return values.looks_generated(word) or is_long_number or (len(word) > 7 and values.looks_like_a_password(word))
     if values.looks_like_a_password(word) or values.looks_generated(word):
         return True
@@ -144,7 +163,7 @@ def _is_secret(label: Label, value: Value, is_stated: bool) -> bool:
 
 
 def _is_date(word: str) -> bool:
-    return "-" in word and values.is_no_value(word)
+    return bool(re.match(r"(?:19|20)\d\d-", word))
 
 
 def _is_plain_password(text: str, label: Label, link: str, value: Value) -> bool:
@@ -166,23 +185,56 @@ def _is_plain_password(text: str, label: Label, link: str, value: Value) -> bool
 
 
 def _is_secret_from_afar(label: Label, value: Value) -> bool:
-    if label.kind == CODE:
+    if label.kind in (CODE, LOCK):
         is_year = len(value.text) == 4 and value.text.startswith(("19", "20"))
         return len(value.text) > 3 and bool(_DIGITS.fullmatch(value.text)) and not (is_year or _is_date(value.text))
     if label.kind in (KEY, MAYBE_KEY):
         return len(value.text) >= 16 and " " not in value.text and values.looks_generated(value.text)
+    if label.kind == PASSWORD and value.text.isdigit():
+        return 5 < len(value.text) < 12 and not value.text.endswith("000")
     return " " not in value.text and values.looks_like_a_password(value.text)
+
+
+def _values_between(text: str, start: int, end: int) -> Iterator[Value]:
+    """The words of a stretch, without those that say whose a secret is or where it is."""
+    place = start
+    while found := _VALUE.search(text, place, end + 1):
+        value = _value_at(text, found.start() + found[0].startswith("("))
+        place = max(found.end(), value.end + value.is_quoted) if value else found.end()
+        if (
+            value
+            and len(value.text) > 3
+            and not _SAYS_WHOSE.search(text, max(start, found.start() - 12), found.start())
+        ):
+            yield value
+
+
+def _values_after(text: str, label: Label) -> Iterator[Value]:
+    end = _END_OF_SENTENCE.search(text, label.end, label.end + _REACH)
+    limit = end.start() if end else label.end + _REACH
+    rest_of_name = _REST_OF_NAME.match(text, label.end, limit) if text[label.start].isascii() else None
+    return _values_between(text, rest_of_name.end() if rest_of_name else label.end, limit)
+
+
+def _on_either_side(text: str, label: Label) -> Iterator[Span]:
+    """The digits in a sentence about a lock, or what is plainly a password in one about logging in."""
+    start = max(0, label.start - _REACH // 2)
+    if not _DIGIT.search(text, start, label.end + _REACH):
+        return
+    start = max((end.end() for end in _END_OF_SENTENCE.finditer(text, start, label.start)), default=start)
+    for value in (*_values_between(text, start, label.start - 1), *_values_after(text, label)):
+        if label.kind == LOGIN:
+            is_secret = values.is_plainly_a_password(value.text)
+        else:
+            is_secret = _is_secret_from_afar(label, value) and not _UNIT.match(text, value.end)
+        if is_secret:
+            yield value.start, value.end
 
 
 def _in_the_sentence(text: str, label: Label) -> Iterator[Span]:
     """The values further on in a label's sentence, and one that stands before it: "X is the password"."""
-    end = _END_OF_SENTENCE.search(text, label.end, label.end + _REACH)
-    limit = end.start() if end else label.end + _REACH
-    rest_of_name = _REST_OF_NAME.match(text, label.end, limit) if text[label.start].isascii() else None
-    place = rest_of_name.end() if rest_of_name else label.end
-    while (found := _VALUE.search(text, place, limit + 1)) and (value := _value_at(text, found.start())):
-        place = max(found.end(), value.end + value.is_quoted)
-        if _is_secret_from_afar(label, value) and not _SAYS_WHOSE.search(text, label.end, found.start()):
+    for value in _values_after(text, label):
+        if _is_secret_from_afar(label, value):
             yield value.start, value.end
     first = _VALUE_FIRST.search(text, max(0, label.start - _REACH), label.start)
     if first and (value := _value_at(text[: first.end(1)][first.start(1) :], 0)) and _is_secret_from_afar(label, value):
@@ -224,9 +276,20 @@ def _under(text: str, label: Label) -> tuple[list[Span], int]:
             return _in_columns(text, head, line[1] + 1, separator)
     end = _END_OF_LINE.match(text, label.end)
     is_heading = head.startswith("#")
-    if end and not label.is_weak and (end["colon"] or is_heading or len(head) < 40):
+    if label.is_weak:
+        return [], 0
+    if end and (end["colon"] or is_heading or len(head) < 40):
         return _in_lines(text, label, end.end(), is_heading)
+    if is_heading or head.rstrip().endswith((":", "：", "?", "？")):  # The label is somewhere in a heading or question.
+        answer = _ANSWER.match(text, line[1])
+        value = _value_at(text, answer.start(1)) if answer else None
+        if value and (_is_secret_from_afar(label, value) or (label.kind == PASSWORD and _is_odd(value.text))):
+            return [(value.start, value.end)], 0
     return [], 0
+
+
+def _is_odd(word: str) -> bool:
+    return len(word) > 7 and any(map(str.isdigit, word)) and not values.is_no_value(word)
 
 
 def _lines_from(text: str, place: int) -> Iterator[tuple[int, str]]:
@@ -287,7 +350,7 @@ def _alone_in(cell: str, label: Label, may_be_plain: bool) -> Span | None:
         pair = re.match(r"\s*`?[\w.@-]+`? ?[/:] ?", cell)
         value = _value_at(cell, pair.end()) if pair else None
         is_secret = value is not None and _is_secret_from_afar(label, value)
-    elif not is_alone:
+    elif not is_alone or label.kind == LOCK:
         is_secret = _is_secret_from_afar(label, value)
     elif may_be_plain and label.kind in (PASSWORD, PHRASE):
         is_secret = len(value.text) > 3 and not (values.is_no_value(value.text) or values.is_description(value.text))

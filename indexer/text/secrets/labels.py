@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from typing import NamedTuple
 
 PASSWORD = "password"  # Anything may be one.
@@ -9,36 +10,50 @@ PHRASE = "phrase"  # A password that may be several words.
 CODE = "code"  # Digits.
 KEY = "key"  # An API key or the like, by the words before it.
 MAYBE_KEY = "maybe key"  # "Key", "token" and "secret" also name columns, budgets and colours.
-LOGIN = "login"  # A user's name and a password, as a pair.
+LOGIN = "login"  # No label, but a sign that one may be near: in a pair with a user's name, or plain from its look.
+LOCK = "lock"  # A thing that digits open.
 
-# All are matched in lower case. Each starts with a letter, so that the search can skip along quickly.
-_PASSWORDS = (
-    r"pass(?:word|wd|code|wort|ord)s?|passwörter|kennwort|wachtwoord|lösenord|adgangskode|salasana|contraseñas?"
-    r"|contrasena|senhas?|palavra-passe|mots? de passe|hasło|haslo|heslo|jelszó|şifre(?:si)?|parola|пароль|пароля"
-    r"|mật khẩu|kata sandi|パスワード|비밀번호|비번|密[碼码]|口令|pwd|pw|psk|mdp|clave|pass"
-)
-_LABEL = re.compile(
-    rf"passphrase|phrase|mnemonic|助[記记][詞词]|{_PASSWORDS}"
-    r"|pin|code|cv[vc]|combination|combo|geheimzahl|暗証番号|[門门]禁|解[鎖锁][碼码]|安全[碼码]|提取[碼码]"
-    r"|secrets?|tokens?|keys?|schlüssel|clé|chave|密[鑰钥]|秘钥|金鑰|令牌|權杖|トークン|キー"
-    r"|log(?:s|ged)?[ -]?in|sign(?:s|ed)?[ -]?in|credentials?|creds|account|zugang(?:sdaten)?|[帳账][密號号]|登[入录錄]"
-)
-_IS_PASSWORD = re.compile(_PASSWORDS)
-_IS_CODE = re.compile(r"pin|code|cv[vc]|comb.*|geheimzahl|暗証番号|.禁|.*[碼码]")
-_IS_LOGIN = re.compile(r"log.*|sign.*|cred.*|account|zugang.*|[帳账登].")
+# All are matched in lower case. Where two match at one place, the first counts.
+_WORDS = {
+    PHRASE: r"passphrase|phrase|mnemonic|助[記记][詞词]|密[語语]",
+    LOCK: (
+        r"padlock|keypad|lockbox|key ?safe|(?:bike|door|smart|suitcase|screen) lock"
+        r"|[門门]禁|[門门][鎖锁]|[鎖锁]屏|保[險险][箱櫃柜]"
+    ),
+    PASSWORD: (
+        r"pass(?:word|wd|code|wort|ord)s?|passwörter|kennwort|wachtwoord|lösenord|adgangskode|salasana|contraseñas?"
+        r"|contrasena|senhas?|palavra-passe|mots? de passe|hasło|haslo|heslo|jelszó|şifre(?:si)?|parola|пароль|пароля"
+        r"|mật khẩu|kata sandi|パスワード|비밀번호|비번|密[碼码]|口令|授[權权][碼码]|pwd|pw|psk|mdp|clave|pass"
+    ),
+    CODE: (
+        r"pin|codes?|código|codice|код|cv[vc]|combination|combo|geheimzahl|暗証番号"
+        r"|(?:解[鎖锁]|安全|提取|恢[復复]|備用|备用)[碼码]"
+    ),
+    MAYBE_KEY: r"secrets?|tokens?|keys?|seed|schlüssel|clé|chave|chiave|ключ|密[鑰钥]|秘钥|金鑰|令牌|權杖|トークン",
+    LOGIN: (
+        r"log(?:s|ged)?[ -]?in|sign(?:s|ed)?[ -]?in|credentials?|creds|account|username|admin|wi-?fi|wlan|ssid|unlock"
+        r"|unzip|decrypt|zugang(?:sdaten)?|[帳账][密號号]|登[入录錄陆]|解[壓压]|用[戶户]名"
+    ),
+}
+_LABEL = re.compile("|".join(_WORDS.values()))  # With a group for each kind, the search would be several times slower.
 _ENDS_A_COMPOUND = ("passw", "kennwort", "wachtwoord", "lösenord", "schlüssel")  # As in PGPASSWORD and Gastpasswort.
 _LOCKS = re.compile(
     r"(?:door|gate|alarm|safe|lock|unlock|lockbox|locker|padlock|access|entry|entrance|building|garage|keypad|voicemail"
-    r"|security|pin|backup|recovery|disarm)['’s]{0,2}[ _-]?\Z"
+    r"|security|pin|backup|recovery|disarm|tür|tresor|zahlen|zugangs|digi)['’s]{0,2}[ _-]?\Z"
+)
+_OF_A_LOCK = re.compile(r" (?:\w{1,3}[ '’]){0,2}(?:door|gate|safe|lock|acc[eè]s|entrée|port|puerta|alarm|домофон|двер)")
+# After these, the word is not a label: "password field", 密碼長度.
+_ABOUT_IT = re.compile(
+    r" (?:field|column|hash|manager|policy|length)|[的]?(?:字段|欄位|栏位|[長长]度|策略|[規规][則则])"
 )
 _SECRET_KINDS = re.compile(
     r"(?:api|access|secret|private|licen[cs]e|auth|client|app|signing|encryption|master|bot|admin|refresh|session|jwt"
-    r"|webhook|deploy|recovery|product|bearer|account|service|shared|totp|2fa)[ _-]?\Z"
+    r"|webhook|deploy|recovery|product|bearer|account|service|shared|totp|2fa|store)[ _-]?\Z"
 )
 _NETWORKS = re.compile(r"(?:wi-?fi|wlan|wpa\d?|network|wireless)[ _-]?\Z")
 _OPEN_KINDS = re.compile(
     r"(?:primary|foreign|sort|partition|cache|idempotency|public|pub|publishable|design|page|next|project|issue|row"
-    r"|unique|object|gpg|pgp|host|site)[ _-]?\Z"
+    r"|unique|object|gpg|pgp|host|site|hot|palabra|palavra)[ _-]?\Z"
 )
 
 
@@ -72,26 +87,29 @@ def _is_whole_word(text: str, found: re.Match[str]) -> bool:
 def _label(text: str, found: re.Match[str]) -> Label | None:
     word, (start, end) = found[0], found.span()
     before = found.string[max(0, start - 16) : start]
-    is_variable = text[start:end].isupper() and before.endswith("_")
-    if word in ("phrase", "passphrase", "mnemonic") or word.startswith("助"):
-        if word == "phrase" and not before.endswith(("seed ", "recovery ", "pass ", "secret ")):
-            return None
-        return Label(PHRASE, start, end, False)
-    if _IS_PASSWORD.fullmatch(word):
+    kind = _kind_of(word)
+    if _ABOUT_IT.match(found.string, end) or _OPEN_KINDS.search(before):
+        return None
+    if word == "phrase" and not before.endswith(("seed ", "recovery ", "pass ", "secret ")):
+        return None
+    if kind == PASSWORD:
         is_weak = word in ("pass", "clave", "parola") and not before.endswith(("_", "/", "."))
         return Label(PASSWORD, start, end, is_weak)
-    if _IS_CODE.fullmatch(word):
-        is_of_a_lock = bool(_LOCKS.search(before))
-        if word == "code" and not is_of_a_lock:
+    if kind == CODE:
+        is_of_a_lock = bool(_LOCKS.search(before) or _OF_A_LOCK.match(found.string, end))
+        if word.startswith(("cod", "cód", "код")) and not is_of_a_lock:
             return None
         is_weak = word in ("pin", "combination", "combo") and text[start:end] != "PIN" and not is_of_a_lock
         return Label(CODE, start, end, is_weak)
-    if _IS_LOGIN.fullmatch(word):
-        return Label(LOGIN, start, end, False)
-    if _NETWORKS.search(before):
-        return Label(PASSWORD, start, end, False)
-    if _OPEN_KINDS.search(before):
-        return None
-    if is_variable or _SECRET_KINDS.search(before) or not word[0].islower():
-        return Label(KEY, start, end, False)
-    return Label(MAYBE_KEY, start, end, False)
+    if kind == MAYBE_KEY:
+        is_variable = text[start:end].isupper() and before.endswith("_")
+        if _NETWORKS.search(before):
+            kind = PASSWORD
+        elif is_variable or _SECRET_KINDS.search(before) or not word[0].islower():
+            kind = KEY
+    return Label(kind, start, end, False)
+
+
+@cache
+def _kind_of(word: str) -> str:
+    return next(kind for kind, words in _WORDS.items() if re.fullmatch(words, word))

@@ -10,7 +10,7 @@ _PLACEHOLDER = re.compile(
     r"$|\$[{(]|\$[A-Z_][A-Z_\d]*$|\$[a-z_]+$|%\w+%$|[<{\[(\])}]|\.{0,2}/[\w.-]*(?:/|$)|~/|[a-z+]+://|[A-Z]:\\|--?[a-z-]+$"
     r"|[A-Z][A-Z\d]*(?:_[A-Z][A-Z\d]*)+$"  # An environment variable.
     r"|[A-Za-z_][\w.:]*[(\[](?![^()\[\]]*[!@#])|[A-Za-z_]+(?:\.[A-Za-z_]+)+!?$"  # Code, a file or a host.
-    r"|\w+(?:::|<\w)|[\w./-]+\.[a-z]{1,4}:\d+$"
+    r"|\w+(?:::|<\w)|.*\{\w+\}|(?i:ctrl|cmd|alt|shift)\+|[\w./-]+\.[a-z]{1,4}:\d+$"
     r"|[\w.+-]+@[\w-]+(?:\.[a-z]{2,})+$|[\w.-]+(?:/[a-z_.-]+)+/?$"
     r"|(?i:[\W_x]+$|.*(?:\.\.\.|xxxx|\*\*\*)|(?:\w+[-_])?(?:your|insert|replace)[-_ ]|.*[-_]here$|1password)"
 )
@@ -34,6 +34,7 @@ _NAME = re.compile(r"(?:[a-z]+\d{0,2}|[A-Z][a-z]+)(?:[-_.:/]+(?:[a-z]+\d{0,2}|[A
 _CAMEL_CASE = re.compile(r"[A-Za-z][a-z]+(?:[A-Z][a-z]+)+(?:V?\d)?")
 _COMMIT = re.compile(r"[0-9a-f]{7,12}|[0-9a-f]{40}")
 _KEY_CHARACTERS = re.compile(r"[\w+/=.:~-]+", re.ASCII)
+_ASSIGNMENT = re.compile(r"[?&-]*[a-z_-]+=\w")
 _SYMBOL = re.compile(r"[!@#$%^&*~?+=]")
 
 
@@ -59,13 +60,28 @@ def is_no_word(value: str) -> bool:
 def looks_like_a_password(value: str) -> bool:
     """Whether a value would be taken for a password some way off from its label."""
     letters, digits = sum(map(str.isalpha, value)), sum(map(str.isdigit, value))
-    if len(value) < 6 or letters < 2 or is_no_value(value) or _COMMIT.fullmatch(value):
+    if len(value) < 6 or letters < 2 or is_no_value(value) or _COMMIT.fullmatch(value) or _ASSIGNMENT.match(value):
         return False
     if _SYMBOL.search(value.strip("@#!?*")) and "=" not in value:
         return True
     if is_name(value):
         return digits > 0 and value[0].isupper() and len(value) > 8
     return digits > 1 or (digits == 1 and len(value) > 6)
+
+
+def is_plainly_a_password(value: str) -> bool:
+    """Whether a value has letters, digits and a symbol, as a site's rules demand and hardly any other word does."""
+    has_symbol = bool(re.search(r"[A-Za-z\d][!@#$%^&*]", value)) and not re.search(
+        r"[/=]|@v?\d+\.|^[a-z-]+[#@]\d+$", value
+    )
+    return has_symbol and 7 < len(value) < 33 and any(map(str.isdigit, value)) and looks_like_a_password(value)
+
+
+def is_a_code(value: str) -> bool:
+    """Whether a value could be typed on a keypad, or is a recovery code: digits, perhaps with a few letters."""
+    if not re.fullmatch(r"[#*]?[^\W_]{1,12}(?:-[^\W_]{1,8}){0,7}[#*]?", value) or len(value) < 3:
+        return False
+    return value.strip("#*").isdigit() or (4 * sum(map(str.isdigit, value)) >= len(value) and not is_no_value(value))
 
 
 def looks_generated(value: str) -> bool:
