@@ -50,7 +50,7 @@ def answer(
             raise
         send(_output(host, event, response))
         if response.turn:
-            hosted.record(response.turn)
+            hosted.record(response.turn, event.is_from_owner)
         for trouble in hosted.troubles():
             log(str(root), host, trouble)
 

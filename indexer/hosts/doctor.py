@@ -9,6 +9,7 @@ from pathlib import Path
 from indexer import clock, places
 from indexer.errors import MemidxError, readable_errors
 from indexer.health.checks import FAULT, NOTE, OK, Check, check_memory
+from indexer.hosts import openclaw_privacy
 from indexer.hosts.connecting import Connections
 from indexer.hosts.host_table import HOSTS
 from indexer.hosts.last_seen import last_seen
@@ -75,6 +76,8 @@ def _hook_checks(root: Path, connections: Connections) -> Iterator[Check]:
     for host, time in seen_at.items():
         if host in connections.record:
             yield _connected_host_check(connections, host, time)
+            if host == OPENCLAW:
+                yield from _openclaw_privacy_checks()
         elif time:
             detail = f"It is not connected, or was by hand. A hook was last seen at {clock.stamp(time)}."
             yield Check(host, NOTE, detail)
@@ -95,6 +98,16 @@ def _connected_host_check(connections: Connections, host: str, seen_at: float | 
     if host == CODEX and not _codex_trusts_any_hook():
         return Check(host, FAULT, "Codex trusts no hook, and skips ours.", setups[0].steps[0])
     return Check(host, NOTE, "Its hook is installed but has never run.", setups[0].steps[-1])
+
+
+def _openclaw_privacy_checks() -> Iterator[Check]:
+    settings = openclaw_privacy.settings_on_disk()
+    if openclaw_privacy.routes_rooms_into_main(settings):
+        detail = "Rooms share the main session, so a chat there gets no recall unless it is known to be a direct one."
+        yield Check(OPENCLAW, NOTE, detail, "Give direct chats their own sessions, with session.dmScope.")
+    if settings.get("channels") and not openclaw_privacy.named_owners(settings):
+        detail = "No owner is named, so a channel's messages are remembered only if one person alone may write there."
+        yield Check(OPENCLAW, NOTE, detail, "Set commands.ownerAllowFrom in openclaw.json.")
 
 
 def _codex_trusts_any_hook() -> bool:

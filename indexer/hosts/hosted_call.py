@@ -97,10 +97,10 @@ class HostedCall:
         for_user = notice(turn.result) if self._call.layout.settings.notice else ""
         return Response(turn.plan.packed.text, turn.plan.packed.keys, for_user, turn)
 
-    def record(self, turn: PlannedTurn) -> None:
-        """Count a planned turn, and leave its prompt in the inbox to be read for things to remember."""
+    def record(self, turn: PlannedTurn, is_from_owner: bool) -> None:
+        """Count a planned turn, and leave the owner's prompt in the inbox to be read for things to remember."""
         counted = turns.record_turn(self._call, turn)
-        if counted and self._may_store and self._call.layout.settings.remember != "off":
+        if counted and is_from_owner and self._may_store and self._call.layout.settings.remember != "off":
             attempt = f"{self._session}\0{turn.plan.delivery.turn_id or clock.now()}"
             with suppress(OSError):
                 inbox.drop(self.root, turn.prompt, attempt, self._call.scope)

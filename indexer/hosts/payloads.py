@@ -2,11 +2,11 @@
 
 import json
 import os
-import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from indexer.errors import MemidxError
+from indexer.hosts.openclaw_privacy import is_from_owner, may_use_memory, settings_on_disk
 from indexer.transcripts.prompts import THIRD_PARTY, read_prompt
 from indexer.transcripts.tool_calls import Read, files_read, record_in, text_in
 
@@ -21,8 +21,6 @@ _COMMAND_HOOK_EVENTS = {
     "PostCompact": COMPACTED,
 }
 _OPENCLAW_EVENTS = {"before_prompt_build": PROMPT, "after_tool_call": READ, "agent_end": REPLY}
-# OpenClaw withholds MEMORY.md from these. The plugin has the same rule, so that their text never leaves the host.
-_SHARED_SESSION = re.compile(r"(?:^|:)(?:group|channel|cron|subagent):|@g\.us$|:guild-[^:]+:channel-", re.IGNORECASE)
 
 
 @dataclass
@@ -35,6 +33,7 @@ class Event:
     cwd: str = ""
     transcript: str = ""
     automated: bool = False
+    is_from_owner: bool = True  # Other people may be allowed to write to the agent, but not to its memory.
     starts_afresh: bool = False  # The model has none of what was injected before.
     reads: list[Read] = field(default_factory=list)
     reads_whole_lines: bool = False  # A shell command may have filtered what it read.
@@ -84,7 +83,8 @@ def _openclaw_event(record: dict[str, Any], root: str) -> Event:
     details = record_in(record, "event")
     context = record_in(record, "ctx")
     trigger = text_in(context, "trigger")
-    if _is_shared_session(context) or _is_another_agent(context, root) or trigger in ("cron", "heartbeat"):
+    settings = record_in(record, "config") if "config" in record else settings_on_disk()
+    if not may_use_memory(context, settings) or _is_another_agent(context, root) or trigger in ("cron", "heartbeat"):
         return Event(name=name)
     history = details.get("messages")
     messages = history if isinstance(history, list) else []
@@ -98,6 +98,7 @@ def _openclaw_event(record: dict[str, Any], root: str) -> Event:
         cwd=text_in(context, "workspaceDir"),
         automated=trigger not in ("", "user") or provenance not in ("", "external_user"),
         starts_afresh=not messages,
+        is_from_owner=is_from_owner(context, settings),
     )
     # Only the whole prompt says that a message was forwarded.
     if event.kind == PROMPT and (event.automated or read_prompt(text_in(details, "prompt")).why_none == THIRD_PARTY):
@@ -110,12 +111,6 @@ def _openclaw_event(record: dict[str, Any], root: str) -> Event:
     elif event.kind == READ and not details.get("error"):
         event.reads = list(files_read(text_in(details, "toolName"), record_in(details, "params"), event.cwd or root))
     return event
-
-
-def _is_shared_session(context: dict[str, Any]) -> bool:
-    """Whether an OpenClaw session may be seen by others than the user. One without a key counts as such."""
-    key = text_in(context, "sessionKey")
-    return not key or bool(_SHARED_SESSION.search(key)) or text_in(context, "chatType") in ("group", "channel")
 
 
 def _is_another_agent(context: dict[str, Any], root: str) -> bool:

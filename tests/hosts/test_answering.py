@@ -122,11 +122,12 @@ def test_openclaw_gets_a_block_every_turn_but_not_its_own_memory_file(ws, root):
 NOT_PRIVATE = [
     *(
         {"sessionKey": f"agent:main:{rest}"}
-        for rest in ("telegram:group:1", "slack:channel:c", "cron:j", "subagent:x", "1@g.us")
+        for rest in ("telegram:group:1", "slack:channel:c", "cron:j", "subagent:x", "1@g.us", "dashboard:incognito-1")
     ),
     {"trigger": "cron"},
     {"trigger": "heartbeat"},
     {"sessionKey": None},
+    {"sessionKey": "global", "channel": "slack", "chatId": "C1"},
 ]
 
 
@@ -145,9 +146,10 @@ def test_the_openclaw_plugin_answers_only_in_the_owners_chat(ws, root):
     record = payload("openclaw", "before_prompt_build.local", root)
     script = f"""
         const on = {{}}, {{event, ctx}} = {json.dumps(record)};
-        (await import({json.dumps(str(plugin / "index.js"))})).default.register({{on: (name, f) => on[name] = f}});
+        const api = {{on: (name, f) => on[name] = f, config: {{session: {{groupScope: "main"}}}}}};
+        (await import({json.dumps(str(plugin / "index.js"))})).default.register(api);
         const answers = [];
-        for (const other of [...{json.dumps(NOT_PRIVATE)}, {{}}])
+        for (const other of [...{json.dumps(NOT_PRIVATE)}, {{channel: "slack", chatId: "C1"}}, {{}}])
             answers.push(await on.before_prompt_build(event, {{...ctx, ...other}}));
         await on.after_tool_call({{toolName: "memory_get", params: {{path: "{FULL}", from: 7, lines: 3}}}}, ctx);
         await on.agent_end({{messages: [{{role: "assistant", content: [{{type: "text", text: "{BACKUPS}"}}]}}]}}, ctx);

@@ -1,0 +1,83 @@
+"""Who can see an OpenClaw turn, and who is speaking in it. A turn's context does not say, so its settings are read."""
+
+import re
+from typing import Any
+
+from indexer.transcripts.tool_calls import record_in, text_in
+
+Record = dict[str, Any]
+
+# OpenClaw withholds MEMORY.md from these, or keeps them off the disk. The plugin has the same rule, so that their text
+# never leaves the host.
+_CLOSED_TO_MEMORY = re.compile(
+    r"(?:^|:)(?:group|channel|cron|subagent):|:incognito-|@g\.us$|:guild-[^:]+:channel-", re.IGNORECASE
+)
+_DIRECT_CHAT = re.compile(r":(?:direct|dm):([^:]+)")
+
+
+def settings_on_disk() -> Record:
+    """openclaw.json, for `doctor` and for a plugin of an earlier release, which sends no settings."""
+    from indexer.hosts import json_edit
+    from indexer.hosts.setups import openclaw_config
+
+    try:
+        return dict(json_edit.value_at(openclaw_config().read_text("utf-8-sig"), ()))
+    except (OSError, ValueError):
+        return {}
+
+
+def routes_rooms_into_main(settings: Record) -> bool:
+    """Whether some group room may have the session key of the owner's own chat."""
+    bindings = settings.get("bindings")
+    sessions = [record_in(one, "session") for one in (settings, *(bindings if isinstance(bindings, list) else ()))]
+    return any(session.get("groupScope") == "main" or session.get("scope") == "global" for session in sessions)
+
+
+def may_use_memory(context: Record, settings: Record) -> bool:
+    """Whether a turn is known to be in a private chat that may leave traces."""
+    key = text_in(context, "sessionKey")
+    if not key or _CLOSED_TO_MEMORY.search(key) or text_in(context, "chatType") in ("group", "channel"):
+        return False
+    if _DIRECT_CHAT.search(key) or not (key == "global" or routes_rooms_into_main(settings)):
+        return True
+    chat, channel = text_in(context, "chatId", "channelId"), _channel(context)
+    if channel == "webchat" or not (channel or chat):  # The gateway's own pages, or the command line.
+        return True
+    # Where a direct chat has the id of its one member, as on Telegram, that tells it from a room.
+    return bool(chat) and _plain_id(chat) == _plain_id(text_in(context, "senderId"))
+
+
+def is_from_owner(context: Record, settings: Record) -> bool:
+    """Whether the sender is named as an owner or, if none is named, is the only one who may write on that channel."""
+    peer = _DIRECT_CHAT.search(text_in(context, "sessionKey"))
+    channel, sender = _channel(context), text_in(context, "senderId") or (peer[1] if peer else "")
+    if channel == "webchat" or not (channel or sender):
+        return True
+    owners = named_owners(settings)
+    if not owners:
+        allowed = _texts(record_in(record_in(settings, "channels"), channel).get("allowFrom"))
+        owners = allowed if len(allowed) == 1 else []
+    for owner in owners:
+        owners_channel = owner.partition(":")[0].lower() if ":" in owner else ""
+        if sender and _plain_id(owner) == _plain_id(sender) and (not channel or owners_channel in ("", channel)):
+            return True
+    return False
+
+
+def named_owners(settings: Record) -> list[str]:
+    return _texts(record_in(settings, "commands").get("ownerAllowFrom"))
+
+
+def _channel(context: Record) -> str:
+    return text_in(context, "channel", "messageProvider").lower()
+
+
+def _texts(value: Any) -> list[str]:
+    return [str(item) for item in value] if isinstance(value, list) else []
+
+
+def _plain_id(name: str) -> str:
+    """An id without the channel's name before it, and a phone number without its plus and WhatsApp's suffix."""
+    return (
+        re.sub(r"^(?:[a-z-]+:){1,2}(?=.)", "", name.strip().lower()).removeprefix("+").removesuffix("@s.whatsapp.net")
+    )
