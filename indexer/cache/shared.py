@@ -94,7 +94,7 @@ class InRedis:
                 # One more try replaces a connection that a restart has closed.
                 self._client = redis.Redis.from_url(self._url, retry=Retry(NoBackoff(), 1), **timeouts)
             yield self._client
-        except (redis.RedisError, ValueError) as error:
+        except (redis.RedisError, ValueError, TypeError) as error:  # TypeError is an unknown option in the URL.
             raise MemidxError(
                 f"Redis failed ({type(error).__name__}). Check the server and MEMIDX_REDIS_URL."
             ) from None

@@ -16,6 +16,7 @@ from indexer.storage.locks import locked
 
 _VERSION = 1  # Raise it when blocks are cut into other pieces.
 _AT_A_TIME = 256
+_SECONDS_FOR_A_REQUEST = 60
 
 
 def _point(key: str) -> str:
@@ -52,8 +53,11 @@ class Vectors:
                 models.VectorParams(size=size, distance=models.Distance.DOT, multivector_config=pieces),
             )
             self._exists = True
-        points = [models.PointStruct(id=_point(key), vector=rows.tolist()) for key, rows in vectors.items()]
-        self._client.upsert(self._collection, points)
+        keys = list(vectors)
+        for start in range(0, len(keys), _AT_A_TIME):  # A server takes 32 MB in one request.
+            batch = keys[start : start + _AT_A_TIME]
+            points = [models.PointStruct(id=_point(key), vector=vectors[key].tolist()) for key in batch]
+            self._client.upsert(self._collection, points)
 
     def delete(self, keys: Collection[str]) -> None:
         if keys and self._exists:
@@ -68,18 +72,25 @@ def opened(root: Path, model: str, wait: float) -> Iterator[Vectors]:
     from qdrant_client.http.exceptions import ApiException
 
     url = os.environ.get("MEMIDX_QDRANT_URL")
+    failures: tuple[type[Exception], ...] = (ApiException, QdrantException)
+    if url:  # The client meets a wrong scheme, a proxy's HTML page and an empty answer with these.
+        failures += (ValueError, AssertionError)
     with ExitStack() as stack, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # It advises a server for large collections, which we do not search in it.
         try:
             if url:
                 client = QdrantClient(
-                    url=url, api_key=os.environ.get("MEMIDX_QDRANT_API_KEY"), check_compatibility=False
+                    url=url,
+                    port=443 if url.lower().startswith("https:") else 6333,  # A port in the URL comes first.
+                    api_key=os.environ.get("MEMIDX_QDRANT_API_KEY"),
+                    timeout=_SECONDS_FOR_A_REQUEST,
+                    check_compatibility=False,
                 )
             else:
                 stack.enter_context(locked(cache_folder(root) / "vectors.lock", wait, "using the vector store"))
                 client = _embedded(QdrantClient, root)
             yield Vectors(stack.enter_context(closing(client)), model)
-        except (ApiException, QdrantException) as error:  # Its message may quote the URL.
+        except failures as error:  # Its message may quote the URL.
             raise MemidxError(
                 f"Qdrant failed ({type(error).__name__}). Check the server and MEMIDX_QDRANT_URL."
             ) from None

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from indexer import clock
@@ -27,6 +27,8 @@ def transaction(
     except sqlite3.Error as error:
         if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED):
             raise BusyError(f"Another memidx process is using {path.name}. Try again in a moment.") from None
+        if _is_damage(error):  # Of an inner page, which shows only when that is read.
+            raise MemidxError(f"{_set_aside(path, error)} Try again.") from None
         raise MemidxError(f"{path}: {error}. Check its disk and permissions, or delete it.") from None
 
 
@@ -38,11 +40,22 @@ def _open(path: Path, schema: str, warn: Callable[[str], None], writing: bool) -
     try:
         return _connect(str(path), schema)
     except sqlite3.DatabaseError as error:
-        if getattr(error, "sqlite_errorcode", 0) not in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT):
+        if not _is_damage(error):
             raise
-        kept = path.rename(f"{path}.damaged-{int(clock.now())}")
-        warn(f"{path}: damaged ({error}); set aside as {kept} and started afresh.")
+        warn(_set_aside(path, error))
         return _open(path, schema, warn, writing)
+
+
+def _is_damage(error: sqlite3.Error) -> bool:
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT)
+
+
+def _set_aside(path: Path, error: sqlite3.Error) -> str:
+    """Rename a damaged database, and return a message that says so."""
+    kept = f"{path}.damaged-{int(clock.now())}"
+    with suppress(FileNotFoundError):  # Another process was quicker.
+        path.rename(kept)
+    return f"{path}: damaged ({error}); set aside as {kept} and started afresh."
 
 
 def _connect(name: str, schema: str) -> sqlite3.Connection:

@@ -9,6 +9,9 @@ import pytest
 from helpers import eventually, everything_under, memidx, read
 from helpers.cache import Redis, Sqlite, agent_with_tool, tier
 
+from indexer.cache.shared import InRedis
+from indexer.errors import MemidxError
+
 
 @pytest.fixture(params=["sqlite", "redis"])
 def l2(request, ws, tmp_path, monkeypatch):
@@ -127,3 +130,8 @@ def test_the_cache_commands_put_get_count_and_clear(l2, root):
     assert "negative" in memidx(root, "cache", "put", "quote", "{}", '{"price": -1}', code=1).stdout
     assert "Rejections: sanity 1" in memidx(root, "cache", "stats").stdout
     assert memidx(root, "cache", "clear").stdout == "Cleared 1 result.\n"
+
+
+def test_an_unknown_option_in_the_redis_url_is_a_clear_error():
+    with pytest.raises(MemidxError, match="MEMIDX_REDIS_URL"):
+        InRedis("redis://127.0.0.1:1/0?colour=blue").get("key")
