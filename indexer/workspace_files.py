@@ -12,7 +12,7 @@ from indexer.storage.history import History
 from indexer.storage.locks import locked
 from indexer.storage.writer import Writer
 
-WAIT_FOR_LOCK = 10.0
+WAIT_FOR_LOCK = 60.0
 
 
 class CountingWriter(Writer):

@@ -7,7 +7,7 @@ import os
 import sys
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
 
@@ -26,6 +26,7 @@ else:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
+_LONG_WAIT = 10.0
 _longest_wait: ContextVar[float] = ContextVar("longest_wait", default=float("inf"))
 
 
@@ -46,19 +47,28 @@ def patience(timeout: float) -> float:
 
 @contextmanager
 def locked(path: Path, timeout: float, activity: str) -> Iterator[None]:
-    """Hold a lock. `activity` says what its holder does, for the error if the wait runs out."""
+    """Hold a lock. `activity` says what its holder does, for the error if the wait runs out.
+
+    A long timeout is for each holder, so that the last of a queue does not give up while the queue moves.
+    """
     make_private(path.parent)
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
-        deadline = time.monotonic() + patience(timeout)
+        is_queue = patience(timeout) >= _LONG_WAIT
+        deadline, holder = time.monotonic() + patience(timeout), os.fstat(descriptor).st_mtime_ns
         while True:
             try:
                 _acquire(descriptor)
                 break
             except (BlockingIOError, PermissionError):
+                if is_queue and holder != (taken_at := os.fstat(descriptor).st_mtime_ns):
+                    deadline, holder = time.monotonic() + timeout, taken_at
                 if time.monotonic() >= deadline:
                     raise BusyError(f"Another memidx process is {activity}. Try again in a moment.") from None
                 time.sleep(0.005)
+        if is_queue:
+            with suppress(OSError):
+                os.utime(path)
         yield
     finally:
         os.close(descriptor)
