@@ -1,6 +1,7 @@
 """Reads and checks a workspace's memidx.toml, and the user's own config."""
 
 import tomllib
+from contextlib import suppress
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from pathlib import Path
@@ -64,6 +65,7 @@ class Settings:
 Parsing = tuple[int, tuple[str, ...]]
 
 
+_DEFAULTS = {field.name: field.default for field in fields(Settings)}
 _CHOICES = {
     "layout": ("standard", "flat", "hermes"),
     "language": LANGUAGES,
@@ -99,9 +101,16 @@ _RANGES = {
 @lru_cache(maxsize=8)
 def parse_settings(data: bytes) -> Settings:
     """The settings in a memidx.toml. Any fault is an error, as defaults could expose notes meant to be excluded."""
-    defaults = {field.name: field.default for field in fields(Settings)}
-    table = _named(_parse_toml(data, FILE_NAME), list(defaults), FILE_NAME)
-    return Settings(**{name: _checked(name, value, defaults[name]) for name, value in table.items()})
+    table = _named(_parse_toml(data, FILE_NAME)[0], list(_DEFAULTS), FILE_NAME)
+    return Settings(**{name: _checked(name, value, _DEFAULTS[name]) for name, value in table.items()})
+
+
+def disputes(data: bytes) -> list[str]:
+    """A warning for each setting of a memidx.toml that has two values."""
+    return [
+        f"{FILE_NAME}: {name} is set twice, as after a git merge, and the last counts. Delete the other line."
+        for name in _parse_toml(data, FILE_NAME)[1]
+    ]
 
 
 def _named(table: dict[str, Any], known: list[str], file: str) -> dict[str, Any]:
@@ -140,7 +149,7 @@ def chosen_model() -> str:
 
 def _own_config() -> dict[str, Any]:
     try:
-        return _named(_parse_toml(config_file().read_bytes(), str(config_file())), OWN_SETTINGS, str(config_file()))
+        return _named(_parse_toml(config_file().read_bytes(), str(config_file()))[0], OWN_SETTINGS, str(config_file()))
     except (FileNotFoundError, NotADirectoryError):
         return {}
 
@@ -152,16 +161,23 @@ def _own_list(name: str, wanted: str) -> list[str]:
     return items
 
 
-def _parse_toml(data: bytes, name: str) -> dict[str, Any]:
+def _parse_toml(data: bytes, name: str) -> tuple[dict[str, Any], list[str]]:
+    """A file's table, and the settings that have two values in it."""
     decoded = decode(data)
     if decoded.doubt:
         # Comments may be misread without harm. Chinese in UTF-16 can pass for ASCII, so NULs count as well.
         is_ascii = all(line.partition("#")[0].isascii() for line in decoded.text.split("\n"))
         if not is_ascii or b"\0" in data:
             raise MemidxError(f"{name}: {decoded.doubt}, so its patterns could be misread. Save it as UTF-8.")
+    text = decoded.text.replace("\r\n", "\n").replace("\r", "\n")
     try:
-        return tomllib.loads(decoded.text.replace("\r\n", "\n").replace("\r", "\n"))
+        return tomllib.loads(text), []
     except (ValueError, RecursionError) as error:
+        if name == FILE_NAME:
+            from indexer.config.merged import read_both_sides
+
+            with suppress(ValueError, RecursionError):
+                return read_both_sides(text, [setting for setting, default in _DEFAULTS.items() if default == ()])
         raise MemidxError(
             f"{name}: not valid TOML: {error}. Mend that line: text needs quotes, paths forward slashes, and true and "
             "false are in lower case. Nothing is indexed or recalled until then."
