@@ -19,6 +19,8 @@ from indexer.errors import MemidxError
 from indexer.notes.branches import DEFAULT_NAMESPACE
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.record import FORGOTTEN, MARK, NODES, SUPERSEDED, UNTRUSTED, Fields, Record
+from indexer.storage.git import Git
+from indexer.storage.openness import is_more_open
 from indexer.text.secrets import MASK
 
 _UPDATABLE = (
@@ -175,9 +177,19 @@ def _reword(reader: EntryReader, draft: Draft, stored: StoredEntry, content: str
     return Outcome(stored.id, conflicts=tuple(finding.conflicts(reader, record)))
 
 
+def _is_kept_closer(reader: EntryReader, stored: StoredEntry) -> bool:
+    """Whether a memory stands in a note that is less open than the content file, where new entries go."""
+    return is_more_open(Git(reader.layout.root), reader.layout.content_file, stored.row.path)
+
+
 def _move(reader: EntryReader, draft: Draft, stored: StoredEntry, topic: str) -> None:
     if MASK in stored.record.line():
         raise MemidxError(f"{stored.id} holds a secret, so it is not copied. Move its line by hand.")
+    if _is_kept_closer(reader, stored):
+        raise MemidxError(
+            f"{stored.row.path}: is git-ignored or has fewer readers than {reader.layout.content_file}, so {stored.id} "
+            "is not moved there. Move its line by hand."
+        )
     moved = stored.written.changed(edited_at=later_than(stored.record.changed_at))
     draft.verified.add(stored.id)
     # An empty topic would be chosen for it, where "#" is refused for having no words.
@@ -283,11 +295,15 @@ def correct(
     if record.content == old.record.content:
         raise MemidxError(f"{old.id} already says that, so nothing was changed.")
     topic = old.row.topic if old.row.path == reader.layout.content_file else None
+    is_kept_closer = _is_kept_closer(reader, old)
+    if is_kept_closer:
+        draft.require_of_this_branch(old, "Change it there.")
     outcome = add(reader, draft, record, topic, ignoring=old.id)
     _strike_as(old_id, reader, draft, old, outcome.id, reason)
     is_seen_by_all = not reader.view.branches.makers and reader.scope.namespace == DEFAULT_NAMESPACE
-    if old.row.path == INDEX_FILE and is_seen_by_all and not outcome.duplicate:
-        draft.keep_together()  # What was wrong was in every prompt, and so must what is right be.
+    is_in_every_prompt = old.row.path == INDEX_FILE and is_seen_by_all  # And so must what is right be.
+    if (is_in_every_prompt or is_kept_closer) and not outcome.duplicate:
+        draft.keep_together(in_chain=not is_kept_closer)
     return outcome._replace(replaced=old_id, pattern=_often_corrected(reader, record))
 
 

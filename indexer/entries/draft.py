@@ -20,6 +20,7 @@ from indexer.storage.own_files import common_mode
 from indexer.storage.writer import Writer
 from indexer.text.encoding import rewritable
 
+_CHANGE_OR_CORRECT = "Change it there, or use `memidx correct`."
 _MILLISECOND, _DAY = 0.001, 86400
 
 
@@ -96,9 +97,9 @@ class Draft:
         """Whether an entry's line belongs to another branch, and so is never changed from this one."""
         return not stored.is_hand_written and stored.written.branch != self.reader.scope.branch
 
-    def require_of_this_branch(self, stored: StoredEntry) -> None:
+    def require_of_this_branch(self, stored: StoredEntry, advice: str = _CHANGE_OR_CORRECT) -> None:
         if self.is_of_another_branch(stored):
-            raise _belongs_elsewhere(stored)
+            raise _belongs_elsewhere(stored, advice)
 
     def mark(self, stored: StoredEntry, **fields: Unpack[Fields]) -> None:
         """Add a mark: this branch's verdict on another branch's entry. It can set only the fields in `VERDICTS`."""
@@ -129,9 +130,15 @@ class Draft:
         """Take an entry's line out of its file."""
         self.rewrite(stored, lambda _: None)
 
-    def keep_together(self) -> None:
-        """Put the entry that was just added under the line that was just rewritten, instead of in the content file."""
+    def keep_together(self, in_chain: bool) -> None:
+        """Put the entry that was just added under the line that was just rewritten, instead of in the content file.
+
+        One that other clones will not get must stay out of the chain, or theirs would have a gap.
+        """
         record, _ = self.added.pop()
+        if not in_chain:
+            record = record.changed(after=[])
+            self.events = [event._replace(after="") if event.id == record.id else event for event in self.events]
         self.rewrites[-1] = self.rewrites[-1]._replace(successor=record)
 
     def update(self, stored: StoredEntry, **fields: Unpack[Fields]) -> None:
@@ -176,10 +183,8 @@ class Draft:
         return decoded.encode("".join(page.lines))
 
 
-def _belongs_elsewhere(stored: StoredEntry) -> MemidxError:
-    return MemidxError(
-        f"{stored.id} belongs to the branch {stored.written.branch}. Change it there, or use `memidx correct`."
-    )
+def _belongs_elsewhere(stored: StoredEntry, advice: str = _CHANGE_OR_CORRECT) -> MemidxError:
+    return MemidxError(f"{stored.id} belongs to the branch {stored.written.branch}. {advice}")
 
 
 def branch_field(branch: str) -> str:

@@ -126,6 +126,12 @@ class Splicer:
             raise self._changed_meanwhile()
         return found[min(places, key=lambda number: abs(number - (stored.statement or 0)))]
 
+    def move(self, moving: list[tuple[Located, str]]) -> None:
+        """Move entries, given from the top down, each to the end of a topic."""
+        for located, _ in reversed(moving):
+            self._put(located.start, located.end, [])
+        self.append([(located.record, topic) for located, topic in moving], timeline_topic="")
+
     def append(self, added: list[tuple[Record, str]], timeline_topic: str) -> None:
         """Put each new entry at the end of its topic's own text, before any subsection. Makes the topic if need be."""
         bare = self._bare()

@@ -11,6 +11,7 @@ from indexer.entries import trust
 from indexer.entries.draft import Draft
 from indexer.entries.pending_audit import AuditLog
 from indexer.entries.reader import EntryReader, reader_of
+from indexer.entries.refiling import refile_after_merges
 from indexer.errors import MemidxError, describe
 from indexer.notes.model import short_hash
 from indexer.search.view import View
@@ -86,9 +87,12 @@ class EntryTransaction:
             changed = changed | {event.id for event in draft.events}
 
     def recheck_arrivals(self) -> list[str]:
-        """Check imports against text that git or an editor brought in. Returns the files changed so far."""
-        if self.files.git.unfinished() or not _has_imports(self.call.main_view()):
+        """Look over the text that git or an editor brought in. Returns the files changed so far."""
+        if self.files.git.unfinished():
             return []
+        self.changed_files += refile_after_merges(self.call, self.files)
+        if not _has_imports(self.call.main_view()):
+            return self.changed_files
         path = self.call.state_folder / "checked.json"
         checked = own_files.load_record(path, lambda saved: set(saved.get("blocks", ())), self.call.warn)
         arrived = {name for key, name in _ids_by_hash(self.call.main_view()).items() if key not in checked}

@@ -40,6 +40,7 @@ STORES = (
     Store(STATE, "*.damaged-* *.memidx-tmp", "Files that were set aside, or left by a crash", purges.leftovers),
     Store(STATE, "sent/*", "Ids and hashes of what each session's model has been sent", purges.nothing),
     Store(STATE, "checked.json replayed.json", "Hashes of blocks checked and turns replayed", purges.nothing),
+    Store(STATE, "merges.json", "Ids of the git merges that were looked over", purges.nothing),
     Store(STATE, "pending_audit.json review_begun.json", "Ids of a change that is under way", purges.nothing),
     Store(STATE, "meter.db*", "The cache's counts and times", purges.nothing),
     Store(STATE, "standing", "Whether the workspace was adopted or left", purges.nothing),

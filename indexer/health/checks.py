@@ -3,12 +3,12 @@
 import os
 import posixpath
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from indexer.call import Call, read_only
 from indexer.entries.reader import EntryReader, reader_of
 from indexer.notes import links
-from indexer.notes.layout import INDEX_FILE
+from indexer.notes.layout import INDEX_FILE, NOTE_SUFFIXES
 from indexer.notes.model import LABEL, POINTER, Note
 from indexer.notes.parse import bare_lines
 from indexer.notes.scan import scan
@@ -16,6 +16,7 @@ from indexer.search.view import View
 from indexer.semantic import service
 from indexer.sync.pointers import is_missing, leads_nowhere
 from indexer.sync.run import check
+from indexer.text.copy_names import original_of_conflict, possible_original
 from indexer.text.encoding import decode
 from indexer.text.secrets import MASK
 from indexer.timeline.graph import UNRECORDED_FORK, Graph
@@ -43,7 +44,8 @@ def check_memory(call: Call) -> list[Check]:
     files = call.files()
     layout = call.layout
     report = check(files)
-    notes = files.note_cache.notes(layout, scan(layout))
+    found = scan(layout)
+    notes = files.note_cache.notes(layout, found)
     if report.in_sync:
         index = Check("index", OK, "MEMORY.md is in sync with the notes.")
     else:
@@ -68,12 +70,31 @@ def check_memory(call: Call) -> list[Check]:
             "Take each out and change it, as git's history may keep it. Recall masks them meanwhile. "
             "List a harmless value under not_secrets in memidx.toml.",
         ),
+        *_copy_checks([*notes, *found.excluded, *os.listdir(layout.root)]),
         *_timeline_checks(reader_of(call), call.warn),
     ]
     semantic = service.status(call.root, call.workspace.model_service)
     if semantic.state != service.OFF:
         checks.append(Check("meaning", NOTE if semantic.detail else OK, f"{semantic.state}. {semantic.detail}".strip()))
     return checks
+
+
+def _copy_checks(paths: list[str]) -> Iterator[Check]:
+    """Checks for the copies that a sync client makes when two machines change one file."""
+    notes = {path for path in paths if path.lower().endswith(NOTE_SUFFIXES)}
+    conflicted = sorted(path for path in notes if original_of_conflict(path) != path)
+    if conflicted:
+        fix = "Move what is new in each into its original, and delete the copy."
+        yield _check_of_places("copies", conflicted, "are conflicted copies", fix)
+    numbered = sorted(path for path in notes - {*conflicted} if _has_original(path, notes))
+    if numbered:
+        check = _check_of_places("copies", numbered, "are named like copies", "If one is, merge it with its original.")
+        yield replace(check, result=NOTE)
+
+
+def _has_original(path: str, notes: set[str]) -> bool:
+    original = possible_original(path)
+    return original != path and original in notes
 
 
 def _timeline_checks(reader: EntryReader, warn: Callable[[str], None]) -> list[Check]:

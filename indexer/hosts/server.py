@@ -20,6 +20,7 @@ from indexer.hosts.inbox_reader import keep_reading_inbox
 from indexer.semantic import service
 from indexer.storage.locks import is_locked
 from indexer.version import __version__
+from indexer.watch import install
 from indexer.wire import HookScope, framed
 from indexer.workspace import Workspace, open_workspace_of
 
@@ -75,9 +76,12 @@ class Server:
         return ""
 
     def close(self) -> None:
-        (self._folder / _PID_FILE).unlink(missing_ok=True)
+        with suppress(OSError):
+            # If the state folder was deleted, these files may be a later watcher's by now.
+            if (self._folder / _PID_FILE).read_text() == str(os.getpid()):
+                (self._folder / _PID_FILE).unlink()
+                (self._folder / places.SOCKET).unlink()
         if self._listener:
-            (self._folder / places.SOCKET).unlink(missing_ok=True)
             self._listener.close()
 
     def _leave_when_idle(self) -> None:
@@ -101,7 +105,7 @@ class Server:
                 return
             version, host, scope = (field.decode("utf-8", "replace") for field in fields)
             is_newer_hook = host in HOSTS and _version_numbers(version) > _version_numbers(__version__)
-            if host == "stop" or is_newer_hook:
+            if host == "stop" or is_newer_hook or install.has_changed():
                 with self._after_earlier_answer():
                     self._stop.set()
                 connection.sendall(framed(b"outdated"))

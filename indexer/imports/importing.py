@@ -10,6 +10,9 @@ from indexer.entries.reader import reader_of, uses_of
 from indexer.entries.transaction import transaction
 from indexer.errors import MemidxError
 from indexer.imports import foreign, formats, own
+from indexer.notes.scan import scan
+from indexer.storage.git import Git
+from indexer.storage.openness import is_more_open
 from indexer.timeline.graph import Graph
 from indexer.timeline.operations import mend_within
 from indexer.verify.staging import short_term_of
@@ -27,9 +30,22 @@ def import_entries(call: Call, path: Path, imported_from: str | None, skip_refus
     source = " ".join(admission.clean(imported_from).split())
     if not source:
         raise MemidxError("The source has no name. Say whose memories these are.")
+    _require_no_closed_note(call, path)
     incoming = foreign.read_source(path, call.warn)
     with transaction(call) as tx:
         return tx.change("import", str(path), foreign.take_in, incoming, source, skip_refused, short_term_of(call))
+
+
+def _require_no_closed_note(call: Call, path: Path) -> None:
+    """Refuse to copy this workspace's own notes into a file that is more open than they are."""
+    found, content_file, git = scan(call.layout), call.layout.content_file, Git(call.root)
+    for note in (*found.files, *found.excluded):
+        is_imported = (call.root / note).resolve().is_relative_to(path.resolve())
+        if is_imported and (note in found.excluded or is_more_open(git, content_file, note)):
+            raise MemidxError(
+                f"{note}: is excluded, git-ignored or has fewer readers than {content_file}, so nothing was imported. "
+                "To publish its text, copy it out of the workspace and import the copy."
+            )
 
 
 def _import_own(call: Call, path: Path, skip_refused: bool) -> Imported:

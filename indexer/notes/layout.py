@@ -140,7 +140,7 @@ def misnamed_files(layout: Layout) -> list[str]:
 def detect_layout(root: Path) -> str:
     """The layout that a folder's files suggest: "hermes", "flat" or "standard"."""
     names = os.listdir(root)
-    index = _beginning(root, INDEX_FILE, 1_000_000)
+    index = beginning_of(root, INDEX_FILE, 1_000_000)
     has_headings = bool(re.search(r"^#{1,6} |<!-- memidx:", index, re.MULTILINE))
     divided = bool(re.search(r"^§[ \t]*\r?$", index, re.MULTILINE))
     if (divided and not (has_headings and "memory" in names)) or (f"{INDEX_FILE}.lock" in names and not has_headings):
@@ -151,12 +151,12 @@ def detect_layout(root: Path) -> str:
         return "flat"
     ours = (INDEX_FILE, TOPIC_FILE, CONTENT_NAME, "README.md")
     notes = [name for name in names if name.lower().endswith(NOTE_SUFFIXES) and name not in ours]
-    if index and any(name in index or _beginning(root, name, 16).startswith("---") for name in notes):
+    if index and any(name in index or beginning_of(root, name, 16).startswith("---") for name in notes):
         return "flat"
     return "standard"
 
 
-def _beginning(root: Path, name: str, size: int) -> str:
+def beginning_of(root: Path, name: str, size: int) -> str:
     try:
         path = confined(root, name)
         if not path.is_file():

@@ -11,12 +11,14 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from indexer.errors import MemidxError
-from indexer.notes.layout import INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, Layout
+from indexer.notes.layout import INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, Layout, beginning_of
 from indexer.reading import LARGEST_FILE
+from indexer.text.copy_names import original_of_conflict, possible_original
 from indexer.text.frames import printable
-from indexer.text.size import well_formed
+from indexer.text.size import split_lines, well_formed
 
 Signature = tuple[int, int, int, int]
+_READ_FOR_HEADER = 20_000
 _NEVER_NOTES = ("node_modules", "__pycache__", "site-packages")
 
 
@@ -57,11 +59,25 @@ def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
 
 
 def is_excluded(layout: Layout, path: str) -> bool:
-    """Whether `exclude` matches a path. People write patterns from the workspace or the notes folder, so both count."""
+    """Whether `exclude` matches a path, or the file that it seems to be a copy of.
+
+    People write patterns from the workspace or from the notes folder, so both count.
+    """
     if not layout.settings.exclude:
         return False
     matches = _matcher(layout.settings.exclude)
-    return matches(path) or matches(path.removeprefix(layout.notes_folder))
+    names = {path, possible_original(path)}
+    return any(matches(name) or matches(name.removeprefix(layout.notes_folder)) for name in names)
+
+
+def _is_copy_of_private_note(layout: Layout, path: str) -> bool:
+    """Whether a path is a private note's conflicted copy. The conflict may be that only one side made it private."""
+    original = original_of_conflict(path)
+    if original == path:
+        return False
+    from indexer.notes.front_matter import read_front_matter
+
+    return read_front_matter(split_lines(beginning_of(layout.root, original, _READ_FOR_HEADER))).private
 
 
 def scan(layout: Layout) -> Scan:
@@ -152,7 +168,8 @@ class _Scanner:
 
     def _add(self, path: str, real: str, linked: bool) -> None:
         behind = real.removeprefix(f"{self.layout.root}/") if linked else None
-        if self.layout.settings.exclude and any(is_excluded(self.layout, name) for name in (path, behind) if name):
+        is_left_out = any(is_excluded(self.layout, name) for name in (path, behind) if name)
+        if is_left_out or _is_copy_of_private_note(self.layout, path):
             self.found.excluded.append(path)
             return
         if behind in self.not_notes:

@@ -182,6 +182,9 @@ class Ledger:
         current = CurrentTopic(one_line(session.topic or "", LONGEST_NAME) or None, session.summary)
         if current != before:
             sources = {self.view.live[number].path for number in self.view.by_topic.get(session.topic or "", ())}
+            is_quoted = short_hash(current.summary) in shared.summary_sources
+            if is_quoted and self.store.would_publish(sources):
+                current, session.summary = CurrentTopic(current.topic), ""
             self._on_file = self.store.save_topic(current, sorted(sources))
         shared.current_topic, shared.topic_summary = self._on_file.topic, self._on_file.summary
         shared.session = self.key

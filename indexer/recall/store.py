@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -17,7 +17,9 @@ from indexer.recall.results import CurrentTopic
 from indexer.recall.state import Session, SharedState, build_session, build_shared
 from indexer.recall.topic_file import read_topic, with_topic
 from indexer.storage import own_files
+from indexer.storage.git import Git
 from indexer.storage.locks import locked
+from indexer.storage.openness import shared_mode
 
 TURN_LOG_VERSION = 1
 _WAIT_FOR_LOCK = 5.0
@@ -94,14 +96,19 @@ class TurnStore:
             self.warn(f"{TOPIC_FILE}: is not valid UTF-8, so the topic was not written to it. Save it as UTF-8.")
         return read_topic(after)
 
+    def would_publish(self, sources: Collection[str]) -> bool:
+        """Whether the topic file may be committed, though one of these notes may not."""
+        ignored = set() if self._apart else Git(self.layout.root).ignored([TOPIC_FILE, *sources])
+        return bool(ignored) and TOPIC_FILE not in ignored
+
     def _replace(self, path: str, data: bytes, *sources: str) -> Path:
         target = self._file_for(path)
         if self._apart:
             make_private(target.parent)
         else:
             target.parent.mkdir(exist_ok=True)
-        related = (self.layout.root / name for name in (path, INDEX_FILE, self.layout.content_file, *sources))
-        own_files.replace(target, data, own_files.common_mode(*related), under_lock=True)
+        mode = shared_mode(self.layout.root, (path, INDEX_FILE, self.layout.content_file, *sources))
+        own_files.replace(target, data, mode, under_lock=True)
         return target
 
     def log(self, *events: dict[str, object]) -> None:

@@ -46,7 +46,9 @@ def apply(call: Call, accept: list[str] | None, dismiss: list[str], commit: bool
         with files.history.operation("review") as operation:
             _settle_entries(tx, chosen)
             _change_index(files, chosen)
-            files.writer.edit(files.layout.last_hits_file, partial(_renewed_last_hits, chosen.context))
+            mode = common_mode(files.layout.resolve(INDEX_FILE))
+            files.writer.narrow(files.layout.last_hits_file, mode)
+            files.writer.edit(files.layout.last_hits_file, partial(_renewed_last_hits, chosen.context), mode)
             sync_index(call)
             result.changed = list(dict.fromkeys(change.path for change in operation.changes))
         if commit:
@@ -100,9 +102,7 @@ def _change_index(files: WorkspaceFiles, chosen: Chosen) -> None:
     ]
     if chosen.retired_lines:
         _require_movable(files)
-        # Both files get words of MEMORY.md, so nobody may read them who cannot read that.
-        for path in (files.layout.content_file, settings.FILE_NAME):
-            files.writer.narrow(path, common_mode(files.layout.resolve(INDEX_FILE)))
+        files.writer.narrow(files.layout.content_file, common_mode(files.layout.resolve(INDEX_FILE)))
     losses.take_snapshots(files)
     fixes = {proposal.detail for proposal in result.applied if proposal.action == FIX}
     to_restore = [loss for loss in losses.open_losses(files) if restore_detail(loss) in fixes]

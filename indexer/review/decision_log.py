@@ -4,6 +4,7 @@ from indexer.config import settings
 from indexer.config.decision_lines import line_of
 from indexer.config.decisions import Decision
 from indexer.notes.layout import load_layout
+from indexer.storage.openness import shared_mode
 from indexer.text.encoding import rewritable
 from indexer.text.size import line_end, terminated
 from indexer.workspace_files import WorkspaceFiles
@@ -25,5 +26,7 @@ def record_decisions(files: WorkspaceFiles, decisions: list[tuple[Decision, str]
         return result
 
     if decisions:
+        # They name topics, and may quote MEMORY.md.
+        files.writer.narrow(settings.FILE_NAME, shared_mode(files.layout.root, files.memory_files))
         files.writer.edit(settings.FILE_NAME, appended)
         files.layout = load_layout(files.layout.root)

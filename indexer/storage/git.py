@@ -3,21 +3,35 @@
 import os
 import time
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from indexer import clock
 from indexer.errors import MemidxError
 from indexer.reading import read_within
+from indexer.text.copy_names import original_of_conflict
 
 if TYPE_CHECKING:
     from subprocess import CompletedProcess
 
-_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+_UNFINISHED_FILES = ("MERGE_HEAD", "rebase-merge", "rebase-apply")  # These are files however git stores its refs.
+_UNFINISHED_REFS = ("CHERRY_PICK_HEAD", "REVERT_HEAD")
+_STASH_IS_FORGOTTEN_AFTER = 86400
 _INDEX_LOCK_IS_STALE_AFTER = 30
 _RECENT_VERSIONS = 20
+_RECENT_MERGES = 5
 _TIMEOUT = 20
 # A copied repository's config could name a program as its file monitor, and a cloned one can hold a bare repository.
 _DISTRUST = ("--no-optional-locks", "-c", "core.fsmonitor=false", "-c", "safe.bareRepository=explicit")
+
+
+class Join(NamedTuple):
+    """Commits: one whose changes git combined with another's, and what came of that."""
+
+    side: str
+    other_side: str
+    result: str
 
 
 class Git:
@@ -27,7 +41,12 @@ class Git:
 
     def unfinished(self) -> bool:
         """Whether a merge, rebase, cherry-pick or revert is waiting for the user."""
-        return self.folder is not None and any((self.folder / name).exists() for name in _UNFINISHED)
+        if self.folder is None:
+            return False
+        if any((self.folder / name).exists() for name in _UNFINISHED_FILES):
+            return True
+        answers = self._text("cat-file", "--batch-check=%(objecttype)", stdin="\n".join(_UNFINISHED_REFS).encode())
+        return "commit" in answers.split()
 
     def working(self) -> bool:
         """Whether a git command is changing files right now."""
@@ -37,22 +56,44 @@ class Git:
             return False
         return time.time() - started < _INDEX_LOCK_IS_STALE_AFTER
 
+    @cached_property
     def branch(self) -> str:
-        """The text of HEAD, which changes when another branch is checked out."""
-        try:
-            return (self.folder / "HEAD").read_text("utf-8", "replace").strip() if self.folder else ""
-        except OSError:
-            return ""
+        """What is checked out, spelled as in a HEAD file, since snapshots of earlier releases hold that."""
+        name = self._text("symbolic-ref", "--quiet", "HEAD")
+        return f"ref: {name}" if name else self.commit_id("HEAD")
+
+    def commit_id(self, revision: str) -> str:
+        """The full id of a commit, or empty if there is none by that name."""
+        return self._text("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
+
+    def version(self, revision: str, path: str) -> bytes:
+        """A file as a commit has it. Empty if it has none."""
+        return self._run("cat-file", "blob", f"{revision}:./{path}") or b""
+
+    def stashes(self) -> dict[str, int]:
+        """The newest stashes' commits, each with the time at which it was made."""
+        listed = self._text(
+            "rev-list", "--walk-reflogs", "--timestamp", f"--max-count={_RECENT_VERSIONS}", "refs/stash"
+        )
+        return {commit: int(seconds) for seconds, commit in map(str.split, listed.splitlines())}
+
+    def would_block_a_stash(self, path: str) -> bool:
+        """Whether git would refuse to pop a recent stash once this file is changed, and would not refuse now."""
+        recent = [commit for commit, made in self.stashes().items() if clock.now() - made < _STASH_IS_FORGOTTEN_AFTER]
+        if not any(self.version(commit, path) != self.version(f"{commit}^", path) for commit in recent):
+            return False
+        return not self.modified([path])
 
     def ignored(self, paths: list[str]) -> set[str]:
-        """The paths that git ignores, and those that are links to an ignored file."""
+        """The paths that git ignores, and those that are links to an ignored file, or conflicted copies of one."""
         if self.folder is None:
             return set()
-        real = {path: os.path.realpath(self.root / path) for path in paths}
-        behind = {path: os.path.relpath(target, self.root) for path, target in real.items()}
-        asked = sorted({*paths, *(name for name in behind.values() if not name.startswith(".."))})
-        found = self._ignored_among(asked)
-        return {path for path in paths if path in found or behind[path] in found}
+        names = {}
+        for path in paths:
+            behind = os.path.relpath(os.path.realpath(self.root / path), self.root)
+            names[path] = {path, original_of_conflict(path), path if behind.startswith("..") else behind}
+        found = self._ignored_among(sorted(set().union(*names.values())))
+        return {path for path in paths if names[path] & found}
 
     def _ignored_among(self, paths: list[str]) -> set[str]:
         # "./" keeps a name that starts with a colon from being read as pathspec magic.
@@ -130,18 +171,31 @@ class Git:
         """The file as it is staged, on each side of a merge, and in the last commits that changed it."""
         recent = self._text("rev-list", f"--max-count={_RECENT_VERSIONS}", "HEAD", "--", path).split()
         revisions = ("ORIG_HEAD", "MERGE_HEAD", "", ":1", ":2", ":3", *recent)
-        return [data for revision in revisions if (data := self._run("cat-file", "blob", f"{revision}:./{path}"))]
+        return [data for revision in revisions if (data := self.version(revision, path))]
 
     def sides_of_merge(self, path: str) -> list[bytes]:
         """The file at the base of the last merge and on each side of it. Empty if the last commit is no merge."""
         base = self._text("merge-base", "HEAD^1", "HEAD^2")
         if not base:
             return []
-        return [self._run("cat-file", "blob", f"{revision}:./{path}") or b"" for revision in (base, "HEAD^1", "HEAD^2")]
+        return [self.version(revision, path) for revision in (base, "HEAD^1", "HEAD^2")]
+
+    def recent_joins(self, path: str) -> list[Join]:
+        """Each side of the last merges that combined two versions of a file, and the side that was last rebased."""
+        merges = self._text("rev-list", "--merges", "--parents", f"--max-count={_RECENT_MERGES}", "HEAD", "--", path)
+        joins = []
+        for merge, *parents in map(str.split, merges.splitlines()):
+            joins += [Join(parents[0], parents[1], merge), Join(parents[1], parents[0], merge)]
+        if before := self.commit_id("ORIG_HEAD"):
+            joins.append(Join(before, "HEAD", "HEAD"))
+        return joins
+
+    def merge_base(self, join: Join) -> str:
+        return self._text("merge-base", join.side, join.other_side)
 
     def _text(self, *arguments: str, stdin: bytes = b"") -> str:
         """A git command's output as text, which is empty if git failed."""
-        return (self._run(*arguments, stdin=stdin) or b"").decode().strip()
+        return (self._run(*arguments, stdin=stdin) or b"").decode(errors="replace").strip()
 
     def _run(self, *arguments: str, stdin: bytes = b"") -> bytes | None:
         """A git command's output, or None if git failed or is missing."""

@@ -85,13 +85,14 @@ class Writer:
         if target.exists() and not target.stat().st_mode & stat.S_IWUSR:
             raise MemidxError(f"{path}: is read-only, so it was left alone. Run `chmod u+w` on it and try again.")
 
-    def narrow(self, path: str, mode: int) -> None:
-        """Narrow a file's permissions to `mode`, so that text which moves into it gets no more readers than it had."""
+    def narrow(self, path: str, mode: int) -> bool:
+        """Narrow a file's permissions to `mode`, before text with so few readers goes into it. True if it had to."""
         target = self.resolve(path)
-        if target.exists():
-            current = stat.S_IMODE(target.stat().st_mode)
-            if current & ~mode & (stat.S_IRGRP | stat.S_IROTH):
-                target.chmod(current & (mode | stat.S_IRWXU))
+        current = stat.S_IMODE(target.stat().st_mode) if target.exists() else 0
+        if not current & ~mode & (stat.S_IRGRP | stat.S_IROTH):
+            return False
+        target.chmod(current & (mode | stat.S_IRWXU))
+        return True
 
     def recover(self) -> None:
         """Clear up after a process that failed or died in mid-write."""

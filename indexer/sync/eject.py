@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from indexer.adoption import record_adoption
 from indexer.config import settings
 from indexer.config.templates import LANGUAGES, phrases, template
+from indexer.errors import MemidxError
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE
 from indexer.notes.parse import retired_headings
 from indexer.places import LEFT
@@ -121,6 +122,11 @@ def _move_back(files: WorkspaceFiles, planned: PlannedFiles, source: Overflow, l
     if not leaving:
         return []
     path = files.layout.content_file
+    if files.git.ignored([path, INDEX_FILE]) == {path}:
+        raise MemidxError(
+            f"git ignores {path} but not {INDEX_FILE}, so text that was edited there cannot move back, and nothing "
+            "was changed. Ignore both or neither."
+        )
     content, index = rewritable(path, planned[path]), rewritable(INDEX_FILE, planned[INDEX_FILE])
     for piece in leaving:
         source.take(piece)

@@ -55,11 +55,12 @@ def _size(lines: list[str]) -> int:
 
 
 class _Present:
-    """What the workspace holds now. Text that was moved to another file has not vanished."""
+    """What the workspace holds now. Text that was moved to another file, or stashed, has not vanished."""
 
     def __init__(self, files: WorkspaceFiles) -> None:
         self.files = files
         self._lines: dict[str, Counter[str]] = {}
+        self._stashed: dict[str, set[str]] = {}
 
     @cached_property
     def _changed_at(self) -> dict[str, int]:
@@ -87,7 +88,15 @@ class _Present:
             is_gone = still_here[identity] < 0 and not any(identity in lines for lines in elsewhere)
             if is_gone and any(map(str.isalnum, line)):
                 vanished.append(line)
-        return vanished
+        return self._not_stashed(own, vanished) if vanished else []
+
+    def _not_stashed(self, path: str, lines: list[str]) -> list[str]:
+        if path not in self._stashed:
+            git = self.files.git
+            # A stash keeps untracked files in its third parent.
+            versions = (git.version(f"{stash}{parent}", path) for stash in git.stashes() for parent in ("", "^3"))
+            self._stashed[path] = {line_identity(line) for data in versions for line in split_lines(decode(data).text)}
+        return [line for line in lines if line_identity(line) not in self._stashed[path]]
 
 
 def _home_of(files: WorkspaceFiles, snapshot: Snapshot) -> str:
@@ -105,7 +114,7 @@ def _latest(files: WorkspaceFiles, path: str) -> Snapshot | None:
 def _has_shrunk(files: WorkspaceFiles, last: Snapshot, data: bytes) -> bool:
     """Whether so much has vanished from a file since its last snapshot that it looks like an accident."""
     before = files.history.fetch(last.copy) or b""
-    if last.branch != files.git.branch() and files.git.holds(before) and (not data or files.git.holds(data)):
+    if last.branch != files.git.branch and files.git.holds(before) and (not data or files.git.holds(data)):
         return False  # Another branch has other text, and git holds both.
     old, new = written_lines(files, last.path, before), written_lines(files, last.path, data)
     overwritten = last.path == INDEX_FILE and "memidx:end" in decode(before).text and "memidx:" not in decode(data).text
@@ -127,7 +136,7 @@ def take_snapshot(files: WorkspaceFiles, path: str, data: bytes | None, ours: bo
     data = data or b""
     if last is not None:
         if last.copy == own_files.digest(data):
-            last.branch = files.git.branch()
+            last.branch = files.git.branch
             return
         if not ours and _has_shrunk(files, last, data):
             last.before_loss = True
@@ -135,7 +144,7 @@ def take_snapshot(files: WorkspaceFiles, path: str, data: bytes | None, ours: bo
             history.journal.snapshots.remove(last)  # Index refreshes must not push real edits out of the history.
     copy = history.keep(data)
     assert copy is not None
-    snapshot = Snapshot(history.journal.next_snapshot(), clock.stamp(), path, copy, files.git.branch(), time.time_ns())
+    snapshot = Snapshot(history.journal.next_snapshot(), clock.stamp(), path, copy, files.git.branch, time.time_ns())
     history.journal.snapshots.append(snapshot)
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
+from indexer.config.settings import FILE_NAME, disputes
 from indexer.config.templates import phrases, template
 from indexer.errors import MemidxError, NewerFormat
 from indexer.notes import region
@@ -49,6 +50,7 @@ class Plan:
     stuck: bool = False  # It has drifted, and may not be rewritten.
     crowded: bool = False  # Hand-written text leaves the index under a quarter of the budget.
     listing: list[str] = field(default_factory=list)
+    sources: list[str] = field(default_factory=list)  # The notes that the listing draws on.
     moves: list[Move] = field(default_factory=list)
     rescued: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
@@ -74,6 +76,7 @@ def plan_sync(files: WorkspaceFiles, moves: Moves, summary: list[str]) -> Plan:
     notes = files.note_cache.notes(layout, found)
     before = files.writer.read(INDEX_FILE)
     plan = Plan(before, before, warnings=found.warnings + [text for note in notes.values() for text in note.warnings])
+    plan.warnings += disputes(files.writer.read(FILE_NAME) or b"")
     decoded = decode(template(layout.settings.language, INDEX_FILE).encode() if before is None else before)
     if layout.kind == "hermes" or (decoded.doubt and "memidx:begin" not in decoded.text):
         return plan
@@ -95,6 +98,7 @@ def plan_sync(files: WorkspaceFiles, moves: Moves, summary: list[str]) -> Plan:
     if not decoded.doubt and (moves == "allowed" or (moves == "if crowded" and plan.crowded)):
         _plan_move(files, plan, page, notes, ignored)
     plan.listing = listing_of(files, page, notes)
+    plan.sources = [path for path, note in notes.items() if note.blocks]
     # A Markdown formatter may have restyled the index. Putting it back would have the two undo each other for ever.
     on_file = index_region(decoded.text)
     if on_file and region.checksum(on_file) == region.checksum(plan.listing):

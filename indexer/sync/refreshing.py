@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from indexer.call import Call
 from indexer.errors import BusyError
 from indexer.notes.branches import DEFAULT_NAMESPACE
+from indexer.notes.layout import INDEX_FILE
 from indexer.notes.record import MAIN
 from indexer.recall.recording import latest_ledger, turn_store_of
 from indexer.recall.store import TurnStore
@@ -40,7 +41,7 @@ def copy_topic_to_index(call: Call) -> None:
     """Copy a new topic to the top of MEMORY.md, if that is wanted. When busy, the sync at work will do it."""
     if call.layout.settings.summary_in_index and call.layout.kind != "hermes":
         with suppress(BusyError), call.writing(_WAIT_TO_WRITE_TOPIC) as files:
-            if not files.git.unfinished():
+            if not files.git.unfinished() and not files.git.would_block_a_stash(INDEX_FILE):
                 sync_index(call)
 
 

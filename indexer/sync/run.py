@@ -4,6 +4,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 from indexer.notes.layout import INDEX_FILE
+from indexer.storage.openness import shared_mode
 from indexer.storage.own_files import common_mode
 from indexer.storage.writer import ChangedMeanwhile, redone_if_changed
 from indexer.sync import losses
@@ -58,6 +59,10 @@ def _apply(files: WorkspaceFiles, plan: Plan, changed: list[str]) -> None:
         if operation:
             operation.moved = list(dict.fromkeys([*operation.moved, *(move.topic for move in plan.moves)]))
             _copy(files, plan, mode, changed)
+        if plan.index_after != plan.index_before:
+            mode &= shared_mode(files.layout.root, plan.sources)
+            if files.writer.narrow(INDEX_FILE, mode):
+                plan.warnings.append(f"{INDEX_FILE}: now has the narrower permissions of a note that it lists.")
         if files.writer.write(INDEX_FILE, plan.index_before, plan.index_after, mode):
             changed.append(INDEX_FILE)
             losses.take_snapshot(files, INDEX_FILE, plan.index_after, ours=True)

@@ -1,5 +1,7 @@
 """`sync` as a command. Unlike the syncs that follow other commands, it may move text out of MEMORY.md."""
 
+from dataclasses import replace
+
 from indexer.adoption import require_not_left
 from indexer.call import Call
 from indexer.entries.transaction import EntryTransaction
@@ -12,11 +14,11 @@ def sync(call: Call) -> SyncReport:
     with call.writing() as files:
         require_not_left(call.root)
         files.history.journal.moves_paused = False
-        EntryTransaction(call, files).recheck_arrivals()
+        rechecked = EntryTransaction(call, files).recheck_arrivals()
         report, _ = sync_index(call, "allowed")
         call.warn(*merge_warnings.warnings(files))
     tidy_turn_state(call)
-    return report
+    return replace(report, changed=list(dict.fromkeys(rechecked + report.changed)))
 
 
 def check(call: Call) -> SyncReport:

@@ -1,15 +1,17 @@
 """The watcher's loop: when to sync. What a sync may do is up to the `Job` that it is given."""
 
+import os
 import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from enum import Enum
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import BinaryIO, NamedTuple, Protocol
 
 from indexer.errors import BusyError, describe
 from indexer.storage.locks import locked
+from indexer.watch import install
 from indexer.watch.events import FolderEvents
 
 _SETTLE = 0.12  # Seconds without a change before a save counts as finished.
@@ -25,6 +27,7 @@ class NextSync(Enum):
     DONE = float("inf")
     AGAIN_SOON = 0.1
     AGAIN_LATER = _RESCAN
+    AFTER_STASH = 30.0  # Dropping a stash changes no file that is watched.
     LEFT = 0  # memidx has left the workspace, so the watcher ends.
 
 
@@ -50,7 +53,7 @@ class Watcher:
         self._stop = stop
         self._report = report
         self._wake = threading.Event()
-        self._has_left = False
+        self._why_leave = ""
         self._warned: list[str] = []
         self._synced_fingerprint: dict[str, object] | None = None
         self._retry_at = 0.0
@@ -61,18 +64,28 @@ class Watcher:
                 stack.enter_context(locked(self._job.lock_file, _WAIT_FOR_PREDECESSOR, ""))
             except BusyError:
                 raise BusyError(f"{self._job.root}: a watcher is already running here. One is enough.") from None
+            own_lock = stack.enter_context(open(self._job.lock_file, "rb"))
             events = stack.enter_context(closing(FolderEvents(self._wake)))
             threading.Thread(target=self._wake_on_stop, daemon=True).start()
             self._step(events)
             self._report("watching", str(self._job.root))
-            while not (self._stop.is_set() or self._has_left):
+            while not (self._stop.is_set() or self._why_leave):
                 until_retry = self._retry_at - time.monotonic()
                 if self._wake.wait(max(0.02, min(_RESCAN, until_retry))):
                     self._settle()
-                if not self._stop.is_set():
+                self._why_leave = self._why_obsolete(own_lock)
+                if not (self._stop.is_set() or self._why_leave):
                     self._step(events)
             # With the lock still held, so that what the listener clears away is not the next watcher's.
-            self._report("stopped", "memidx has left the workspace" if self._has_left else "asked to stop")
+            self._report("stopped", self._why_leave or "asked to stop")
+
+    def _why_obsolete(self, own_lock: BinaryIO) -> str:
+        """Why this watcher must give way to another. Empty if it need not."""
+        if install.has_changed():
+            return "its install was deleted or replaced"
+        if not os.fstat(own_lock.fileno()).st_nlink:  # No hook can reach it, and its lock keeps nobody out.
+            return "its state folder was deleted"
+        return ""
 
     def _wake_on_stop(self) -> None:
         self._stop.wait()
@@ -106,7 +119,8 @@ class Watcher:
         # Taken before the sync, so that a save during it is not missed. Our own write costs one idle pass.
         self._synced_fingerprint = survey.fingerprint
         outcome, written, warnings = self._job.sync()
-        self._has_left = outcome is NextSync.LEFT
+        if outcome is NextSync.LEFT:
+            self._why_leave = "memidx has left the workspace"
         self._retry_at = time.monotonic() + outcome.value
         for path in written:
             self._report("wrote", path)

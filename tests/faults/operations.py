@@ -3,8 +3,10 @@
 import json
 
 from helpers import BACKUPS, FIVE_TOPICS, FULL, append, commit, edit, read, sections, write
+from helpers.evidence import backed_claim
 
 from indexer import Workspace
+from indexer.hosts import connecting
 
 SETTINGS = 'layout = "standard"\ninline_chars = 300\n'
 RULES = "# Memory\n\n- Always answer in Chinese.\n\n"
@@ -109,4 +111,36 @@ def eject(root):
     return lambda: Workspace(root).eject()
 
 
+def forget(root):
+    workspace = adopted(root)
+    workspace.add("fact", "The van is parked behind the bakery.")
+    entry = workspace.add("fact", "Flour is delivered on Tuesdays.")
+    return lambda: Workspace(root).forget(entry.id)
+
+
+def restore(root):
+    workspace = adopted(root)
+    write(root, {FULL: "## Kiln\n\nThe kiln cools for two days.\n"})
+    workspace.sync()
+    return lambda: Workspace(root).restore()
+
+
+def verify(root):
+    workspace = adopted(root)
+    backed_claim(workspace)
+    return lambda: Workspace(root).verify()
+
+
+def pin(root):
+    adopted(root)
+    return lambda: Workspace(root).pin("Backups")
+
+
+def connect(root):
+    adopted(root)
+    write(root, {".claude/settings.local.json": '{\n  "model": "mine"\n}\n'})
+    return lambda: connecting.connect(root, "claude-code", root, False, False)
+
+
 ALL = [init, move, sync, add, correct, import_, review_apply, mute, timeline_merge, undo_init, undo_add, eject]
+ALL += [forget, restore, verify, pin, connect]

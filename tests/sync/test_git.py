@@ -2,6 +2,7 @@ import pytest
 from helpers import FIVE_TOPICS, FULL, append, commit, edit, fits_budget, git, read, sections, write
 
 from indexer import Workspace
+from indexer.storage.git import Git
 
 
 def test_an_edited_region_in_a_clone_is_sorted_out_from_git(ws, root, tmp_path):
@@ -102,3 +103,82 @@ def test_sync_names_a_removed_line_that_a_merge_brought_back(ws, root, tmp_path)
     git(root, "pull", "-q", "--no-rebase", str(tmp_path / "clone"))
     ws.sync()
     assert ws.warnings[0].startswith("MEMORY.md:3,4: one side")
+
+
+@pytest.fixture
+def clone(ws, root, tmp_path):
+    commit(root)
+    git(tmp_path, "clone", "-q", str(root), "clone")
+    return tmp_path / "clone"
+
+
+@pytest.mark.parametrize("how", ["--no-rebase", "--rebase"])
+@pytest.mark.parametrize("entry_is_ours", [True, False])
+def test_an_entry_stands_under_its_own_topic_after_a_pull(root, clone, how, entry_is_ours):
+    with_entry, with_topic = (root, clone) if entry_is_ours else (clone, root)
+    Workspace(with_entry).add("fact", "Never open the roof vent", topic="Greenhouse")
+    Workspace(with_topic).add("fact", "Leave the door open", topic="Shed")
+    commit(root)
+    commit(clone)
+    git(root, "pull", how, str(clone))
+    Workspace(root).sync()
+    assert [Workspace(root).search(word)[0].topic for word in ("vent", "door")] == ["Greenhouse", "Shed"]
+    assert read(root, FULL).count("roof vent") == 1
+
+
+def test_a_strayed_line_is_named_and_an_entry_that_is_moved_by_hand_stays(ws, root, clone):
+    append(clone, FULL, "- The fan rattles.\n")
+    Workspace(clone).add("fact", "Never open the roof vent", topic="Greenhouse")
+    append(root, FULL, "\n## Shed\n\n- Leave the door open.\n")
+    commit(root)
+    commit(clone)
+    git(root, "pull", "--no-rebase", str(clone))
+    assert FULL in ws.sync().changed
+    assert any("was written under 'Greenhouse'" in warning for warning in ws.warnings)
+    git(root, "checkout", FULL)
+    ws.sync()
+    assert ws.search("vent")[0].topic == "Shed"
+
+
+@pytest.mark.parametrize("attributes", ["", "memidx.toml merge=text\n"])
+@pytest.mark.parametrize("form", ['exclude = ["{}.md"]', 'exclude = "{}.md"', 'exclude = [\n  "{}.md"\n]'])
+def test_settings_that_both_clones_changed(ws, root, clone, form, attributes):
+    write(root, {".git/info/attributes": attributes})
+    for place, name, budget in ((root, "otter", 500), (clone, "stork", 600)):
+        edit(place, "memidx.toml", "# exclude = []", form.format(name))
+        edit(place, "memidx.toml", "# budget = 800", f"budget = {budget}")
+        write(place, {f"memory/{name}.md": "wombat\n"})
+        commit(place)
+    git(root, "pull", "--no-rebase", str(clone), check=False)
+    assert ws.search("restic") and not ws.search("wombat")
+    assert [warning for warning in ws.sync().warnings if "budget is set twice" in warning]
+
+
+def test_stashed_text_is_no_loss_and_can_be_restored_once_the_stash_is_dropped(ws, root):
+    commit(root)
+    append(root, FULL, sections(20))
+    ws.sync()
+    git(root, "stash")
+    assert not ws.sync().warnings
+    git(root, "stash", "drop")
+    ws.restore()
+    assert "widget19" in read(root, FULL)
+
+
+@pytest.mark.parametrize("refs", ["files", "reftable"])
+def test_git_is_asked_for_its_branch_and_its_unfinished_work(ws, root, refs):
+    git(root, "init", "-q", "-b", "main", *(["--ref-format=reftable"] if refs == "reftable" else []), check=False)
+    if not (root / ".git").exists():
+        pytest.skip("This git is older than 2.45, and has no reftable.")
+    write(root, {"code.txt": "base"})
+    commit(root)
+    git(root, "checkout", "-b", "other")
+    write(root, {"code.txt": "other", FULL: FIVE_TOPICS + sections(20)})
+    ws.sync()
+    commit(root)
+    git(root, "checkout", "main")
+    assert not ws.sync().warnings and not Git(root).unfinished()
+    write(root, {"code.txt": "main"})
+    commit(root)
+    git(root, "cherry-pick", "other", check=False)
+    assert Git(root).unfinished()

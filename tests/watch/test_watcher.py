@@ -12,12 +12,14 @@ from helpers import (
     FIVE_TOPICS,
     FULL,
     MEMIDX,
+    PROJECT,
     append,
     commit,
     edit,
     eventually,
     fits_budget,
     git,
+    hook,
     memidx_process,
     obey_permissions,
     read,
@@ -25,8 +27,11 @@ from helpers import (
     write,
 )
 from helpers.evidence import CONFIG, stale_types
+from helpers.hooks import prompt
 
 from indexer import Workspace
+from indexer.config.folders import state_folder
+from indexer.hosts.server import ask
 
 
 class Running:
@@ -168,3 +173,45 @@ def test_the_watcher_renews_local_evidence(ws, root, days_pass):
     finally:
         stop.set()
         watcher.join()
+
+
+def test_a_stash_can_be_popped(watcher, root):
+    write(root, {"memory/mint.md": "# Mint\n\nWater it.\n"})
+    assert eventually(lambda: "Mint" in read(root))
+    git(root, "stash")
+    assert eventually(lambda: any("git stash pop" in warning for warning in watcher.details("warning")))
+    git(root, "stash", "pop")
+    write(root, {"memory/sage.md": "# Sage\n\nPrune it.\n"})
+    assert eventually(lambda: "Mint" in read(root) and "Sage" in read(root))
+
+
+def test_it_leaves_when_its_state_folder_is_deleted_and_spares_its_successor(watcher, root):
+    watcher.process.send_signal(signal.SIGSTOP)
+    shutil.rmtree(state_folder(root))
+    successor = Running(root)
+    try:
+        assert eventually(lambda: successor.details("watching"))
+        watcher.process.send_signal(signal.SIGCONT)
+        assert watcher.process.wait(20) == 0 and ask(root, "ping")
+    finally:
+        successor.stop()
+
+
+@pytest.mark.parametrize("fate", ["deleted", "replaced"])
+def test_it_gives_way_when_its_install_is_gone(ws, root, tmp_path, monkeypatch, fate):
+    installed = tmp_path / "install"
+    for name in ("indexer", "templates"):
+        shutil.copytree(PROJECT / name, installed / name)
+    with monkeypatch.context() as patch:
+        patch.chdir(installed)
+        running = Running(root)
+    try:
+        assert eventually(lambda: running.details("watching"))
+        if fate == "deleted":
+            shutil.rmtree(installed)
+        else:
+            os.replace(shutil.copy(installed / "indexer/version.py", tmp_path), installed / "indexer/version.py")
+        assert "Restic" in hook("claude-code", stdin=prompt(root))
+        assert running.process.wait(20) == 0
+    finally:
+        running.stop(signal.SIGKILL)
