@@ -9,10 +9,8 @@ from typing import Any
 
 from indexer.text.encoding import UNREADABLE
 from indexer.text.secrets import unreadable
-from indexer.text.secrets.labelled import secrets_by_label
-from indexer.text.secrets.labels import CODE, LOGIN, PASSWORD, PHRASE, labels_in
-from indexer.text.secrets.shapes import PRIVATE_KEY, secrets_by_shape
-from indexer.text.secrets.values import Span
+from indexer.text.secrets.labels import CODE, COMMANDS, LOGIN, PASSWORD, PHRASE, Label, labels_in
+from indexer.text.secrets.shapes import PRIVATE_KEY, Span, secrets_by_shape
 
 MASK = "[secret]"
 
@@ -52,10 +50,30 @@ def mask(text: str) -> str:
     """Replace keys, tokens, passwords, and card and national ID numbers."""
     text = mask_private_keys(text)
     narrow = text.translate(_NARROW) if not text.isascii() and _FULL_WIDTH.search(text) else text
-    spans = [*secrets_by_shape(narrow), *secrets_by_label(narrow)]
+    spans = list(secrets_by_shape(narrow))
+    if labels := list(labels_in(narrow)):
+        spans += _secrets_by_label(narrow, labels)
+    if any(map(narrow.lower().__contains__, COMMANDS)):
+        from indexer.text.secrets.beside_labels import secrets_in_commands
+
+        spans += secrets_in_commands(narrow)
     if UNREADABLE in text:
         spans += unreadable.values_in(text, unreadable.AFTER_UNREADABLE)
     return _replaced(text, spans)
+
+
+def _secrets_by_label(text: str, labels: list[Label]) -> Iterator[Span]:
+    # Their patterns are slow to compile, and few prompts need them.
+    from indexer.text.secrets.beside_labels import secrets_beside
+    from indexer.text.secrets.under_labels import is_in_table_head, secrets_under
+
+    read_up_to = 0  # A table or a list is read once, however many labels it has.
+    for label in labels:
+        if not is_in_table_head(text, label):
+            yield from secrets_beside(text, label)
+        if label.start >= read_up_to:
+            spans, read_up_to = secrets_under(text, label)
+            yield from spans
 
 
 def mask_misread(text: str) -> str:

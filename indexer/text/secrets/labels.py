@@ -13,29 +13,37 @@ MAYBE_KEY = "maybe key"  # "Key", "token" and "secret" also name columns, budget
 LOGIN = "login"  # No label, but a sign that one may be near: in a pair with a user's name, or plain from its look.
 LOCK = "lock"  # A thing that digits open.
 
-# All are matched in lower case. Where two match at one place, the first counts.
+# Patterns in lower case, with spaces between. Each starts with a plain character. Of two that match, the first counts.
 _WORDS = {
-    PHRASE: r"passphrase|phrase|mnemonic|助[記记][詞词]|密[語语]",
-    LOCK: (
-        r"padlock|keypad|lockbox|key ?safe|(?:bike|door|smart|suitcase|screen) lock"
-        r"|[門门]禁|[門门][鎖锁]|[鎖锁]屏|保[險险][箱櫃柜]"
-    ),
-    PASSWORD: (
-        r"pass(?:word|wd|code|wort|ord)s?|passwörter|kennwort|wachtwoord|lösenord|adgangskode|salasana|contraseñas?"
-        r"|contrasena|senhas?|palavra-passe|mots? de passe|hasło|haslo|heslo|jelszó|şifre(?:si)?|parola|пароль|пароля"
-        r"|mật khẩu|kata sandi|パスワード|비밀번호|비번|密[碼码]|口令|授[權权][碼码]|pwd|pw|psk|mdp|clave|pass"
-    ),
-    CODE: (
-        r"pin|codes?|código|codice|код|cv[vc]|combination|combo|geheimzahl|暗証番号"
-        r"|(?:解[鎖锁]|安全|提取|恢[復复]|備用|备用)[碼码]"
-    ),
-    MAYBE_KEY: r"secrets?|tokens?|keys?|seed|schlüssel|clé|chave|chiave|ключ|密[鑰钥]|秘钥|金鑰|令牌|權杖|トークン",
-    LOGIN: (
-        r"log(?:s|ged)?[ -]?in|sign(?:s|ed)?[ -]?in|credentials?|creds|account|username|admin|wi-?fi|wlan|ssid|unlock"
-        r"|unzip|decrypt|zugang(?:sdaten)?|[帳账][密號号]|登[入录錄陆]|解[壓压]|用[戶户]名"
-    ),
+    PHRASE: r"passphrase phrase mnemonic 助[記记][詞词] 密[語语]",
+    LOCK: r"""padlock keypad lockbox key\s?safe bike\slock door\slock smart\slock suitcase\slock screen\slock
+        密碼鎖 密码锁 門[禁鎖] 门[禁锁] 鎖屏 锁屏 保[險险][箱櫃柜]""",
+    PASSWORD: r"""pass(?:word|wd|code|wort|ord)s? passwörter kennwort wachtwoord lösenord adgangskode salasana
+        contrase[ñn]as? senhas? palavra-passe mots?\sde\spasse has[łl]o heslo jelszó şifre(?:si)? parola парол[ья]
+        mật\skhẩu kata\ssandi パスワード 비밀번호 비번 密[碼码] 口令 授[權权][碼码] pwd pw psk mdp clave pass
+        opens?\swith unlocks?\swith""",
+    CODE: r"""pin puk codes? código codice код cv[vc] combination combo geheimzahl 暗証番号
+        解[鎖锁][碼码] 安全[碼码] 提取[碼码] 恢[復复][碼码] 備用碼 备用码""",
+    MAYBE_KEY: r"secrets? tokens? keys? seed schlüssel clé chave chiave ключ 密[鑰钥] 秘钥 金鑰 令牌 權杖 トークン",
+    LOGIN: r"""log(?:s|ged)?[\s-]?in sign(?:s|ed)?[\s-]?in credentials? creds account username admin wi-?fi wlan ssid
+        unlock unzip decrypt zugang(?:sdaten)? 帳[密號] 账[密号] 登[入录錄陆] 解[壓压] 用[戶户]名""",
 }
-_LABEL = re.compile("|".join(_WORDS.values()))  # With a group for each kind, the search would be several times slower.
+# What takes a secret as an argument, with no label.
+COMMANDS = (
+    *("mysql", "mariadb", "sshpass", "docker login", "mongo", "redis-cli", "identified by", "curl", "bearer"),
+    *("authorization", "sudo -s"),
+)
+
+
+def _any_of(words: list[str]) -> str:
+    """One pattern for them all, grouped by first character. Every text is searched, and that is five times as fast."""
+    endings: dict[str, list[str]] = {}
+    for word in words:
+        endings.setdefault(word[0], []).append(word[1:])
+    return "|".join(f"{first}(?:{'|'.join(rests)})" for first, rests in endings.items())
+
+
+_LABEL = re.compile(_any_of(" ".join(_WORDS.values()).split()))
 _ENDS_A_COMPOUND = ("passw", "kennwort", "wachtwoord", "lösenord", "schlüssel")  # As in PGPASSWORD and Gastpasswort.
 _LOCKS = re.compile(
     r"(?:door|gate|alarm|safe|lock|unlock|lockbox|locker|padlock|access|entry|entrance|building|garage|keypad|voicemail"
@@ -44,7 +52,7 @@ _LOCKS = re.compile(
 _OF_A_LOCK = re.compile(r" (?:\w{1,3}[ '’]){0,2}(?:door|gate|safe|lock|acc[eè]s|entrée|port|puerta|alarm|домофон|двер)")
 # After these, the word is not a label: "password field", 密碼長度.
 _ABOUT_IT = re.compile(
-    r" (?:field|column|hash|manager|policy|length)|[的]?(?:字段|欄位|栏位|[長长]度|策略|[規规][則则])"
+    r" (?:field|column|hash|fingerprint|manager|policy|length)|[的]?(?:字段|欄位|栏位|[長长]度|策略|[規规][則则])"
 )
 _SECRET_KINDS = re.compile(
     r"(?:api|access|secret|private|licen[cs]e|auth|client|app|signing|encryption|master|bot|admin|refresh|session|jwt"
@@ -69,6 +77,11 @@ def labels_in(text: str) -> Iterator[Label]:
     for found in _LABEL.finditer(lower):
         if _is_whole_word(text, found) and (label := _label(text, found)):
             yield label
+
+
+def is_label_of_section(heading: str) -> bool:
+    """Whether a heading such as "Router password" says that what stands under it may be a secret."""
+    return any(not label.is_weak for label in labels_in(heading))
 
 
 def _is_whole_word(text: str, found: re.Match[str]) -> bool:
@@ -112,4 +125,4 @@ def _label(text: str, found: re.Match[str]) -> Label | None:
 
 @cache
 def _kind_of(word: str) -> str:
-    return next(kind for kind, words in _WORDS.items() if re.fullmatch(words, word))
+    return next(kind for kind, words in _WORDS.items() if re.fullmatch("|".join(words.split()), word))

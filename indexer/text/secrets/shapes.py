@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
-from indexer.text.secrets.values import Span, is_no_value, is_random
+Span = tuple[int, int]
 
 PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
@@ -42,15 +43,29 @@ def secrets_by_shape(text: str) -> Iterator[Span]:
     for token in _LONG_TOKEN.finditer(text):
         yield from (found.span() for found in _VENDOR_TOKEN.finditer(text, *token.span()))
         for run in _RANDOM_LOOKING.finditer(text, *token.span()):
-            if is_random(run[0]) and not _is_public(token):
+            if _is_random(run[0]) and not _is_public(token):
                 yield run.span()
     if "://" in text:
         yield from (found.span(1) for found in _WEBHOOK.finditer(text))
         for found in _URL_PASSWORD.finditer(text):
-            if not is_no_value(found[1]) and found[1].lower() not in ("password", "pass"):
+            if not re.fullmatch(r"\$[{(A-Z].*|[<{\[].*|[*x.]+|(?i:pass(?:word)?)", found[1]):  # A placeholder.
                 yield found.span(1)
     if _DIGITS.search(text):
         yield from (found.span() for found in _NUMBER.finditer(text) if _has_right_check_digit(found))
+
+
+def _is_random(run: str) -> bool:
+    """Whether a run of letters and digits is a key even with no label.
+
+    Random base 62 changes the kind of character at most steps. Names change once a word, and hashes have one case.
+    """
+    kinds = kinds_of(run)
+    return len(set(kinds)) == 3 and sum(left != right for left, right in pairwise(kinds)) > 0.45 * len(run)
+
+
+def kinds_of(value: str) -> list[tuple[bool, bool]]:
+    """For each letter or digit, whether it is in lower case and whether in upper."""
+    return [(char.islower(), char.isupper()) for char in value if char.isalnum()]
 
 
 def _is_public(token: re.Match[str]) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from indexer.text.encoding import UNREADABLE
-from indexer.text.secrets.values import Span
+from indexer.text.secrets.shapes import Span
 
 # Compiled on first use, since few texts need them. A value may also stand indented below its label, or in a table.
 AFTER_UNREADABLE = rf"{UNREADABLE}.*(?:\n[ \t|].*)*"

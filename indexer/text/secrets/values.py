@@ -3,14 +3,14 @@
 import re
 from itertools import pairwise
 
-Span = tuple[int, int]
+from indexer.text.secrets.shapes import kinds_of
 
 # A stand-in for a secret, or the place where it is kept.
 _PLACEHOLDER = re.compile(
     r"$|\$[{(]|\$[A-Z_][A-Z_\d]*$|\$[a-z_]+$|%\w+%$|[<{\[(\])}]|\.{0,2}/[\w.-]*(?:/|$)|~/|[a-z+]+://|[A-Z]:\\|--?[a-z-]+$"
     r"|[A-Z][A-Z\d]*(?:_[A-Z][A-Z\d]*)+$"  # An environment variable.
     r"|[A-Za-z_][\w.:]*[(\[](?![^()\[\]]*[!@#])|[A-Za-z_]+(?:\.[A-Za-z_]+)+!?$"  # Code, a file or a host.
-    r"|\w+(?:::|<\w)|.*\{\w+\}|(?i:ctrl|cmd|alt|shift)\+|[\w./-]+\.[a-z]{1,4}:\d+$"
+    r"|\w+(?:::|<\w)|.*\{\w+\}|(?i:ctrl|cmd|alt|shift)\+|[\w./-]+\.[a-z]{2,4}(?::\d+)?$"
     r"|[\w.+-]+@[\w-]+(?:\.[a-z]{2,})+$|[\w.-]+(?:/[a-z_.-]+)+/?$"
     r"|(?i:[\W_x]+$|.*(?:\.\.\.|xxxx|\*\*\*)|(?:\w+[-_])?(?:your|insert|replace)[-_ ]|.*[-_]here$|1password)"
 )
@@ -65,13 +65,13 @@ def looks_like_a_password(value: str) -> bool:
     if _SYMBOL.search(value.strip("@#!?*")) and "=" not in value:
         return True
     if is_name(value):
-        return digits > 0 and value[0].isupper() and len(value) > 8
+        return digits > 0 and not value.islower() and len(value) > 8
     return digits > 1 or (digits == 1 and len(value) > 6)
 
 
 def is_plainly_a_password(value: str) -> bool:
     """Whether a value has letters, digits and a symbol, as a site's rules demand and hardly any other word does."""
-    has_symbol = bool(re.search(r"[A-Za-z\d][!@#$%^&*]", value)) and not re.search(
+    has_symbol = bool(re.search(r"[A-Za-z\d][!@#$%^&*+]", value)) and not re.search(
         r"[/=]|@v?\d+\.|^[a-z-]+[#@]\d+$", value
     )
     return has_symbol and 7 < len(value) < 33 and any(map(str.isdigit, value)) and looks_like_a_password(value)
@@ -88,19 +88,6 @@ def looks_generated(value: str) -> bool:
     """Whether a value of some length keeps changing between letters and digits, or between cases, as words do not."""
     if len(value) < 12 or not _KEY_CHARACTERS.fullmatch(value) or is_name(value) or is_no_value(value):
         return False
-    kinds = _kinds_of(value)
+    kinds = kinds_of(value)
     changes = sum(left != right for left, right in pairwise(kinds))
     return changes >= (0.2 if len(re.findall(r"\d+", value)) > 2 else 0.5) * len(value)
-
-
-def is_random(run: str) -> bool:
-    """Whether a run of letters and digits is a key even with no label.
-
-    Random base 62 changes the kind of character at most steps. Names change once a word, and hashes have one case.
-    """
-    kinds = _kinds_of(run)
-    return len(set(kinds)) == 3 and sum(left != right for left, right in pairwise(kinds)) > 0.45 * len(run)
-
-
-def _kinds_of(value: str) -> list[tuple[bool, bool]]:
-    return [(char.islower(), char.isupper()) for char in value if char.isalnum()]
