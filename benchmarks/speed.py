@@ -5,6 +5,7 @@ python benchmarks/speed.py DATA_FOLDER [--scale]
 
 import argparse
 import json
+import os
 import subprocess
 import sys
 import time
@@ -109,6 +110,10 @@ def compare(data: Path, scratch: Path, queries: list[str]) -> None:
     ]
     row("recall as a new process, median", *map(median, zip(*pairs, strict=True)), "25")
 
+    for name, target, arguments in (("sync", "30", lambda: ()), ("add", "60", lambda: ("fact", "--", next(unused)))):
+        pairs = [(seconds(run, MEMIDX, "-w", str(root), name, *arguments()), seconds(run, *bare)) for _ in range(EDITS)]
+        row(f"{name} as a command, median", *map(median, zip(*pairs, strict=True)), target)
+
     ours, python = zip(*hook_times(root, [next(unused) for _ in range(WARM_UP + TIMED)])[WARM_UP:], strict=True)
     row("hook process, median", median(ours), median(python), "2.5")
     row("hook process, p95", quantiles(ours, n=20)[-1], median(python), "5")
@@ -125,6 +130,34 @@ def compare(data: Path, scratch: Path, queries: list[str]) -> None:
         build,
         "",
     )
+
+
+def prompts_after_an_edit(data: Path, scratch: Path) -> None:
+    """Adds a line to a 5 MB content file before each of five prompts, with no watcher."""
+    root = scratch / "one file"
+    content = root / "memory" / "MEMORY_FULL.md"
+    content.parent.mkdir(parents=True)
+    text = as_markdown(make_blocks(data, BLOCKS // 2), "Full")
+    content.write_text(f"{text}\n## Kiln\n\nThe stoneware kiln cools for two days.\n", "utf-8")
+    Workspace.init(root)
+    times, answered = [], 0
+    for number in range(5):
+        with content.open("a", encoding="utf-8") as file:
+            file.write(f"\n- Line {number} was added.\n")
+        event = {"hook_event_name": "UserPromptSubmit", "session_id": str(number), "cwd": str(root)}
+        payload = json.dumps({**event, "prompt": "how long does the stoneware kiln cool?"}).encode()
+        start = time.perf_counter()
+        done = subprocess.run(
+            [f"{MEMIDX}-hook", "claude-code"],
+            input=payload,
+            capture_output=True,
+            env={**os.environ, "MEMIDX_AUTOSTART": "0"},
+        )
+        times.append((time.perf_counter() - start, seconds(run, sys.executable, "-c", "pass")))
+        answered += b"two days" in done.stdout
+        Workspace(root).search("kiln")  # Waits for the update that the hook has started.
+    label = f"prompt after a {content.stat().st_size / 1e6:.1f} MB file's edit"
+    row(label, *map(median, zip(*times, strict=True)), f"answered {answered} of 5")
 
 
 def scale(data: Path, scratch: Path, queries: list[str], sizes: list[int]) -> None:
@@ -147,6 +180,7 @@ def main() -> None:
     queries = make_queries(options.data, 1300)
     with scratch_home() as scratch:
         compare(options.data, scratch, queries)
+        prompts_after_an_edit(options.data, scratch)
         scale(options.data, scratch, queries, [BLOCKS, 10 * BLOCKS][: 1 + options.scale])
 
 

@@ -7,7 +7,6 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from indexer.adoption import has_settings, require_not_left
 from indexer.call import Call, read_only
-from indexer.entries import trust
 from indexer.entries.draft import Draft
 from indexer.entries.pending_audit import AuditLog
 from indexer.entries.reader import EntryReader, reader_of
@@ -80,6 +79,8 @@ class EntryTransaction:
 
     def _recheck_imports(self, command: str, changed: set[str]) -> None:
         """Check imports against changed blocks on every open branch, oldest first, as each has its own memories."""
+        from indexer.entries import trust
+
         for branch in dict.fromkeys([*self.call.view().branches.open, self.call.scope.branch]):
             with self.call.on_branch(branch):
                 _, draft = _drafted(self.call, trust.recheck, changed)

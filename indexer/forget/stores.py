@@ -25,7 +25,7 @@ class Store(NamedTuple):
 # REVIEW.md displaces a file.
 STORES = (
     Store(SHARED_STATE, "muted/*.json", "Mutes of git-ignored notes, with hashes of their text", purges.local_mutes),
-    Store(CACHE, "index/*", "The search index, with every passage", purges.search_index),
+    Store(CACHE, "index/*", "The search index and the parsed notes, with every passage", purges.search_index),
     Store(CACHE, "vectors/*", "The passages' vectors. The engine keeps a Qdrant server in step", purges.vectors),
     Store(STATE, "history.json copies/*", "Steps of undo and snapshots, with copies of files", purges.saved_copies),
     Store(STATE, "review.json", "The open review, which quotes entries and messages", purges.open_review),

@@ -2,9 +2,10 @@
 
 import sys
 import threading
+from contextlib import suppress
 from pathlib import Path
 
-from indexer.errors import describe
+from indexer.errors import MemidxError, describe
 from indexer.hook_log import log
 from indexer.learn import inbox
 from indexer.workspace import Workspace, open_workspace_of
@@ -32,5 +33,12 @@ def keep_reading_inbox(root: Path, arrived: threading.Event, stop: threading.Eve
             read_inbox(workspace)
 
 
+def _catch_up(workspace: Workspace) -> None:
+    """What a hook without a watcher had no time for: updating the search index, and reading the inbox."""
+    with suppress(MemidxError), open_workspace_of(workspace).call() as call:
+        call.main_view()
+    read_inbox(workspace)
+
+
 if __name__ == "__main__":
-    read_inbox(Workspace(sys.argv[1]))
+    _catch_up(Workspace(sys.argv[1]))

@@ -33,7 +33,7 @@ def answer_without_watcher(
         workspace.asks_watcher = False  # The watcher has just failed to answer.
         confirm_delivery = answer(workspace, host, scope, payload, emit)
         confirm_delivery()
-        if not is_watched and inbox.waiting(Path(root)):
+        if not is_watched and (workspace.index.was_behind or inbox.waiting(Path(root))):
             _detach("indexer.hosts.inbox_reader", root)
     except Exception as error:
         log(root, host, describe(error))

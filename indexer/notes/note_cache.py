@@ -8,7 +8,7 @@ from indexer.errors import MemidxError, describe
 from indexer.notes.layout import INDEX_FILE, Layout
 from indexer.notes.model import Note
 from indexer.notes.parse import Cuts, parse_note
-from indexer.notes.scan import Scan, Signature, is_settled
+from indexer.notes.scan import Scan, Signature, is_settled, line_sums
 from indexer.reading import read_within
 from indexer.text.encoding import decode
 
@@ -17,6 +17,7 @@ class Loaded(NamedTuple):
     signature: Signature | None  # None while the signature cannot be trusted to show the next change.
     digest: str
     note: Note
+    line_sums: bytes = b""
 
 
 class NoteCache:
@@ -24,10 +25,20 @@ class NoteCache:
         self._loaded: dict[str, Loaded] = {}
         self._cuts: dict[str, Cuts] = {}
         self._parsing: Parsing | None = None
+        self.keywords: dict[str, list[str]] = {}  # Of the topics in the last index, by a hash of their text.
+        self.on_disk: dict[str, Loaded] | None = None  # What `sync/saved_notes.py` has last read or written.
 
-    def load(self, layout: Layout, path: str, signature: Signature) -> Loaded:
+    def _follow(self, layout: Layout) -> None:
         if self._parsing != layout.settings.parsing:
             self._loaded, self._cuts, self._parsing = {}, {}, layout.settings.parsing
+
+    def take_over(self, layout: Layout, earlier: dict[str, Loaded]) -> None:
+        """Use what another process has parsed with these settings, for as long as the files are unchanged."""
+        self._follow(layout)
+        self._loaded = earlier | self._loaded
+
+    def load(self, layout: Layout, path: str, signature: Signature) -> Loaded:
+        self._follow(layout)
         known = self._loaded.get(path)
         if known and known.signature == signature:
             return known
@@ -47,7 +58,7 @@ class NoteCache:
             return Loaded(kept_signature, "unreadable", Note(path, warnings=[warning]))
         digest = blake2b(data, digest_size=16).hexdigest()
         note = known.note if known and known.digest == digest else self.parse(layout, path, data)
-        self._loaded[path] = Loaded(trusted, digest, note)
+        self._loaded[path] = Loaded(trusted, digest, note, line_sums(data))
         return self._loaded[path]
 
     def parse(self, layout: Layout, path: str, data: bytes) -> Note:
@@ -62,8 +73,8 @@ class NoteCache:
         self.forget_all_but(found)
         return {path: self.load(layout, path, signature).note for path, signature in sorted(found.files.items())}
 
-    def loaded(self) -> list[Note]:
-        return [loaded.note for loaded in self._loaded.values()]
+    def loaded(self) -> dict[str, Loaded]:
+        return self._loaded
 
     def forget_all_but(self, found: Scan) -> None:
         for path in (self._loaded.keys() | self._cuts.keys()) - found.files.keys():

@@ -32,7 +32,7 @@ from indexer.notes.record import FORGOTTEN, TIME_FIELDS
 from indexer.notes.retired_words import may_hold_retired
 from indexer.text import frames
 from indexer.text.secrets import mask, mask_misread, mask_private_keys
-from indexer.text.secrets.labelled import is_label_of_section
+from indexer.text.secrets.labels import is_label_of_section
 from indexer.text.size import split_lines, well_formed, width
 
 Cuts = dict[tuple[str, str], list[Passage]]  # A section's label of a secret and its body, to its passages.

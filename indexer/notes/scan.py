@@ -4,11 +4,13 @@ import os
 import re
 import stat
 import time
+from array import array
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from operator import attrgetter
 from typing import NamedTuple
+from zlib import crc32
 
 from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, Layout, beginning_of
@@ -37,6 +39,11 @@ def is_settled(signature: Signature) -> bool:
     changed = signature[1]
     tick = 2_000_000_000 if changed % 1_000_000_000 == 0 else 25_000_000
     return abs(time.time_ns() - changed) > tick
+
+
+def line_sums(data: bytes) -> bytes:
+    """Four bytes for each line of a file, by which the line is known again. Empty for UTF-16 and UTF-32."""
+    return b"" if b"\0" in data else array("I", map(crc32, data.splitlines())).tobytes()
 
 
 @lru_cache(maxsize=16)

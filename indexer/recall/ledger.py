@@ -75,7 +75,9 @@ class Ledger:
             now = (renames.get(topic, topic) for topic in turn.sections_hit)
             turn.sections_hit = [topic for topic in dict.fromkeys(now) if topic in topics]
         counts = self.shared.miss_count
-        if list(counts) != list(topics):
+        if self.view.catalog.is_behind:  # A topic that is missing may only have been edited.
+            self.shared.miss_count = dict.fromkeys(topics, 0) | counts
+        elif list(counts) != list(topics):
             self.names_what_is_gone = not counts.keys() <= topics.keys()
             counts = {**{renames[old]: count for old, count in counts.items() if old in renames}, **counts}
             self.shared.miss_count = {topic: counts.get(topic, 0) for topic in topics}

@@ -18,8 +18,10 @@ from indexer.storage import own_files
 from indexer.version import __version__
 
 FILE_NAME = "catalog"
-# Raise the number when the tokenizer, the cutter or the secret screen changes what is indexed.
-_FORMAT = f"9 {__version__} {sys.version_info[:2]}"
+# A sync writes these. They lie in the same folder, so that a rebuild purges them too.
+PARSED_NOTES, KEYWORDS = FILES_OF_SYNC = ("parsed", "keywords")
+# Raise the number when the tokenizer, the cutter, the secret screen or the choice of keywords changes.
+FORMAT = f"9 {__version__} {sys.version_info[:2]}"
 
 
 class Row(NamedTuple):
@@ -44,6 +46,7 @@ class FileRecord(NamedTuple):
     warnings: list[str]
     branch: str
     imported_from: str
+    line_sums: bytes
 
 
 @dataclass
@@ -55,11 +58,12 @@ class Catalog:
     renames: dict[str, str] = field(default_factory=dict)
     whoosh_files: dict[str, tuple[int, int]] = field(default_factory=dict)
     checksum: bytes = b""  # Of the file that it was read from or saved to.
+    is_behind: bool = False  # It lacks the latest edits, and is never saved.
 
     def save(self, folder: Path) -> None:
         rows = [row[:] if row else None for row in self.rows]  # A slice is a plain tuple.
         notes = {path: tuple(record) for path, record in self.notes.items()}
-        data = marshal.dumps((_FORMAT, self.parsing, self.generation, rows, notes, self.renames, self.whoosh_files))
+        data = marshal.dumps((FORMAT, self.parsing, self.generation, rows, notes, self.renames, self.whoosh_files))
         self.checksum = zlib.crc32(data).to_bytes(4)
         own_files.replace(folder / FILE_NAME, self.checksum + data)
 
@@ -76,7 +80,7 @@ def load_catalog(folder: Path, parsing: Parsing, known: Catalog | None = None) -
         if known and (known.checksum, known.parsing) == (data[:4], parsing):
             return known if _is_intact(folder, known.whoosh_files) else None
         made_by, parsed_with, generation, rows, notes, renames, whoosh_files = marshal.loads(data[4:])
-        if (made_by, parsed_with) != (_FORMAT, parsing) or not _is_intact(folder, whoosh_files):
+        if (made_by, parsed_with) != (FORMAT, parsing) or not _is_intact(folder, whoosh_files):
             return None
     except (OSError, ValueError, EOFError, TypeError):
         return None

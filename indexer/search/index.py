@@ -2,23 +2,25 @@
 
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from indexer.config.folders import cache_folder, make_private
-from indexer.errors import MemidxError, describe
+from indexer.errors import BusyError, MemidxError, describe
 from indexer.notes.layout import Layout
 from indexer.notes.scan import Scan, scan
-from indexer.search.catalog import Catalog, load_catalog
+from indexer.search.catalog import FILES_OF_SYNC, Catalog, load_catalog
 from indexer.search.segments import DamagedIndex, Segments
 from indexer.search.view import View
-from indexer.storage.locks import locked
+from indexer.storage.locks import is_impatient, locked
 
 if TYPE_CHECKING:
     from indexer.notes.note_cache import NoteCache
 
 _WAIT_FOR_INDEXING = 60.0
+_BYTES_A_PROMPT_WAITS_FOR = 500_000  # Of changed notes, which have to be parsed again.
 
 
 class SearchIndex:
@@ -27,6 +29,7 @@ class SearchIndex:
         self._warn = warn
         self._progress = progress or (lambda done, total: None)
         self._view: View | None = None
+        self.was_behind = False  # Whether a prompt has been answered without the latest edits.
         self._temporary_home: tempfile.TemporaryDirectory[str] | None = None
 
     @cached_property
@@ -72,11 +75,12 @@ class SearchIndex:
 
     def _current_view(self, layout: Layout, rebuild: bool) -> View:
         found = scan(layout)
-        if rebuild:
-            view = self._update(layout, rebuild=True)
-        else:
-            view = self._view_if_current(layout, found) or self._update(layout, rebuild=False)
-        self._view = view
+        view = None if rebuild else self._view_if_current(layout, found)
+        if view is None and not rebuild and is_impatient():
+            view = self._view_for_a_prompt(layout, found)
+        view = view or self._update(layout, rebuild)
+        if not view.catalog.is_behind:
+            self._view = view
         view.follow(layout.settings.review)
         view.warnings = found.warnings + [text for record in view.catalog.notes.values() for text in record.warnings]
         return view
@@ -89,6 +93,22 @@ class SearchIndex:
         if catalog and _is_current(catalog, layout, found):
             return View(catalog, Segments(self._folder, catalog.generation))
         return None
+
+    def _view_for_a_prompt(self, layout: Layout, found: Scan) -> View | None:
+        """A view that is quick to get, if need be without the latest edits. None if there is no index yet."""
+        old = load_catalog(self._folder, layout.settings.parsing, self._view.catalog if self._view else None)
+        if old is None:
+            return None
+        changed = [
+            new for path, new in found.files.items() if path not in old.notes or old.notes[path].signature != new
+        ]
+        if sum(size for _, _, size, _ in changed) < _BYTES_A_PROMPT_WAITS_FOR:
+            with suppress(BusyError):
+                return self._update(layout, rebuild=False)
+        from indexer.search.behind import still_true
+
+        self.was_behind = True
+        return View(still_true(old, layout, found), Segments(self._folder, old.generation))
 
     @property
     def _folder(self) -> Path:
@@ -125,7 +145,7 @@ class SearchIndex:
             withdrawn = {*found.excluded, *(path for path, loaded in changed.items() if loaded.note.private)}
             # A deleted document lingers in its segment, and a note made private must not.
             if old is None or (withdrawn and any(row and row.path in withdrawn for row in old.rows)):
-                remove_all_but(folder, set())
+                remove_all_but(folder, set() if rebuild or old else {*FILES_OF_SYNC})
                 old = Catalog(parsing)
                 changed = {path: note_cache.load(layout, path, signature) for path, signature in found.files.items()}
             note_cache.forget_all_but(found)

@@ -8,14 +8,15 @@ import os
 import pickle
 import warnings
 from array import array
-from collections import defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, partial
+from functools import cache, cached_property
 from itertools import accumulate
 from pathlib import Path
-from struct import pack
+from struct import Struct, pack
 from typing import Any, NamedTuple
+from zlib import crc32
 
 from indexer.search.dating import mentions_in
 from indexer.text.spellings import indexed_terms, plain_words
@@ -30,6 +31,10 @@ with warnings.catch_warnings():
 BODY, HEADING = "body", "heading"
 _NAME = "MAIN"
 _WORDS = ".words"  # Beside each segment: its words before stemming, one a line.
+_PLACE_OF_HASH_TYPE, _CRC32 = 4, 1
+_SUMMARY, _LENGTHS = W3TermInfo._struct, Struct("!ii")
+
+Postings = dict[str, list[int]]  # By term, each document's number and its count, in two bytes each.
 
 
 class DamagedIndex(Exception):
@@ -122,8 +127,7 @@ def write_segment(folder: Path, documents: Iterator[Document]) -> Written:
     # Whoosh would draw the name from `random`, which the calling program may have seeded.
     segment = W3Segment(codec, _NAME, segid=os.urandom(8).hex())
     stored = codec.per_document_writer(storage, segment)
-    # Per term, documents and counts by turns, at two bytes each.
-    postings: dict[str, dict[str, array[int]]] = {field: defaultdict(partial(array, "H")) for field in (BODY, HEADING)}
+    postings: dict[str, Postings] = {field: defaultdict(list) for field in (BODY, HEADING)}
     lengths = []
     vocabulary: set[str] = set()
     for number, document in enumerate(documents):
@@ -135,11 +139,7 @@ def write_segment(folder: Path, documents: Iterator[Document]) -> Written:
             counts, length = indexed_terms(text, vocabulary)
             if field == BODY:
                 counts.update(mentions_in(text))
-            of_field = postings[field]
-            for term, count in counts.items():
-                pairs = of_field[term]
-                pairs.append(number)
-                pairs.append(count)
+            _add_postings(postings[field], number, counts)
             stored.add_field(field, None, None, length)
             sizes.append(length)
         stored.finish_doc()
@@ -151,18 +151,43 @@ def write_segment(folder: Path, documents: Iterator[Document]) -> Written:
     return Written(segment, lengths)
 
 
-def _write_terms(writer: Any, postings: dict[str, dict[str, "array[int]"]]) -> None:
-    """Write each term with its postings inline in its entry, as `W3TermInfo.to_bytes` lays them out."""
-    add, header, schema = writer._tindex.add, W3TermInfo._struct.pack, _schema()
+def _add_postings(postings: Postings, document: int, counts: Counter[str]) -> None:
+    # There are hundreds of terms to a document, and a loop in Python would take twice as long. Most counts are equal,
+    # so they share one number.
+    packed = {count: document << 16 | count for count in set(counts.values())}
+    deque(map(list.append, map(postings.__getitem__, counts), map(packed.__getitem__, counts.values())), maxlen=0)
+
+
+def _term_info(packed: list[int]) -> bytes:
+    """A term's entry with its postings inline, as `W3TermInfo.to_bytes` lays them out."""
+    documents, counts = [posting >> 16 for posting in packed], [posting & 0xFFFF for posting in packed]
+    summary = _SUMMARY.pack(1, sum(counts), len(counts), 1, 255, max(counts), documents[0], documents[-1])
+    return bytes(summary + pickle.dumps((documents, counts, ()), 2))
+
+
+def _write_terms(writer: Any, postings: dict[str, Postings]) -> None:
+    """Write the table of terms as `OrderedHashWriter.add` would, without its dozen calls for each."""
+    table, schema = writer._tindex, _schema()
+    file = table.dbfile.file
+    table.dbfile.write = file.write
+    # Whoosh's field writer offers no choice of hash, and its MD5 is the slowest. Readers go by this byte.
+    file.seek(_PLACE_OF_HASH_TYPE)
+    file.write(bytes([_CRC32]))
+    position = file.seek(0, os.SEEK_END)
+    positions = array("q")
+    of_one_posting = cache(lambda posting: _term_info([posting]))  # Most terms are in one document only.
     for number, (field, terms) in enumerate(postings.items()):
         writer.start_field(field, schema[field])
         prefix = pack("!H", number)
         for term in sorted(terms):
-            pairs = terms.pop(term).tolist()
-            documents, counts = pairs[::2], pairs[1::2]
-            summary = header(1, sum(counts), len(counts), 1, 255, max(counts), documents[0], documents[-1])
-            add(prefix + term.encode(), summary + pickle.dumps((documents, counts, ()), 2))
+            packed = terms.pop(term)
+            key, info = prefix + term.encode(), _term_info(packed) if len(packed) > 1 else of_one_posting(packed[0])
+            key_hash = crc32(key)
+            table.buckets[key_hash & 255].append((key_hash, position))
+            positions.append(position)
+            position += file.write(_LENGTHS.pack(len(key), len(info)) + key + info)
         writer.finish_field()
+    table.index.array = positions
     writer.close()
 
 

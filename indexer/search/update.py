@@ -4,23 +4,30 @@ import os
 import shutil
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, closing, suppress
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from indexer.notes.model import CONTENT_KINDS, Block
 from indexer.notes.note_cache import Loaded
 from indexer.search import segments as whoosh
-from indexer.search.catalog import FILE_NAME, Catalog, FileRecord, Row
+from indexer.search.catalog import FILE_NAME, FILES_OF_SYNC, Catalog, FileRecord, Row
 from indexer.search.documents import documents_of, twin_of
 from indexer.search.segments import Document, Segments
+from indexer.storage.locks import is_impatient
 from indexer.text.size import width
 
+if TYPE_CHECKING:
+    from indexer.search.segment_process import SegmentProcess
+
+Batch = list[tuple[Row, Document]]
 Progress = Callable[[int, int], None]  # Blocks done, and blocks in all.
 
 _SEGMENT_WIDTH = 3_200_000  # Bounds the memory that writing one segment takes.
 _SEGMENT_DOCUMENTS = 30_000  # Document numbers within a segment are kept in two bytes.
+_MOST_PROCESSES = 4
 _ALWAYS_MERGED = 8
 _LARGEST_MERGE = 256  # Bounds the time that one edit can take.
 _RENAMES_KEPT = 200
@@ -32,26 +39,28 @@ def update(
     """Index the changed notes and drop those that are gone. Returns the new catalog, which is saved."""
     notes = {path: record for path, record in old.notes.items() if path not in gone}
     for path, new in changed.items():
-        notes[path] = FileRecord(new.signature, new.digest, new.note.warnings, new.note.branch, new.note.imported_from)
+        note = new.note
+        notes[path] = FileRecord(
+            new.signature, new.digest, note.warnings, note.branch, note.imported_from, new.line_sums
+        )
     edited = {path for path, new in changed.items() if path not in old.notes or old.notes[path].digest != new.digest}
     catalog = replace(old, notes=notes)
     if edited or gone or old.generation is None:
-        remove_all_but(folder, {FILE_NAME, *old.whoosh_files})  # An interrupted update may have taken the next name.
+        # An interrupted update may have taken the next name.
+        remove_all_but(folder, {FILE_NAME, *FILES_OF_SYNC, *old.whoosh_files})
         rows, pending = _reuse(old.rows, {path: changed[path].note.blocks for path in edited}, gone)
         catalog.renames = _renames(old, [*filter(None, rows), *(row for row, _ in pending)])
         kept = _segments_to_keep(segments.offsets, rows, len(pending))
         start = segments.offsets[kept]
         pending[:0] = [(row, segments.document(start + n)) for n, row in enumerate(rows[start:]) if row]
         catalog.rows, written = rows[:start], segments.all[:kept]
-        for batch in _batches(pending):
-            done = len(catalog.rows) - start
-            segment, lengths = whoosh.write_segment(folder, _with_progress(batch, done, len(pending), progress))
+        for batch, (segment, lengths) in _write_segments(folder, pending, progress):
             catalog.rows += [Row(*row[:-2], *sizes) for (row, _), sizes in zip(batch, lengths, strict=True)]
             written.append(segment)
         catalog.generation = (old.generation or 0) + 1
         catalog.whoosh_files = whoosh.commit(folder, written, catalog.generation, catalog.rows)
     catalog.save(folder)
-    remove_all_but(folder, {FILE_NAME, *catalog.whoosh_files})
+    remove_all_but(folder, {FILE_NAME, *FILES_OF_SYNC, *catalog.whoosh_files})
     return catalog
 
 
@@ -130,7 +139,29 @@ def _segments_to_keep(offsets: list[int], rows: list[Row | None], added: int) ->
     return kept
 
 
-def _batches(pending: list[tuple[Row, Document]]) -> Iterator[list[tuple[Row, Document]]]:
+def _write_segments(folder: Path, pending: Batch, progress: Progress) -> Iterator[tuple[Batch, whoosh.Written]]:
+    """Each batch with its segment. Of several at a time, this process writes the first and others the rest."""
+    batches = list(_batches(pending))
+    at_a_time = 1 if is_impatient() or os.cpu_count() == 1 else _MOST_PROCESSES
+    done = 0
+    for first in range(0, len(batches), at_a_time):
+        own, *others = batches[first : first + at_a_time]
+        with ExitStack() as stack:
+            processes = [stack.enter_context(closing(_start_process(folder, batch))) for batch in others]
+            size = len(own) + sum(map(len, others))
+            yield own, whoosh.write_segment(folder, _with_progress(own, done, size, len(pending), progress))
+            for batch, process in zip(others, processes, strict=True):
+                yield batch, process.result() or whoosh.write_segment(folder, (document for _, document in batch))
+            done += size
+
+
+def _start_process(folder: Path, batch: Batch) -> "SegmentProcess":
+    from indexer.search.segment_process import SegmentProcess
+
+    return SegmentProcess(folder, [document for _, document in batch])
+
+
+def _batches(pending: Batch) -> Iterator[Batch]:
     start = size = 0
     for number, (_, document) in enumerate(pending, 1):
         size += width(document.body)
@@ -139,8 +170,9 @@ def _batches(pending: list[tuple[Row, Document]]) -> Iterator[list[tuple[Row, Do
             start, size = number, 0
 
 
-def _with_progress(batch: list[tuple[Row, Document]], done: int, total: int, progress: Progress) -> Iterator[Document]:
-    for number, (_, document) in enumerate(batch, done + 1):
+def _with_progress(batch: Batch, done: int, size: int, total: int, progress: Progress) -> Iterator[Document]:
+    """A batch's documents. It stands for `size` of them, with those that other processes write meanwhile."""
+    for number, (_, document) in enumerate(batch, 1):
         yield document
-        if number % 100 == 0 or number == total:
-            progress(number, total)
+        if number % 100 == 0 or number == len(batch):
+            progress(done + size * number // len(batch), total)

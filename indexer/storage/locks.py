@@ -40,6 +40,10 @@ def impatient(seconds: float) -> Iterator[None]:
         _longest_wait.reset(token)
 
 
+def is_impatient() -> bool:
+    return _longest_wait.get() < float("inf")
+
+
 def patience(timeout: float) -> float:
     """How long to wait for a lock: the timeout, or less inside `impatient`."""
     return min(timeout, _longest_wait.get())

@@ -4,16 +4,14 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 
 from indexer.config.decisions import DEMOTE, HIDE, MERGE, Decided, decided
 from indexer.config.templates import phrases
 from indexer.notes import links
 from indexer.notes.host_text import prose
 from indexer.notes.layout import INDEX_FILE, Layout
-from indexer.notes.model import CONTENT_KINDS, POINTER, WRITTEN, Block, Note, is_bare_date, unshared_blocks
+from indexer.notes.model import CONTENT_KINDS, POINTER, WRITTEN, Block, Note, is_bare_date, short_hash, unshared_blocks
 from indexer.search.view import loose_name
-from indexer.text.keywords import keywords
 from indexer.text.secrets import mask
 from indexer.text.size import utf16_units
 
@@ -104,8 +102,11 @@ def _as_decided(topics: list[Topic], decisions: Decided, all_names: Collection[s
         for name, decision in decisions.pruned.items()
         if decision.action == MERGE and decision.detail in with_lines
     }
-    kept = []
+    kept, concerned = [], decisions.topics()
     for topic in topics:
+        if topic.name not in concerned:
+            kept.append(topic)
+            continue
         action = decisions.pruned[topic.name].action if topic.name in decisions.pruned else ""
         if action == HIDE or topic.name in merged:
             continue
@@ -142,29 +143,56 @@ class Room:
         return True
 
 
-def index_lines(layout: Layout, topics: list[Topic], all_names: Collection[str], chars: int, lines: int) -> list[str]:
-    """The index in so many characters and lines. Topics lose keywords first, and then their own lines."""
+class Keywords:
+    """Chooses topics' keywords. That is slow, so those of a topic whose text is unchanged are taken from `earlier`."""
+
+    def __init__(self, most: int, earlier: dict[str, list[str]]) -> None:
+        self.most, self._earlier = most, earlier
+        self.chosen: dict[str, list[str]] = {}
+
+    def of(self, topic: Topic) -> list[str]:
+        text = "\n".join(dict.fromkeys(prose(block.text) for block in topic.blocks))
+        if len(text) > _READ_FOR_KEYWORDS:
+            head, tail = text[: _READ_FOR_KEYWORDS // 2], text[-_READ_FOR_KEYWORDS // 2 :]
+            # Without the words that the cuts went through.
+            text = re.sub(r"\S{0,30}$", "", head) + "\n" + re.sub(r"^\S{0,30}", "", tail)
+        subheadings = list(dict.fromkeys(block.subheadings for block in topic.blocks))[:50]
+        headings = "\n".join([*subheadings, topic.description])
+        key = short_hash(f"{topic.name}\0{headings}\0{text}\0{self.most}")
+        if key in self._earlier:
+            self.chosen[key] = self._earlier[key]
+        elif key not in self.chosen:
+            from indexer.text.keywords import keywords
+
+            self.chosen[key] = keywords(topic.name, headings, text, self.most)
+        return self.chosen[key]
+
+
+def index_lines(
+    layout: Layout, topics: list[Topic], all_names: Collection[str], keywords: Keywords, room: Room
+) -> list[str]:
+    """The index in the room that there is. Topics lose keywords first, and then their own lines."""
     words = phrases(layout.settings.language)
     if not topics:
         return [words["index_empty"].format(content=layout.content_file)]
-    most = layout.settings.keywords
+    most = keywords.most
     topics = _as_decided(topics, decided(layout.settings.review), all_names)
     own = [topic for topic in topics if topic.rank != LOW]
     low = [shown_name(topic.name) for topic in topics if topic.rank == LOW]
     also = [_also_line(low, words)] if low else []
-    if len(own) < lines:
+    if len(own) < room.lines:
         for count in (most, min(most, _SHORT_LINE_KEYWORDS), min(most, 2)):
-            listed = [words["index_intro"], *(_line(topic, count, most) for topic in own), *also]
-            if Room(chars, lines).take(*listed):
+            listed = [words["index_intro"], *(_line(topic, count, keywords) for topic in own), *also]
+            if room.take(*listed):
                 return listed
-    return _rolled_up(topics, words, most, Room(chars, lines))
+    return _rolled_up(topics, words, keywords, room)
 
 
 def _also_line(names: list[str], words: dict[str, str]) -> str:
     return f"- {words['index_also']}: {', '.join(names)}"
 
 
-def _rolled_up(topics: list[Topic], words: dict[str, str], most: int, room: Room) -> list[str]:
+def _rolled_up(topics: list[Topic], words: dict[str, str], keywords: Keywords, room: Room) -> list[str]:
     """The index of too many topics: lines for the foremost, then months of daily notes, bare names and a count."""
     if not room.take(words["index_intro"], words["index_rest"].format(count=len(topics))):
         return [words["index_rest"].format(count=len(topics))]
@@ -177,7 +205,7 @@ def _rolled_up(topics: list[Topic], words: dict[str, str], most: int, room: Room
     by_claim = sorted(newest_first, key=lambda topic: topic.rank)
     own: dict[str, str] = {}
     for topic in by_claim:
-        line = _line(topic, min(most, _SHORT_LINE_KEYWORDS), most)
+        line = _line(topic, min(keywords.most, _SHORT_LINE_KEYWORDS), keywords)
         if topic.rank == LOW or not room.take(line):
             break
         own[topic.name] = line
@@ -221,18 +249,9 @@ def shown_name(name: str) -> str:
     return re.sub(r"[\\\[\]<`]", r"\\\g<0>", " ".join(short.split()))
 
 
-def _line(topic: Topic, count: int, most: int) -> str:
-    """A topic's line, with `count` keywords. `most` are always chosen, so that shorter lines reuse the work."""
+def _line(topic: Topic, count: int, keywords: Keywords) -> str:
+    """A topic's line, with `count` keywords."""
     link = f"- [{shown_name(topic.name)}]({links.href(topic.path, topic.anchor)})"
-    text = "\n".join(dict.fromkeys(prose(block.text) for block in topic.blocks))
-    if len(text) > _READ_FOR_KEYWORDS:
-        head, tail = text[: _READ_FOR_KEYWORDS // 2], text[-_READ_FOR_KEYWORDS // 2 :]
-        # Without the words that the cuts went through.
-        text = re.sub(r"\S{0,30}$", "", head) + "\n" + re.sub(r"^\S{0,30}", "", tail)
-    subheadings = list(dict.fromkeys(block.subheadings for block in topic.blocks))[:50]
-    chosen = _keywords(topic.name, "\n".join([*subheadings, topic.description]), text, most)[:count] if count else []
+    chosen = keywords.of(topic)[:count] if count else []
     chosen = [word for word in chosen if word not in topic.dropped] + topic.added
     return f"{link} — {', '.join(chosen)}" if chosen else link
-
-
-_keywords = lru_cache(maxsize=512)(keywords)

@@ -16,8 +16,8 @@ from indexer.notes.model import Note
 from indexer.notes.outline import conflicts
 from indexer.notes.parse import retired_headings
 from indexer.notes.scan import is_excluded, scan
-from indexer.sync import overflow
-from indexer.sync.listing import index_lines, listed_topics
+from indexer.sync import overflow, saved_notes
+from indexer.sync.listing import Keywords, Room, index_lines, listed_topics
 from indexer.sync.moving import line_identity, missing_lines, move_into
 from indexer.sync.overflow import Overflow
 from indexer.sync.page import Page, generated_lines, index_region, line_key, take_apart
@@ -73,6 +73,7 @@ def open_page(files: WorkspaceFiles, text: str, rendered: list[str] | None = Non
 def plan_sync(files: WorkspaceFiles, moves: Moves, summary: list[str]) -> Plan:
     layout = files.layout
     found = scan(layout)
+    saved_notes.load(files)
     notes = files.note_cache.notes(layout, found)
     before = files.writer.read(INDEX_FILE)
     plan = Plan(before, before, warnings=found.warnings + [text for note in notes.values() for text in note.warnings])
@@ -148,6 +149,7 @@ def _drop_retired_again(page: Page, content: Note | None, is_merged: bool) -> No
 
 def published_notes(files: WorkspaceFiles) -> dict[str, Note]:
     """The notes that the index may list: all, except those that git ignores while it does not ignore MEMORY.md."""
+    saved_notes.load(files)
     notes = files.note_cache.notes(files.layout, scan(files.layout))
     ignored = files.git.ignored([INDEX_FILE, *notes])
     return notes if INDEX_FILE in ignored else {path: note for path, note in notes.items() if path not in ignored}
@@ -188,7 +190,10 @@ def listing_of(files: WorkspaceFiles, page: Page, notes: dict[str, Note]) -> lis
     if not topics and any(block.target for block in by_hand.blocks):
         return [phrases(files.layout.settings.language)["index_intro"]]
     names = {block.topic for note in notes.values() for block in note.blocks}
-    return index_lines(files.layout, topics, names, *_room(files, page))
+    keywords = Keywords(files.layout.settings.keywords, files.note_cache.keywords)
+    lines = index_lines(files.layout, topics, names, keywords, Room(*_room(files, page)))
+    files.note_cache.keywords = keywords.chosen
+    return lines
 
 
 def _plan_move(files: WorkspaceFiles, plan: Plan, page: Page, notes: dict[str, Note], ignored: set[str]) -> None:

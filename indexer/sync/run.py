@@ -7,7 +7,7 @@ from indexer.notes.layout import INDEX_FILE
 from indexer.storage.openness import shared_mode
 from indexer.storage.own_files import common_mode
 from indexer.storage.writer import ChangedMeanwhile, redone_if_changed
-from indexer.sync import losses
+from indexer.sync import losses, saved_notes
 from indexer.sync.page import line_key
 from indexer.sync.plan import Move, Moves, Plan, plan_sync
 from indexer.workspace_files import WorkspaceFiles
@@ -46,6 +46,7 @@ def sync(files: WorkspaceFiles, moves: Moves, summary: list[str]) -> tuple[SyncR
         return plan
 
     plan = redone_if_changed(attempt)
+    saved_notes.save(files)
     warnings = plan.warnings + list(map(str, losses.open_losses(files)))
     return SyncReport(not plan.stuck, list(dict.fromkeys(changed)), plan.moves, len(plan.rescued), warnings), plan
 

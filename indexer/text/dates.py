@@ -9,13 +9,16 @@ from itertools import islice
 from typing import NamedTuple
 
 from indexer.text import calendar_words as words
-from indexer.text.chinese import simplify
+from indexer.text.chinese import CharacterTable, simplify
 
 _YEARS_BACK = 10
 _MOST_READ = 100  # Dates of one text. A pasted log can have thousands.
-_SAME_LENGTH = str.maketrans(
-    "ABCDEFGHIJKLMNOPQRSTUVWXYZáàâãäçéèêíìóôõöúûüÁÀÉ’０１２３４５６７８９",
-    "abcdefghijklmnopqrstuvwxyzaaaaaceeeiioooouuuaae'0123456789",
+_SAME_LENGTH = CharacterTable(
+    zip(
+        map(ord, "ABCDEFGHIJKLMNOPQRSTUVWXYZáàâãäçéèêíìóôõöúûüÁÀÉ’０１２３４５６７８９"),
+        "abcdefghijklmnopqrstuvwxyzaaaaaceeeiioooouuuaae'0123456789",
+        strict=True,
+    )
 )
 _ALL_MONTHS = words.SHORT_MONTHS | words.MONTHS
 _ALSO_VERBS = ("may", "march", "mar", "dec")

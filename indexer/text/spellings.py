@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import chain
 
 from indexer.text.terms import count_split, fold, split_scripts, term_of, word_parts
 
@@ -81,9 +82,8 @@ def indexed_terms(text: str, vocabulary: set[str] | None = None) -> tuple[Counte
     """A text's term counts, other spellings included, and its length. Its words are added to `vocabulary`."""
     words, runs = split_scripts(text)
     counts, length = count_split(words, runs)
-    for word in words:
-        if not (word.isalpha() and word[1:].islower()):
-            counts.update(_further_terms(word))
+    unusual = [word for word in words if not (word.isalpha() and word[1:].islower())]
+    counts.update(chain.from_iterable(map(_further_terms, unusual)))
     if vocabulary is not None:
         vocabulary.update(words)
     return counts, length

@@ -70,6 +70,8 @@ def stem_in(language: str, word: str) -> str:
 
 def word_parts(word: str) -> list[str]:
     """The folded word, then the parts of it that someone might search for."""
+    if word.isascii() and word.isalpha() and word[1:].islower():
+        return [word.lower()]
     word = word.removesuffix("'s").removesuffix("’s")
     whole = fold(word)
     if whole.endswith("n't"):

@@ -1,4 +1,6 @@
 import os
+import shutil
+import sys
 import threading
 
 import pytest
@@ -6,6 +8,7 @@ from helpers import FULL, edit, memidx_json, write
 
 from indexer import Workspace
 from indexer.config.folders import cache_folder
+from indexer.search import update
 
 
 def test_edits_renames_and_deletions_show_at_once(adopt, root):
@@ -47,6 +50,7 @@ def test_the_index_is_one_that_whoosh_opens_and_is_private(ws, root):
     with index.open_dir(folder).searcher() as searcher:
         assert len(searcher.search(query.Term("body", "kopia"))) == 1
         assert len(searcher.search(query.Term("body", "restic"))) == 0
+        assert list(searcher.reader().expand_prefix("body", "kop")) == [b"kopia"]
     assert folder.stat().st_mode & 0o077 == 0
 
 
@@ -80,3 +84,20 @@ def test_readers_stay_right_while_another_updates(ws, root):
     for reader in readers:
         reader.join()
     assert found == [["Backups"]] * 120
+
+
+@pytest.mark.parametrize("python", [sys.executable, "/no/such/python", "/bin/false"])
+def test_segments_written_side_by_side_rank_as_one_does(ws, root, monkeypatch, python):
+    question = "restic timeout valve 烏龍"
+    expected = [(hit.id, hit.score) for hit in ws.search(question)]
+    shutil.rmtree(cache_folder(root))
+    monkeypatch.setattr(update, "_SEGMENT_WIDTH", 150)
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    monkeypatch.setattr(sys, "executable", python)
+    own, write_segment = [], update.whoosh.write_segment
+    monkeypatch.setattr(update.whoosh, "write_segment", lambda *given: own.append(1) or write_segment(*given))
+    assert [(hit.id, hit.score) for hit in Workspace(root).search(question)] == expected
+    files = list((cache_folder(root) / "index").iterdir())
+    segments = sum(file.suffix == ".trm" for file in files)
+    assert segments > 1 and len(own) == (segments if python.startswith(("/no", "/bin/false")) else 1)
+    assert not any(file.is_dir() for file in files)
