@@ -336,6 +336,8 @@ def forget(reader: EntryReader, draft: Draft, name: str) -> Outcome:
     draft.events.clear()  # The log would call each of those marks a doubled line.
     best, *others = reader.versions_of(stored)
     draft.rewrite(best, lambda _: tombstone)
+    if best.written == tombstone:  # It is run again, to finish purging. That is no second event.
+        draft.events.clear()
     for version in others:
         draft.remove(version)
     return Outcome(kept_id)

@@ -104,15 +104,18 @@ class EntryTransaction:
 
     def sync(self) -> None:
         """Bring MEMORY.md up to date. The entry is stored by now, so a failure must not look as if it were not."""
-        if not has_settings(self.call.root) or self.files.git.unfinished():
-            return
         try:
-            report, _ = sync_index(self.call)
-            self.changed_files += report.changed
-            if self.removed_texts:  # The topic's summary may have been that text.
-                tidy_turn_state(self.call)
+            self.sync_or_fail()
         except (OSError, MemidxError) as error:
             self.call.warn(f"{describe(error)} The change is made, and the next sync will bring the index up to date.")
+
+    def sync_or_fail(self) -> None:
+        if not has_settings(self.call.root) or self.files.git.unfinished():
+            return
+        report, _ = sync_index(self.call)
+        self.changed_files += report.changed
+        if self.removed_texts:  # The topic's summary may have been that text.
+            tidy_turn_state(self.call)
 
 
 @contextmanager

@@ -10,8 +10,9 @@ from indexer.entries.finding import duplicate
 from indexer.entries.model import Forgotten
 from indexer.entries.reader import reader_of
 from indexer.entries.transaction import transaction
+from indexer.errors import MemidxError, describe
 from indexer.forget.forgotten_text import ForgottenText
-from indexer.forget.purges import Forgetting
+from indexer.forget.purges import Forgetting, learn_earlier_wordings
 from indexer.forget.stores import STORES
 from indexer.learn import inbox
 from indexer.notes.layout import INDEX_FILE, load_layout
@@ -39,11 +40,17 @@ def _forget(call: Call, name: str, answerer: Answerer | None) -> Forgotten:
         text = ForgottenText(kept_id, tx.removed_texts, mute_hashes)
         files.writer.edit(settings.FILE_NAME, partial(_with_cleaned_decisions, text))
         call.layout = load_layout(call.root)
-        tx.sync()
+        try:
+            tx.sync_or_fail()
+        except (OSError, MemidxError) as error:
+            raise MemidxError(
+                f"{describe(error)} The text has left its file, but copies remain. Then run `memidx forget {kept_id}`."
+            ) from error
         if files.git.unfinished():
             call.warn(f"{INDEX_FILE}: may list a word of it until git's work is finished. Run `memidx sync` then.")
         tidy_turn_state(call)
         forgetting = Forgetting(call, text, record.namespace or call.scope.namespace, mute_hashes, answerer)
+        learn_earlier_wordings(forgetting)
         for store in STORES:
             store.purge(forgetting)
         changed_files = list(dict.fromkeys(tx.changed_files))

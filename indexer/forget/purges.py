@@ -5,6 +5,7 @@ import time
 import zlib
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from indexer.cache.answering import Answerer
 from indexer.cache.shared import open_shared
@@ -54,17 +55,26 @@ def vectors(forgetting: Forgetting) -> None:
     drop_local_vectors(forgetting.call.root)
 
 
-def saved_copies(forgetting: Forgetting) -> None:
-    history, text = forgetting.call.files().history, forgetting.text
-    folder = history.folder / "copies"
+def _read_copies(folder: Path) -> dict[str, bytes]:
     copies = {}
     for path in folder.glob("*"):
         try:
             copies[path.name] = zlib.decompress(path.read_bytes())
         except zlib.error:  # Cut short by a crash. It is of no use, and a part of it could still be read.
             path.unlink()
-    for data in copies.values():
-        text.add_wordings_in(data)
+    return copies
+
+
+def learn_earlier_wordings(forgetting: Forgetting) -> None:
+    """Read the entry's wordings from the saved copies. After an interruption, nothing else still has them."""
+    for data in _read_copies(forgetting.call.files().history.folder / "copies").values():
+        forgetting.text.add_wordings_in(data)
+
+
+def saved_copies(forgetting: Forgetting) -> None:
+    history, text = forgetting.call.files().history, forgetting.text
+    folder = history.folder / "copies"
+    copies = _read_copies(folder)
     new_names = {}
     for name, data in copies.items():
         cleaned = text.cleaned_copy(data)

@@ -21,13 +21,12 @@ class Store(NamedTuple):
     purge: Callable[[Forgetting], None]
 
 
-# In the order of purging. The saved copies teach the later purges the entry's earlier wordings, and rewriting
-# REVIEW.md displaces a file.
+# In the order of purging. Rewriting REVIEW.md displaces a file. The saved copies come last, since a `forget` that is
+# run again learns from them what the text was.
 STORES = (
     Store(SHARED_STATE, "muted/*.json", "Mutes of git-ignored notes, with hashes of their text", purges.local_mutes),
     Store(CACHE, "index/*", "The search index and the parsed notes, with every passage", purges.search_index),
     Store(CACHE, "vectors/*", "The passages' vectors. The engine keeps a Qdrant server in step", purges.vectors),
-    Store(STATE, "history.json copies/*", "Steps of undo and snapshots, with copies of files", purges.saved_copies),
     Store(STATE, "review.json", "The open review, which quotes entries and messages", purges.open_review),
     Store(STATE, "turns/*.jsonl", "The turn log, with the end of each message", purges.turn_log),
     Store(STATE, "apart/*", "The current topic and counts of other branches and namespaces", purges.topics_of_branches),
@@ -38,6 +37,7 @@ STORES = (
     Store(STATE, "displaced/*", "Files just replaced, in case a program still writes to them", purges.displaced_files),
     Store(STATE, "entries.db*", "Entries' counts and re-checks, and what waits for the review", purges.uses),
     Store(STATE, "*.damaged-* *.memidx-tmp", "Files that were set aside, or left by a crash", purges.leftovers),
+    Store(STATE, "history.json copies/*", "Steps of undo and snapshots, with copies of files", purges.saved_copies),
     Store(STATE, "sent/*", "Ids and hashes of what each session's model has been sent", purges.nothing),
     Store(STATE, "checked.json replayed.json", "Hashes of blocks checked and turns replayed", purges.nothing),
     Store(STATE, "merges.json", "Ids of the git merges that were looked over", purges.nothing),

@@ -63,6 +63,7 @@ class Connections:
         }
         changed = [path for path, (before, after) in planned.items() if before != after]
         if not dry_run:
+            self._writer.displaced.tidy()
             own = self.record.setdefault(host, {"projects": [], "files": {}, "folders": [], "since": clock.now()})
             own["projects"] = list(dict.fromkeys([*own["projects"], project and str(project)]))
             for path in changed:
@@ -92,6 +93,7 @@ class Connections:
             planned[path] = now, original if untouched else self._removed(Path(path), wanted.get(path), now, original)
         changed = [path for path, (before, after) in planned.items() if before != after]
         if not dry_run and host in self.record:
+            self._writer.displaced.tidy()
             for path in changed:
                 self._writer.write(path, *planned[path])
             for folder in sorted(set(own["folders"]), key=len, reverse=True):

@@ -63,8 +63,8 @@ class Exchange:
     def empty(self) -> None:
         """Wipe the displaced file's text, and go on watching it. One with another hard link is only let go."""
         if self._old.exists() and self._old.stat().st_nlink == 1:
+            os.truncate(self._old, 0)  # First, or after a crash its text would look like a late write, and come back.
             self.expect(_NO_TEXT)
-            os.truncate(self._old, 0)
         else:
             self.drop()
 

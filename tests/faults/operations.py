@@ -115,7 +115,11 @@ def forget(root):
     workspace = adopted(root)
     workspace.add("fact", "The van is parked behind the bakery.")
     entry = workspace.add("fact", "Flour is delivered on Tuesdays.")
+    workspace.recall("Is the flour delivered on Tuesdays?")
     return lambda: Workspace(root).forget(entry.id)
+
+
+forget.purges = b"Tuesdays"
 
 
 def restore(root):

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 from faults import operations, steps
-from helpers import FULL, git, read, tree, write
+from helpers import FULL, everything_under, git, read, tree, write
 
 from indexer import MemidxError, Workspace
 from indexer.adoption import has_left
@@ -30,7 +30,7 @@ class Scene:
 
     def __init__(self, operation, root, home):
         self.root, self.folders = root, (root, home)
-        self.command = operation(root)
+        self.command, self.purged = operation(root), getattr(operation, "purges", None)
         self.written_before = self.lines()
         for folder in self.folders:
             shutil.copytree(folder, f"{folder.parent}/before-{folder.name}")
@@ -103,6 +103,7 @@ def test_a_fault_at_each_step(scene, fault):
         scene.finish(outcome)
         assert not (difference := list(unified_diff(scene.clean, scene.state(), n=0))), str(difference[2:])
         assert scene.history() == scene.steps_to_undo
+        assert not scene.purged or scene.purged not in everything_under(scene.folders[1]), "a copy is left"
 
     # A kill before a read leaves what a kill before the next write does.
     sweep(
