@@ -130,8 +130,11 @@ def _values_between(text: str, start: int, end: int) -> Iterator[Value]:
 
 
 def _end_of_sentence(text: str, label: Label) -> int:
-    end = _END_OF_SENTENCE.search(text, label.end, label.end + REACH)
-    return end.start() if end else label.end + REACH
+    """Where the search for a label's values stops. If the same word comes again, that takes the search on."""
+    again = text.find(text[label.start - 1 : label.end + 1], label.end, label.end + REACH) if label.start else -1
+    limit = again if again >= 0 else label.end + REACH
+    end = _END_OF_SENTENCE.search(text, label.end, limit)
+    return end.start() if end else limit
 
 
 def _values_after(text: str, label: Label) -> Iterator[Value]:

@@ -12,6 +12,7 @@ from indexer.text.secrets.labels import CODE, KEY, LOCK, MAYBE_KEY, PASSWORD, PH
 from indexer.text.secrets.shapes import Span
 
 REACH = 120  # Characters, from a label to a value in the same sentence.
+_JUDGED, _LONGEST = 210, 4000  # Of a value's characters. A long one is judged by its beginning.
 CHARACTER = r"[!-_a-~À-ɏЀ-ӿ]"
 VALUE = re.compile(
     r"\"([^\"\n]{1,200})\"|'([^'\n]{1,200})'(?!\w)|`([^`\n]{1,200})`|[「『“‘«]([^」』”’»\n]{1,200})[」』”’»]"
@@ -35,7 +36,7 @@ class Value(NamedTuple):
 
 
 def value_at(text: str, place: int) -> Value | None:
-    found = VALUE.match(text, place, place + 4000)
+    found = VALUE.match(text, place, place + _JUDGED)
     if not found or found.lastindex is None:
         return None
     if found[3] and text[max(0, place - 10 * REACH) : place].rpartition("\n")[2].count("`") % 2:
@@ -43,6 +44,8 @@ def value_at(text: str, place: int) -> Value | None:
     start, end = found.span(found.lastindex)
     if found[6] is None:
         return Value(text[start:end], start, end, True)
+    if end - place == _JUDGED and (whole := VALUE.match(text, place, place + _LONGEST)):
+        return Value(found[6][:REACH], start, whole.end(), False)
     # The markup and punctuation around a bare value are not part of it.
     word = re.split(r"</|\||&(?=\w+=)|;(?=\w[\w ]*=)|,(?=\w+[:=]|\")", found[6], maxsplit=1)[0].rstrip(".,;:)]}\"'`")
     return Value(word, start, start + len(word), False)

@@ -59,6 +59,8 @@ def is_no_word(value: str) -> bool:
 
 def looks_like_a_password(value: str) -> bool:
     """Whether a value would be taken for a password some way off from its label."""
+    if value.isalpha():
+        return False
     letters, digits = sum(map(str.isalpha, value)), sum(map(str.isdigit, value))
     if len(value) < 6 or letters < 2 or is_no_value(value) or _COMMIT.fullmatch(value) or _ASSIGNMENT.match(value):
         return False
