@@ -45,6 +45,14 @@ class _Run:
         self.log(f"Ran out of time while {self.stage}. Run `memidx sync`, which builds the search index.")
         os._exit(0)
 
+    def keep_deadline_by_signal(self) -> None:
+        """A second guard. While a regular expression is being matched no thread runs, but a signal's handler does."""
+        import _signal  # type: ignore[import-not-found]  # `signal` is slow to import.
+
+        if hasattr(_signal, "setitimer"):
+            _signal.signal(_signal.SIGALRM, lambda *_: os._exit(0))
+            _signal.setitimer(_signal.ITIMER_REAL, _DEADLINE + 0.2)
+
     def print(self, output: bytes) -> None:
         with self.finishing:
             while output:
@@ -136,6 +144,7 @@ def main() -> None:
     run = _Run()
     try:
         _thread.start_new_thread(run.keep_deadline, ())
+        run.keep_deadline_by_signal()
         if sys.argv[1:] in (["-h"], ["--help"]):
             run.print(_USAGE.encode())
         else:

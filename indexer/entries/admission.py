@@ -15,6 +15,7 @@ from indexer.errors import MemidxError, NewerFormat, within_length
 from indexer.notes.record import LONGEST, NODES, Record, masked
 from indexer.text.chinese import simplify
 from indexer.text.frames import printable
+from indexer.text.secrets import MASK
 from indexer.text.size import well_formed
 
 _LONGEST_FIELD = 4000
@@ -153,10 +154,11 @@ def _admit_text(name: str, text: str, without_secrets: str, limit: int) -> None:
     if len(text) > limit:
         raise Refused(f"Not stored: the {name} is over {limit:,} characters. Shorten it, or write a note instead.")
     if text != without_secrets:
+        place = without_secrets.find(MASK) + 1
         raise Refused(
-            f"Refused: the {name} looks like it holds a password, key, token, or card or ID number. "
-            "Nothing was stored. Say where the secret is kept instead. If it is no secret, the user can list the value "
-            "under not_secrets in memidx.toml."
+            f"Refused: the {name} looks like it holds a password, key, token, or card or ID number, from character "
+            f"{place} on. Nothing was stored. Say where the secret is kept instead. If it is no secret, the user can "
+            'add not_secrets = ["that value"] to memidx.toml.'
         )
 
 

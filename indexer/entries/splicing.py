@@ -94,6 +94,12 @@ class Splicer:
         statement = self._locate_statement(stored, statements(text))
         record = edit(Record(statement.verbatim, stored.record.fields))
         assert record is not None
+        if record.content and mask(statement.text).count(MASK) < stored.record.content.count(MASK):
+            # As an entry it would stand without the heading or column for which its secret is masked.
+            raise MemidxError(
+                f"{self.path}:{stored.row.start_line}: holds a secret, so nothing was changed. Edit it by hand, or "
+                f"run `memidx forget {stored.id}`."
+            )
         entries = _lines(statement.bullet, record, successor)
         above = text[: statement.unit_start].split("\n")[:-1]
         rest = _rest_of_unit(text, statement)

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -79,7 +80,7 @@ def test_broken_settings_reach_doctor_and_no_prompt_reaches_the_log(ws, root, pr
 def test_held_locks_do_not_hold_the_prompt(ws, root, private_home):
     with locked(state_folder(root) / "turn.lock", 0, ""), locked(state_folder(root) / "write.lock", 0, ""):
         assert "Restic" in hook("claude-code", stdin=prompt(root))
-    append(root, FULL, "More.\n")
+    shutil.rmtree(cache_folder(root) / "index")
     with locked(cache_folder(root) / "index.lock", 0, ""):
         assert hook("codex", stdin=prompt(root, host="codex")) == ""
     assert "recording a turn" in hook_log(private_home) and "building the search index" in hook_log(private_home)
@@ -97,3 +98,8 @@ def test_the_client_imports_nothing_slow():
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert [name for name in imported if not name.startswith(("_", "indexer")) and name != "time"] == []
     assert len([name for name in imported if name.startswith("indexer")]) == 5
+
+
+def test_the_deadline_holds_while_a_pattern_keeps_every_thread_from_running():
+    code = "import re; from indexer import hook; hook._Run.run = lambda *_: re.match('(a+)+b', 'a' * 99); hook.main()"
+    assert subprocess.run([sys.executable, "-c", code], timeout=20).returncode == 0

@@ -14,6 +14,10 @@ TOKEN = "ghp_" + "a1B2c3D4e5" * 4
         ("key sk-proj-" + "Ab3dEf6h" * 4, "Ab3dEf6h"),
         ("AKIA" + "ABCDEFGH23456789", "ABCDEFGH"),
         ("password: hunter2", "hunter2"),
+        ("The old password Birch77x has expired; the new one is Maple4rain", "Maple4"),
+        ("I lost the printer password. It's Maple4rain", "Maple4"),
+        ("Recovery codes: 4k7m-92xd, 81vb-3q6t", "81vb"),
+        ("p/w: /Maple4rain", "Maple4"),
         ("## Disk passphrase\n\nmaple rain cellar spoon\n", "cellar"),
         ("ssh as dana, pw `maplerain`", "maplerain"),
         ("The app password that we made: wkrt plsa zomq hfde", "zomq"),
@@ -98,6 +102,7 @@ def test_secrets_are_masked_on_the_same_lines(text, secret):
         "The password is kept in the vault.",
         "Password reset links expire after an hour.",
         "token budget: 800",
+        "重置密码的接口是 PATCH /v1/me",
         "It adds `&password=` when set, and `?role=guest2` otherwise.",
         "密碼欄位是 `user_secret`，鍵是 `basket:v3:{id}`",
         "The new door lock cost 3200 dollars, and admin uses react@18.2.0 (web#1234).",
@@ -161,3 +166,18 @@ def test_the_user_can_allow_a_value_and_take_that_back(ws, root):
     assert "Showroom2026" in ws.add("fact", "The kiosk password is Showroom2026").content
     (root / "memidx.toml").write_text(settings, "utf-8")
     assert not ws.search("Showroom2026")
+
+
+def test_a_long_name_that_starts_like_an_algorithm_is_judged_at_once():
+    text = "The secret is oauth2-" + "-".join(["production", "dashboard", "rotation"] * 6) + "-2026"
+    assert mask(text) == text  # With a pattern that can split those letters in many ways, this never ends.
+
+
+@pytest.mark.parametrize(
+    "note", ["## Router password\n\n- Tulip99x\n", "## Router\n\n| Box | Password |\n|--|--|\n| nas | Tulip99x |\n"]
+)
+def test_a_correction_does_not_take_a_secret_away_from_its_label(ws, root, note):
+    append(root, FULL, f"\n{note}")
+    with pytest.raises(MemidxError, match="holds a secret"):
+        ws.correct(ws.search("router")[0].id, "It is in the vault")
+    assert "Tulip99x" not in str(ws.export())

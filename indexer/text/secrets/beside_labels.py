@@ -34,7 +34,7 @@ _VERB = re.compile(
 )
 _NO_LINK = re.compile(rf"{WHOSE}{ASIDE}(?: (?:\w+ )?to )|[碼码]?{SPACE}")
 _REST_OF_NAME = re.compile(r"\w*+=|[!-~]*")  # As in PASSWORD_PROD=X, or in a path.
-_END_OF_SENTENCE = re.compile(r"[.!?;](?:\s|$)|[。！？；|]|\n(?![a-z是為为])")
+_END_OF_SENTENCE = re.compile(r"[.!?](?! It(?:'s| is))(?:\s|$)|;(?! the new)(?:\s|$)|[。！？；|]|\n(?![a-z是為为])")
 _VALUE_FIRST = re.compile(
     rf"(?<!{CHARACTER})(\S{{4,60}}) ?(?:(?:is|as) (?:the|my|our|its)|[當当作]|是)[\w' -]{{0,24}}\Z"
 )
@@ -48,6 +48,7 @@ _IN_A_COMMAND = re.compile(
     r"|echo (?=\S{4,60} ?\| ?sudo -s))",
     re.IGNORECASE,
 )
+_ANOTHER_NOUN = re.compile("(?![是為为成係了改換换設设置就也都已經经現现在目前統统一還还])[一-鿿]")  # As in 密碼接口是.
 _IN_CODE = re.compile(r"(?i:pass|pw)|[,)]$")  # As in `connect(password=db_password)`.
 _GROUPS = re.compile(r"\b(?:[A-Za-z\d]{4} ){3,7}[A-Za-z\d]{4}\b")  # As an app password or a TOTP seed is shown.
 _DIGIT = re.compile(r"\d")
@@ -107,7 +108,7 @@ def _is_plain_password(text: str, label: Label, link: str, value: Value) -> bool
         return False
     if label.kind == KEY:
         return link == "=" and len(value.text) > 7 and text[label.start : label.end].isupper()
-    if label.kind not in (PASSWORD, PHRASE):
+    if label.kind not in (PASSWORD, PHRASE) or _ANOTHER_NOUN.match(link.strip()):
         return False
     if label.is_weak and not re.search(r"user|login|admin|root", text[max(0, label.start - 40) : label.start], re.I):
         return False
@@ -162,7 +163,8 @@ def _in_the_sentence(text: str, label: Label) -> Iterator[Span]:
     """The values further on in a label's sentence, and one that stands before it: "X is the password"."""
     for value in _values_after(text, label):
         is_another_number = label.kind == CODE and re.search(r", [^\W\d]", text[label.end : value.start])
-        if is_secret_from_afar(label, value) and not is_another_number:
+        is_next_code = label.kind == CODE and text[label.end - 1] == "s" and values.is_a_code(value.text)
+        if is_next_code or (is_secret_from_afar(label, value) and not is_another_number):
             yield value.start, value.end
     groups = _GROUPS.search(text, label.end, _end_of_sentence(text, label))
     if groups and label.kind != CODE and re.search(r"(?i)\b[b-df-hj-np-tv-xz]{4}\b|[a-z]\d", groups[0]):

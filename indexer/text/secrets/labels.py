@@ -20,8 +20,8 @@ _WORDS = {
         密碼鎖 密码锁 門[禁鎖] 门[禁锁] 鎖屏 锁屏 保[險险][箱櫃柜]""",
     PASSWORD: r"""pass(?:word|wd|code|wort|ord)s? passwörter kennwort wachtwoord lösenord adgangskode salasana
         contrase[ñn]as? senhas? palavra-passe mots?\sde\spasse has[łl]o heslo jelszó şifre(?:si)? parola парол[ья]
-        mật\skhẩu kata\ssandi パスワード 비밀번호 비번 密[碼码] 口令 授[權权][碼码] pwd pw psk mdp clave pass
-        opens?\swith unlocks?\swith""",
+        mật\skhẩu kata\ssandi パスワード 비밀번호 비번 密[碼码] 口令 授[權权][碼码] mima
+        pwd pw p/w pass?wo?rd psk mdp clave pass opens?\swith unlocks?\swith""",
     CODE: r"""pin puk codes? código codice код cv[vc] combination combo geheimzahl 暗証番号
         解[鎖锁][碼码] 安全[碼码] 提取[碼码] 恢[復复][碼码] 備用碼 备用码""",
     MAYBE_KEY: r"secrets? tokens? keys? seed schlüssel clé chave chiave ключ 密[鑰钥] 秘钥 金鑰 令牌 權杖 トークン",

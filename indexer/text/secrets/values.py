@@ -7,7 +7,7 @@ from indexer.text.secrets.shapes import kinds_of
 
 # A stand-in for a secret, or the place where it is kept.
 _PLACEHOLDER = re.compile(
-    r"$|\$[{(]|\$[A-Z_][A-Z_\d]*$|\$[a-z_]+$|%\w+%$|[<{\[(\])}]|\.{0,2}/[\w.-]*(?:/|$)|~/|[a-z+]+://|[A-Z]:\\|--?[a-z-]+$"
+    r"$|\$[{(]|\$[A-Z_][A-Z_\d]*$|\$[a-z_]+$|%\w+%$|[<{\[(\])}]|\.{0,2}/(?:[\w.-]*/|[a-z.-]*$)|~/|[a-z+]+://|[A-Z]:\\|--?[a-z-]+$"
     r"|[A-Z][A-Z\d]*(?:_[A-Z][A-Z\d]*)+$"  # An environment variable.
     r"|[A-Za-z_][\w.:]*[(\[](?![^()\[\]]*[!@#])|[A-Za-z_]+(?:\.[A-Za-z_]+)+!?$"  # Code, a file or a host.
     r"|\w+(?:::|<\w)|.*\{\w+\}|(?i:ctrl|cmd|alt|shift)\+|[\w./-]+\.[a-z]{2,4}(?::\d+)?$"
@@ -17,7 +17,7 @@ _PLACEHOLDER = re.compile(
 # What stands near "password" in technical prose, and has digits without being one.
 _TECHNICAL = re.compile(
     r"(?i:(?:sha|md|aes|rsa|argon|pbkdf|base|utf|wpa|oauth|auth|tls|ssl|hs|rs|es|ed|fido|ipv|iso|rfc|pkcs|u?int|x)"
-    r"[-_]?\d[\d.]*(?:id|[a-z]|[-_/][a-z]+\d*)*|\dfa)"
+    r"[-_]?\d[\d.]*+[a-z]{0,2}+(?:[-_/][a-z]++\d*+)*+|\dfa)"
     r"|v?\d+(?:\.[\dx]+)+[\w+-]*|\d{4}[-/]\d\d?(?:[-/]\d\d?)?(?:T[\d:.]+Z?)?|\d\d?[-/:]\d\d?(?:[-/:]\d+)?"
     r"|\d{1,3}(?:[+%]|-?[a-z]{1,2}|-[a-z]+)?|[A-Z]{2,8}-\d{1,5}|#\d+"
 )
