@@ -75,9 +75,7 @@ class Ledger:
             now = (renames.get(topic, topic) for topic in turn.sections_hit)
             turn.sections_hit = [topic for topic in dict.fromkeys(now) if topic in topics]
         counts = self.shared.miss_count
-        if self.view.catalog.is_behind:  # A topic that is missing may only have been edited.
-            self.shared.miss_count = dict.fromkeys(topics, 0) | counts
-        elif list(counts) != list(topics):
+        if list(counts) != list(topics):
             self.names_what_is_gone = not counts.keys() <= topics.keys()
             counts = {**{renames[old]: count for old, count in counts.items() if old in renames}, **counts}
             self.shared.miss_count = {topic: counts.get(topic, 0) for topic in topics}
@@ -180,6 +178,8 @@ class Ledger:
 
     def save(self) -> bool:
         """Write the session, the shared state and the topic file. Returns whether the topic file changed."""
+        if self.view.catalog.is_behind:  # Topics that were only edited look gone, and must not lose their counts.
+            return False
         shared, session, before = self.shared, self.session, self._on_file
         current = CurrentTopic(one_line(session.topic or "", LONGEST_NAME) or None, session.summary)
         if current != before:

@@ -99,14 +99,11 @@ class SearchIndex:
         old = load_catalog(self._folder, layout.settings.parsing, self._view.catalog if self._view else None)
         if old is None:
             return None
-        changed = [
-            new for path, new in found.files.items() if path not in old.notes or old.notes[path].signature != new
-        ]
-        if sum(size for _, _, size, _ in changed) < _BYTES_A_PROMPT_WAITS_FOR:
+        from indexer.search.behind import bytes_to_read, still_true
+
+        if bytes_to_read(old, layout, found) < _BYTES_A_PROMPT_WAITS_FOR:
             with suppress(BusyError):
                 return self._update(layout, rebuild=False)
-        from indexer.search.behind import still_true
-
         self.was_behind = True
         return View(still_true(old, layout, found), Segments(self._folder, old.generation))
 
@@ -145,7 +142,7 @@ class SearchIndex:
             withdrawn = {*found.excluded, *(path for path, loaded in changed.items() if loaded.note.private)}
             # A deleted document lingers in its segment, and a note made private must not.
             if old is None or (withdrawn and any(row and row.path in withdrawn for row in old.rows)):
-                remove_all_but(folder, set() if rebuild or old else {*FILES_OF_SYNC})
+                remove_all_but(folder, set() if rebuild or withdrawn else {*FILES_OF_SYNC})
                 old = Catalog(parsing)
                 changed = {path: note_cache.load(layout, path, signature) for path, signature in found.files.items()}
             note_cache.forget_all_but(found)

@@ -54,7 +54,7 @@ def save(files: WorkspaceFiles) -> None:
     cache = files.note_cache
     notes, on_disk = cache.loaded(), cache.on_disk or {}
     sizes = {path: loaded.signature[2] for path, loaded in notes.items() if loaded.signature}
-    if sum(sizes.values()) < _BYTES_WORTH_SAVING and not on_disk:
+    if sum(sizes.values()) < _BYTES_WORTH_SAVING and not _path(files, PARSED_NOTES).exists():
         return
     if cache.keywords != _read(files, KEYWORDS):
         _write(files, KEYWORDS, cache.keywords)
@@ -63,7 +63,7 @@ def save(files: WorkspaceFiles) -> None:
     is_withdrawn = any(
         path not in notes or (notes[path].note.private and not saved.note.private) for path, saved in on_disk.items()
     )
-    if is_withdrawn or sum(sizes[path] for path in unsaved) >= _BYTES_WORTH_SAVING:
+    if is_withdrawn or not on_disk or sum(sizes[path] for path in unsaved) >= _BYTES_WORTH_SAVING:
         _write(files, PARSED_NOTES, {path: _packed(loaded) for path, loaded in notes.items()})
         cache.on_disk = dict(notes)
 

@@ -7,13 +7,15 @@ from helpers.hooks import added_context, prompt
 from indexer.config.folders import cache_folder
 from indexer.search import index
 from indexer.storage.locks import locked
+from indexer.workspace import open_workspace_of
 
 VALVE = "why does the irrigation valve stick open?"
 
 
 @pytest.fixture(params=["much has changed", "the index is locked"])
 def ask(request, ws, root, monkeypatch):
-    ws.recall(VALVE)
+    for _ in range(4):
+        ws.recall(VALVE)
 
     def ask(question):
         return added_context(ws, "claude-code", prompt(root, question, session_id=question))
@@ -32,7 +34,7 @@ def test_blocks_that_are_still_there_are_given_at_their_new_lines(root, ask):
     line = next(number for number, text in enumerate(read(root, FULL).split("\n"), 1) if "Restic" in text)
     answer = ask(BACKUPS)
     assert "Restic" in answer and f"{FULL}:{line}" in answer
-    assert "solenoid" not in ask(VALVE) and "Greenhouse" in state(root)["miss_count"]
+    assert "solenoid" not in ask(VALVE) and state(root)["current_topic"] == "Greenhouse"
 
 
 @pytest.mark.parametrize("how", ["private", "excluded", "deleted"])
@@ -54,3 +56,15 @@ def test_without_a_watcher_the_index_catches_up_by_itself(ws, root):
     assert eventually(
         lambda: "two days" in hook("codex", stdin=prompt(root, "how long does the kiln cool?", host="codex"))
     )
+
+
+@pytest.mark.parametrize("how", ["private", "excluded"])
+def test_a_prompt_does_not_wait_for_the_rebuild_that_purges_a_small_note(ws, root, monkeypatch, how):
+    write(root, {"memory/a.md": "wombat\n"})
+    ws.search("wombat")
+    monkeypatch.setattr(index, "_BYTES_A_PROMPT_WAITS_FOR", 200)
+    if how == "private":
+        write(root, {"memory/a.md": "---\nprivate: true\n---\nwombat\n"})
+    else:
+        append(root, "memidx.toml", 'exclude = ["a.md"]\n')
+    assert "Restic" in added_context(ws, "claude-code", prompt(root)) and open_workspace_of(ws).index.was_behind

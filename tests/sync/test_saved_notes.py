@@ -47,3 +47,9 @@ def test_forget_purges_it(saved, root):
     assert b"piano" in saved.read_bytes()
     Workspace(root).forget(Workspace(root).search("piano")[0].id)
     assert b"piano" not in everything_under(cache_folder(root))
+
+
+def test_what_was_saved_under_other_settings_does_not_linger(saved, root):
+    append(root, "memidx.toml", 'exclude = ["diary.md", "parts.md"]\nnot_secrets = ["Showroom2026"]\n')
+    Workspace(root).sync()
+    assert b"wombat" not in everything_under(cache_folder(root))
