@@ -3,7 +3,6 @@
 import re
 import tomllib
 from collections.abc import Collection
-from itertools import count
 from typing import Any
 
 _CONFLICT_MARKER = re.compile(r"^(?:[<|>]{7}(?: .*)?|={7})$", re.MULTILINE)
@@ -16,25 +15,32 @@ def read_both_sides(text: str, lists: Collection[str]) -> tuple[dict[str, Any], 
 
     The `lists` are joined, so whatever either side excluded stays excluded. Of other values the last counts.
     """
-    numbers = count()
-    text = _ITEM_WITHOUT_COMMA.sub(r"\1,", _CONFLICT_MARKER.sub("", text))
-    statements = tomllib.loads(_KEY.sub(lambda _: f"{next(numbers)}.", text))  # Each under a key of its own.
-    if not all(key.isdigit() and isinstance(statement, dict) for key, statement in statements.items()):
-        raise ValueError("It has a table, or a key in quotes.")
+    *statements, last = _KEY.split(_ITEM_WITHOUT_COMMA.sub(r"\1,", _CONFLICT_MARKER.sub("", text)))
     table: dict[str, Any] = {}
     disputed = []
-    for statement in statements.values():
+    for statement in (*map(_with_list_closed, statements), tomllib.loads(last)):
         for name, value in statement.items():
             earlier = table.get(name, value)
             if isinstance(earlier, dict) and isinstance(value, dict):
                 value = {**earlier, **value}
             elif earlier != value and name.lower() in lists:
-                value = _as_list(earlier) + _as_list(value)
+                value = _joined(earlier, value)
             elif earlier != value:
                 disputed.append(name)
             table[name] = value
     return table, disputed
 
 
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+def _with_list_closed(statement: str) -> dict[str, Any]:
+    """A statement that another follows. If each side added a list, git keeps only one closing bracket for the two."""
+    try:
+        return tomllib.loads(statement)
+    except tomllib.TOMLDecodeError:
+        return tomllib.loads(f"{statement}\n]")
+
+
+def _joined(first: Any, second: Any) -> list[Any]:
+    """The items of both. An exception such as "!team.md" holds only if both have it."""
+    first, second = (side if isinstance(side, list) else [side] for side in (first, second))
+    items = [*second, *(item for item in first if item not in second)]
+    return [item for item in items if not str(item).startswith("!") or (item in first and item in second)]

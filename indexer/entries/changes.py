@@ -177,7 +177,7 @@ def _reword(reader: EntryReader, draft: Draft, stored: StoredEntry, content: str
     return Outcome(stored.id, conflicts=tuple(finding.conflicts(reader, record)))
 
 
-def _is_kept_closer(reader: EntryReader, stored: StoredEntry) -> bool:
+def is_in_closed_note(reader: EntryReader, stored: StoredEntry) -> bool:
     """Whether a memory stands in a note that is less open than the content file, where new entries go."""
     return is_more_open(Git(reader.layout.root), reader.layout.content_file, stored.row.path)
 
@@ -185,7 +185,7 @@ def _is_kept_closer(reader: EntryReader, stored: StoredEntry) -> bool:
 def _move(reader: EntryReader, draft: Draft, stored: StoredEntry, topic: str) -> None:
     if MASK in stored.record.line():
         raise MemidxError(f"{stored.id} holds a secret, so it is not copied. Move its line by hand.")
-    if _is_kept_closer(reader, stored):
+    if is_in_closed_note(reader, stored):
         raise MemidxError(
             f"{stored.row.path}: is git-ignored or has fewer readers than {reader.layout.content_file}, so {stored.id} "
             "is not moved there. Move its line by hand."
@@ -295,7 +295,7 @@ def correct(
     if record.content == old.record.content:
         raise MemidxError(f"{old.id} already says that, so nothing was changed.")
     topic = old.row.topic if old.row.path == reader.layout.content_file else None
-    is_kept_closer = _is_kept_closer(reader, old)
+    is_kept_closer = is_in_closed_note(reader, old)
     if is_kept_closer:
         draft.require_of_this_branch(old, "Change it there.")
     outcome = add(reader, draft, record, topic, ignoring=old.id)

@@ -30,21 +30,23 @@ def refile_after_merges(call: Call, files: WorkspaceFiles) -> list[str]:
     Each merge is looked at once, so a line that the user then moves stays where they put it.
     """
     path, record = files.layout.content_file, call.state_folder / "merges.json"
-    joins = {join.side: join for join in files.git.recent_joins(path)[::-1]}
+    joins = {f"{join.side[:12]} {join.result[:12]}": join for join in files.git.recent_joins(path)[::-1]}
     seen = own_files.load_record(record, lambda saved: list(saved.get("seen", ())), call.warn) if joins else []
-    new = [join for side, join in joins.items() if side not in seen]
+    new = {name: join for name, join in joins.items() if name not in seen}
     if not new:
         return []
     strays: Strays = {}
-    for join in new:
+    for join in new.values():
         strays |= _strays(files.git, path, join)
     has_changed = False
     if strays:
         losses.take_snapshots(files)
         has_changed = files.writer.edit(path, partial(_with_entries_refiled, path, strays))
         losses.take_snapshots(files, ours=True)
+        if has_changed:
+            call.warn(f"{path}: a git merge had left entries under another topic's heading. They were moved back.")
         call.warn(*_warnings(path, files.writer.read(path) or b"", strays))
-    own_files.save_record(record, {"seen": [*seen, *(join.side for join in new)][-_JOINS_REMEMBERED:]})
+    own_files.save_record(record, {"seen": [*seen, *new][-_JOINS_REMEMBERED:]})
     return [path] if has_changed else []
 
 
@@ -63,7 +65,7 @@ def _topic_by_line(data: bytes) -> dict[str, str]:
 def _strays(git: Git, path: str, join: Join) -> Strays:
     """The lines that one side added, and that ended up under a heading which that side never saw."""
     base = git.merge_base(join)
-    if base in ("", join.side):
+    if base in ("", join.side, join.other_side):  # Then only one side had changes.
         return {}
     old = set(bare_lines(decode(git.version(base, path)).text))
     written, joined = _topic_by_line(git.version(join.side, path)), _topic_by_line(git.version(join.result, path))

@@ -18,6 +18,7 @@ from indexer.storage import own_files
 from indexer.storage.history import Operation
 from indexer.sync import losses
 from indexer.sync.refreshing import sync_index, tidy_turn_state
+from indexer.sync.stashes import hold_index_for_stash
 from indexer.workspace_files import WorkspaceFiles
 
 P = ParamSpec("P")
@@ -105,7 +106,8 @@ class EntryTransaction:
     def sync(self) -> None:
         """Bring MEMORY.md up to date. The entry is stored by now, so a failure must not look as if it were not."""
         try:
-            self.sync_or_fail()
+            if not hold_index_for_stash(self.call, self.files):
+                self.sync_or_fail()
         except (OSError, MemidxError) as error:
             self.call.warn(f"{describe(error)} The change is made, and the next sync will bring the index up to date.")
 

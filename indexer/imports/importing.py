@@ -21,6 +21,12 @@ from indexer.verify.staging import short_term_of
 @read_only
 def export(call: Call) -> dict[str, Any]:
     reader = reader_of(call)
+    git, content_file = Git(call.root), call.layout.content_file
+    for path in sorted({row.path for row in reader.view.catalog.rows if row and row.record}):
+        if is_more_open(git, content_file, path):
+            call.warn(
+                f"{path}: is git-ignored or has few readers, and the export holds its entries. Keep it as closed."
+            )
     return formats.export(reader, Graph(reader, call.warn).before)
 
 

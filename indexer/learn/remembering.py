@@ -10,6 +10,7 @@ from indexer.entries.draft import Draft
 from indexer.entries.model import CLASSES, INFERRED, STARTING_CONFIDENCE, SURE, USER, Added
 from indexer.entries.reader import EntryReader, StoredEntry
 from indexer.entries.uses import Uses
+from indexer.errors import MemidxError
 from indexer.language.claims import claims_of
 from indexer.language.extraction import CORRECTION, REQUEST, Finding, choices
 from indexer.language.markers import PREFERENCE
@@ -77,8 +78,14 @@ def store(reader: EntryReader, draft: Draft, found: Finding, approved: bool = Fa
     record = as_record(found)
     if approved and not found.explicit:  # A person has confirmed what was only inferred.
         record = record.changed(confidence=SURE)
-    wrong = finding.conflicts(reader, record) if found.intent == CORRECTION else []
-    if len(wrong) != 1 or not _may_be_struck(reader, wrong[0].stored, record):
+    wrong = finding.conflicts(reader, record)
+    if found.intent != CORRECTION or len(wrong) != 1 or not _may_be_struck(reader, wrong[0].stored, record):
+        closed = next((one.stored for one in wrong if changes.is_in_closed_note(reader, one.stored)), None)
+        if closed and not approved:
+            raise MemidxError(
+                f"Not stored: it is about {closed.row.path}, which is git-ignored or has fewer readers than "
+                f"{reader.layout.content_file}. Run `memidx correct {closed.id}` with it, which keeps it there."
+            )
         return changes.add(reader, draft, record, None)
     old = wrong[0].stored
     reason = phrases(reader.layout.settings.language)["corrected"]

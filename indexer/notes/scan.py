@@ -15,7 +15,7 @@ from zlib import crc32
 from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, Layout, beginning_of
 from indexer.reading import LARGEST_FILE
-from indexer.text.copy_names import original_of_conflict, possible_original
+from indexer.text.copy_names import possible_original
 from indexer.text.frames import printable
 from indexer.text.size import split_lines, well_formed
 
@@ -78,8 +78,8 @@ def is_excluded(layout: Layout, path: str) -> bool:
 
 
 def _is_copy_of_private_note(layout: Layout, path: str) -> bool:
-    """Whether a path is a private note's conflicted copy. The conflict may be that only one side made it private."""
-    original = original_of_conflict(path)
+    """Whether a path is named like a private note's copy. A conflict may be that only one side made it private."""
+    original = possible_original(path)
     if original == path:
         return False
     from indexer.notes.front_matter import read_front_matter

@@ -4,13 +4,14 @@ import os
 import time
 from contextlib import suppress
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from indexer import clock
 from indexer.errors import MemidxError
 from indexer.reading import read_within
-from indexer.text.copy_names import original_of_conflict
+from indexer.text.copy_names import possible_original
 
 if TYPE_CHECKING:
     from subprocess import CompletedProcess
@@ -60,11 +61,7 @@ class Git:
     def branch(self) -> str:
         """What is checked out, spelled as in a HEAD file, since snapshots of earlier releases hold that."""
         name = self._text("symbolic-ref", "--quiet", "HEAD")
-        return f"ref: {name}" if name else self.commit_id("HEAD")
-
-    def commit_id(self, revision: str) -> str:
-        """The full id of a commit, or empty if there is none by that name."""
-        return self._text("rev-parse", "--verify", "--quiet", f"{revision}^{{commit}}")
+        return f"ref: {name}" if name else self._text("rev-parse", "--verify", "--quiet", "HEAD")
 
     def version(self, revision: str, path: str) -> bytes:
         """A file as a commit has it. Empty if it has none."""
@@ -80,18 +77,20 @@ class Git:
     def would_block_a_stash(self, path: str) -> bool:
         """Whether git would refuse to pop a recent stash once this file is changed, and would not refuse now."""
         recent = [commit for commit, made in self.stashes().items() if clock.now() - made < _STASH_IS_FORGOTTEN_AFTER]
-        if not any(self.version(commit, path) != self.version(f"{commit}^", path) for commit in recent):
-            return False
-        return not self.modified([path])
+        for stash in recent:
+            # A stash whose version has been committed since was applied, and only not dropped.
+            if self.version(stash, path) not in (self.version(f"{stash}^", path), self.version("HEAD", path)):
+                return not self.modified([path])
+        return False
 
     def ignored(self, paths: list[str]) -> set[str]:
-        """The paths that git ignores, and those that are links to an ignored file, or conflicted copies of one."""
+        """The paths that git ignores, and those that are links to an ignored file, or named like copies of one."""
         if self.folder is None:
             return set()
         names = {}
         for path in paths:
             behind = os.path.relpath(os.path.realpath(self.root / path), self.root)
-            names[path] = {path, original_of_conflict(path), path if behind.startswith("..") else behind}
+            names[path] = {path, possible_original(path), path if behind.startswith("..") else behind}
         found = self._ignored_among(sorted(set().union(*names.values())))
         return {path for path in paths if names[path] & found}
 
@@ -186,9 +185,19 @@ class Git:
         joins = []
         for merge, *parents in map(str.split, merges.splitlines()):
             joins += [Join(parents[0], parents[1], merge), Join(parents[1], parents[0], merge)]
-        if before := self.commit_id("ORIG_HEAD"):
-            joins.append(Join(before, "HEAD", "HEAD"))
-        return joins
+        return [*self._last_rebase(), *joins]
+
+    def _last_rebase(self) -> list[Join]:
+        """The last finished rebase among the recent moves of HEAD, if there is one."""
+        moves = self._text("log", "--walk-reflogs", "--no-show-signature", "-n", "200", "--format=%H %gs", "HEAD", "--")
+        result = ""
+        for (commit, _, said), (before, _, _) in pairwise(line.partition(" ") for line in moves.splitlines()):
+            step = said.partition(":")[0]
+            if step.endswith("(finish)"):
+                result = result or commit
+            elif result and step.endswith("(start)"):
+                return [Join(before, commit, result)]
+        return []
 
     def merge_base(self, join: Join) -> str:
         return self._text("merge-base", join.side, join.other_side)

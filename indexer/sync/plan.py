@@ -81,7 +81,10 @@ def plan_sync(files: WorkspaceFiles, moves: Moves, summary: list[str]) -> Plan:
     decoded = decode(template(layout.settings.language, INDEX_FILE).encode() if before is None else before)
     if layout.kind == "hermes" or (decoded.doubt and "memidx:begin" not in decoded.text):
         return plan
-    plan.warnings += misnamed_files(layout) + _pointers_to_withdrawn(notes, found.excluded)
+    plan.warnings += misnamed_files(layout)
+    is_merged = decoded.text.count("memidx:end") > 1
+    if not is_merged:  # Until this sync has sorted them out, the other side's generated lines look hand-written.
+        plan.warnings += _pointers_to_withdrawn(notes, found.excluded)
     ignored = files.git.ignored([*files.memory_files, *notes])
     if INDEX_FILE not in ignored:
         unpublished = tuple({block.topic[:80] for path in ignored & notes.keys() for block in notes[path].blocks})
@@ -92,7 +95,7 @@ def plan_sync(files: WorkspaceFiles, moves: Moves, summary: list[str]) -> Plan:
     if page.rescued:  # Perhaps a region that this machine never saw. What we would write now is ours as well.
         unedited = Page([line for line in page.lines if line.rstrip("\r\n") not in page.rescued], page.newline)
         page = open_page(files, decoded.text, listing_of(files, unedited, notes))
-    _drop_retired_again(page, notes.get(layout.content_file), is_merged=decoded.text.count("memidx:end") > 1)
+    _drop_retired_again(page, notes.get(layout.content_file), is_merged)
     plan.rescued = page.rescued
     chars_left, lines_left = _room(files, page)
     plan.crowded = chars_left < layout.settings.index_chars / 4 or lines_left < layout.settings.index_lines / 4

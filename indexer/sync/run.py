@@ -31,6 +31,8 @@ def check(files: WorkspaceFiles) -> SyncReport:
     if plan.content_after != plan.content_before:
         changed.append(files.layout.content_file)
     warnings = plan.warnings + list(map(str, losses.open_losses(files)))
+    if plan.drift and files.git.would_block_a_stash(INDEX_FILE):
+        warnings.append(f"{INDEX_FILE}: has a change in a git stash. Pop or drop that before you sync, or git refuses.")
     return SyncReport(not plan.drift, changed, plan.moves, len(plan.rescued), warnings)
 
 
@@ -60,10 +62,9 @@ def _apply(files: WorkspaceFiles, plan: Plan, changed: list[str]) -> None:
         if operation:
             operation.moved = list(dict.fromkeys([*operation.moved, *(move.topic for move in plan.moves)]))
             _copy(files, plan, mode, changed)
-        if plan.index_after != plan.index_before:
-            mode &= shared_mode(files.layout.root, plan.sources)
-            if files.writer.narrow(INDEX_FILE, mode):
-                plan.warnings.append(f"{INDEX_FILE}: now has the narrower permissions of a note that it lists.")
+        mode &= shared_mode(files.layout.root, plan.sources)
+        if files.writer.narrow(INDEX_FILE, mode):
+            plan.warnings.append(f"{INDEX_FILE}: now has the narrower permissions of a note that it lists.")
         if files.writer.write(INDEX_FILE, plan.index_before, plan.index_after, mode):
             changed.append(INDEX_FILE)
             losses.take_snapshot(files, INDEX_FILE, plan.index_after, ours=True)

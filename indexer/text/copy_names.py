@@ -4,11 +4,12 @@ import re
 from functools import lru_cache
 
 _END = r"(?=(?:\.md|\.markdown)?(?:/|$))"
-# Syncthing; Dropbox, Nextcloud and Seafile, in several languages; ownCloud and Nutstore; git mergetool.
+# Syncthing; Dropbox, Nextcloud and Seafile, in several languages; ownCloud and Nutstore; Synology; git mergetool.
 _CONFLICTED = (
     r"\.sync-conflict-[\w-]+"
-    r"| ?[(（\[][^()（）/]{0,80}?(?:confli[ck]t|conflit|[衝冲]突|競合|конфликт)[^()（）/]{0,80}+[)）\]]"
-    r"|[_-](?:conflict(?:ed)?|NSConflict|[衝冲]突)[_-][^/.]{0,60}?\d{4}[^/.]{0,40}+"
+    r"| ?[(（\[][^()（）/]{0,80}?(?:[ck]onfli[ck]t|conflit|[衝冲]突|競合|конфликт)[^()（）/]{0,80}+[)）\]]"
+    r"|[_-]conflict(?:ed)?[_-][^/.]{0,60}?\d{4}[^/.]{0,40}+|-(?:NSConflict|[衝冲]突)-[^/.]{1,80}+"
+    r"|_[^_/]{1,40}_\w{3}-\d\d-\d{6}-\d{4}_\w{0,12}Conflict(?:_\d)?"
     r"|_(?:BACKUP|BASE|LOCAL|REMOTE)_\d+"
 )
 # iCloud, Google Drive, OneDrive and file managers. People also choose such names themselves.

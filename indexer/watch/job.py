@@ -10,11 +10,12 @@ from indexer.call import Call, OpenWorkspace
 from indexer.config import settings
 from indexer.config.folders import state_folder
 from indexer.entries.transaction import EntryTransaction
-from indexer.notes.layout import INDEX_FILE, TOPIC_FILE
+from indexer.notes.layout import TOPIC_FILE
 from indexer.notes.record import MAIN
 from indexer.notes.scan import scan, signature_of
 from indexer.places import WATCHER_LOCK
 from indexer.sync.refreshing import sync_index, tidy_turn_state
+from indexer.sync.stashes import hold_index_for_stash
 from indexer.watch.loop import NextSync, Survey
 from indexer.workspace_files import WorkspaceFiles
 
@@ -71,8 +72,7 @@ class SyncJob:
     def _sync_index(self, call: Call, files: WorkspaceFiles) -> tuple[NextSync, list[str]]:
         if files.git.unfinished():
             return NextSync.AGAIN_LATER, []
-        if files.git.would_block_a_stash(INDEX_FILE):
-            call.warn(f"{INDEX_FILE}: is left as it is for up to a day, so that `git stash pop` works.")
+        if hold_index_for_stash(call, files):
             return NextSync.AFTER_STASH, []
         may_move = not files.history.journal.moves_paused
         is_quiet = self._is_quiet(files.memory_files)

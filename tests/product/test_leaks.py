@@ -6,6 +6,8 @@ import pytest
 from helpers import FULL, append, commit, git, memidx, memidx_json, read, tree, write
 
 from indexer import MemidxError, Workspace
+from indexer.learn.extracting import learn_from
+from indexer.workspace import open_workspace_of
 
 PAY = "memory/local/pay.md"
 SALARY = "# Pay\n\n- My salary at Fernhill is 91000 euros.\n"
@@ -54,6 +56,14 @@ def test_a_correction_stays_in_the_closed_note(ws, root, open_text):
     text = open_text()
     assert "van is blue" in text and "Fernhill" not in text
     memidx(root, "timeline", "check")
+    assert ws.export() and "the export holds its entries" in ws.warnings[0]
+
+
+def test_a_remark_about_a_closed_note_waits_for_the_review(ws, root, open_text):
+    with open_workspace_of(ws).call() as call:
+        learn_from(call, "No, my salary at Fernhill is 97000 euros.", "1")
+    assert "Fernhill" not in open_text()
+    assert any("97000" in str(proposal) for proposal in ws.review().proposals)
 
 
 def test_a_closed_note_is_not_imported(ws, root, open_text):
@@ -86,6 +96,9 @@ COPIES = [
     "diary (conflicted copy 2026-03-01 091500).md",
     "diary (Dana 的冲突副本 2026-03-01).md",
     "diary_conflict-20260301-091500.md",
+    "diary (in Konflikt stehende Kopie von Dana).md",
+    "diary-冲突-dana_Win11.md",
+    "diary_DANAPC_Mar-01-091500-2026_Conflict.md",
 ]
 
 
@@ -103,7 +116,10 @@ def test_a_conflicted_copy_is_as_private_or_ignored_as_its_original(ws, root):
     commit(root)
     append(root, ".gitignore", "/memory/bees.md\n")
     write(root, {"memory/diary.md": f"---\nprivate: true\n---\n{SALARY}", f"memory/{COPIES[0]}": SALARY})
-    write(root, dict.fromkeys(["memory/bees.md", "memory/bees (conflicted copy).md"], "# Bees\n\nwombat\n"))
+    write(
+        root,
+        dict.fromkeys(["memory/bees.md", "memory/bees (conflicted copy).md", "memory/bees 2.md"], "# Bees\n\nwombat\n"),
+    )
     ws.sync()
     assert not ws.search("Fernhill") and ws.search("wombat") and "Bees" not in read(root)
 
@@ -111,3 +127,10 @@ def test_a_conflicted_copy_is_as_private_or_ignored_as_its_original(ws, root):
 def test_a_note_about_conflicts_is_no_copy(root):
     write(root, {"memory/merge-conflict-notes.md": SALARY, "memidx.toml": 'exclude = ["merge.md"]\n'})
     assert Workspace.init(root).search("Fernhill")
+
+
+def test_the_index_follows_a_note_that_is_closed_after_it_was_listed(ws, root):
+    write(root, {PAY: SALARY})
+    ws.sync()
+    close_file(root)
+    assert "narrower permissions" in ws.sync().warnings[0] and "Fernhill" not in readable_by_others(root)

@@ -120,6 +120,8 @@ def test_an_entry_stands_under_its_own_topic_after_a_pull(root, clone, how, entr
     Workspace(with_topic).add("fact", "Leave the door open", topic="Shed")
     commit(root)
     commit(clone)
+    git(root, "reset", "--hard")  # Like a stash or an idle pull, this sets ORIG_HEAD.
+    Workspace(root).sync()
     git(root, "pull", how, str(clone))
     Workspace(root).sync()
     assert [Workspace(root).search(word)[0].topic for word in ("vent", "door")] == ["Greenhouse", "Shed"]
@@ -182,3 +184,44 @@ def test_git_is_asked_for_its_branch_and_its_unfinished_work(ws, root, refs):
     commit(root)
     git(root, "cherry-pick", "other", check=False)
     assert Git(root).unfinished()
+
+
+def test_an_entry_that_was_given_a_new_heading_after_a_reset_stays_there(ws, root):
+    commit(root)
+    ws.add("fact", "Never open the roof vent", topic="Greenhouse")
+    commit(root)
+    git(root, "reset", "--soft", "HEAD~1")
+    edit(root, FULL, "- Never open", "## Safety\n\n- Never open")
+    commit(root)
+    ws.sync()
+    assert ws.search("vent")[0].topic == "Safety"
+
+
+@pytest.mark.parametrize(
+    "merged",
+    [
+        'exclude = ["hr/*"]\nexclude = ["hr/*", "!hr/team.md", "diary.md"]\n',
+        'exclude = ["hr/*", "!hr/*.md", "hr/team.md"]\nexclude = ["hr/*", "!hr/*.md"]\n',
+        'exclude = [\n  "hr/*",\nnot_secrets = [\n  "Showroom2026",\n]\n',
+    ],
+)
+def test_what_one_side_excluded_stays_excluded(ws, root, merged):
+    write(root, {"memory/hr/team.md": "wombat\n"})
+    append(root, "memidx.toml", merged)
+    assert ws.search("restic") and not ws.search("wombat")
+
+
+def test_an_entry_does_not_keep_a_stash_from_being_popped_but_a_private_note_leaves_the_index(ws, root):
+    write(root, {"memory/bees.md": "# Bees\n\nTwo hives.\n"})
+    ws.sync()
+    commit(root)
+    write(root, {"memory/mint.md": "# Mint\n\nWater it.\n"})
+    ws.sync()
+    git(root, "stash", "-u")
+    ws.add("fact", "My locker is number 12")
+    assert "Pop or drop" in ws.sync(check=True).warnings[0]
+    git(root, "stash", "pop")
+    git(root, "stash", "-u")
+    edit(root, "memory/bees.md", "# Bees", "---\nprivate: true\n---\n# Bees")
+    ws.add("fact", "The van is blue")
+    assert "Bees" not in read(root)

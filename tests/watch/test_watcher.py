@@ -17,6 +17,7 @@ from helpers import (
     commit,
     edit,
     eventually,
+    everything_under,
     fits_budget,
     git,
     hook,
@@ -180,6 +181,8 @@ def test_a_stash_can_be_popped(watcher, root):
     assert eventually(lambda: "Mint" in read(root))
     git(root, "stash")
     assert eventually(lambda: any("git stash pop" in warning for warning in watcher.details("warning")))
+    append(root, FULL, sections(20))
+    assert eventually(lambda: b"widget19" in everything_under(state_folder(root) / "copies"))
     git(root, "stash", "pop")
     write(root, {"memory/sage.md": "# Sage\n\nPrune it.\n"})
     assert eventually(lambda: "Mint" in read(root) and "Sage" in read(root))
