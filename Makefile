@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/installed
 	@$(BIN)/python docs/demo.py
 
+# One worker more than there are cores, as many tests wait for a process.
 test: .venv/installed-dev
-	$(BIN)/pytest -q -rs -n auto --dist worksteal
+	$(BIN)/pytest -q -rs -n $$(($$(getconf _NPROCESSORS_ONLN) + 1)) --dist worksteal
 
 # Fails, kills and races each writing operation at each of its I/O steps. Linux only.
 test-faults: .venv/installed-dev

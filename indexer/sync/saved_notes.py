@@ -1,6 +1,7 @@
 """Keeps the parsed notes and their keywords in the cache folder, so that a sync in a new process need not redo them."""
 
 import marshal
+import os
 import zlib
 from contextlib import suppress
 from pathlib import Path
@@ -54,7 +55,7 @@ def save(files: WorkspaceFiles) -> None:
     cache = files.note_cache
     notes, on_disk = cache.loaded(), cache.on_disk or {}
     sizes = {path: loaded.signature[2] for path, loaded in notes.items() if loaded.signature}
-    if sum(sizes.values()) < _BYTES_WORTH_SAVING and not _path(files, PARSED_NOTES).exists():
+    if sum(sizes.values()) < _BYTES_WORTH_SAVING and not os.path.exists(_path(files, PARSED_NOTES)):
         return
     if cache.keywords != _read(files, KEYWORDS):
         _write(files, KEYWORDS, cache.keywords)
