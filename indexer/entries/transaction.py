@@ -1,12 +1,12 @@
 """The one path by which entries change: lock, plan against the search index, splice, snapshot, sync."""
 
-import gc
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import Concatenate, ParamSpec, TypeVar
 
 from indexer.adoption import has_settings, require_not_left
 from indexer.call import Call, read_only
+from indexer.collector import without_collection
 from indexer.entries.draft import Draft
 from indexer.entries.pending_audit import AuditLog
 from indexer.entries.reader import EntryReader, reader_of
@@ -125,7 +125,7 @@ def transaction(call: Call) -> Iterator[EntryTransaction]:
     """The write lock for a command that changes entries, and a sync when it is done."""
     require_not_left(call.root)
     call.view()  # Before the lock: a first index can take long.
-    with call.writing() as files, _without_collection():
+    with call.writing() as files, without_collection():
         tx = EntryTransaction(call, files)
         if call.scope.branch in call.view().branches.merged:
             call.warn(f"The branch {call.scope.branch} has been merged. What is added to it now needs another merge.")
@@ -147,15 +147,3 @@ def _has_imports(view: View) -> bool:
 
 def _ids_by_hash(view: View) -> dict[str, str]:
     return {short_hash(f"{row.key}{row.record}"): row.id for row in view.catalog.rows if row}
-
-
-@contextmanager
-def _without_collection() -> Iterator[None]:
-    """Pause the garbage collector. A change remakes a tuple for every entry, and scanning those is half its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

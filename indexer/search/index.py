@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from indexer.collector import without_collection
 from indexer.config.folders import cache_folder, make_private
 from indexer.errors import BusyError, MemidxError, describe
 from indexer.notes.layout import Layout
@@ -127,7 +128,7 @@ class SearchIndex:
     def _update_under_lock(self, layout: Layout, rebuild: bool) -> View:
         from indexer.search.update import remove_all_but, update
 
-        with locked(self._home / "index.lock", _WAIT_FOR_INDEXING, "building the search index"):
+        with locked(self._home / "index.lock", _WAIT_FOR_INDEXING, "building the search index"), without_collection():
             folder = make_private(self._folder)
             note_cache = self.note_cache
             parsing = layout.settings.parsing

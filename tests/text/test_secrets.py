@@ -14,6 +14,7 @@ TOKEN = "ghp_" + "a1B2c3D4e5" * 4
         ("key sk-proj-" + "Ab3dEf6h" * 4, "Ab3dEf6h"),
         ("AKIA" + "ABCDEFGH23456789", "ABCDEFGH"),
         ("password: hunter2", "hunter2"),
+        ("| Box | Root password |\n| -- | -- |\n| nas | maplerain |".replace(" ", "\xa0"), "maplerain"),
         ("The old password Birch77x has expired; the new one is Maple4rain", "Maple4"),
         ("I lost the printer password. It's Maple4rain", "Maple4"),
         ("Recovery codes: 4k7m-92xd, 81vb-3q6t", "81vb"),

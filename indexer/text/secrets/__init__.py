@@ -18,8 +18,8 @@ _SENSITIVE_NAME = re.compile(
     r"(?:^|_)(?:pass(?:word|wd|phrase)|secret|(?<!page_)(?<!next_)token|(?:api|private|access|secret)_?key"
     r"|authorization|cookie|credentials?|ssn|cvv|card_number)$|密[码碼钥鑰]|金鑰"
 )
-_FULL_WIDTH = re.compile("[０-９Ａ-Ｚａ-ｚ]")  # As a Chinese input method may type them.
-_NARROW = {code: code - 0xFEE0 for code in range(0xFF10, 0xFF5B) if chr(code).isalnum()}
+_FULL_WIDTH = re.compile("[０-９Ａ-Ｚａ-ｚ\u3000\xa0]")  # As a Chinese input method or a web page gives them.
+_NARROW = {code: code - 0xFEE0 for code in range(0xFF10, 0xFF5B) if chr(code).isalnum()} | {0x3000: 32, 0xA0: 32}
 
 # Text is masked in dozens of places, and all must agree. So the workspace's list is not handed down to each.
 _allowed: ContextVar[tuple[str, ...]] = ContextVar("allowed", default=())
