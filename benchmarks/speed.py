@@ -87,7 +87,7 @@ def compare(data: Path, scratch: Path, queries: list[str]) -> None:
     fts5 = Fts5(blocks)
     build = time.perf_counter() - start
     print(f"{'':44}{'memidx':>13} {'baseline':>13} {'ratio':>8}   target")
-    row("first index", seconds(Workspace(root).search, "first"), build, "10")
+    row("first index", seconds(Workspace(root).search, "first"), build, "1.2")
 
     workspace = Workspace.init(root)
     unused = iter(queries)
