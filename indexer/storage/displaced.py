@@ -64,6 +64,7 @@ class Exchange:
         """Wipe the displaced file's text, and go on watching it. One with another hard link is only let go."""
         if self._old.exists() and self._old.stat().st_nlink == 1:
             os.truncate(self._old, 0)  # First, or after a crash its text would look like a late write, and come back.
+            os.utime(self._old, (0, 0))  # A file that was just emptied is taken to be in mid-save, and waited for.
             self.expect(_NO_TEXT)
         else:
             self.drop()
