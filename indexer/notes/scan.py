@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from operator import attrgetter
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 from zlib import crc32
 
 from indexer.errors import MemidxError
@@ -19,8 +19,11 @@ from indexer.text.copy_names import possible_original
 from indexer.text.frames import printable
 from indexer.text.size import split_lines, well_formed
 
+if TYPE_CHECKING:
+    from indexer.notes.front_matter import FrontMatter
+
 Signature = tuple[int, int, int, int]
-_READ_FOR_HEADER = 20_000
+_READ_FOR_HEADER = 25_000
 _NEVER_NOTES = ("node_modules", "__pycache__", "site-packages")
 
 
@@ -80,11 +83,14 @@ def is_excluded(layout: Layout, path: str) -> bool:
 def _is_copy_of_private_note(layout: Layout, path: str) -> bool:
     """Whether a path is named like a private note's copy. A conflict may be that only one side made it private."""
     original = possible_original(path)
-    if original == path:
-        return False
+    return original != path and header_of(layout, original).private
+
+
+def header_of(layout: Layout, path: str) -> "FrontMatter":
+    """A note's front matter, without reading the rest of it."""
     from indexer.notes.front_matter import read_front_matter
 
-    return read_front_matter(split_lines(beginning_of(layout.root, original, _READ_FOR_HEADER))).private
+    return read_front_matter(split_lines(beginning_of(layout.root, path, _READ_FOR_HEADER)))
 
 
 def scan(layout: Layout) -> Scan:

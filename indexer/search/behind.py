@@ -3,14 +3,11 @@
 from dataclasses import replace
 
 from indexer.errors import MemidxError
-from indexer.notes.front_matter import FrontMatter, read_front_matter
-from indexer.notes.layout import Layout, beginning_of
-from indexer.notes.scan import Scan, line_sums
+from indexer.notes.layout import Layout
+from indexer.notes.scan import Scan, header_of, line_sums
 from indexer.reading import read_within
 from indexer.search.catalog import Catalog, FileRecord, Row
-from indexer.text.size import split_lines
 
-_READ_FOR_HEADER = 25_000
 _SUM = 4  # Bytes to a line.
 
 
@@ -20,13 +17,9 @@ def bytes_to_read(catalog: Catalog, layout: Layout, found: Scan) -> int:
     changed = [path for path, signature in found.files.items() if known.get(path) != signature]
     indexed = {row.path for row in catalog.rows if row}
     is_purge = not indexed.isdisjoint(found.excluded) or any(
-        _header(layout, path).private for path in indexed & {*changed}
+        header_of(layout, path).private for path in indexed & {*changed}
     )
     return sum(found.files[path][2] for path in (found.files if is_purge else changed))
-
-
-def _header(layout: Layout, path: str) -> FrontMatter:
-    return read_front_matter(split_lines(beginning_of(layout.root, path, _READ_FOR_HEADER)))
 
 
 def still_true(catalog: Catalog, layout: Layout, found: Scan) -> Catalog:
@@ -48,7 +41,7 @@ def still_true(catalog: Catalog, layout: Layout, found: Scan) -> Catalog:
 
 def _sums_now(layout: Layout, path: str, record: FileRecord) -> bytes:
     """A note's line sums. Empty if it cannot be read, or if its header now keeps it from those who saw it before."""
-    header = _header(layout, path)
+    header = header_of(layout, path)
     if header.private or header.values.get("branch", "").strip() != record.branch:
         return b""
     try:

@@ -7,7 +7,6 @@ documents in the other, so an updated index would rank unlike a fresh one.
 import marshal
 import os
 import sys
-import zlib
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -64,8 +63,9 @@ class Catalog:
         rows = [row[:] if row else None for row in self.rows]  # A slice is a plain tuple.
         notes = {path: tuple(record) for path, record in self.notes.items()}
         data = marshal.dumps((FORMAT, self.parsing, self.generation, rows, notes, self.renames, self.whoosh_files))
-        self.checksum = zlib.crc32(data).to_bytes(4)
-        own_files.replace(folder / FILE_NAME, self.checksum + data)
+        saved = own_files.with_checksum(data)
+        self.checksum = saved[:4]
+        own_files.replace(folder / FILE_NAME, saved)
 
 
 def load_catalog(folder: Path, parsing: Parsing, known: Catalog | None = None) -> Catalog | None:
@@ -74,19 +74,18 @@ def load_catalog(folder: Path, parsing: Parsing, known: Catalog | None = None) -
     `known` is returned without any parsing if the file has not changed since it was read.
     """
     try:
-        data = (folder / FILE_NAME).read_bytes()
-        if zlib.crc32(data[4:]).to_bytes(4) != data[:4]:
-            return None
-        if known and (known.checksum, known.parsing) == (data[:4], parsing):
+        saved = (folder / FILE_NAME).read_bytes()
+        data = own_files.checked(saved)
+        if known and (known.checksum, known.parsing) == (saved[:4], parsing):
             return known if _is_intact(folder, known.whoosh_files) else None
-        made_by, parsed_with, generation, rows, notes, renames, whoosh_files = marshal.loads(data[4:])
+        made_by, parsed_with, generation, rows, notes, renames, whoosh_files = marshal.loads(data)
         if (made_by, parsed_with) != (FORMAT, parsing) or not _is_intact(folder, whoosh_files):
             return None
     except (OSError, ValueError, EOFError, TypeError):
         return None
     records = {path: FileRecord(*record) for path, record in notes.items()}
     rows = [tuple.__new__(Row, row) if row else None for row in rows]  # Quicker than Row(*row).
-    return Catalog(parsed_with, generation, rows, records, renames, whoosh_files, data[:4])
+    return Catalog(parsed_with, generation, rows, records, renames, whoosh_files, saved[:4])
 
 
 def _is_intact(folder: Path, whoosh_files: dict[str, tuple[int, int]]) -> bool:

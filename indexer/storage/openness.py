@@ -6,15 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from indexer.storage.git import Git
+from indexer.storage.own_files import common_mode
 
 
 def shared_mode(root: Path, paths: Iterable[str]) -> int:
     """The permissions for a file that draws on all of these. A file in a closed folder counts as closed."""
-    mode = 0o666
     files = {Path(path) for path in paths}
-    for file in files:
-        with suppress(OSError):
-            mode &= (root / file).stat().st_mode
+    mode = common_mode(*(root / file for file in files))
     for folder in {folder for file in files for folder in file.parents[:-1]}:
         with suppress(OSError):
             of_folder = (root / folder).stat().st_mode
@@ -22,7 +20,7 @@ def shared_mode(root: Path, paths: Iterable[str]) -> int:
                 mode &= ~stat.S_IRWXG
             if not of_folder & stat.S_IXOTH:
                 mode &= ~stat.S_IRWXO
-    return mode | 0o600
+    return mode
 
 
 def is_more_open(git: Git, destination: str, source: str) -> bool:

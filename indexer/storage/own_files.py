@@ -3,6 +3,7 @@
 import json
 import os
 import stat
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from hashlib import blake2b
@@ -20,6 +21,19 @@ TEMPORARY_SUFFIX = ".memidx-tmp"
 
 def digest(data: bytes) -> str:
     return blake2b(data, digest_size=16).hexdigest()
+
+
+def with_checksum(data: bytes) -> bytes:
+    """The bytes for a cache file whose damage must be noticed. The first four are the checksum."""
+    return zlib.crc32(data).to_bytes(4) + data
+
+
+def checked(saved: bytes) -> memoryview:
+    """What `with_checksum` was given. Raises ValueError if it has been damaged since."""
+    data = memoryview(saved)[4:]
+    if zlib.crc32(data).to_bytes(4) != saved[:4]:
+        raise ValueError("wrong checksum")
+    return data
 
 
 def common_mode(*paths: Path) -> int:

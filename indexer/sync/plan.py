@@ -73,8 +73,7 @@ def open_page(files: WorkspaceFiles, text: str, rendered: list[str] | None = Non
 def plan_sync(files: WorkspaceFiles, moves: Moves, summary: list[str]) -> Plan:
     layout = files.layout
     found = scan(layout)
-    saved_notes.load(files)
-    notes = files.note_cache.notes(layout, found)
+    notes = saved_notes.parsed(files, found)
     before = files.writer.read(INDEX_FILE)
     plan = Plan(before, before, warnings=found.warnings + [text for note in notes.values() for text in note.warnings])
     plan.warnings += disputes(files.writer.read(FILE_NAME) or b"")
@@ -152,8 +151,7 @@ def _drop_retired_again(page: Page, content: Note | None, is_merged: bool) -> No
 
 def published_notes(files: WorkspaceFiles) -> dict[str, Note]:
     """The notes that the index may list: all, except those that git ignores while it does not ignore MEMORY.md."""
-    saved_notes.load(files)
-    notes = files.note_cache.notes(files.layout, scan(files.layout))
+    notes = saved_notes.parsed(files, scan(files.layout))
     ignored = files.git.ignored([INDEX_FILE, *notes])
     return notes if INDEX_FILE in ignored else {path: note for path, note in notes.items() if path not in ignored}
 

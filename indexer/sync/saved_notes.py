@@ -2,7 +2,6 @@
 
 import marshal
 import os
-import zlib
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -11,6 +10,7 @@ from indexer.config.folders import cache_folder, make_private
 from indexer.notes.model import Block, Note
 from indexer.notes.note_cache import Loaded
 from indexer.notes.record import Record
+from indexer.notes.scan import Scan
 from indexer.search.catalog import FORMAT, KEYWORDS, PARSED_NOTES
 from indexer.storage import own_files
 from indexer.workspace_files import WorkspaceFiles
@@ -26,11 +26,9 @@ def _path(files: WorkspaceFiles, name: str) -> Path:
 def _read(files: WorkspaceFiles, name: str) -> dict[str, Any]:
     """What was saved under a name. Empty if that is missing, damaged, or made by other code or settings."""
     with suppress(OSError, ValueError, EOFError, TypeError):
-        data = memoryview(_path(files, name).read_bytes())
-        if zlib.crc32(data[4:]).to_bytes(4) == data[:4]:
-            made_by, parsing, saved = marshal.loads(data[4:])
-            if (made_by, parsing) == (FORMAT, files.layout.settings.parsing):
-                return dict(saved)
+        made_by, parsing, saved = marshal.loads(own_files.checked(_path(files, name).read_bytes()))
+        if (made_by, parsing) == (FORMAT, files.layout.settings.parsing):
+            return dict(saved)
     return {}
 
 
@@ -38,16 +36,17 @@ def _write(files: WorkspaceFiles, name: str, saved: dict[str, Any]) -> None:
     data = marshal.dumps((FORMAT, files.layout.settings.parsing, saved))
     with suppress(OSError):
         make_private(_path(files, name).parent)
-        own_files.replace(_path(files, name), zlib.crc32(data).to_bytes(4) + data, under_lock=True)
+        own_files.replace(_path(files, name), own_files.with_checksum(data), under_lock=True)
 
 
-def load(files: WorkspaceFiles) -> None:
-    """Give the note cache what was saved, once in a process."""
+def parsed(files: WorkspaceFiles, found: Scan) -> dict[str, Note]:
+    """The notes that a scan found. The first call in a process gives the note cache what was saved."""
     cache = files.note_cache
     if cache.on_disk is None:
         cache.on_disk = {path: _unpacked(*packed) for path, packed in _read(files, PARSED_NOTES).items()}
         cache.take_over(files.layout, cache.on_disk)
         cache.keywords = _read(files, KEYWORDS)
+    return cache.notes(files.layout, found)
 
 
 def save(files: WorkspaceFiles) -> None:

@@ -4,7 +4,7 @@ from indexer.call import Call
 from indexer.notes import links
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.scan import scan
-from indexer.sync import losses
+from indexer.sync import losses, saved_notes
 from indexer.text.encoding import decode
 from indexer.workspace_files import WorkspaceFiles
 
@@ -21,6 +21,6 @@ def hold_index_for_stash(call: Call, files: WorkspaceFiles) -> bool:
 
 def _lists_a_withdrawn_note(files: WorkspaceFiles) -> bool:
     found = scan(files.layout)
-    private = (path for path, note in files.note_cache.notes(files.layout, found).items() if note.private)
+    private = (path for path, note in saved_notes.parsed(files, found).items() if note.private)
     index = decode(files.writer.read(INDEX_FILE) or b"").text
     return any(f"]({links.href(path, '')}" in index for path in (*found.excluded, *private))

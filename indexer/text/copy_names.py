@@ -16,16 +16,18 @@ _CONFLICTED = (
 _NUMBERED = (
     r" \d{1,2}| ?\(\d{1,2}\)|(?: -)? ?(?:copy|副本|複製|拷貝)(?: \(?\d\)?)?|-(?:DESKTOP|LAPTOP|\w+-MacBook)[\w-]*+"
 )
-_CONFLICTED_MARK = re.compile(rf"(?<=[^/])(?:{_CONFLICTED}){{1,4}}{_END}", re.IGNORECASE)
+
+
+def original_of_conflict(path: str) -> str:
+    """The path that a conflicted copy was made from. Any other path is given back as it is."""
+    return _without(_CONFLICTED, path)
 
 
 @lru_cache(maxsize=1 << 16)  # Every note's name is asked about before each prompt.
-def original_of_conflict(path: str) -> str:
-    """The path that a conflicted copy was made from. Any other path is given back as it is."""
-    return _CONFLICTED_MARK.sub("", path)
-
-
-@lru_cache(maxsize=1 << 16)
 def possible_original(path: str) -> str:
     """Like `original_of_conflict`, but also takes "diary 2.md" for a copy of "diary.md"."""
-    return re.sub(rf"(?<=[^/])(?:{_CONFLICTED}|{_NUMBERED}){{1,4}}{_END}", "", path, flags=re.IGNORECASE)
+    return _without(f"{_CONFLICTED}|{_NUMBERED}", path)
+
+
+def _without(marks: str, path: str) -> str:
+    return re.sub(rf"(?<=[^/])(?:{marks}){{1,4}}{_END}", "", path, flags=re.IGNORECASE)

@@ -59,11 +59,15 @@ def _is_random(run: str) -> bool:
 
     Random base 62 changes the kind of character at most steps. Names change once a word, and hashes have one case.
     """
-    kinds = kinds_of(run)
-    return len(set(kinds)) == 3 and sum(left != right for left, right in pairwise(kinds)) > 0.45 * len(run)
+    return len(set(_kinds_of(run))) == 3 and changes_of_kind(run) > 0.45 * len(run)
 
 
-def kinds_of(value: str) -> list[tuple[bool, bool]]:
+def changes_of_kind(value: str) -> int:
+    """How often a value changes between digits, lower case and upper case."""
+    return sum(left != right for left, right in pairwise(_kinds_of(value)))
+
+
+def _kinds_of(value: str) -> list[tuple[bool, bool]]:
     """For each letter or digit, whether it is in lower case and whether in upper."""
     return [(char.islower(), char.isupper()) for char in value if char.isalnum()]
 

@@ -1,9 +1,8 @@
 """What a value looks like, whatever its label says: a password, a generated key, a name, or no value at all."""
 
 import re
-from itertools import pairwise
 
-from indexer.text.secrets.shapes import kinds_of
+from indexer.text.secrets.shapes import changes_of_kind
 
 # A stand-in for a secret, or the place where it is kept.
 _PLACEHOLDER = re.compile(
@@ -90,6 +89,4 @@ def looks_generated(value: str) -> bool:
     """Whether a value of some length keeps changing between letters and digits, or between cases, as words do not."""
     if len(value) < 12 or not _KEY_CHARACTERS.fullmatch(value) or is_name(value) or is_no_value(value):
         return False
-    kinds = kinds_of(value)
-    changes = sum(left != right for left, right in pairwise(kinds))
-    return changes >= (0.2 if len(re.findall(r"\d+", value)) > 2 else 0.5) * len(value)
+    return changes_of_kind(value) >= (0.2 if len(re.findall(r"\d+", value)) > 2 else 0.5) * len(value)
