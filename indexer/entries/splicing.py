@@ -122,11 +122,11 @@ class Splicer:
     def _locate_statement(self, stored: StoredEntry, found: list[Statement]) -> Statement:
         """The statement that still says what the index has. Of several, the nearest to where it was."""
         wanted = admission.gist(stored.record.content)
-        # A secret may have been masked for a label in another statement, so it is not found by masking this one.
-        says_it = re.compile(".+?".join(map(re.escape, wanted.split(MASK))), re.DOTALL).fullmatch
         gists = [admission.gist(mask(statement.text)) for statement in found]
         places = [number for number, gist in enumerate(gists) if gist == wanted]
         if not places and MASK in wanted:
+            # A secret may have been masked for a label in another statement, so it is not found by masking this one.
+            says_it = re.compile(".+?".join(map(re.escape, wanted.split(MASK))), re.DOTALL).fullmatch
             places = [number for number, gist in enumerate(gists) if number == stored.statement and says_it(gist)]
         if not places:
             raise self._changed_meanwhile()

@@ -59,10 +59,11 @@ class ForgottenText:
 
     def cleaned_copy(self, data: bytes) -> bytes:
         """A saved copy of a file without the text. All else stays, so that `undo` and `restore` go on working."""
-        if decode(data).doubt:
+        decoded = decode(data)
+        if decoded.doubt:
             # What stands in it as UTF-8 is cut out as bytes, so that the rest is not saved as it was misread.
             data = self._cleaned(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
-        decoded = decode(data)
+            decoded = decode(data)
         text = self._cleaned(decoded.text)
         if text == decoded.text:
             return data

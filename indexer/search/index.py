@@ -76,35 +76,31 @@ class SearchIndex:
 
     def _current_view(self, layout: Layout, rebuild: bool) -> View:
         found = scan(layout)
-        view = None if rebuild else self._view_if_current(layout, found)
-        if view is None and not rebuild and is_impatient():
-            view = self._view_for_a_prompt(layout, found)
-        view = view or self._update(layout, rebuild)
+        view = self._update(layout, rebuild=True) if rebuild else self._latest_view(layout, found)
         if not view.catalog.is_behind:
             self._view = view
         view.follow(layout.settings.review)
         view.warnings = found.warnings + [text for record in view.catalog.notes.values() for text in record.warnings]
         return view
 
-    def _view_if_current(self, layout: Layout, found: Scan) -> View | None:
-        """The view that this process has, or else one of the index on disk. None if the notes have changed since."""
-        if self._view:
-            return self._view if _is_current(self._view.catalog, layout, found) else None
-        catalog = load_catalog(self._folder, layout.settings.parsing)
-        if catalog and _is_current(catalog, layout, found):
-            return View(catalog, Segments(self._folder, catalog.generation))
-        return None
-
-    def _view_for_a_prompt(self, layout: Layout, found: Scan) -> View | None:
-        """A view that is quick to get, if need be without the latest edits. None if there is no index yet."""
+    def _latest_view(self, layout: Layout, found: Scan) -> View:
+        """The view that this process has, or one of the index on disk, or else one that is brought up to date."""
+        if self._view and _is_current(self._view.catalog, layout, found):
+            return self._view
         old = load_catalog(self._folder, layout.settings.parsing, self._view.catalog if self._view else None)
-        if old is None:
-            return None
+        if old and not self._view and _is_current(old, layout, found):
+            return View(old, Segments(self._folder, old.generation))
+        if old and is_impatient():
+            return self._view_for_a_prompt(old, layout, found)
+        return self._update(layout, rebuild=False, known=old)
+
+    def _view_for_a_prompt(self, old: Catalog, layout: Layout, found: Scan) -> View:
+        """A view that is quick to get, if need be without the latest edits."""
         from indexer.search.behind import bytes_to_read, still_true
 
         if bytes_to_read(old, layout, found) < _BYTES_A_PROMPT_WAITS_FOR:
             with suppress(BusyError):
-                return self._update(layout, rebuild=False)
+                return self._update(layout, rebuild=False, known=old)
         self.was_behind = True
         return View(still_true(old, layout, found), Segments(self._folder, old.generation))
 
@@ -112,10 +108,13 @@ class SearchIndex:
     def _folder(self) -> Path:
         return self._home / "index"
 
-    def _update(self, layout: Layout, rebuild: bool) -> View:
-        """Bring the index up to date. If the cache folder cannot be written, a temporary one takes its place."""
+    def _update(self, layout: Layout, rebuild: bool, known: Catalog | None = None) -> View:
+        """Bring the index up to date. If the cache folder cannot be written, a temporary one takes its place.
+
+        `known` is a catalog that has just been read, which need not be parsed again if its file is unchanged.
+        """
         try:
-            return self._update_under_lock(layout, rebuild)
+            return self._update_under_lock(layout, rebuild, known)
         except OSError as error:
             if self._temporary_home:
                 raise
@@ -123,9 +122,9 @@ class SearchIndex:
             self._temporary_home = tempfile.TemporaryDirectory(prefix="memidx-")
             self._home = Path(self._temporary_home.name)
             self._view = None
-            return self._update_under_lock(layout, rebuild)
+            return self._update_under_lock(layout, rebuild, None)
 
-    def _update_under_lock(self, layout: Layout, rebuild: bool) -> View:
+    def _update_under_lock(self, layout: Layout, rebuild: bool, known: Catalog | None) -> View:
         from indexer.search.update import remove_all_but, update
 
         with locked(self._home / "index.lock", _WAIT_FOR_INDEXING, "building the search index"), without_collection():
@@ -133,8 +132,7 @@ class SearchIndex:
             note_cache = self.note_cache
             parsing = layout.settings.parsing
             found = scan(layout)  # Again, as time may have passed waiting for the lock.
-            in_memory = self._view.catalog if self._view else None
-            old = None if rebuild else load_catalog(folder, parsing, in_memory)
+            old = None if rebuild else load_catalog(folder, parsing, known)
             changed = {
                 path: note_cache.load(layout, path, signature)
                 for path, signature in found.files.items()
