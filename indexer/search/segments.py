@@ -152,8 +152,8 @@ def write_segment(folder: Path, documents: Iterator[Document]) -> Written:
 
 
 def _add_postings(postings: Postings, document: int, counts: Counter[str]) -> None:
-    # There are hundreds of terms to a document, and a loop in Python would take twice as long. Most counts are equal,
-    # so they share one number.
+    # There are hundreds of terms to a document, so the loop is left to `map`. Most counts are equal, so they share one
+    # number.
     packed = {count: document << 16 | count for count in set(counts.values())}
     deque(map(list.append, map(postings.__getitem__, counts), map(packed.__getitem__, counts.values())), maxlen=0)
 

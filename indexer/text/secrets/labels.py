@@ -36,7 +36,7 @@ COMMANDS = (
 
 
 def _any_of(words: list[str]) -> str:
-    """One pattern for them all, grouped by first character. Every text is searched, and that is five times as fast."""
+    """One pattern for them all, grouped by first character. Every text is searched, so few branches matter."""
     endings: dict[str, list[str]] = {}
     for word in words:
         endings.setdefault(word[0], []).append(word[1:])
