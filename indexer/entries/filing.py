@@ -58,7 +58,7 @@ def topic_heading(typed: str) -> str:
 
 def _by_words(reader: EntryReader, record: Record) -> str:
     """The topic of a block in the content file that has enough of the record's rarer words, or empty."""
-    view = reader.view
+    view = reader.view.without_cues()
     terms = query_terms(record.content)
     weights = view.weigh(terms)
     rare = {text for text, term in terms.items() if term.weight >= 1 and term.zipf < _EVERYDAY_ZIPF} - _STOCK_WORDS

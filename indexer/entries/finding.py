@@ -49,7 +49,7 @@ def get(reader: EntryReader, query: str, limit: int, classes: Collection[str]) -
     for entry in entries:
         factors = {
             "keywords": _share_found(shares, f"{entry.content}\n{entry.context or ''}"),
-            "tags": _share_found(shares, " ".join(entry.tags)),
+            "tags": _share_found(shares, " ".join([*entry.tags, _cues_of(reader.view, entry.id)])),
             "confidence": _WORTH[entry.confidence],
             "frequency": math.log1p(entry.access_count) / math.log1p(most_accesses) if most_accesses else 0,
             "recency": _recency(entry),
@@ -59,6 +59,11 @@ def get(reader: EntryReader, query: str, limit: int, classes: Collection[str]) -
             why = ", ".join(f"{name} {value:.2f}" for name, value in factors.items())
             ranked.append(replace(entry, score=score, why=why))
     return sorted(ranked, key=lambda entry: -(entry.score or 0))[:limit]
+
+
+def _cues_of(view: View, entry_id: str) -> str:
+    number = view.by_id.get(entry_id)
+    return view.document(number).cues if number is not None and view.live[number].cues_length else ""
 
 
 def _share_found(shares: dict[str, float], text: str) -> float:
@@ -112,10 +117,11 @@ def similar(
     reader: EntryReader, content: str, threshold: float, compared: int = _COMPARED
 ) -> list[tuple[StoredEntry, float]]:
     """The entries that are like a text, each with its likeness, the most alike first."""
-    wanted = vector(reader.view, content)
+    view = reader.view.without_cues()
+    wanted = vector(view, content)
     found = []
-    for stored in map(reader.stored, _entries_by_score(reader.view, wanted, compared)):
-        likeness = _likeness(wanted, vector(reader.view, stored.record.content))
+    for stored in map(reader.stored, _entries_by_score(view, wanted, compared)):
+        likeness = _likeness(wanted, vector(view, stored.record.content))
         if likeness and likeness >= threshold:
             found.append((stored, likeness))
     return sorted(found, key=lambda pair: -pair[1])
@@ -135,7 +141,7 @@ def related(reader: EntryReader, record: Record) -> list[StoredEntry]:
     """The entries and hand-written statements that may be about the same thing as a record, likeliest first."""
     from indexer.language.contradiction import rival_words
 
-    view = reader.view
+    view = reader.view.without_cues()
     own_words = view.weigh(query_terms(record.content))
     rivals = view.weigh(query_terms(" ".join(rival_words(record.content))))
     weights = {term: 0.5 * weight for term, weight in rivals.items()} | own_words
@@ -208,7 +214,7 @@ def as_conflicts(reader: EntryReader, content: str, found: Sequence[Conflict]) -
 
 def duplicate(reader: EntryReader, record: Record) -> StoredEntry | None:
     """What says the same as a record in the same context: an entry if there is one, else a hand-written statement."""
-    view = reader.view
+    view = reader.view.without_cues()
     scores = view.scores(view.weigh(query_terms(record.content)))
     found = [stored for number in view.best(scores, _COMPARED) for stored in reader.within(number)]
     found += _with_same_content(reader, record.content)  # Among many near copies, the same text need not rank first.

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from indexer import places
 from indexer.config import settings as config
-from indexer.config.folders import config_file
+from indexer.config.folders import config_file, state_folder
 from indexer.config.settings import Settings
 from indexer.errors import MemidxError
 from indexer.reading import read_within
@@ -19,9 +19,11 @@ INDEX_FILE = "MEMORY.md"
 TOPIC_FILE = "MEMORY_TOPIC.md"
 CONTENT_NAME = "MEMORY_FULL.md"
 LAST_HITS_NAME = "last_hit.txt"
+CUES_NAME = "index_cues.jsonl"
 NOTE_SUFFIXES = (".md", ".markdown")
 _STATE_NAME, _REVIEW_NAME, _AUDIT_NAME = "index_state.json", "REVIEW.md", "audit.jsonl"
-_OURS = (TOPIC_FILE, LAST_HITS_NAME, _STATE_NAME, _REVIEW_NAME, _AUDIT_NAME)  # Overwritten and deleted unasked.
+# These are overwritten and deleted unasked.
+_OURS = (TOPIC_FILE, LAST_HITS_NAME, CUES_NAME, _STATE_NAME, _REVIEW_NAME, _AUDIT_NAME)
 
 _PROJECT_FILES = frozenset(
     """pyproject.toml setup.py requirements.txt package.json cargo.toml go.mod pom.xml build.gradle makefile
@@ -57,6 +59,15 @@ class Layout:
     @property
     def last_hits_file(self) -> str:
         return f"{self.notes_folder}{LAST_HITS_NAME}"
+
+    @property
+    def cues_file(self) -> str:
+        return f"{self.notes_folder}{CUES_NAME}"
+
+    @property
+    def local_cues_file(self) -> Path:
+        """The cues that must not be in git, in the user's state folder."""
+        return state_folder(self.root) / CUES_NAME
 
     @property
     def audit_file(self) -> str:

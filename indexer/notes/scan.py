@@ -31,6 +31,7 @@ class Scan(NamedTuple):
     files: dict[str, Signature]
     excluded: list[str]
     warnings: list[str]
+    cue_files: dict[str, Signature]
 
 
 def signature_of(status: os.stat_result) -> Signature:
@@ -100,7 +101,7 @@ def scan(layout: Layout) -> Scan:
 class _Scanner:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
-        self.found = Scan({}, [], [])
+        self.found = Scan({}, [], [], {})
         self.seen_folders: set[str] = set()
         self.not_notes = {TOPIC_FILE, layout.review_file}
 
@@ -123,6 +124,9 @@ class _Scanner:
             for path, real, linked in self._walk(self._as_spelled(folder), deep):
                 if path not in self.found.files and included(path):
                     self._add(path, real, linked)
+        for path in (f"{layout.root}/{layout.cues_file}", str(layout.local_cues_file)):
+            with suppress(OSError):
+                self.found.cue_files[path] = signature_of(os.stat(path))
         return self.found
 
     def _as_spelled(self, folder: str) -> str:

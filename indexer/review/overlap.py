@@ -25,6 +25,7 @@ class Overlap(NamedTuple):
 
 def covering_topic(view: View, topic: str, among: set[str]) -> Overlap | None:
     """A topic that holds most of this one's words, weighed by their rarity."""
+    view = view.without_cues()
     numbers = sorted(view.by_topic[topic], key=view.tie_break)[:_BLOCKS_READ]
     passages = [view.hit(number, 0) for number in numbers]
     # Some of every block, so that a long topic is not judged by its beginning.

@@ -7,8 +7,12 @@ from indexer.notes.layout import Layout
 from indexer.notes.scan import Scan, header_of, line_sums
 from indexer.reading import read_within
 from indexer.search.catalog import Catalog, FileRecord, Row
+from indexer.search.saved_cues import SavedCues
 
 _SUM = 4  # Bytes to a line.
+_NOTES_PER_CUE_BYTE = (
+    3  # A block whose cues have changed is indexed again, and is about this much longer than its line.
+)
 
 
 def bytes_to_read(catalog: Catalog, layout: Layout, found: Scan) -> int:
@@ -19,7 +23,11 @@ def bytes_to_read(catalog: Catalog, layout: Layout, found: Scan) -> int:
     is_purge = not indexed.isdisjoint(found.excluded) or any(
         header_of(layout, path).private for path in indexed & {*changed}
     )
-    return sum(found.files[path][2] for path in (found.files if is_purge else changed))
+    size = sum(found.files[path][2] for path in (found.files if is_purge else changed))
+    cues = SavedCues(layout, found)
+    if cues.digest != catalog.cues.digest:
+        size += min(_NOTES_PER_CUE_BYTE * cues.size, sum(signature[2] for signature in found.files.values()))
+    return size
 
 
 def still_true(catalog: Catalog, layout: Layout, found: Scan) -> Catalog:

@@ -81,6 +81,7 @@ class SearchIndex:
             self._view = view
         view.follow(layout.settings.review)
         view.warnings = found.warnings + [text for record in view.catalog.notes.values() for text in record.warnings]
+        view.warnings += view.catalog.cues.warnings
         return view
 
     def _latest_view(self, layout: Layout, found: Scan) -> View:
@@ -125,6 +126,7 @@ class SearchIndex:
             return self._update_under_lock(layout, rebuild, None)
 
     def _update_under_lock(self, layout: Layout, rebuild: bool, known: Catalog | None) -> View:
+        from indexer.search.saved_cues import SavedCues
         from indexer.search.update import remove_all_but, update
 
         with locked(self._home / "index.lock", _WAIT_FOR_INDEXING, "building the search index"), without_collection():
@@ -146,7 +148,8 @@ class SearchIndex:
                 changed = {path: note_cache.load(layout, path, signature) for path, signature in found.files.items()}
             note_cache.forget_all_but(found)
             gone = old.notes.keys() - found.files.keys()
-            catalog = update(folder, old, Segments(folder, old.generation), changed, gone, self._progress)
+            cues = SavedCues(layout, found)
+            catalog = update(folder, old, Segments(folder, old.generation), changed, gone, cues, self._progress)
             if self._view and self._view.catalog.whoosh_files == catalog.whoosh_files:
                 self._view.catalog = catalog  # Only signatures changed, so its caches still hold.
                 return self._view
@@ -155,4 +158,5 @@ class SearchIndex:
 
 def _is_current(catalog: Catalog, layout: Layout, found: Scan) -> bool:
     indexed = {path: record.signature for path, record in catalog.notes.items()}
-    return catalog.parsing == layout.settings.parsing and found.files == indexed
+    is_unchanged = found.files == indexed and found.cue_files == catalog.cues.signatures
+    return is_unchanged and catalog.parsing == layout.settings.parsing

@@ -28,7 +28,7 @@ with warnings.catch_warnings():
     from whoosh.filedb.filestore import FileStorage
     from whoosh.reading import TermNotFound
 
-BODY, HEADING = "body", "heading"
+BODY, HEADING, CUES = FIELDS = ("body", "heading", "cues")
 _NAME = "MAIN"
 _WORDS = ".words"  # Beside each segment: its words before stemming, one a line.
 _PLACE_OF_HASH_TYPE, _CRC32 = 4, 1
@@ -46,11 +46,12 @@ class Document(NamedTuple):
     subheadings: str
     body: str  # As searched.
     heading: str
+    cues: str = ""  # One to a line. They are searched, and never shown to a model.
 
 
 class Written(NamedTuple):
     segment: Any
-    lengths: list[tuple[int, int]]  # Of each document's body and heading.
+    lengths: list[list[int]]  # Of each document's fields.
 
 
 @contextmanager
@@ -71,7 +72,7 @@ def _schema() -> Any:
     def terms() -> Any:
         return fields.FieldType(formats.Frequency(), analysis.SpaceSeparatedTokenizer(), scorable=True)
 
-    return fields.Schema(body=terms(), heading=terms(), document=fields.STORED)
+    return fields.Schema(body=terms(), heading=terms(), cues=terms(), document=fields.STORED)
 
 
 class Segments:
@@ -109,8 +110,8 @@ class Segments:
         place = max(n for n, offset in enumerate(self.offsets[:-1]) if offset <= number)
         with _reading():
             stored = self._stored[place].stored_fields(number - self.offsets[place])
-            text, subheadings, body, heading = stored["document"]
-        return Document(text, subheadings, text if body is None else body, heading)
+            text, subheadings, body, heading, cues = stored["document"]
+        return Document(text, subheadings, text if body is None else body, heading, cues)
 
     def close(self) -> None:
         for reader in (*self._terms, *self._stored):
@@ -127,15 +128,19 @@ def write_segment(folder: Path, documents: Iterator[Document]) -> Written:
     # Whoosh would draw the name from `random`, which the calling program may have seeded.
     segment = W3Segment(codec, _NAME, segid=os.urandom(8).hex())
     stored = codec.per_document_writer(storage, segment)
-    postings: dict[str, Postings] = {field: defaultdict(list) for field in (BODY, HEADING)}
+    postings: dict[str, Postings] = {field: defaultdict(list) for field in FIELDS}
     lengths = []
     vocabulary: set[str] = set()
     for number, document in enumerate(documents):
         stored.start_doc(number)
         body = None if document.body == document.text else document.body
-        stored.add_field("document", None, (document.text, document.subheadings, body, document.heading), 0)
+        values = (document.text, document.subheadings, body, document.heading, document.cues)
+        stored.add_field("document", None, values, 0)
         sizes = []
-        for field, text in ((BODY, document.body), (HEADING, document.heading)):
+        for field, text in zip(FIELDS, (document.body, document.heading, document.cues), strict=True):
+            if not text:
+                sizes.append(0)
+                continue
             counts, length = indexed_terms(text, vocabulary)
             if field == BODY:
                 counts.update(mentions_in(text))
@@ -143,7 +148,7 @@ def write_segment(folder: Path, documents: Iterator[Document]) -> Written:
             stored.add_field(field, None, None, length)
             sizes.append(length)
         stored.finish_doc()
-        lengths.append((sizes[0], sizes[1]))
+        lengths.append(sizes)
     stored.close()
     segment.set_doc_count(len(lengths))
     _write_terms(codec.field_writer(storage, segment), postings)

@@ -13,13 +13,25 @@ from typing import TYPE_CHECKING
 from indexer.notes.model import CONTENT_KINDS, Block
 from indexer.notes.note_cache import Loaded
 from indexer.search import segments as whoosh
-from indexer.search.catalog import FILE_NAME, FILES_OF_SYNC, Catalog, FileRecord, Row
+from indexer.search.catalog import (
+    CUES_START,
+    FILE_NAME,
+    FILES_OF_SYNC,
+    LENGTHS_START,
+    PLACE_START,
+    Catalog,
+    CueRecord,
+    FileRecord,
+    Row,
+)
 from indexer.search.documents import documents_of, twin_of
+from indexer.search.saved_cues import SavedCues
 from indexer.search.segments import Document, Segments
 from indexer.storage.locks import is_impatient
 from indexer.text.size import width
 
 if TYPE_CHECKING:
+    from indexer.notes.cue_lines import CueLine
     from indexer.search.segment_process import SegmentProcess
 
 Batch = list[tuple[Row, Document]]
@@ -34,9 +46,15 @@ _RENAMES_KEPT = 200
 
 
 def update(
-    folder: Path, old: Catalog, segments: Segments, changed: dict[str, Loaded], gone: set[str], progress: Progress
+    folder: Path,
+    old: Catalog,
+    segments: Segments,
+    changed: dict[str, Loaded],
+    gone: set[str],
+    cues: SavedCues,
+    progress: Progress,
 ) -> Catalog:
-    """Index the changed notes and drop those that are gone. Returns the new catalog, which is saved."""
+    """Index the changed notes and cues, and drop the notes that are gone. Returns the new catalog, which is saved."""
     notes = {path: record for path, record in old.notes.items() if path not in gone}
     for path, new in changed.items():
         note = new.note
@@ -44,24 +62,62 @@ def update(
             new.signature, new.digest, note.warnings, note.branch, note.imported_from, new.line_sums
         )
     edited = {path for path, new in changed.items() if path not in old.notes or old.notes[path].digest != new.digest}
-    catalog = replace(old, notes=notes)
-    if edited or gone or old.generation is None:
+    catalog = replace(old, notes=notes, cues=old.cues._replace(signatures=cues.signatures))
+    if edited or gone or old.generation is None or cues.digest != old.cues.digest:
         # An interrupted update may have taken the next name.
         remove_all_but(folder, {FILE_NAME, *FILES_OF_SYNC, *old.whoosh_files})
         rows, pending = _reuse(old.rows, {path: changed[path].note.blocks for path in edited}, gone)
         catalog.renames = _renames(old, [*filter(None, rows), *(row for row, _ in pending)])
+        if cues.digest or old.cues.digest:
+            unplaced = _give_cues(cues.lines(), old, segments, rows, pending)
+            catalog.cues = CueRecord(cues.signatures, cues.digest, cues.warnings(), unplaced)
         kept = _segments_to_keep(segments.offsets, rows, len(pending))
         start = segments.offsets[kept]
         pending[:0] = [(row, segments.document(start + n)) for n, row in enumerate(rows[start:]) if row]
         catalog.rows, written = rows[:start], segments.all[:kept]
         for batch, (segment, lengths) in _write_segments(folder, pending, progress):
-            catalog.rows += [Row(*row[:-2], *sizes) for (row, _), sizes in zip(batch, lengths, strict=True)]
+            measured = zip(batch, lengths, strict=True)
+            catalog.rows += [tuple.__new__(Row, (*row[:LENGTHS_START], *sizes)) for (row, _), sizes in measured]
             written.append(segment)
         catalog.generation = (old.generation or 0) + 1
         catalog.whoosh_files = whoosh.commit(folder, written, catalog.generation, catalog.rows)
     catalog.save(folder)
     remove_all_but(folder, {FILE_NAME, *FILES_OF_SYNC, *catalog.whoosh_files})
     return catalog
+
+
+def _give_cues(
+    lines: "dict[str, CueLine]", old: Catalog, segments: Segments, rows: list[Row | None], pending: Batch
+) -> tuple[str, ...]:
+    """Give each block its cues. An indexed one whose cues have changed moves from `rows` to `pending`.
+
+    Returns the ids of the lines that belong to no block.
+    """
+    from indexer.notes.cue_lines import fit_cues
+    from indexer.search.cue_placing import place_cues
+
+    indexed = [number for number, row in enumerate(rows) if row]
+    blocks = [*filter(None, rows), *(row for row, _ in pending)]
+
+    def document_of(place: int) -> Document:
+        return segments.document(indexed[place]) if place < len(indexed) else pending[place - len(indexed)][1]
+
+    had_before = Counter(line_id for row in old.rows if row for line_id in row.cue_lines.split())
+    placed = place_cues(lines, {*had_before, *old.cues.unplaced}, blocks, len(indexed), had_before, document_of)
+    for place, (row, now) in enumerate(zip(blocks, placed, strict=True)):
+        if (row.cue_lines, row.has_outgrown_cues) == now:
+            continue
+        cues = fit_cues(cue for line_id in now.cue_lines.split() for cue in lines[line_id].cues)
+        block = (
+            row._replace(cue_lines=now.cue_lines, has_outgrown_cues=now.has_outgrown_cues),
+            document_of(place)._replace(cues="\n".join(cues)),
+        )
+        if place < len(indexed):
+            rows[indexed[place]] = None
+            pending.append(block)
+        else:
+            pending[place - len(indexed)] = block
+    return tuple(sorted(lines.keys() - {line_id for now in placed for line_id in now.cue_lines.split()}))
 
 
 def remove_all_but(folder: Path, wanted: set[str]) -> None:
@@ -94,7 +150,9 @@ def _reuse(
                 place = (path, block.start_line, block.end_line, kind, block.date, target, record)
                 if free.get(key):
                     number, was = free[key].pop()
-                    rows[number] = was if was[4:-2] == place else tuple.__new__(Row, (*was[:4], *place, *was[-2:]))
+                    if was[PLACE_START:CUES_START] != place:
+                        was = tuple.__new__(Row, (*was[:PLACE_START], *place, *was[CUES_START:]))
+                    rows[number] = was
                 else:
                     pending.append((Row(key, block.id, twin_of(block, said), block.topic, *place), document))
     return rows, pending
@@ -164,7 +222,7 @@ def _start_process(folder: Path, batch: Batch) -> "SegmentProcess":
 def _batches(pending: Batch) -> Iterator[Batch]:
     start = size = 0
     for number, (_, document) in enumerate(pending, 1):
-        size += width(document.body)
+        size += width(document.body) + len(document.cues)
         if size >= _SEGMENT_WIDTH or number - start >= _SEGMENT_DOCUMENTS or number == len(pending):
             yield pending[start:number]
             start, size = number, 0

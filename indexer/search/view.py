@@ -18,7 +18,7 @@ from indexer.search import dating
 from indexer.search.catalog import Catalog, Row
 from indexer.search.hits import Hit
 from indexer.search.query import Term
-from indexer.search.segments import BODY, HEADING, Document, Segments
+from indexer.search.segments import BODY, CUES, HEADING, Document, Segments
 from indexer.search.weights import MATCHING
 from indexer.text.chinese import simplify
 from indexer.text.spellings import indexed_terms
@@ -48,12 +48,13 @@ def _age(date: str) -> int:
 class View:
     """The index as one branch and namespace see it. Blocks are known by their document numbers."""
 
-    def __init__(self, catalog: Catalog, segments: Segments, scope: Scope = _MAIN) -> None:
+    def __init__(self, catalog: Catalog, segments: Segments, scope: Scope = _MAIN, cues: bool = True) -> None:
         self.catalog = catalog
         self.warnings: list[str] = []
         self._segments = segments
         self.scope = scope
-        self._others: dict[Scope, View] = {}
+        self._matches_cues = cues and bool(catalog.cues.digest)
+        self._others: dict[tuple[Scope, bool], View] = {}
         # Every version of every entry, as written and in file order.
         found = sorted(
             (row.path, row.start_line, n, row.record) for n, row in enumerate(catalog.rows) if row and row.record
@@ -69,6 +70,7 @@ class View:
         self._rows = self._visible_rows()
         self.live = {number: row for number, row in enumerate(self._rows) if row}
         self._postings: dict[str, Postings] = {}
+        self._in_cues: dict[str, dict[int, int]] = {}
         self._cached = 0
         self._decisions: tuple[Decision, ...] = ()
         self._aliases: dict[str, set[str]] = {}
@@ -109,11 +111,18 @@ class View:
     def on(self, scope: Scope) -> "View":
         """The same index as another branch sees it."""
         scope = scope._replace(agent="")
-        if scope == self.scope:
+        return self._other(scope, self._matches_cues)
+
+    def without_cues(self) -> "View":
+        """The same blocks, matched by their own words alone. What is filed, merged or distrusted must rest on those."""
+        return self._other(self.scope, False)
+
+    def _other(self, scope: Scope, cues: bool) -> "View":
+        if (scope, cues) == (self.scope, self._matches_cues):
             return self
-        if scope not in self._others:
-            self._others[scope] = View(self.catalog, self._segments, scope)
-        other = self._others[scope]
+        if (scope, cues) not in self._others:
+            self._others[scope, cues] = View(self.catalog, self._segments, scope, cues)
+        other = self._others[scope, cues]
         other.catalog, other.warnings = self.catalog, self.warnings
         other.follow(self._decisions)
         return other
@@ -209,6 +218,14 @@ class View:
             [KIND_WEIGHTS[row.kind] * (MATCHING.saturation + 1) if row else 0 for row in rows],
         )
 
+    @cached_property
+    def _cue_scales(self) -> list[float]:
+        """Per document: what one occurrence counts for in its cues."""
+        lengths = [row.cues_length for row in self.live.values() if row.cues_length]
+        per_term = MATCHING.cues_length_effect * len(lengths) / max(1, sum(lengths))
+        base = 1 - MATCHING.cues_length_effect
+        return [MATCHING.cue / (base + per_term * row.cues_length) if row else 0 for row in self._rows]
+
     def postings(self, term: str) -> Postings:
         """The live blocks that hold a term, and how strongly: 1 is one use in a block of average length."""
         if term in self._postings:
@@ -219,7 +236,7 @@ class View:
         numbers = array("I", live)
         strengths = array("f", [worth[number] * (use := uses[number]) / (half + use) for number in live])
         if self._cached > _CACHED_POSTINGS_PER_BLOCK * max(10_000, len(self.live)):
-            self._postings, self._cached = {}, 0
+            self._postings, self._in_cues, self._cached = {}, {}, 0
         self._cached += len(numbers) + 30  # An entry's own size, in postings.
         self._postings[term] = numbers, strengths
         return numbers, strengths
@@ -233,9 +250,25 @@ class View:
             for document, count in zip(documents, counts, strict=True):
                 document += offset
                 uses[document] = uses.get(document, 0) + count * in_heading[document]
+        for number, count in self.in_cues(term).items():
+            uses[number] = uses.get(number, 0) + count * self._cue_scales[number]
         for topic in self._aliases.get(term, ()):
             uses.update({number: uses.get(number) or in_heading[number] for number in self.by_topic.get(topic, ())})
         return uses
+
+    def in_cues(self, term: str) -> dict[int, int]:
+        """The blocks whose cues hold a term, and how often. Some may be gone or out of sight."""
+        if not self._matches_cues:
+            return {}
+        if term not in self._in_cues:
+            found = self._segments.postings(CUES, term)
+            self._in_cues[term] = {
+                offset + number: count
+                for offset, documents, counts in found
+                for number, count in zip(documents, counts, strict=True)
+            }
+            self._cached += 8 * len(self._in_cues[term]) + 30  # A dictionary takes about 8 times the room.
+        return self._in_cues[term]
 
     def _uses_of_date(self, term: str) -> dict[int, float]:
         """The blocks of a period. A single day also finds the blocks that name it."""

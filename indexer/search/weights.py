@@ -9,6 +9,8 @@ class MatchingWeights:
     body_length_effect: float = 0.5  # BM25's b.
     heading_length_effect: float = 0.5
     heading: float = 4.0  # One use in a heading, against one in the body.
+    cue: float = 3.0  # One use in a cue, against one in the body.
+    cues_length_effect: float = 0.3
     everyday_blocks: float = 300  # Blocks of ordinary language that are imagined beside the workspace's own.
     alias: float = 0.9  # Of a hand-written index line's match, for the topic that it points to.
 
