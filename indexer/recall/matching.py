@@ -84,6 +84,12 @@ class Match:
             self._weighed[number] = WordMatch(terms, held, matched, words)
         return self._weighed[number]
 
+    def cued_terms(self, number: int) -> list[str]:
+        """The text's terms that a block's cues hold."""
+        if not self.view.live[number].cues_length:
+            return []
+        return [term for term in self.evidence(number).terms if number in self.view.in_cues(term)]
+
     def evidence_in(self, terms: Iterable[str]) -> float:
         return sum(self._evidence[term] for term in terms)
 

@@ -138,6 +138,9 @@ def _signs(ranking: Ranking, context: Context, message: Message) -> dict[str, fl
         "new matched words": math.log1p(max(map(match.evidence_in, newly_matched))),
         "unknown words": math.log1p(_unknown_evidence(match, best)),
         "heading": max(candidate.values["heading"] for candidate in leading),
+        "cues": max(candidate.values["cues"] for candidate in leading),
+        # Cues give a block more words to match by chance, and a message that meets none of them is less likely for it.
+        "cues at hand": math.sqrt(ranking.cued_share),
         "follow-up": followed * shortness,
         "pointed question": best.share if message.asks else 0,
         "response to a reply from notes": thread.replies_from_notes if message.asks or message.answers else 0,

@@ -10,7 +10,7 @@ from indexer.notes.model import is_bare_date, short_hash
 from indexer.recall.excerpts import Pieces
 from indexer.recall.ranking import Candidate, Ranking
 from indexer.recall.results import Pointer, RecalledBlock
-from indexer.recall.weights import Bars
+from indexer.recall.weights import WEIGHTS, Bars
 from indexer.search.hits import Hit
 from indexer.text import frames
 from indexer.text.size import estimate_tokens, width
@@ -74,7 +74,10 @@ class _Packer:
         self.packed = Packed()
         # What is held takes its place like any other, or worse blocks would trickle in, turn after turn.
         need = sum(candidate.chance for candidate in ranking.candidates)
-        self.passages_left = self.pointers_left = math.ceil(bars.most * min(1, need))
+        places = bars.most * min(1, need)
+        # With cues the right block ranks higher, so the last few are only pointed to.
+        spared = WEIGHTS.fewer_with_cues * ranking.cued_share
+        self.passages_left, self.pointers_left = math.ceil(places * (1 - spared)), math.ceil(places * (1 + spared))
         self._quotes: list[str] = []
         self._twins: set[str] = set()
 

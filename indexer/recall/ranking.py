@@ -60,6 +60,7 @@ class Ranking:
     merits: dict[int, float] = field(default_factory=dict)  # How far the text itself is about each block.
     new_terms: set[str] = field(default_factory=set)  # Those that no finished turn has had.
     leader_is_muted: bool = False
+    cued_share: float = 0.0  # Of the candidates, those that have been looked at for cues.
 
 
 def rank(match: Match, context: Context, message: Message) -> Ranking:
@@ -68,7 +69,9 @@ def rank(match: Match, context: Context, message: Message) -> Ranking:
     weigher = _Weigher(match, context, carried, message)
     rough = {number: weigher.rough_score(number) for number in _worth_scoring(match, context, carried)}
     shortlist = view.in_order((number for number in rough if rough[number] > 0), rough)[:_WEIGHED]
-    candidates = weighed(match, [weigher.candidate(number) for number in shortlist])
+    candidates = [weigher.candidate(number) for number in shortlist]
+    cued_share = _even_out_cues(match, candidates)
+    candidates = weighed(match, candidates)
     # A muted block keeps its share of the odds, or whatever came second would be added in its place.
     leader_is_muted = bool(candidates) and candidates[0].number in match.muted
     candidates = [candidate for candidate in candidates if candidate.number not in match.muted]
@@ -77,7 +80,19 @@ def rank(match: Match, context: Context, message: Message) -> Ranking:
         for number in sorted(rough, key=view.tie_break)
         if match.scores[number] and number not in match.muted
     }
-    return Ranking(match, carried, candidates, merits, weigher.new_terms, leader_is_muted)
+    return Ranking(match, carried, candidates, merits, weigher.new_terms, leader_is_muted, cued_share)
+
+
+def _even_out_cues(match: Match, candidates: list[Candidate]) -> float:
+    """Keep a block from falling behind only because it has no cues yet. Returns the share that has them."""
+    cued = [candidate for candidate in candidates if match.view.live[candidate.number].cue_lines]
+    if not cued:
+        return 0
+    usual = sum(candidate.values["cues"] for candidate in cued) / max(1e-9, sum(c.values["message"] for c in cued))
+    for candidate in candidates:
+        if not match.view.live[candidate.number].cue_lines:
+            candidate.values["cues"] = usual * candidate.values["message"]
+    return len(cued) / len(candidates)
 
 
 def weighed(match: Match, candidates: list[Candidate]) -> list[Candidate]:
@@ -153,6 +168,7 @@ class _Weigher:
             "meaning": self._meaning(number),
             "coverage": math.log1p(match.known_evidence) - math.log1p(max(0, match.known_evidence - evidence.held)),
             "heading": len(wording.heading.intersection(evidence.terms)) / (1 + len(wording.heading)),
+            "cues": math.log1p(match.evidence_in(match.cued_terms(number))),
             "phrase": math.log1p(sum(min(match.weights[term] for term in pair) for pair in phrases)),
             "new words": math.log1p(sum(score for term, score in evidence.terms.items() if term in self.new_terms)),
             "singled out": self._singled_out(number),

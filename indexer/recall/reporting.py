@@ -1,13 +1,19 @@
 """What a turn says of itself: to `--explain`, to the turn log, and to the user in one line."""
 
+from zlib import crc32
+
+from indexer.recall.matching import Match
 from indexer.recall.packing import ALREADY_HELD, HELD, PASSAGE, POINTER, Choice, Packed
 from indexer.recall.ranking import Ranking
 from indexer.recall.results import Recall, Verdict
 from indexer.text.frames import printable
+from indexer.text.spellings import indexed_terms
 from indexer.text.terms import count_terms, split_scripts, word_terms
 
 _WORDS_NAMED = 5
 _NOTES_NAMED = 3
+_CUES_NAMED = 3
+_TELLING_SHARE = 0.15  # Of what all of a block's cues did. One shared Chinese character is not worth naming.
 _LONGEST_NAME = 40
 
 
@@ -19,6 +25,8 @@ def verdicts(ranking: Ranking, packed: Packed, with_meaning: bool) -> list[Verdi
         signals = {name: round(value, 3) for name, value in candidate.signals.items()}
         if not with_meaning:
             del signals["meaning"]
+        if not ranking.cued_share:
+            del signals["cues"]
         found.append(
             Verdict(
                 *(row.id, row.topic, row.path, row.start_line),
@@ -28,6 +36,7 @@ def verdicts(ranking: Ranking, packed: Packed, with_meaning: bool) -> list[Verdi
                 reason=candidate.left_out or candidate.reason,
                 chance=round(candidate.chance, 3),
                 pointed_to=form == POINTER,
+                cues=matched_cues(ranking.match, candidate.number),
             )
         )
     return found
@@ -48,10 +57,35 @@ def logged_choices(ranking: Ranking, packed: Packed, said: str) -> list[dict[str
             "chance": round(choice.candidate.chance, 3),
             "reason": choice.candidate.reason,
             "words": _matched_words(ranking, choice, typed),
+            # As hashes, so that the log keeps no cue that was cleared or forgotten.
+            "cues": [cue_mark(cue) for cue in matched_cues(ranking.match, choice.candidate.number)],
             "tokens": choice.tokens,
         }
         for choice in packed.choices
     ]
+
+
+def matched_cues(match: Match, number: int) -> list[str]:
+    """The few cues of a block that did most for it, each with a term that those before it lack."""
+    scores = {term: match.evidence(number).terms[term] for term in match.cued_terms(number)}
+    if not scores:
+        return []
+    terms_of = {cue: indexed_terms(cue)[0].keys() for cue in match.view.document(number).cues.splitlines()}
+    least = _TELLING_SHARE * sum(scores.values())
+    named: list[str] = []
+    while len(named) < _CUES_NAMED:
+        worth = {cue: sum(scores.get(term, 0) for term in terms) for cue, terms in terms_of.items()}
+        best = max(worth, key=lambda cue: (worth[cue], -len(cue)))
+        if not worth[best] or (named and worth[best] < least):
+            break
+        named.append(best)
+        scores = {term: score for term, score in scores.items() if term not in terms_of[best]}
+    return named
+
+
+def cue_mark(cue: str) -> int:
+    """A hash of a cue that tells it from the block's others, and is too short to tell which words it had."""
+    return crc32(cue.encode()) & 0xFFFF
 
 
 def _as_typed(said: str) -> dict[str, str]:

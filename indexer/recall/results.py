@@ -40,6 +40,7 @@ class Verdict:
     reason: str
     chance: float = 0.0  # That the turn needs it.
     pointed_to: bool = False
+    cues: list[str] = field(default_factory=list)  # Those of its cues that the message matched best.
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+# The three weights of cues are steeper than their fit, which wastes more. docs/benchmarks.md has both.
 # A block's signals, in log-odds against the other blocks. `benchmarks/fit.py` fits these.
 FITTED_SIGNALS = {
     "message": 1.25,
     "coverage": 0.78,
     "heading": 4.03,
+    "cues": 1.0,
     "phrase": 1.19,
     "new words": 0.36,
     "singled out": 2.74,
@@ -27,6 +29,8 @@ NEED = {
     "unknown words": -0.67,
     "new matched words": 1.56,
     "heading": 4.82,
+    "cues": 1.4,
+    "cues at hand": -2.2,
     "follow-up": 2.92,
     "pointed question": 1.25,
     "footing": 0.88,
@@ -84,6 +88,7 @@ class Weights:
     firm_at: float = 2.0  # The relevance from which a message singles a topic out in full.
     second_subject: float = 3.0  # The relevance of the words that the best blocks leave over.
 
+    fewer_with_cues: float = 0.33  # With cues the right block ranks higher, so this share of a turn's places is spared.
     same_section: float = 0.5  # A block's chance, for each better one under its heading: one often does for both.
     whole_message: float = 0.95  # Where the best block holds this much of a firmly answered message,
     most_of_message: float = 0.7  # one that holds less than this

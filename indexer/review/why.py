@@ -16,6 +16,7 @@ from indexer.notes.layout import Layout
 from indexer.notes.record import MAIN
 from indexer.recall.muting import muted_blocks
 from indexer.recall.recording import turn_store_of
+from indexer.recall.reporting import cue_mark
 from indexer.recall.store import TurnStore, session_key
 from indexer.review.mutes import note_path
 from indexer.review.turn_log import LoggedEvent, logged_events
@@ -39,6 +40,7 @@ class AddedBlock:
     tokens: int | None
     muted: bool  # Whether it is muted now, whatever it was in that turn.
     used: bool = False  # The reply drew on its topic, or the agent read that.
+    cues: list[str] = field(default_factory=list)  # Those that the message matched, if the block still has them.
 
 
 @dataclass
@@ -212,6 +214,7 @@ class _TurnReader:
                 words=item.get("words", []),
                 tokens=tokens,
                 muted=number in self.muted,
+                cues=self._cues(number, item.get("cues", [])),
             )
         path = item.get("path")
         topics = self._present_topics([item["topic"]])
@@ -232,6 +235,10 @@ class _TurnReader:
             tokens=tokens,
             muted=bool(numbers) and self.muted.issuperset(numbers),
         )
+
+    def _cues(self, number: int, marks: list[int]) -> list[str]:
+        by_mark = {cue_mark(cue): cue for cue in self.view.document(number).cues.splitlines()} if marks else {}
+        return [by_mark[mark] for mark in marks if mark in by_mark]
 
     def _read(self, event: LoggedEvent) -> ReadNote | None:
         """A logged read as it may be shown, or None if it has to be withheld."""
