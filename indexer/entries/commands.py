@@ -1,5 +1,6 @@
 """The commands that change entries, each in its transaction. Their rules are in `changes.py`."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -13,7 +14,7 @@ from indexer.entries.model import Added, NewEntry
 from indexer.entries.queries import entry_named
 from indexer.entries.reader import EntryReader, reader_of, uses_of
 from indexer.entries.transaction import transaction
-from indexer.errors import MemidxError
+from indexer.errors import MemidxError, describe, within_length
 from indexer.notes.record import Record
 
 
@@ -34,12 +35,44 @@ def record_of(new: NewEntry) -> Record:
 def add(call: Call, new: NewEntry) -> Added:
     record = record_of(new)
     cited = list(filter(None, new.cites.split(",") if isinstance(new.cites, str) else new.cites))
+    cues = cues_of(call, new)
     with transaction(call) as tx:
-        outcome = tx.change("add", new.content, _add_with_sources, record, new, cited)
+        with tx.step("add", new.content):
+            outcome = tx.change("add", new.content, _add_with_sources, record, new, cited)
+            give_cues(call, outcome.id, cues)
         is_said_by_user = not record.source and not record.is_second_hand
         if outcome.duplicate and is_said_by_user:
             uses_of(call).confirm(outcome.id)
         return as_stored(call, outcome)
+
+
+def cues_of(call: Call, new: NewEntry) -> list[str]:
+    """The cues that `add` was given, without those that may not be stored."""
+    given = re.split("[,，、]", new.cues) if isinstance(new.cues, str) else list(new.cues or ())
+    if not given:
+        return []
+    from indexer.sync.cue_screen import screened
+
+    cues, reasons = screened(within_length("cue", cue) for cue in given)
+    call.warn(*(f"The entry's {reason}" for reason in reasons))
+    return cues
+
+
+def give_cues(call: Call, name: str, cues: list[str]) -> None:
+    """Give cues to an entry, or to the block of a statement. It is stored by now, so a failure only warns."""
+    if not cues:
+        return
+    from indexer.sync.cue_files import change_cues
+
+    try:
+        change_cues(call, {_block_of(call, name): cues})
+    except (OSError, MemidxError) as error:
+        call.warn(f"{describe(error)} The entry is stored without its cues.")
+
+
+@read_only
+def _block_of(call: Call, name: str) -> str:
+    return reader_of(call).resolve_any(name)[0].row.id
 
 
 def _add_with_sources(reader: EntryReader, draft: Draft, record: Record, new: NewEntry, cited: list[str]) -> Outcome:

@@ -45,6 +45,7 @@ class NewEntry:
     claim: Sequence[str]
     rests_on: str | None
     cites: Iterable[str]  # Ids, or one string with commas between them.
+    cues: str | Iterable[str] = ()  # Likewise.
 
 
 @dataclass(frozen=True)

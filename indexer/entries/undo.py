@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from indexer.adoption import has_left
 from indexer.call import Call
 from indexer.entries.audit import AuditEvent
 from indexer.entries.transaction import EntryTransaction
@@ -9,17 +10,20 @@ from indexer.errors import MemidxError
 from indexer.notes.parse import bare_lines
 from indexer.notes.record import MARK, find_records
 from indexer.search.view import View
+from indexer.sync.cue_files import settle_cues
 from indexer.sync.undo import Step, choose, operation_of, undoing
 from indexer.text.encoding import decode
 from indexer.workspace_files import WorkspaceFiles
 
-_STEPS_WITHOUT_ENTRIES = ("init", "sync", "restore", "eject", "pin")
+_STEPS_WITHOUT_ENTRIES = ("init", "sync", "restore", "eject", "pin", "cues add", "cues write", "cues clear")
 
 
 def undo(call: Call, wanted: int | None) -> Step:
     with call.writing() as files:
         step = choose(files, wanted, call.scope.branch)
         _undo_step(call, files, step)
+        if not has_left(call.root):
+            settle_cues(call)  # Some may have come back whose passage is private by now.
         return step
 
 

@@ -8,7 +8,7 @@ from indexer.config import settings
 from indexer.entries import changes
 from indexer.entries.finding import duplicate
 from indexer.entries.model import Forgotten
-from indexer.entries.reader import reader_of
+from indexer.entries.reader import StoredEntry, reader_of
 from indexer.entries.transaction import transaction
 from indexer.errors import MemidxError, describe
 from indexer.forget.forgotten_text import ForgottenText
@@ -20,6 +20,7 @@ from indexer.notes.record import FORGOTTEN, Record
 from indexer.review.applying import apply
 from indexer.review.model import RECONCILE, Applied
 from indexer.review.mute_hashes import MuteHashes
+from indexer.sync.cue_files import change_cues, has_cues
 from indexer.sync.refreshing import tidy_turn_state
 from indexer.text.encoding import decode, rewritable
 
@@ -33,7 +34,11 @@ def forget(workspace: OpenWorkspace, name: str, answerer: Answerer | None) -> Fo
 def _forget(call: Call, name: str, answerer: Answerer | None) -> Forgotten:
     with transaction(call) as tx:
         files = tx.files
-        record, mute_hashes = _before_forgetting(call, name)
+        stored, mute_hashes = _before_forgetting(call, name)
+        record = stored.written
+        # First, since afterwards nothing tells which block it stood in. A cue can give a text away in other words.
+        if has_cues(call.layout):
+            change_cues(call, {stored.row.id: None}, drop_unplaced=True)
         kept_id = tx.change_for_good("forget", changes.forget, name).id
         files.history.journal.last_forget = files.history.journal.last_step
         _renew_mutes(call, mute_hashes)
@@ -72,9 +77,9 @@ def apply_review_and_purge(
 
 
 @read_only
-def _before_forgetting(call: Call, name: str) -> tuple[Record, MuteHashes]:
+def _before_forgetting(call: Call, name: str) -> tuple[StoredEntry, MuteHashes]:
     reader = reader_of(call)
-    return changes.pick(reader, name, None).written, MuteHashes(reader.view, call.layout.settings.review)
+    return changes.pick(reader, name, None), MuteHashes(reader.view, call.layout.settings.review)
 
 
 @read_only

@@ -25,6 +25,7 @@ class Store(NamedTuple):
 # run again learns from them what the text was.
 STORES = (
     Store(SHARED_STATE, "muted/*.json", "Mutes of git-ignored notes, with hashes of their text", purges.local_mutes),
+    Store(STATE, "index_cues.jsonl", "Cues of git-ignored notes, and of passages that are gone", purges.local_cues),
     Store(CACHE, "index/*", "The search index and the parsed notes, with every passage", purges.search_index),
     Store(CACHE, "vectors/*", "The passages' vectors. The engine keeps a Qdrant server in step", purges.vectors),
     Store(STATE, "review.json", "The open review, which quotes entries and messages", purges.open_review),

@@ -134,6 +134,19 @@ class History:
                 operation.about = ""
             self.save()
 
+    def join_last_steps(self, command: str) -> None:
+        """Make one step of the last two, if both are of this command and the second only took a file further.
+
+        A long job that saves after each batch would otherwise push every other step out of the history.
+        """
+        operations = self.journal.operations
+        if len(operations) < 2 or any(step.command != command or step.undone for step in operations[-2:]):
+            return
+        earlier, later = operations[-2].changes[-1], operations[-1].changes[0]
+        if len(operations[-1].changes) == 1 and (earlier.path, earlier.after) == (later.path, later.before):
+            earlier.after = later.after
+            operations.pop()
+
     @contextmanager
     def unrecorded(self) -> Iterator[None]:
         """Keep the writes made inside out of the open operation. They are another program's, and not to be undone."""

@@ -69,6 +69,7 @@ def _eject(files: WorkspaceFiles) -> EjectReport:
             f"{layout.content_file}: stays, with the text that was written there or moved on another machine."
         )
     planned[layout.last_hits_file] = None
+    planned[layout.cues_file] = None
     planned.drop_turn_files()
     planned.require_writable()
     if returned and files.git.ignored(list(files.memory_files)) == {layout.content_file}:

@@ -10,7 +10,7 @@ IGNORE, ATTRIBUTES = NAMES = (".gitignore", ".gitattributes")
 
 _OUR_LINES = re.compile(
     rb"^# memidx\r?\n(?:/(?:memory/)?(?:MEMORY_TOPIC\.md|index_state\.json|REVIEW\.md"
-    rb"|(?:MEMORY(?:_FULL)?\.md|memidx\.toml|last_hit\.txt|audit\.jsonl) merge=union)(?:\r?\n|\Z))*",
+    rb"|(?:MEMORY(?:_FULL)?\.md|memidx\.toml|last_hit\.txt|(?:audit|index_cues)\.jsonl) merge=union)(?:\r?\n|\Z))*",
     re.MULTILINE,
 )
 
@@ -20,11 +20,28 @@ def wanted_lines(layout: Layout, git: Git, track_state: bool) -> dict[str, list[
     wanted = {IGNORE: [f"/{path}" for path in (*optional, layout.review_file)]}
     if layout.kind != "hermes":
         # Any two changes to the index would conflict on its checksum. The next sync sorts out what a union leaves.
-        wanted[ATTRIBUTES] = [
-            f"/{path} merge=union"
-            for path in (INDEX_FILE, layout.content_file, FILE_NAME, layout.last_hits_file, layout.audit_file)
-        ]
+        merged = (
+            INDEX_FILE,
+            layout.content_file,
+            FILE_NAME,
+            layout.last_hits_file,
+            layout.audit_file,
+            layout.cues_file,
+        )
+        wanted[ATTRIBUTES] = list(map(union_line, merged))
     return wanted
+
+
+def union_line(path: str) -> str:
+    return f"/{path} merge=union"
+
+
+def with_further_line(data: bytes | None, line: str) -> bytes | None:
+    """A file with one more line among ours. One that has none of ours stays as it is."""
+    ours = _OUR_LINES.search(data or b"")
+    if data is None or ours is None or line.encode() in data:
+        return data
+    return with_our_lines(data, [*ours[0].decode().splitlines()[1:], line], rewrite=True)
 
 
 def with_our_lines(data: bytes | None, lines: list[str], rewrite: bool) -> bytes | None:

@@ -20,11 +20,13 @@ _WAIT_TO_WRITE_TOPIC = 0.2
 
 
 def sync_index(call: Call, moves: "Moves" = "none") -> tuple["SyncReport", "Plan"]:
-    """Rewrite the generated part of MEMORY.md."""
+    """Rewrite the generated part of MEMORY.md, and take out of git the cues that may not be there."""
+    from indexer.sync.cue_files import settle_cues
     from indexer.sync.run import sync
 
     with call.writing() as files:
         report, plan = sync(files, moves, topic_lines(call))
+        report.changed.extend(settle_cues(call))
     call.warn(*report.warnings)
     return report, plan
 

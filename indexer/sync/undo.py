@@ -13,6 +13,7 @@ from indexer.storage.history import FileChange, Operation
 from indexer.storage.merge import revert
 from indexer.storage.writer import redone_if_changed
 from indexer.sync import losses
+from indexer.sync.cue_files import reverted_cues
 from indexer.sync.page import Page, index_region
 from indexer.sync.plan import open_page
 from indexer.text.encoding import decode
@@ -175,6 +176,8 @@ def _reverted(files: WorkspaceFiles, change: FileChange, current: bytes | None) 
     before, after = files.history.fetch(change.before), files.history.fetch(change.after)
     if current in (before, after):
         return before
+    if change.path == files.layout.cues_file:
+        return reverted_cues(before, after, current)
     decoded = decode(current or b"")
     old, new, now = (decode(data or b"").text for data in (before, after, current))
     if change.path == INDEX_FILE:

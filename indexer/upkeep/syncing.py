@@ -6,6 +6,7 @@ from indexer.adoption import require_not_left
 from indexer.call import Call
 from indexer.entries.transaction import EntryTransaction
 from indexer.sync import merge_warnings, run
+from indexer.sync.cue_files import misplaced_cues
 from indexer.sync.refreshing import sync_index, tidy_turn_state
 from indexer.sync.run import SyncReport
 
@@ -23,5 +24,8 @@ def sync(call: Call) -> SyncReport:
 
 def check(call: Call) -> SyncReport:
     report = run.check(call.files())
+    if misplaced := misplaced_cues(call):
+        changed = [*report.changed, call.layout.cues_file]
+        report = replace(report, in_sync=False, changed=changed, warnings=report.warnings + misplaced)
     call.warn(*report.warnings)
     return report

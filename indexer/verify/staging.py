@@ -160,6 +160,7 @@ def add_verified(call: Call, new: NewEntry) -> Added:
         raise admission.Refused(
             f"Not stored ({ruling.status}): {' '.join(ruling.reasons)} For a plain note, use the type fact."
         )
+    commands.give_cues(call, ruling.id, commands.cues_of(call, new))
     return commands.as_stored(call, Outcome(ruling.id, ruling.duplicate))
 
 

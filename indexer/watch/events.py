@@ -9,6 +9,8 @@ from watchdog import events
 from watchdog.observers import Observer
 from watchdog.observers.api import ObservedWatch
 
+from indexer.notes.layout import CUES_NAME
+
 # Without a filter, our own reading of a file would wake us.
 _CHANGES: list[type[events.FileSystemEvent]] = [
     events.FileCreatedEvent,
@@ -20,7 +22,7 @@ _CHANGES: list[type[events.FileSystemEvent]] = [
     events.DirDeletedEvent,
     events.EventsLostEvent,
 ]
-_RELEVANT = (".md", ".markdown", ".toml", ".gitignore")
+_RELEVANT = (".md", ".markdown", ".toml", ".gitignore", CUES_NAME)
 
 
 class _Folder(NamedTuple):

@@ -34,10 +34,12 @@ class SyncJob:
     def survey(self) -> Survey:
         with self._workspace.call() as call:
             layout = call.layout
-            fingerprint: dict[str, object] = dict(scan(layout).files)
+            found = scan(layout)
+            fingerprint: dict[str, object] = dict(found.files)
             one_note_per_folder = {path.rpartition("/")[0]: path for path in fingerprint}.values()
             folders = {layout.resolve(path).parent for path in one_note_per_folder}
             folders.add(self.root / layout.notes_folder)
+            fingerprint.update(found.cue_files)
             fingerprint["adoption"] = adoption_of(self.root)
             fingerprint["evidence due"] = self._evidence_due if self._evidence_due <= clock.now() else None
             names = [settings.FILE_NAME, ".gitignore"]
