@@ -13,7 +13,8 @@ from typing import Any, NamedTuple
 from indexer.errors import MemidxError
 
 DEMOTE, HIDE, MERGE, PROMOTE = "demote", "hide", "merge", "promote"
-DROP_KEYWORD, ALIAS, PIN, UNPIN, DISMISS = "drop-keyword", "alias", "pin", "unpin", "dismiss"
+DROP_KEYWORD, PIN, UNPIN, DISMISS = "drop-keyword", "pin", "unpin", "dismiss"
+ALIAS = "alias"  # Reviews propose cues instead, but users have these stored.
 MUTE, UNMUTE = "mute", "unmute"
 _ACTIONS = (DEMOTE, HIDE, MERGE, PROMOTE, DROP_KEYWORD, ALIAS, PIN, UNPIN, DISMISS, MUTE, UNMUTE)
 

@@ -1,5 +1,6 @@
 """The writing half of applying a review: it carries out the chosen proposals, and may commit the result."""
 
+from collections import defaultdict
 from dataclasses import replace
 from functools import partial
 
@@ -15,10 +16,11 @@ from indexer.review.choosing import Chosen, choose
 from indexer.review.context import ReviewContext
 from indexer.review.decision_log import record_decisions
 from indexer.review.last_hits import encode_last_hits, parse_last_hits
-from indexer.review.model import ABOUT_ENTRIES, FIX, TRUST, Applied
+from indexer.review.model import ABOUT_ENTRIES, CUE, FIX, TRUST, Applied
 from indexer.review.proposing import restore_detail
 from indexer.storage.own_files import common_mode
 from indexer.sync import losses
+from indexer.sync.cue_files import change_cues
 from indexer.sync.moving import move_into
 from indexer.sync.overflow import Overflow
 from indexer.sync.refreshing import sync_index, tidy_turn_state
@@ -34,7 +36,7 @@ def apply(call: Call, accept: list[str] | None, dismiss: list[str], commit: bool
     tidy_turn_state(call)  # Before the lock: a first index can take long.
     with call.writing() as files:
         tx = EntryTransaction(call, files)
-        affected_files = [*files.memory_files, settings.FILE_NAME]
+        affected_files = [*files.memory_files, settings.FILE_NAME, files.layout.cues_file]
         if commit:
             files.git.require_ready(affected_files)
         chosen = choose(call, accept, dismiss)
@@ -44,6 +46,7 @@ def apply(call: Call, accept: list[str] | None, dismiss: list[str], commit: bool
         chosen_ids = [proposal.id for proposal in (*result.applied, *result.dismissed)]
         open_review.note_apply_begun(files, chosen_ids)
         with files.history.operation("review") as operation:
+            _give_cues(call, result)  # First, while the blocks have the ids that the proposals name.
             _settle_entries(tx, chosen)
             _change_index(files, chosen)
             mode = common_mode(files.layout.resolve(INDEX_FILE))
@@ -70,6 +73,15 @@ def _commit(files: WorkspaceFiles, result: Applied, uncommitted: list[str], is_r
     if paths:
         result.commit = files.git.commit(paths, _commit_message(result))
         result.also_committed = [path for path in paths if path in uncommitted]
+
+
+def _give_cues(call: Call, result: Applied) -> None:
+    cues: dict[str, list[str]] = defaultdict(list)
+    for proposal in result.applied:
+        if proposal.action == CUE:
+            cues[proposal.passage] += proposal.detail.split(", ")
+    if cues:
+        change_cues(call, cues)
 
 
 def _settle_entries(tx: EntryTransaction, chosen: Chosen) -> None:

@@ -1,4 +1,4 @@
-"""What the words of logged messages show: missing aliases, unused keywords, and what was asked for in vain."""
+"""What the words of logged messages show: unused keywords, and what was asked for in vain."""
 
 from collections import Counter
 
@@ -24,22 +24,6 @@ def _word_counts(turns: list[LoggedTurn]) -> Counter[str]:
 def main_terms(text: str) -> set[str]:
     """The terms of a text that a search gives full weight."""
     return {spelling for spelling, term in query_terms(text).items() if term.weight == 1}
-
-
-def missing_alias(context: ReviewContext, topic: str) -> tuple[str, list[LoggedTurn]] | None:
-    """The word shared by messages that missed a topic which the agent then read, and those turns."""
-    turns = context.usage.turns_by_topic[topic]
-    missed = [turn for turn in turns if topic in turn.hits.get("read", ()) and topic not in turn.hits["message"]]
-    blocks = set(context.view.by_topic[topic])
-    for word, count in _word_counts(missed).most_common():
-        is_in_topic = all(not blocks.isdisjoint(context.view.postings(term)[0]) for term in main_terms(word))
-        if is_in_topic or word in context.withheld_text or count < _REPEATED:
-            continue
-        # A word that is as often said of other things would only misdirect.
-        times_said = sum(word in turn.text.lower() for turn in context.usage.turns)
-        if 2 * count > times_said:
-            return word, [turn for turn in missed if word in turn.text.lower()]
-    return None
 
 
 def idle_keyword(context: ReviewContext, topic: str, listed: list[str]) -> str | None:

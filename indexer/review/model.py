@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-FIX = "fix"
+FIX, CUE = "fix", "cue"
 REMEMBER, CONFLICT, PATTERN, RECONCILE = "remember", "conflict", "pattern", "reconcile"
 TRUST, STALE = "trust", "stale"
 ABOUT_ENTRIES = (REMEMBER, CONFLICT, PATTERN, RECONCILE, TRUST, STALE)
@@ -28,10 +28,11 @@ class Proposal:
     action: str
     topic: str
     why: str
-    detail: str  # The keyword, the alias, the topic to merge into, or what to fix.
+    detail: str  # The keyword, the cues with commas between, the topic to merge into, or what to fix.
     fingerprint: str  # A hash of the text that it is about. If that text changes, the proposal is refused.
     basis: str  # A hash of that and the evidence. A dismissed proposal stays away until this changes.
     evidence: Evidence
+    passage: str = ""  # The id of the block that cues are for.
 
 
 @dataclass

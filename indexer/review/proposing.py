@@ -3,14 +3,15 @@
 import math
 from collections.abc import Iterator
 
-from indexer.config.decisions import ALIAS, DEMOTE, DROP_KEYWORD, HIDE, MERGE, PROMOTE, Decision
+from indexer.config.decisions import DEMOTE, DROP_KEYWORD, HIDE, MERGE, PROMOTE, Decision
 from indexer.notes.host_text import prose
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.links import without_links
 from indexer.notes.model import short_hash
 from indexer.review import message_words
 from indexer.review.context import ReviewContext
-from indexer.review.model import FIX, Evidence, Proposal
+from indexer.review.missed_words import missed_words
+from indexer.review.model import CUE, FIX, Evidence, Proposal
 from indexer.review.overlap import covering_topic
 from indexer.review.turn_log import LoggedTurn
 from indexer.search import lookup
@@ -25,7 +26,7 @@ _ENOUGH_TURNS, _ENOUGH_DAYS = 30, 7
 _REPLAYED = 20
 _EXAMPLES = 3
 _MOST_MEASURED = 60  # Each costs a rendering of the index.
-_URGENCY = {FIX: 4, PROMOTE: 3, ALIAS: 2, MERGE: 1}  # These come first. Other prunes go by evidence and saving.
+_URGENCY = {FIX: 4, PROMOTE: 3, CUE: 2, MERGE: 1}  # These come first. Other prunes go by evidence and saving.
 _MARKUP_TO_SPACES = dict.fromkeys(map(ord, "[]|*—"), " ")
 
 
@@ -54,6 +55,8 @@ def change_of(context: ReviewContext, action: str, topic: str, detail: str) -> t
     """The decisions that a proposal makes, and the hand-written lines that it retires."""
     if action == FIX:
         return [], _dead_lines_with_hash(context, detail)
+    if action == CUE:
+        return [], []
     retired_lines = context.handwritten_lines.get(topic, []) if action in (DEMOTE, HIDE, MERGE) else []
     return [Decision(context.usage.now, action, topic, detail, _bare_words(retired_lines))], retired_lines
 
@@ -82,7 +85,7 @@ def propose(context: ReviewContext) -> tuple[list[Proposal], int]:
     """The proposals that are worth making, best first, and the number of candidates that were not measured."""
     if not context.can_change_index:
         return [], 0
-    candidates = [*_fixes(context), *_promotions_and_aliases(context), *_prunes(context)]
+    candidates = [*_fixes(context), *_promotions_and_cues(context), *_prunes(context)]
     candidates = [proposal for proposal in candidates if proposal.basis not in context.decided.dismissed]
     candidates.sort(key=lambda proposal: _sort_key(context, proposal, tokens_saved=1))
     measured = candidates[:_MOST_MEASURED]
@@ -103,17 +106,23 @@ def _sort_key(context: ReviewContext, proposal: Proposal, tokens_saved: int) -> 
 
 
 def _proposal(
-    context: ReviewContext, action: str, topic: str, why: str, detail: str = "", examples: list[str] | None = None
+    context: ReviewContext,
+    action: str,
+    topic: str,
+    why: str,
+    detail: str = "",
+    examples: list[str] | None = None,
+    passage: str = "",
 ) -> Proposal:
     """A proposal whose saving is not yet measured. Without `examples`, it quotes the messages that hit the topic."""
     usage = context.usage
-    proposal_id = short_hash(f"{action}\0{topic}\0{detail}")[:6]
+    proposal_id = short_hash(f"{action}\0{topic}\0{detail}{passage}")[:6]
     fingerprint = fingerprint_of(context, action, topic, detail)
     last_hit = usage.last_hit(topic)
     # What brings a dismissed proposal back. Misses grow by themselves, so they are no part of it.
     if action in (DEMOTE, HIDE, PROMOTE):
         grounds = (last_hit or "")[:10]
-    elif action == ALIAS:
+    elif action == CUE:
         grounds = str(len(examples or ()))
     else:
         grounds = "0"
@@ -133,7 +142,7 @@ def _proposal(
         examples=list(dict.fromkeys(examples))[-_EXAMPLES:],
         thin=action in (DEMOTE, HIDE, DROP_KEYWORD) and is_thin(context),
     )
-    return Proposal(proposal_id, action, topic, why, detail, fingerprint, basis, evidence)
+    return Proposal(proposal_id, action, topic, why, detail, fingerprint, basis, evidence, passage)
 
 
 def _quoted(turns: list[LoggedTurn]) -> list[str]:
@@ -150,17 +159,17 @@ def _fixes(context: ReviewContext) -> Iterator[Proposal]:
             yield _proposal(context, FIX, INDEX_FILE, context.words["why_dead"], short_hash(line), [mask(line)])
 
 
-def _promotions_and_aliases(context: ReviewContext) -> Iterator[Proposal]:
+def _promotions_and_cues(context: ReviewContext) -> Iterator[Proposal]:
     usage = context.usage
     for topic in context.topics:
         prune = context.decided.pruned.get(topic)
         if prune and prune.action != MERGE and usage.is_hit_since(topic, prune.time):
             last_hit = usage.last_hit(topic) or ""
             yield _proposal(context, PROMOTE, topic, context.words["why_promote"].format(time=last_hit[:10]))
-        if usage.turns_by_topic[topic] and (alias := message_words.missing_alias(context, topic)):
-            word, turns = alias
-            why = context.words["why_alias"].format(word=word, count=len(turns))
-            yield _proposal(context, ALIAS, topic, why, word, _quoted(turns))
+        for number, words, turns in missed_words(context, topic):
+            row, listed = context.view.live[number], ", ".join(words)
+            why = context.words["why_cue"].format(words=listed, count=len(turns), place=f"{row.path}:{row.start_line}")
+            yield _proposal(context, CUE, topic, why, listed, _quoted(turns), row.id)
 
 
 def _prunes(context: ReviewContext) -> Iterator[Proposal]:
@@ -217,6 +226,8 @@ def _prune_for_disuse(context: ReviewContext, topic: str, is_merge_target: bool)
 
 def _measure(context: ReviewContext, proposal: Proposal) -> None:
     """Add to a proposal's evidence the tokens that it saves and, for a prune, how past turns would fare after it."""
+    if proposal.action == CUE:  # It leaves the index as it is.
+        return
     evidence, topic = proposal.evidence, proposal.topic
     decisions, retired_lines = change_of(context, proposal.action, topic, proposal.detail)
     listing, tokens = context.index_after(decisions, retired_lines)

@@ -10,6 +10,7 @@ from indexer import clock
 from indexer.errors import NewerFormat
 from indexer.recall.ledger import Ledger
 from indexer.recall.store import TURN_LOG_VERSION, TurnStore
+from indexer.transcripts.tool_calls import Read
 
 NEW_CONVERSATION_AFTER = 0.25  # Days of silence. Some hosts keep one session for ever.
 
@@ -25,6 +26,7 @@ class LoggedTurn:
     key: str  # A hash of the host's id for the turn and of the message, so that a replay does not count it again.
     injected: set[str]  # The topics of the passages that recall added.
     hits: dict[str, list[str]] = field(default_factory=dict)  # Topics, by "message", "reply" and "read".
+    reads: list[Read] = field(default_factory=list)  # Where the log has the file and its lines.
 
     @property
     def topics(self) -> set[str]:
@@ -72,4 +74,6 @@ def logged_turns(ledger: Ledger) -> list[LoggedTurn]:
                 by_id[turn_id] = turn
                 turns.append(turn)
             by_id[turn_id].hits.setdefault(event["event"], []).extend(hits)
+            if event.get("path"):
+                by_id[turn_id].reads.append(Read(event["path"], event["first_line"], event["last_line"]))
     return sorted(turns, key=lambda turn: turn.time)

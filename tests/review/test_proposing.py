@@ -59,7 +59,7 @@ def test_four_weeks_of_use_give_proposals_that_lose_no_text(ws, root, days_pass)
     review = ws.review()
     assert git(root, "status", "--porcelain") == "" and not ws.status().review_due and not review.thin
     found = by_action(review)
-    assert found["hide", "Greenhouse"].evidence.last_hit is None and found["alias", "Task board"].detail == "kanban"
+    assert found["hide", "Greenhouse"].evidence.last_hit is None and "kanban" in found["cue", "Task board"].detail
     merge = found["merge", "Nightly copies"]
     assert merge.detail == "Backups" and all("restic" in quote.lower() for quote in merge.evidence.examples)
     assert not {"Emergency contacts", "Payroll", "House rules", "Ollama fallback"} & {p.topic for p in review.proposals}
@@ -70,7 +70,7 @@ def test_four_weeks_of_use_give_proposals_that_lose_no_text(ws, root, days_pass)
     edit(root, "memory/REVIEW.md", "- [ ]", "- [X]")
     result = ws.apply_review(commit=True)
     assert len(result.applied) == len(review.proposals) and read(root, FULL) == content
-    assert "Greenhouse" not in read(root) and "[Nightly" not in read(root) and "kanban" in read(root)
+    assert "Greenhouse" not in read(root) and "[Nightly" not in read(root)
     assert abs(tokens - ws.status().budget.tokens - sum(p.evidence.tokens_saved for p in review.proposals)) <= 3
     assert all(block.id in [hit.id for hit in ws.search(block.text)] for block in blocks)
     assert ws.recall("what is stuck on the kanban?", session="new").hits == ["Task board"]

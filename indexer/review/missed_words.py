@@ -1,0 +1,79 @@
+"""Cues that use has shown: the telling words of messages that missed a passage which the agent then read."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from indexer.notes.cue_lines import fit_cues
+from indexer.recall.working_words import zipf_in_prompts
+from indexer.review.context import ReviewContext
+from indexer.review.message_words import main_terms
+from indexer.review.turn_log import LoggedTurn
+from indexer.search.query import query_terms
+from indexer.search.view import View
+from indexer.text.focus import said_and_pasted
+from indexer.text.keywords import keywords
+from indexer.text.size import estimate_tokens
+
+_WORDS_PER_MESSAGE = 6
+_WORDS_PROPOSED = 4
+_SHORT_MESSAGE = 30  # Tokens. Of a longer one, most words are about something else than what the agent read.
+_COMMONEST = 5.2  # Zipf frequency among prompts.
+
+
+class MissedWords(NamedTuple):
+    number: int  # Of the block.
+    words: list[str]
+    turns: list[LoggedTurn]
+
+
+def missed_words(context: ReviewContext, topic: str) -> Iterator[MissedWords]:
+    """For each block of a topic that the agent had to find for itself, the words that would have led to it."""
+    missed = defaultdict(list)
+    for turn in context.usage.turns_by_topic[topic]:
+        if topic in turn.hits.get("read", ()) and topic not in {*turn.hits["message"], *turn.injected}:
+            missed[_block_read(context.view, topic, turn)].append(turn)
+    for number, turns in missed.items():
+        said = [(turn, _telling_words(turn)) for turn in turns]
+        words = []
+        for word, count in Counter(word for _, own in said for word in own).most_common():
+            is_shown = count > 1 or any(word in own and _stands_alone(turn) for turn, own in said)
+            if is_shown and _would_lead_to(context, number, word, count):
+                words.append(word)
+        if words := fit_cues(words)[:_WORDS_PROPOSED]:
+            yield MissedWords(number, words, [turn for turn, own in said if not set(words).isdisjoint(own)])
+
+
+def _block_read(view: View, topic: str, turn: LoggedTurn) -> int:
+    """Of the topic's blocks that the agent read, the one that the message matches best, or else the first."""
+    numbers = [
+        number
+        for number in view.by_topic[topic]
+        for read in turn.reads
+        if (row := view.live[number]).path == read.path
+        and read.first_line <= row.end_line
+        and row.start_line <= (read.last_line or row.start_line)
+    ] or view.by_topic[topic]
+    return view.in_order(numbers, view.scores(view.weigh(query_terms(turn.text)), numbers))[0]
+
+
+def _telling_words(turn: LoggedTurn) -> list[str]:
+    words = (word.lower() for word in keywords("", "", said_and_pasted(turn.text)[0], _WORDS_PER_MESSAGE))
+    return [
+        word
+        for word in words
+        if any(zipf_in_prompts(text, term.zipf) < _COMMONEST for text, term in query_terms(word).items() if term.words)
+    ]
+
+
+def _stands_alone(turn: LoggedTurn) -> bool:
+    """Whether one turn is evidence enough: a short message, after which the agent read one topic and no other."""
+    return estimate_tokens(turn.text) <= _SHORT_MESSAGE and len(set(turn.hits["read"])) == 1
+
+
+def _would_lead_to(context: ReviewContext, number: int, word: str, times_missed: int) -> bool:
+    is_held = all(context.view.strength(term, number) for term in main_terms(word))
+    if is_held or word in context.withheld_text:
+        return False
+    # A word that is as often said of other things would only misdirect.
+    return 2 * times_missed > sum(word in turn.text.lower() for turn in context.usage.turns)
