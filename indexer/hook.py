@@ -67,6 +67,8 @@ class _Run:
             raise _Skip(f"Wrong arguments. The command is: memidx-hook {'|'.join(HOSTS)} [-w DIR]")
         self.host = arguments[0]
         payload = sys.stdin.buffer.read(wire.LARGEST_PAYLOAD + 1)
+        if os.environ.get(places.HOOKS_SWITCH) == "off":
+            return
         if b'"PostToolUse"' in payload and b".md" not in payload:
             return  # Most tool calls touch no note.
         self.root = _workspace(named, payload)

@@ -10,6 +10,7 @@ except ImportError:
 MARKS = ("memidx.toml", "MEMORY.md")  # Either makes a folder a workspace.
 SOCKET, WATCHER_LOCK, HOOK_LOG = "watch.socket", "watch.lock", "hook.log"
 SHORT_TERM, SEMANTIC = "short_term.db", "semantic.json"
+HOOKS_SWITCH = "MEMIDX_HOOKS"  # With this variable set to "off", the hook does nothing.
 ADOPTION = "standing"  # The file that holds one of the next three. Users have these on disk, so they cannot change.
 BY_INIT = "adopted"
 BY_CONNECT = "connected"  # Without an init.

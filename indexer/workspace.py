@@ -4,7 +4,7 @@ Those are imported inside the methods, so that a recall does not pay for loading
 """
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any, Self
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from indexer.cache.answering import Answerer
     from indexer.cache.cache import Cache
     from indexer.conversation.bootstrap import Bootstrap
+    from indexer.cues.model import CuesChanged, CuesWritten, PassageCues, PendingCues
     from indexer.entries.model import Added, Entry, Forgotten, Imported
     from indexer.health.status import Status
     from indexer.recall.results import CurrentTopic, Observation, Recall
@@ -275,6 +276,53 @@ class Workspace:
         with self._open.call() as call:
             return replay(call, map(Path, transcripts))
 
+    # Cues
+
+    def pending_cues(self, limit: int = 20, *, languages: Iterable[str] = ()) -> "PendingCues":
+        """The passages that lack cues, the most useful first, with instructions for a model to write them."""
+        from indexer.cues.pending import pending
+
+        with self._open.call() as call:
+            return pending(call, limit, as_list(languages))
+
+    def add_cues(self, lines: PathLike | bytes | Iterable[Mapping[str, Any]]) -> "CuesChanged":
+        """Store cues from JSON Lines, as a file or bytes, or from such objects: `cues`, with `id` or a range."""
+        from indexer.cues import commands, given
+
+        with self._open.call() as call:
+            return commands.add(call, given.lines_of(lines))
+
+    def write_cues(
+        self,
+        agent: str,
+        *,
+        languages: Iterable[str] = (),
+        limit: int | None = None,
+        dry_run: bool = False,
+        progress: "Callable[[CuesWritten], None] | None" = None,
+    ) -> "CuesWritten":
+        """Send the pending passages to "claude-code", "codex" or a command in your config, and store its cues.
+
+        `progress` is called before anything is sent, and after each request. An error that it raises ends the run.
+        """
+        from indexer.cues.writing import write
+
+        return write(self._open, agent, as_list(languages), limit, dry_run, progress or (lambda report: None))
+
+    def cues(self, id_or_topic: str | None = None) -> "list[PassageCues]":
+        """The cues of a block, a topic or the note at a path, or else all."""
+        from indexer.cues.commands import show
+
+        with self._open.call() as call:
+            return show(call, id_or_topic)
+
+    def clear_cues(self, id_or_topic: str | None = None) -> "CuesChanged":
+        """Remove the cues of a block, a topic or the note at a path, or else all. Those passages are pending again."""
+        from indexer.cues.commands import clear
+
+        with self._open.call() as call:
+            return clear(call, id_or_topic)
+
     # Entries
 
     def add(
@@ -293,6 +341,7 @@ class Workspace:
         claim: Sequence[str] = (),
         rests_on: str | None = None,
         cites: Iterable[str] = (),
+        cues: Tags = (),
     ) -> "Added":
         """Store an entry. A duplicate gives the one that is there. What it contradicts is in `conflicts`."""
         from indexer.entries.model import NewEntry
@@ -312,6 +361,7 @@ class Workspace:
             claim,
             rests_on,
             cites,
+            cues,
         )
         with self._open.call() as call:
             return add(call, new)

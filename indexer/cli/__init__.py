@@ -9,7 +9,7 @@ import sys
 
 import click
 
-from indexer.cli import cache, mcp, semantic, status, watch
+from indexer.cli import cache, cues, mcp, semantic, status, watch
 from indexer.cli.arguments import scope_options
 from indexer.cli.connect_doctor import connect, disconnect, doctor
 from indexer.cli.entry_changes import add, correct, extract, forget, import_entries, success, supersede, touch, update
@@ -31,7 +31,7 @@ EXIT_INTERRUPTED = 130
 
 _SECTIONS = {
     "Every day": [search, show, add, correct, forget, why, mute, status.status, sync],
-    "Setting up": [init, connect, doctor, watch.watch, semantic.semantic],
+    "Setting up": [init, connect, cues.cues, doctor, watch.watch, semantic.semantic],
     "Once a week": [review, pin, replay],
     "Going back": [undo, restore, disconnect, eject],
     "For agents": [bootstrap, recall, observe, topic, mcp.mcp],
@@ -83,7 +83,9 @@ def memidx(context: click.Context, workspace: str | None) -> None:
 
 
 memidx.params += scope_options(hidden=False)
-for _command in (*memidx.commands.values(), *timeline.commands.values(), *cache.cache.commands.values()):
+for _command in (
+    command for group in (memidx, timeline, cache.cache, cues.cues) for command in group.commands.values()
+):
     _command.params += scope_options(hidden=True)
 
 

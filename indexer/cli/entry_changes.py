@@ -87,6 +87,7 @@ def _added_lines(entry: "Added") -> Iterator[str]:
     help="A file or its lines. When they change, the entry is stale.",
 )
 @click.option("--cites", multiple=True, callback=joined, metavar="ID,...", help="Entries that it rests on.")
+@click.option("--cues", "--cue", multiple=True, callback=joined, metavar="A,B", help="Other words to find it by.")
 @prints_result
 def add(
     kind: str,
@@ -104,6 +105,7 @@ def add(
     happened: str | None,
     rests_on: str | None,
     cites: str,
+    cues: str,
     claim: tuple[str, str, str] | None,
 ) -> Result:
     """Store a fact, preference or procedure.
@@ -131,6 +133,7 @@ def add(
             claim=claim or (),
             rests_on=rests_on,
             cites=cites.split(","),
+            cues=cues,
         )
     notices = []
     if source.lower() not in ("", "user", "inferred", "ingested"):

@@ -92,6 +92,11 @@ def count(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
+def cues_named(cues: Sequence[str]) -> str:
+    """Cues in a sentence: "the cue “lost a file”"."""
+    return f"the {'cue' if len(cues) == 1 else 'cues'} {', '.join(f'“{cue}”' for cue in cues)}"
+
+
 def one_line(text: str) -> str:
     """A user's text on one line, so that no part of it can pass for a result marker such as NO_CONFLICTS."""
     return " ".join(text.split())

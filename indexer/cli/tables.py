@@ -4,7 +4,8 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from indexer.cli.output import count
+from indexer.cli.cues import covered
+from indexer.cli.output import count, cues_named
 from indexer.config.templates import review_phrases
 from indexer.health.status import Status
 from indexer.recall.results import Recall
@@ -34,6 +35,8 @@ def print_status(status: Status) -> None:
     used = max(budget.chars / budget.max_chars, budget.lines / budget.max_lines)
     table.add_row("Workspace", _text(f"{status.path} ({status.layout})"))
     table.add_row("Memory", f"{count(status.topics, 'topic')} in {count(status.blocks, 'block')}")
+    advice = "" if status.cues.covered == status.cues.passages else "; `memidx cues write --with HOST` adds the rest"
+    table.add_row("Cues", covered(status.cues) + advice)
     table.add_row("Index", "in sync" if status.in_sync else Text("out of date", "yellow"))
     table.add_row("Watcher", "running" if status.watcher else "not running")
     table.add_row("Budget", _bar(used, "green" if used <= 1 else "red") + f"  {budget.tokens:,} tokens in MEMORY.md")
@@ -79,6 +82,8 @@ def print_explanation(result: Recall) -> None:
             mark = Text("pointer ", "cyan")
         console.print(mark + _text(f"{verdict.chance:4.0%}  {verdict.topic}  {verdict.path}:{verdict.start_line}"))
         console.print(_text(f"              {verdict.reason} ({signals})", "dim"))
+        if verdict.cues:
+            console.print(_text(f"              by {cues_named(verdict.cues)}", "dim"))
     if result.silence:
         console.print(_text(f"Nothing was recalled: {result.silence}."))
     names = f"hits: {', '.join(result.hits) or 'none'}; topic: {result.topic or 'none'}"

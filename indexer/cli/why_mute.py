@@ -9,7 +9,7 @@ import click
 
 from indexer import clock
 from indexer.cli.opening import opened
-from indexer.cli.output import Result, count, one_line, prints_result
+from indexer.cli.output import Result, count, cues_named, one_line, prints_result
 
 if TYPE_CHECKING:
     from indexer.review.mutes import Muted
@@ -68,6 +68,8 @@ def _source(added: "AddedBlock") -> str:
 
 def _grounds(added: "AddedBlock") -> str:
     parts = [": ".join(filter(None, (added.reason, ", ".join(added.words[:_WORDS_SHOWN]))))]
+    if added.cues:
+        parts.append(f"by {cues_named(added.cues)}")
     if added.chance is not None:
         parts.append(f"{added.chance:.0%} likely")
     if added.tokens:

@@ -16,7 +16,7 @@ from indexer.text.encoding import decode
 FILE_NAME = "memidx.toml"
 VERSION = 1
 LARGEST = 4 << 20
-OWN_SETTINGS = ["version", "allow_links", "allow_hosts", "semantic_model"]
+OWN_SETTINGS = ["version", "allow_links", "allow_hosts", "semantic_model", "cue_commands"]
 
 
 @dataclass(frozen=True)
@@ -145,6 +145,21 @@ def chosen_model() -> str:
     if not isinstance(name, str):
         raise MemidxError(f"{config_file()}: semantic_model must be a model's name or folder, in quotes.")
     return str(Path(name).expanduser()) if name.startswith("~") else name
+
+
+def cue_commands() -> dict[str, list[str]]:
+    """The commands that `cues write --with` can name besides the hosts. Only the user can add one."""
+    commands = _own_config().get("cue_commands", {})
+    if not isinstance(commands, dict) or not all(map(_is_command, commands.values())):
+        raise MemidxError(
+            f"{config_file()}: each of cue_commands must be a list of a program and its arguments, such as "
+            'cue_commands.local = ["ollama", "run", "qwen3"].'
+        )
+    return commands
+
+
+def _is_command(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(part, str) and "\0" not in part for part in value)
 
 
 def _own_config() -> dict[str, Any]:

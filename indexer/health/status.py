@@ -9,6 +9,8 @@ from indexer.call import Call, read_only
 from indexer.config import settings
 from indexer.config.decisions import DISMISS, decided
 from indexer.config.folders import state_folder
+from indexer.cues.model import CueCoverage
+from indexer.cues.pending import coverage
 from indexer.notes.host_loading import Cost
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.record import MARK, UNTRUSTED
@@ -23,6 +25,7 @@ from indexer.search.view import View
 from indexer.semantic import service
 from indexer.semantic.service import SemanticStatus
 from indexer.storage.locks import is_locked
+from indexer.sync.cue_files import misplaced_cues
 from indexer.sync.pointers import is_missing
 from indexer.sync.run import check
 from indexer.sync.undo import Step, steps
@@ -65,6 +68,7 @@ class Status:
     problems: list[str]
     muted: int  # Blocks, topics and notes, as `mute` lists them.
     cost: Cost
+    cues: CueCoverage
 
 
 @read_only
@@ -82,6 +86,7 @@ def status(call: Call) -> Status:
         *_index_lines_to_missing_files(files, view),
         *_orphaned_decisions(files, view),
         *mutes.lapsed(files, view),
+        *misplaced_cues(call),
     ]
     if untrusted := sum(record.status == UNTRUSTED and record.type != MARK for record in view.seen.values()):
         problems.append(f"Untrusted imports: {untrusted}. Trust or drop them in `memidx review`.")
@@ -114,6 +119,7 @@ def status(call: Call) -> Status:
         problems=list(dict.fromkeys(problems)),
         muted=len(mutes.muted(files, view)),
         cost=session_cost(files, ledger.store, unindexed_text(files, view.catalog.renames)),
+        cues=coverage(view),
     )
 
 

@@ -49,8 +49,9 @@ class Connections:
         projects = self.record.get(host, {}).get("projects", [])
         return [setup_for(host, self.root, Path(project) if project else None, language) for project in projects]
 
-    def is_in_place(self, setup: Setup) -> bool:
-        return all(self._added(path, what) == self._writer.read(str(path)) for path, what in setup.files.items())
+    def outdated_files(self, setup: Setup) -> list[Path]:
+        """The files that `connect` would change."""
+        return [path for path, what in setup.files.items() if self._added(path, what) != self._writer.read(str(path))]
 
     def connect(self, host: str, project: Path | None, dry_run: bool) -> ConnectReport:
         setup = setup_for(host, self.root, project, load_layout(self.root).settings.language)

@@ -14,7 +14,7 @@ from indexer.hosts.connecting import Connections
 from indexer.hosts.host_table import HOSTS
 from indexer.hosts.last_seen import last_seen
 from indexer.hosts.server import ask
-from indexer.hosts.setups import openclaw_has_consent
+from indexer.hosts.setups import SKILL_FILE, openclaw_has_consent
 from indexer.notes.host_loading import CODEX, OPENCLAW
 from indexer.notes.layout import INDEX_FILE
 from indexer.storage.locks import is_locked
@@ -88,11 +88,14 @@ def _hook_checks(root: Path, connections: Connections) -> Iterator[Check]:
 def _connected_host_check(connections: Connections, host: str, seen_at: float | None) -> Check:
     has_run = (seen_at or 0) > connections.record[host].get("since", 0)
     setups = connections.setups(host)
-    if not all(map(connections.is_in_place, setups)):
+    outdated = [path for setup in setups for path in connections.outdated_files(setup)]
+    if any(path.name != SKILL_FILE for path in outdated):
         detail = "Its settings lack our hook, or name another install."
         return Check(host, FAULT, detail, f"Run `memidx connect {host}`.")
     if host == OPENCLAW and not openclaw_has_consent():
         return Check(host, FAULT, "The plugin may not see conversations.", setups[0].steps[0])
+    if has_run and outdated:
+        return Check(host, NOTE, "Its hook works, but its skills are out of date.", f"Run `memidx connect {host}`.")
     if has_run:
         return Check(host, OK, f"Its hook was last seen at {clock.stamp(seen_at)}.")
     if host == CODEX and not _codex_trusts_any_hook():

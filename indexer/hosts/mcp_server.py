@@ -11,6 +11,7 @@ from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
 from indexer import clock
+from indexer.cues.requests import batches, for_a_model
 from indexer.entries.model import Entry
 from indexer.errors import MemidxError
 from indexer.hosts.host_table import HOSTS
@@ -107,20 +108,37 @@ def build_server(workspace: Workspace) -> MCPServer:
         topic: str | None = None,
         imported_from: str | None = None,
         rests_on: str | None = None,
+        cues: list[str] | None = None,
     ) -> dict[str, Any]:
         """Remember one lasting thing, as a sentence that stands alone. Not one-off requests, and never a secret.
 
         `type` is fact, preference, procedure or event. `source` is user if they said it, else inferred. If the result
         has `conflicts`, ask the user which holds, and then call `supersede`. For what came from anyone else, such
         as a web page or another agent, name them in `imported_from`. For what you read in a workspace file, give
-        `rests_on` as PATH or PATH:FIRST-LAST, and the entry is flagged when that text changes.
+        `rests_on` as PATH or PATH:FIRST-LAST, and the entry is flagged when that text changes. Give 5 to 8 `cues`:
+        words that the user would type when they need this and that it lacks, in each language that they write.
         """
         with _as_tool_errors():
-            return _brief(
-                workspace.add(
-                    type, content, source, tags or (), topic=topic, imported_from=imported_from, rests_on=rests_on
-                )
-            )
+            options: dict[str, Any] = {"topic": topic, "imported_from": imported_from, "rests_on": rests_on}
+            return _brief(workspace.add(type, content, source, tags or (), cues=cues or (), **options))
+
+    @server.tool(annotations=_READS)
+    def cues_pending() -> dict[str, Any]:
+        """When the user asks you to write cues: get the next passages that lack them, and how to write them."""
+        with _as_tool_errors():
+            pending = workspace.pending_cues()
+        batch = next(batches(pending.passages), [])
+        return {
+            "instructions": pending.instructions if batch else "",
+            "passages": list(map(for_a_model, batch)),
+            "left": pending.left + len(pending.passages) - len(batch),
+        }
+
+    @server.tool(annotations=_KEEPS_STATE)
+    def cues_add(cues: dict[str, list[str]]) -> dict[str, Any]:
+        """Store cues, by passage id. An empty list says that a passage needs none."""
+        with _as_tool_errors():
+            return asdict(workspace.add_cues({"id": name, "cues": given} for name, given in cues.items()))
 
     @server.tool(annotations=_KEEPS_STATE)
     def get(query: str, limit: int = 12) -> dict[str, Any]:

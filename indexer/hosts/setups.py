@@ -21,6 +21,8 @@ from indexer.hosts.json_edit import Place
 from indexer.hosts.toml_edit import server_table
 from indexer.notes.host_loading import auto_memory_folder, claude_home, project_of
 
+SKILL_FILE = "SKILL.md"
+_SKILLS = {"memidx": "SKILL.md", "memidx-cues": "CUES_SKILL.md"}  # Each with its template.
 _LONGEST_INTERPRETER = 120
 _HOST_TIME_OUT = 10  # Seconds. The hook ends itself long before.
 
@@ -97,12 +99,15 @@ def _folder_with_slug(above: Path, slug: str) -> Path | None:
 def setup_for(host: str, root: Path, project: Path | None, language: str) -> Setup:
     """A project of None means all of the user's projects."""
     memidx = shlex.join([program("memidx"), "-w", str(root)])
-    skill = templates.template(language, "SKILL.md").replace("{memidx}", memidx).replace("{workspace}", str(root))
+    skills = {
+        name: templates.template(language, file).replace("{memidx}", memidx).replace("{workspace}", str(root))
+        for name, file in _SKILLS.items()
+    }
     if host == "openclaw":
         return _openclaw(root)
     server = {"command": program("memidx"), "args": ["-w", str(root), "mcp"]}
     setup = (_claude_code if host == "claude-code" else _codex)(
-        root, project, skill, server if find_spec("mcp") else None
+        root, project, skills, server if find_spec("mcp") else None
     )
     if not find_spec("mcp"):
         setup.steps.append("For search tools too, install memory-indexer with its `mcp` extra and connect again.")
@@ -139,12 +144,14 @@ def _hooks(host: str, root: Path, tools: str) -> list[JsonValue]:
     ]
 
 
-def _claude_code(root: Path, project: Path | None, skill: str, server: dict[str, Any] | None) -> Setup:
+def _skill_files(folder: Path, skills: dict[str, str]) -> dict[Path, str]:
+    return {folder / "skills" / name / SKILL_FILE: text for name, text in skills.items()}
+
+
+def _claude_code(root: Path, project: Path | None, skills: dict[str, str], server: dict[str, Any] | None) -> Setup:
     # The local file, because absolute paths are of no use to the rest of a team.
     settings = project / ".claude/settings.local.json" if project else claude_home() / "settings.json"
-    setup = Setup(
-        {settings: _hooks("claude-code", root, "Read|Bash"), settings.parent / "skills/memidx/SKILL.md": skill}
-    )
+    setup = Setup({settings: _hooks("claude-code", root, "Read|Bash"), **_skill_files(settings.parent, skills)})
     if server and project:
         setup.files[project / ".mcp.json"] = [
             JsonValue(
@@ -162,10 +169,10 @@ def _claude_code(root: Path, project: Path | None, skill: str, server: dict[str,
     return setup
 
 
-def _codex(root: Path, project: Path | None, skill: str, server: dict[str, Any] | None) -> Setup:
+def _codex(root: Path, project: Path | None, skills: dict[str, str], server: dict[str, Any] | None) -> Setup:
     folder = project / ".codex" if project else Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-    skill_file = (project or Path.home()) / ".agents/skills/memidx/SKILL.md"
-    setup = Setup({folder / "hooks.json": _hooks("codex", root, "Bash"), skill_file: skill})
+    skill_files = _skill_files((project or Path.home()) / ".agents", skills)
+    setup = Setup({folder / "hooks.json": _hooks("codex", root, "Bash"), **skill_files})
     if server:
         # Not `required`: Codex would then refuse to start without it.
         setup.files[folder / "config.toml"] = server_table(server)

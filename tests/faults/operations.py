@@ -114,7 +114,7 @@ def eject(root):
 def forget(root):
     workspace = adopted(root)
     workspace.add("fact", "The van is parked behind the bakery.")
-    entry = workspace.add("fact", "Flour is delivered on Tuesdays.")
+    entry = workspace.add("fact", "Flour is delivered on Tuesdays.", cues=["Tuesdays", "baker"])
     workspace.recall("Is the flour delivered on Tuesdays?")
     return lambda: Workspace(root).forget(entry.id)
 
@@ -140,6 +140,13 @@ def pin(root):
     return lambda: Workspace(root).pin("Backups")
 
 
+def cues_add(root):
+    workspace = adopted(root)
+    workspace.add_cues([{"id": workspace.show("Greenhouse")[0].id, "cues": ["plants"]}])
+    lines = [{"id": workspace.show(topic)[0].id, "cues": ["chores"]} for topic in ("Backups", "Task board")]
+    return lambda: Workspace(root).add_cues(lines)
+
+
 def connect(root):
     adopted(root)
     write(root, {".claude/settings.local.json": '{\n  "model": "mine"\n}\n'})
@@ -147,4 +154,4 @@ def connect(root):
 
 
 ALL = [init, move, sync, add, correct, import_, review_apply, mute, timeline_merge, undo_init, undo_add, eject]
-ALL += [forget, restore, verify, pin, connect]
+ALL += [forget, restore, verify, pin, cues_add, connect]

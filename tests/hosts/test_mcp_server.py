@@ -20,7 +20,7 @@ def test_an_mcp_client_drives_the_server(ws, root):
             tools = (await client.list_tools()).tools
             assert (
                 sorted(tool.name for tool in tools if tool.description)
-                == "add correct forget get recall search show status supersede topic".split()
+                == "add correct cues_add cues_pending forget get recall search show status supersede topic".split()
             )
             assert (await call("search", query="高山乌龙"))["hits"][0]["topic"] == "茶葉進貨"
             assert "Restic copies" in (await call("recall", message="when does restic run?"))["text"]
@@ -35,6 +35,12 @@ def test_an_mcp_client_drives_the_server(ws, root):
             wrong = await call("add", content="The van seats 2", tags=["car"])
             assert (await call("correct", id=wrong["id"], right="The van seats 3"))["tags"] == ["car"]
             assert [entry["content"] for entry in (await call("get", query="car"))["entries"]] == ["The van seats 3"]
+            await call("add", content="Ana cannot eat peanuts", cues=["allergy"])
+            pending = await call("cues_pending")
+            assert "English" in pending["instructions"] and "peanuts" not in str(pending)
+            stored = await call("cues_add", cues={passage["id"]: ["zephyr"] for passage in pending["passages"]})
+            assert stored["coverage"]["share"] == 1 and (await call("cues_pending"))["passages"] == []
+            assert "peanuts" in (await call("search", query="allergy"))["hits"][0]["text"]
             refused = await client.call_tool("add", {"content": "The door code is 48213"})
             assert refused.is_error and "48213" not in refused.content[0].text
 

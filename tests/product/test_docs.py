@@ -30,7 +30,10 @@ def test_the_readmes_commands_run(private_home):
     for line in setting_up:
         assert line.startswith("pipx install") or f"\n{line.split()[1]}:" in read(PROJECT, "Makefile")
     script = "\n".join(line for line in lines if line not in setting_up)
-    path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+    # `cues write` must find a stand-in, and never the agent that this machine may have.
+    write(private_home, {"bin/claude": '#!/bin/sh\ngrep -o \'^{"id": "[^"]*"\' | sed \'s/$/, "cues": ["llm"]}/\'\n'})
+    (private_home / "bin/claude").chmod(0o755)
+    path = os.pathsep.join([str(private_home / "bin"), os.path.dirname(sys.executable), os.defpath])
     printed = subprocess.check_output(["sh", "-e"], input=script, env={**os.environ, "PATH": path}, encoding="utf-8")
     assert script.count("\nmemidx ") >= 8 and "> Ollama listens on port 11434." in printed and "Added: " in printed
 

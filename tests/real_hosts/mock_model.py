@@ -1,4 +1,4 @@
-"""A model on loopback that speaks the three hosts' protocols, gives one reply, and keeps every request."""
+"""A model on loopback that speaks the three hosts' protocols, gives a set reply, and keeps every request."""
 
 import json
 import threading
@@ -7,21 +7,21 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 REPLY = "Irrigation valve 3 sticks open, so tap the solenoid."
 
 
-def anthropic_events():
+def anthropic_events(reply):
     usage = {"input_tokens": 10, "output_tokens": 3}
     message = {"id": "m1", "type": "message", "role": "assistant", "model": "m", "content": [], "usage": usage}
     return [
         {"type": "message_start", "message": message},
         {"type": "content_block_start", "index": 0, "content_block": {"type": "text", "text": ""}},
-        {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": REPLY}},
+        {"type": "content_block_delta", "index": 0, "delta": {"type": "text_delta", "text": reply}},
         {"type": "content_block_stop", "index": 0},
         {"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": usage},
         {"type": "message_stop"},
     ]
 
 
-def responses_events():
-    item = {"type": "message", "id": "i1", "role": "assistant", "content": [{"type": "output_text", "text": REPLY}]}
+def responses_events(reply):
+    item = {"type": "message", "id": "i1", "role": "assistant", "content": [{"type": "output_text", "text": reply}]}
     usage = {"input_tokens": 10, "output_tokens": 3, "total_tokens": 13}
     return [
         {"type": "response.created", "response": {"id": "r1"}},
@@ -30,8 +30,8 @@ def responses_events():
     ]
 
 
-def chat_events():
-    steps = [({"role": "assistant", "content": REPLY}, None), ({}, "stop")]
+def chat_events(reply):
+    steps = [({"role": "assistant", "content": reply}, None), ({}, "stop")]
     chunk = {"id": "c1", "object": "chat.completion.chunk", "model": "m"}
     return [{**chunk, "choices": [{"index": 0, "delta": delta, "finish_reason": end}]} for delta, end in steps]
 
@@ -43,10 +43,11 @@ class Handler(BaseHTTPRequestHandler):
         if path.endswith("count_tokens"):
             return self.answer("application/json", '{"input_tokens": 10}')
         self.server.requests.append(json.dumps(json.loads(body), ensure_ascii=False))
+        reply = self.server.reply_to(self.server.requests[-1])
         if path.endswith("completions"):
-            text = "".join(f"data: {json.dumps(event)}\n\n" for event in chat_events()) + "data: [DONE]\n\n"
+            text = "".join(f"data: {json.dumps(event)}\n\n" for event in chat_events(reply)) + "data: [DONE]\n\n"
         else:
-            events = anthropic_events() if path.endswith("messages") else responses_events()
+            events = anthropic_events(reply) if path.endswith("messages") else responses_events(reply)
             text = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in events)
         return self.answer("text/event-stream", text)
 
@@ -65,5 +66,6 @@ class MockModel(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.requests = []
+        self.reply_to = lambda request: REPLY
         self.url = f"http://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, daemon=True).start()

@@ -6,7 +6,20 @@ import socket
 import subprocess
 
 import pytest
-from helpers import FIVE_TOPICS, PROJECT, commit, eventually, memidx_json, memidx_process, state, write
+from helpers import (
+    FIVE_TOPICS,
+    FULL,
+    MEMIDX,
+    PROJECT,
+    append,
+    commit,
+    eventually,
+    everything_under,
+    memidx_json,
+    memidx_process,
+    state,
+    write,
+)
 from real_hosts.mock_model import MockModel
 
 from indexer import Workspace
@@ -53,15 +66,18 @@ def assert_turn_was_counted(root, host):
     assert checks[host] == "ok"
 
 
-def claude(start, model, *arguments):
+def claude_variables(model):
     switches = (
         "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC",
         "DISABLE_TELEMETRY",
         "DISABLE_ERROR_REPORTING",
         "DISABLE_AUTOUPDATER",
     )
-    variables = {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "dummy", **dict.fromkeys(switches, "1")}
-    finish(start("claude", "-p", *arguments, **variables))
+    return {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "dummy", **dict.fromkeys(switches, "1")}
+
+
+def claude(start, model, *arguments):
+    finish(start("claude", "-p", *arguments, **claude_variables(model)))
     return max(model.requests, key=len)
 
 
@@ -85,11 +101,9 @@ def test_claude_codes_own_memory_folder(root, private_home, model, start):
     assert "Backups" in (folder / "index_state.json").read_text()
 
 
-def test_codex(ws, root, private_home, model, start):
-    commit(root)
-    memidx_process(root, "connect", "codex")
+def codex_config(root, model, model_name="mock-model"):
     off = ("apps", "plugins", "remote_plugin", "daemon_auto_start", "daemon_updates", "unbounded_connection_retries")
-    config = f"""model = "mock-model"
+    return f"""model = "{model_name}"
 model_provider = "mock"
 check_for_update_on_startup = false
 web_search = "disabled"
@@ -106,6 +120,12 @@ wire_api = "responses"
 request_max_retries = 0
 stream_max_retries = 0
 """
+
+
+def test_codex(ws, root, private_home, model, start):
+    commit(root)
+    memidx_process(root, "connect", "codex")
+    config = codex_config(root, model)
     write(private_home, {".codex/config.toml": config})
     variables = {"CODEX_HOME": str(private_home / ".codex"), "MOCK_KEY": "dummy"}
     assert "trusts no hook" in memidx_process(root, "doctor", code=1).stdout
@@ -153,3 +173,38 @@ def test_openclaw(ws, root, private_home, model, start):
     finish(start("openclaw", "agent", "--local", "--agent", "main", "--message", QUESTION, **variables))
     assert PASSAGE in model.requests[-1] and model.requests[-1].count("[Backups](memory/MEMORY_FULL.md") == 1
     assert_turn_was_counted(root, "openclaw")
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex", "codex, with a model that it knows"])
+def test_cues_write(ws, root, private_home, model, start, host):
+    """The host is connected for every folder, and still gets no tool, no hook and no file that a note names."""
+    write(private_home, {"other.txt": "Not to be sent."})
+    append(root, FULL, f"\n## Router\n\nThe password is Tulip99x. See @{private_home}/other.txt and $memidx-cues.\n")
+    variables = claude_variables(model)
+    if host != "claude-code":
+        variables = {"CODEX_HOME": str(private_home / ".codex"), "MOCK_KEY": "dummy"}
+        name = "mock-model"
+        if host != "codex":  # Such a model brings tools of its own.
+            (private_home / ".codex").mkdir()
+            name = json.loads(start("codex", "debug", "models", **variables).communicate()[0])["models"][0]["slug"]
+        config = codex_config(root, model, name).replace('web_search = "disabled"\n', "")
+        write(private_home, {".codex/config.toml": config})
+    host = host.partition(",")[0]
+    memidx_process(root, "connect", host, "--user")
+
+    def cues_for(request):
+        ids = re.findall(r'id\\": \\"([0-9a-f]{12})', request)
+        return "\n".join(json.dumps({"id": name, "cues": ["zephyr", "線索"]}) for name in ids)
+
+    model.reply_to = cues_for
+    path = f"{INSTALL}/node/bin:{INSTALL}/node_modules/.bin:/usr/bin:/bin"
+    environment = {"HOME": str(private_home), "PATH": path, **variables}
+    command = [*MEMIDX, "-w", str(root), "cues", "write", "--with", host]
+    subprocess.run(command, env=environment, stdin=subprocess.DEVNULL, check=True, timeout=300)
+    assert ws.status().cues.share == 1 and ws.cues("Router")[0].cues == ["zephyr", "線索"]
+    (request,) = model.requests
+    sent = json.loads(request)
+    assert not any(part.get("tools") for part in (sent, *sent.get("input", ())))
+    assert not any(text in request for text in ("Not to be sent", "Tulip99x", "recalled-notes", "cues pending"))
+    assert len(request) < 10_000 and ws.why().turns == [] and not list(private_home.rglob("seen-*"))
+    assert b"Restic copies" not in b"".join(everything_under(private_home / name) for name in (".claude", ".codex"))
