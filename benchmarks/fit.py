@@ -1,7 +1,8 @@
 """Fits the weights in indexer/recall/weights.py, and prints them. It needs SciPy.
 
-python benchmarks/fit.py SESSIONS_FOLDER DATA_FOLDER [--held-out]
+python benchmarks/fit.py SESSIONS_FOLDER DATA_FOLDER [--cues] [--held-out]
 
+With --cues, it fits the weights of cues alone, on the sessions with their cues. Without, it fits all the others.
 With --held-out, it then replays each project's sessions with weights that were fitted without that project.
 """
 
@@ -35,6 +36,7 @@ _PUBLIC_TURN, _OFF_TOPIC_TURN = 0.04, 0.3
 _TURNS_TAKEN = 900
 _FOUND_WITHIN = 10  # A needed block that ranks lower could not have been added, so it says nothing about the need.
 _PENALTY = 0.02  # On the square of each weight.
+_OF_CUES = ("cues", "cues at hand")
 
 
 class Example(NamedTuple):
@@ -60,9 +62,9 @@ def _examples(source: str, weight: float, workspace: Workspace, turns: list[Reco
             yield Example(source, weight, turn["needs_nothing"], turn["wanted"], context, plan)
 
 
-def session_examples(scratch: Path, projects: list[sessions.Project]) -> Iterator[Example]:
+def session_examples(scratch: Path, projects: list[sessions.Project], cues: bool) -> Iterator[Example]:
     for project in projects:
-        workspace = sessions.workspace_of(scratch, {"memory": project.notes})
+        workspace = sessions.cued_workspace(scratch, project, cues)
         view = sessions.view_of(workspace)
         turns = [
             {**turn, "wanted": sessions.blocks_at(view, turn["gold"]), "needs_nothing": turn["label"] == "none"}
@@ -104,17 +106,17 @@ def public_examples(scratch: Path, data: Path) -> Iterator[Example]:
         yield from _pool_examples("locomo, in sessions", pool, in_sessions(own[1::2]), False)
 
 
-def fit_signals(examples: list[Example]) -> None:
+def fit_signals(examples: list[Example], names: list[str]) -> None:
     """Makes the wanted blocks' share of the odds as large as it can be."""
     turns = [(e, e.plan.ranking.candidates) for e in examples if e.plan.ranking]
     turns = [(e, candidates) for e, candidates in turns if any(c.number in e.wanted for c in candidates)]
     most = max(len(candidates) for _, candidates in turns)
-    values = np.zeros((len(turns), most, len(FITTED_SIGNALS)))
+    values = np.zeros((len(turns), most, len(names)))
     offset, is_wanted = np.full((len(turns), most), -np.inf), np.zeros((len(turns), most))
     for row, (example, candidates) in enumerate(turns):
         for column, candidate in enumerate(candidates):
-            values[row, column] = [candidate.values[name] for name in FITTED_SIGNALS]
-            offset[row, column] = sum(value for name, value in candidate.signals.items() if name not in FITTED_SIGNALS)
+            values[row, column] = [candidate.values[name] for name in names]
+            offset[row, column] = sum(value for name, value in candidate.signals.items() if name not in names)
             is_wanted[row, column] = candidate.number in example.wanted
     importance = np.array([example.weight for example, _ in turns])
 
@@ -125,43 +127,45 @@ def fit_signals(examples: list[Example]) -> None:
         return -importance @ np.log(wanted) + _PENALTY * weights @ weights, slope + 2 * _PENALTY * weights
 
     # No signal may count against a block.
-    result = minimize(loss, np.ones(len(FITTED_SIGNALS)), jac=True, bounds=[(0, None)] * len(FITTED_SIGNALS))
-    FITTED_SIGNALS.update(zip(FITTED_SIGNALS, result.x.round(2).tolist(), strict=True))
+    result = minimize(loss, np.ones(len(names)), jac=True, bounds=[(0, None)] * len(names))
+    FITTED_SIGNALS.update(zip(names, result.x.round(2).tolist(), strict=True))
 
 
-def fit_need(examples: list[Example]) -> None:
+def fit_need(examples: list[Example], names: list[str]) -> None:
     """Logistic regression, on the turns that no rule decides."""
-    rows, is_needed, importance = [], [], []
+    rows, offsets, is_needed, importance = [], [], [], []
     for example in examples:
         if ranking := example.plan.ranking:
             ranking.candidates = weighed(ranking.match, ranking.candidates)
             signs = judge_need(ranking, example.context, example.plan.message).signs
             is_found = any(candidate.number in example.wanted for candidate in ranking.candidates[:_FOUND_WITHIN])
             if signs and (is_found or example.needs_nothing):
-                rows.append([signs[name] for name in NEED])
+                rows.append([signs[name] for name in names])
+                offsets.append(sum(NEED[name] * value for name, value in signs.items() if name not in names))
                 is_needed.append(is_found)
                 importance.append(example.weight)
     signs, needed, weight = np.array(rows), np.array(is_needed), np.array(importance)
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        odds = signs @ weights
+        odds = signs @ weights + offsets
         slope = signs.T @ (weight * (expit(odds) - needed)) + 2 * _PENALTY * weights
         return weight @ (np.logaddexp(0, odds) - needed * odds) + _PENALTY * weights @ weights, slope
 
-    NEED.update(zip(NEED, minimize(loss, np.zeros(len(NEED)), jac=True).x.round(2).tolist(), strict=True))
+    NEED.update(zip(names, minimize(loss, np.zeros(len(names)), jac=True).x.round(2).tolist(), strict=True))
 
 
-def fit(examples: list[Example]) -> None:
-    fit_signals(examples)
-    fit_need(examples)
+def fit(examples: list[Example], cues: bool) -> None:
+    """The weights of cues are fitted apart, so that they change nothing for a workspace without any."""
+    fit_signals(examples, [name for name in FITTED_SIGNALS if (name in _OF_CUES) == cues])
+    fit_need(examples, [name for name in NEED if (name in _OF_CUES) == cues])
 
 
-def print_held_out(scratch: Path, projects: list[sessions.Project], examples: list[Example]) -> None:
+def print_held_out(scratch: Path, projects: list[sessions.Project], examples: list[Example], cues: bool) -> None:
     for group, members in groupby(projects, key=lambda project: project.group):
         of_group = []
         for project in members:
-            fit([example for example in examples if example.source != project.name])
-            workspace = sessions.workspace_of(scratch, {"memory": project.notes})
+            fit([example for example in examples if example.source != project.name], cues)
+            workspace = sessions.cued_workspace(scratch, project, cues)
             played = list(sessions.judged(project, sessions.through_the_hook(workspace, project)))
             sessions.print_figures(f"  {project.name}", played)
             of_group += played
@@ -172,15 +176,18 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sessions", type=Path)
     parser.add_argument("data", type=Path)
+    parser.add_argument("--cues", action="store_true")
     parser.add_argument("--held-out", action="store_true")
     options = parser.parse_args()
     projects = sessions.projects(options.sessions)
     with scratch_home() as scratch:
-        examples = [*session_examples(scratch, projects), *public_examples(scratch, options.data)]
-        fit(examples)
+        examples = list(session_examples(scratch, projects, options.cues))
+        if not options.cues:  # The public conversations have none.
+            examples += public_examples(scratch, options.data)
+        fit(examples, options.cues)
         print(f"FITTED_SIGNALS = {FITTED_SIGNALS}\nNEED = {NEED}", flush=True)
         if options.held_out:
-            print_held_out(scratch, projects, examples)
+            print_held_out(scratch, projects, examples, options.cues)
 
 
 if __name__ == "__main__":

@@ -1,12 +1,13 @@
 """Replays working sessions through the hook's code, and measures what reaches the model, beside SQLite FTS5.
 
-python benchmarks/sessions.py DATA_FOLDER [--recall quiet|balanced|eager] [--hits] [--trace FILE]
+python benchmarks/sessions.py DATA_FOLDER [--recall quiet|balanced|eager] [--cues [SHARE]] [--hits] [--trace FILE]
 
 docs/benchmarks.md defines the figures and describes the folder.
 """
 
 import argparse
 import json
+import random
 import re
 import shutil
 import tempfile
@@ -61,6 +62,15 @@ def workspace_of(scratch: Path, notes: dict[str, Path], recall: str = "balanced"
         shutil.copytree(folder, root / place, copy_function=shutil.copyfile)
     (root / "memidx.toml").write_text(f'recall = "{recall}"\n')
     return Workspace.init(root)
+
+
+def cued_workspace(scratch: Path, project: Project, share: float, recall: str = "balanced", seed: int = 0) -> Workspace:
+    """A project's workspace, with its cues on a random share of the passages."""
+    workspace = workspace_of(scratch, {"memory": project.notes}, recall)
+    if share:
+        lines = records(project.notes.parent.parent, project.name, "cues")
+        workspace.add_cues(random.Random(seed).sample(lines, round(share * len(lines))))
+    return workspace
 
 
 def view_of(workspace: Workspace) -> View:
@@ -158,12 +168,12 @@ def print_figures(label: str, played: list[Played]) -> None:
     print(f"{label:22}{len(needed):4} needed", *(f"{name} {value:3.0f}" for name, value in figures.items()), flush=True)
 
 
-def measure_recall(scratch: Path, everything: list[Project], recall: str) -> list[Played]:
+def measure_recall(scratch: Path, everything: list[Project], recall: str, cues: float, seed: int) -> list[Played]:
     trace = []
     for group, members in groupby(everything, key=lambda project: project.group):
         ours, baseline = [], []
         for project in members:
-            workspace = workspace_of(scratch, {"memory": project.notes}, recall)
+            workspace = cued_workspace(scratch, project, cues, recall, seed)
             played = list(judged(project, through_the_hook(workspace, project)))
             print_figures(f"  {project.name}", played)
             ours += played
@@ -210,6 +220,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--recall", choices=("quiet", "balanced", "eager"), default="balanced")
+    parser.add_argument("--cues", type=float, nargs="?", const=1, default=0, help="give this share of passages cues")
+    parser.add_argument("--seed", type=int, default=0, help="chooses which passages those are")
     parser.add_argument("--hits", action="store_true", help="measure hits against the labels instead")
     parser.add_argument("--trace", type=Path, help="write each turn, with what was added, as JSON Lines")
     options = parser.parse_args()
@@ -217,7 +229,7 @@ def main() -> None:
         if options.hits:
             measure_hits(scratch, projects(options.data))
             return
-        played = measure_recall(scratch, projects(options.data), options.recall)
+        played = measure_recall(scratch, projects(options.data), options.recall, options.cues, options.seed)
     if options.trace:
         lines = (
             json.dumps({**one._asdict(), **one.turn, "turn": one.turn["turn"]}, ensure_ascii=False) for one in played

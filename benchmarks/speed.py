@@ -6,6 +6,8 @@ python benchmarks/speed.py DATA_FOLDER [--scale]
 import argparse
 import json
 import os
+import random
+import re
 import subprocess
 import sys
 import time
@@ -132,6 +134,29 @@ def compare(data: Path, scratch: Path, queries: list[str]) -> None:
     )
 
 
+def with_cues(data: Path, scratch: Path, queries: list[str]) -> None:
+    """Every block gets eight cues of two words, or of four characters, from other blocks."""
+    blocks, root, chance = make_blocks(data, BLOCKS), scratch / "cued", random.Random(0)
+    write_workspace(root, blocks)
+    workspace = Workspace.init(root)
+
+    def cue() -> str:
+        return chance.choice(
+            re.findall(r"[a-z]{4,} [a-z]{4,}|[\u4e00-\u9fff]{4}", chance.choice(blocks)[1]) or ["none"]
+        )
+
+    pending = workspace.pending_cues(2 * BLOCKS).passages
+    lines = [{"id": passage.id, "cues": [cue() for _ in range(8)]} for passage in pending]
+    print(f"cues stored for {len(lines):,} blocks in {seconds(workspace.add_cues, lines):.1f} s")
+    unused, bare = iter(queries), (sys.executable, "-c", "pass")
+    ours, python = zip(*hook_times(root, [next(unused) for _ in range(WARM_UP + TIMED)])[WARM_UP:], strict=True)
+    row("hook process with cues, median", median(ours), median(python), "2.5")
+    row("hook process with cues, p95", quantiles(ours, n=20)[-1], median(python), "5")
+    for name, arguments in (("sync", lambda: ()), ("add", lambda: ("fact", "--cues", cue(), "--", next(unused)))):
+        pairs = [(seconds(run, MEMIDX, "-w", str(root), name, *arguments()), seconds(run, *bare)) for _ in range(EDITS)]
+        row(f"{name} as a command with cues, median", *map(median, zip(*pairs, strict=True)), "")
+
+
 def prompts_after_an_edit(data: Path, scratch: Path) -> None:
     """Adds a line to a 5 MB content file before each of five prompts, with no watcher."""
     root = scratch / "one file"
@@ -180,6 +205,7 @@ def main() -> None:
     queries = make_queries(options.data, 1300)
     with scratch_home() as scratch:
         compare(options.data, scratch, queries)
+        with_cues(options.data, scratch, queries)
         prompts_after_an_edit(options.data, scratch)
         scale(options.data, scratch, queries, [BLOCKS, 10 * BLOCKS][: 1 + options.scale])
 
