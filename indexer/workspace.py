@@ -285,12 +285,17 @@ class Workspace:
         with self._open.call() as call:
             return pending(call, limit, as_list(languages))
 
-    def add_cues(self, lines: PathLike | bytes | Iterable[Mapping[str, Any]]) -> "CuesChanged":
-        """Store cues from JSON Lines, as a file or bytes, or from such objects: `cues`, with `id` or a range."""
+    def add_cues(
+        self, lines: PathLike | bytes | Iterable[Mapping[str, Any]], *, partial: bool = False
+    ) -> "CuesChanged":
+        """Store cues from JSON Lines, as a file or bytes, or from such objects: `cues`, with `id` or a range.
+
+        With `partial` they are only a few, and a passage that was pending stays so.
+        """
         from indexer.cues import commands, given
 
         with self._open.call() as call:
-            return commands.add(call, given.lines_of(lines))
+            return commands.add(call, given.lines_of(lines), is_partial=partial)
 
     def write_cues(
         self,
@@ -298,16 +303,20 @@ class Workspace:
         *,
         languages: Iterable[str] = (),
         limit: int | None = None,
+        again: bool = False,
         dry_run: bool = False,
         progress: "Callable[[CuesWritten], None] | None" = None,
     ) -> "CuesWritten":
         """Send the pending passages to "claude-code", "codex" or a command in your config, and store its cues.
 
+        With `again`, those that have cues are sent too, and get more.
         `progress` is called before anything is sent, and after each request. An error that it raises ends the run.
         """
-        from indexer.cues.writing import write
+        from indexer.cues.writing import Job, write
 
-        return write(self._open, agent, as_list(languages), limit, dry_run, progress or (lambda report: None))
+        return write(
+            self._open, Job(agent, as_list(languages), limit, again), dry_run, progress or (lambda report: None)
+        )
 
     def cues(self, id_or_topic: str | None = None) -> "list[PassageCues]":
         """The cues of a block, a topic or the note at a path, or else all."""
@@ -316,12 +325,12 @@ class Workspace:
         with self._open.call() as call:
             return show(call, id_or_topic)
 
-    def clear_cues(self, id_or_topic: str | None = None) -> "CuesChanged":
-        """Remove the cues of a block, a topic or the note at a path, or else all. Those passages are pending again."""
+    def clear_cues(self, id_or_topic: str | None = None, *, only: Iterable[str] = ()) -> "CuesChanged":
+        """Remove the cues of a block, a topic or the note at a path, or else all. With `only`, just these cues."""
         from indexer.cues.commands import clear
 
         with self._open.call() as call:
-            return clear(call, id_or_topic)
+            return clear(call, id_or_topic, as_list(only))
 
     # Entries
 
@@ -408,12 +417,12 @@ class Workspace:
         with self._open.call() as call:
             return supersede(call, old_id, new_id, reason)
 
-    def correct(self, id: str, right: str, reason: str = "", tags: Tags | None = None) -> "Added":
+    def correct(self, id: str, right: str, reason: str = "", tags: Tags | None = None, *, cues: Tags = ()) -> "Added":
         """Store what is right, with the type and tags of what was wrong, and strike that out."""
         from indexer.entries.commands import correct
 
         with self._open.call() as call:
-            return correct(call, id, right, reason, tags)
+            return correct(call, id, right, reason, tags, cues)
 
     def forget(self, id: str) -> "Forgotten":
         """Leave only the id of an entry, and purge every copy that memidx made. This cannot be undone."""

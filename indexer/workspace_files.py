@@ -41,7 +41,7 @@ class WorkspaceFiles:
 
 def reading(layout: Layout, note_cache: NoteCache, warn: Callable[[str], None]) -> WorkspaceFiles:
     history = History(state_folder(layout.root), warn)
-    return WorkspaceFiles(layout, note_cache, history, CountingWriter(layout.resolve, history), Git(layout.root))
+    return WorkspaceFiles(layout, note_cache, history, CountingWriter(layout.resolve_own, history), Git(layout.root))
 
 
 @contextmanager

@@ -14,7 +14,9 @@ from indexer.cli.opening import opened
 from indexer.cli.output import Notice, Result, count, one_line, prints_result, warn
 
 if TYPE_CHECKING:
-    from indexer.cues.model import CueCoverage, CuesWritten, PassageCues, PendingCues, PendingPassage
+    from indexer.cues.model import CueCoverage, CuesWritten, Passage, PassageCues, PendingCues
+
+_TEXT_SHOWN = 70  # Characters.
 
 _language_option = click.option(
     "--language",
@@ -29,7 +31,7 @@ def covered(coverage: "CueCoverage") -> str:
     return f"{coverage.covered:,} of {count(coverage.passages, 'passage')} ({int(100 * coverage.share)}%)"
 
 
-def _source(passage: "PendingPassage | PassageCues") -> str:
+def _source(passage: "Passage") -> str:
     return one_line(f"{passage.path}:{passage.start_line}-{passage.end_line} {passage.topic} [{passage.id}]")
 
 
@@ -49,7 +51,7 @@ def _plan_line(report: "CuesWritten") -> str:
     return (
         f"{count(report.passages, 'passage')}, about {count(report.tokens, 'token')} in "
         f"{count(report.requests, 'request')}, to {shlex.join(report.command)}, for cues in "
-        f"{' and '.join(report.languages)}. Secrets are masked, and private notes are left out."
+        f"{' and '.join(report.languages)}. Secrets are masked. Private notes are left out; git-ignored ones are not."
     )
 
 
@@ -59,6 +61,7 @@ class _Reporter:
     def __init__(self, must_ask: bool) -> None:
         self._must_ask = must_ask
         self._failures_told = 0
+        self.stored = 0
 
     def __call__(self, report: "CuesWritten") -> None:
         if not report.done:
@@ -68,7 +71,7 @@ class _Reporter:
             return
         for failure in report.failures[self._failures_told :]:
             warn(failure)
-        self._failures_told = len(report.failures)
+        self._failures_told, self.stored = len(report.failures), report.stored
         warn(f"Request {report.done} of {report.requests}: {count(report.stored, 'passage')} done so far.", kind="")
 
 
@@ -93,8 +96,8 @@ def _written_text(report: "CuesWritten", dry_run: bool) -> str:
     if dry_run:
         return f"This would send {_plan_line(report)}"
     done = f"Stored the cues of {report.stored:,} of {count(report.passages, 'passage')}."
-    if not report.stored and report.failures:
-        return f"{done} Check that {shlex.join(report.command)} works by itself, and run this again."
+    if report.done < report.requests or (report.failures and not report.stored):
+        return f"{done} Requests failed. Check that {shlex.join(report.command)} works by itself, and run this again."
     return f"{done} Run this again for the rest." if report.failures else done
 
 
@@ -102,10 +105,11 @@ def _written_text(report: "CuesWritten", dry_run: bool) -> str:
 @click.option("--with", "agent", required=True, metavar="NAME", help="claude-code, codex, or a command in your config.")
 @_language_option
 @click.option("-n", "--limit", type=click.IntRange(min=1), metavar="N", help="Only the N most useful passages.")
+@click.option("--again", is_flag=True, help="Also the passages that have cues, as for another --language.")
 @click.option("--dry-run", is_flag=True, help="Only say how much would be sent.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask first. Only a person at a terminal is asked.")
 @prints_result
-def write(agent: str, languages: tuple[str, ...], limit: int | None, dry_run: bool, yes: bool) -> Result:
+def write(agent: str, languages: tuple[str, ...], limit: int | None, again: bool, dry_run: bool, yes: bool) -> Result:
     """Have your agent write the cues that are missing.
 
     It sends the passages to your agent's model. Stop it at any time: the next run goes on from there.
@@ -117,7 +121,13 @@ def write(agent: str, languages: tuple[str, ...], limit: int | None, dry_run: bo
     gc.enable()  # This may run for an hour.
     reporter = _Reporter(must_ask=not yes and sys.stdin.isatty() and sys.stderr.isatty())
     with opened() as workspace, _interrupted_by_signals():
-        report = workspace.write_cues(agent, languages=languages, limit=limit, dry_run=dry_run, progress=reporter)
+        try:
+            report = workspace.write_cues(
+                agent, languages=languages, limit=limit, again=again, dry_run=dry_run, progress=reporter
+            )
+        except (KeyboardInterrupt, click.Abort):
+            warn(f"Stopped, with the cues of {count(reporter.stored, 'passage')} stored.", kind="")
+            raise
     return Result(report, _written_text(report, dry_run), failed=bool(report.failures))
 
 
@@ -151,29 +161,39 @@ def pending(limit: int, languages: tuple[str, ...]) -> Result:
 
 
 @cues.command()
-@click.argument("file")
+@click.argument("name", metavar="FILE|ID_OR_TOPIC")
+@click.argument("words", metavar="[CUE]...", nargs=-1)
 @prints_result
-def add(file: str) -> Result:
-    """Store cues from JSON Lines, or with - from standard input.
+def add(name: str, words: tuple[str, ...]) -> Result:
+    """Store cues: those that follow an id or a topic, or a file's.
 
-    A line has "cues" and either a passage's "id", or "path", "start_line" and "end_line". An empty list says that the
-    passage needs none.
+    The file is JSON Lines, and - is standard input. A line has "cues" and either a passage's "id", or "path",
+    "start_line" and "end_line". An empty list says that the passage needs none.
 
     \b
     Example:
+      memidx cues add Backups "lost a file" 備份
       echo '{"id": "3fa2c1d4e5b6", "cues": ["lost a file", "備份"]}' | memidx cues add -
     """
     from indexer.cues.given import LARGEST_FILE
+    from indexer.notes.cue_lines import split_cues
 
     with opened() as workspace:
-        result = workspace.add_cues(sys.stdin.buffer.read(LARGEST_FILE + 1) if file == "-" else file)
+        if words:
+            given = split_cues(",".join(words))
+            lines = [{"id": hit.id, "cues": given} for hit in workspace.show(name)]
+            result = workspace.add_cues(lines, partial=True)
+        else:
+            result = workspace.add_cues(sys.stdin.buffer.read(LARGEST_FILE + 1) if name == "-" else name)
     stored = f"Stored {count(result.cues, 'cue')} for {count(result.passages, 'passage')}."
     return Result(result, f"{stored} Covered: {covered(result.coverage)}.")
 
 
 def _shown_lines(passages: "list[PassageCues]") -> Iterator[str]:
     for passage in passages:
-        yield _source(passage) + (" (mostly written since, so it needs new cues)" if passage.outgrown else "")
+        yield _source(passage) + (" (needs more)" if passage.pending else "")
+        text = one_line(passage.text)
+        yield f"  > {text[:_TEXT_SHOWN]}{'…' if len(text) > _TEXT_SHOWN else ''}"
         yield f"  {', '.join(passage.cues) or '(needs none)'}"
 
 
@@ -189,25 +209,26 @@ def show(words: tuple[str, ...]) -> Result:
     """
     with opened() as workspace:
         passages = workspace.cues(" ".join(words) if words else None)
-    nothing = [Notice("No cues. `memidx cues write --with claude-code` has your agent write them.", kind="")]
+    nothing = [Notice("No cues. `memidx cues write` has your agent write them.", kind="")]
     return Result({"passages": passages}, _shown_lines(passages) if passages else nothing)
 
 
 @cues.command()
 @click.argument("words", metavar="[ID_OR_TOPIC]", nargs=-1)
 @click.option("--all", "everything", is_flag=True, help="Those of every passage.")
+@click.option("--cue", "only", multiple=True, metavar="TEXT", help="Only this cue.")
 @prints_result
-def clear(words: tuple[str, ...], everything: bool) -> Result:
+def clear(words: tuple[str, ...], everything: bool, only: tuple[str, ...]) -> Result:
     """Remove the cues of a passage, a topic or a note.
 
     \b
     Example:
       memidx cues clear memory/deploy.md
-      memidx cues clear --all
+      memidx cues clear Backups --cue "db dump"
     """
     if bool(words) == everything:
         raise click.UsageError("Give an id, a topic or a note's path, or else --all.")
     with opened() as workspace:
-        result = workspace.clear_cues(None if everything else " ".join(words))
+        result = workspace.clear_cues(None if everything else " ".join(words), only=only)
     removed = f"Removed {count(result.cues, 'cue')} from {count(result.passages, 'passage')}."
     return Result(result, f"{removed} Covered: {covered(result.coverage)}.")

@@ -16,6 +16,9 @@ from indexer.cli.output import Notice, Result, count, one_line, prints_result
 if TYPE_CHECKING:
     from indexer.entries.model import Added, Forgotten, Imported
 
+_cues_option = click.option(
+    "--cues", "--cue", multiple=True, callback=joined, metavar="A,B", help="Other words to find it by."
+)
 _reason_option = click.option("--reason", "named_reason", metavar="TEXT", help="The same as REASON.")
 
 
@@ -87,7 +90,7 @@ def _added_lines(entry: "Added") -> Iterator[str]:
     help="A file or its lines. When they change, the entry is stale.",
 )
 @click.option("--cites", multiple=True, callback=joined, metavar="ID,...", help="Entries that it rests on.")
-@click.option("--cues", "--cue", multiple=True, callback=joined, metavar="A,B", help="Other words to find it by.")
+@_cues_option
 @prints_result
 def add(
     kind: str,
@@ -226,8 +229,9 @@ def supersede(old: str, new: str, reason: str, named_reason: str | None) -> Resu
 @click.argument("reason", default="")
 @click.argument("tags", default="")
 @_reason_option
+@_cues_option
 @prints_result
-def correct(wrong: str, right: str, reason: str, tags: str, named_reason: str | None) -> Result:
+def correct(wrong: str, right: str, reason: str, tags: str, named_reason: str | None, cues: str) -> Result:
     """Store what is right, and strike out what was wrong.
 
     ID may be a search hit's, so a hand-written bullet can be corrected too.
@@ -237,7 +241,9 @@ def correct(wrong: str, right: str, reason: str, tags: str, named_reason: str | 
       memidx correct 3fa2 "Team uses Vitest" "Jest was dropped in May"
     """
     with opened() as workspace:
-        entry = workspace.correct(wrong, text_argument((right,), to_store=True), named_reason or reason, tags)
+        entry = workspace.correct(
+            wrong, text_argument((right,), to_store=True), named_reason or reason, tags, cues=cues
+        )
     notices = _unquoted_warning(entry, "reason") if reason and " " not in reason else []
     return _entry_result(entry, _added_lines(entry), notices)
 

@@ -35,7 +35,7 @@ def print_status(status: Status) -> None:
     used = max(budget.chars / budget.max_chars, budget.lines / budget.max_lines)
     table.add_row("Workspace", _text(f"{status.path} ({status.layout})"))
     table.add_row("Memory", f"{count(status.topics, 'topic')} in {count(status.blocks, 'block')}")
-    advice = "" if status.cues.covered == status.cues.passages else "; `memidx cues write --with HOST` adds the rest"
+    advice = "" if status.cues.covered == status.cues.passages else "; `memidx cues write` adds the rest"
     table.add_row("Cues", covered(status.cues) + advice)
     table.add_row("Index", "in sync" if status.in_sync else Text("out of date", "yellow"))
     table.add_row("Watcher", "running" if status.watcher else "not running")

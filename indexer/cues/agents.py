@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from indexer.config import settings
 from indexer.config.folders import config_file
-from indexer.cues.running import NoAnswer, answer_of, program_path
+from indexer.cues.running import NoAnswer, answer_of
 from indexer.errors import MemidxError
 
 # In place of the agent's own, which is about coding, and would be paid for with every request.
@@ -38,7 +38,7 @@ def agent_named(name: str) -> Agent:
     """A host, or a command from the user's own config. A workspace can never name one."""
     own = settings.cue_commands()
     if name in own:
-        return Agent([program_path(own[name][0]), *own[name][1:]])
+        return Agent(own[name])
     if name not in _HOSTS:
         known = ", ".join(dict.fromkeys([*_HOSTS, *own]))
         raise MemidxError(
@@ -46,7 +46,7 @@ def agent_named(name: str) -> Agent:
             'cue_commands.NAME = ["PROGRAM", "ARGUMENT"]'
         )
     program, arguments = _HOSTS[name]
-    return Agent([program_path(program)], arguments)
+    return Agent([program], arguments)
 
 
 def _claude_code(program: str, folder: Path) -> list[str]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from indexer.errors import MemidxError
+from indexer.notes.cue_lines import split_cues
 from indexer.notes.model import may_recall
 from indexer.reading import read_stream, require_size
 from indexer.review.mutes import note_path
@@ -46,7 +47,11 @@ def lines_of_data(name: str, data: bytes) -> list[Given]:
     if isinstance(whole, dict):
         return [(f"{name}:1", whole)]
     numbered = enumerate(split_lines(decoded.text), 1)
-    found = [(f"{name}:{number}", _parsed(line)) for number, line in numbered if line.strip() and line[:3] != "```"]
+    found = [
+        (f"{name}:{number}", _parsed(line.rstrip().rstrip(",")))
+        for number, line in numbered
+        if line.strip() and line[:3] != "```"
+    ]
     if found and not any(isinstance(value, dict) for _, value in found):
         raise MemidxError(f"{name}: is not JSON Lines, so no cues were stored. {_FORM}")
     return found
@@ -65,6 +70,8 @@ def read_line(view: View, root: Path, value: object) -> tuple[list[int], list[st
         raise Unusable(f"is no JSON object. {_FORM}")
     fields = {str(name).strip().lower(): inner for name, inner in value.items()}
     cues = fields.get("cues")
+    if isinstance(cues, str) and cues.strip():
+        cues = split_cues(cues)
     if not isinstance(cues, list | tuple) or not all(isinstance(cue, str) for cue in cues):
         raise Unusable('needs "cues": a list of words or phrases, each in quotes.')
     if fields.get("id"):
@@ -91,7 +98,7 @@ def _with_id(view: View, written: str) -> list[int]:
 
 
 def _line_number(fields: Mapping[str, object], name: str) -> int:
-    written = str(fields.get(name)).strip()
+    written = str(fields.get(name)).strip().removesuffix(".0")
     if not (written.isdecimal() and len(written) < 10):
         raise Unusable(f'needs "{name}": a whole number, counted from 1.')
     return int(written)

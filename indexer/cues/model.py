@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
-class PendingPassage:
-    """A passage that lacks cues, with its secrets masked."""
+class Passage:
+    """A passage as a model may be sent it: without secrets or struck-out text."""
 
     id: str
     topic: str  # With the headings under it, joined by " › ".
@@ -17,21 +17,16 @@ class PendingPassage:
 
 @dataclass(frozen=True)
 class PendingCues:
-    passages: list[PendingPassage]  # The most useful first.
+    passages: list[Passage]  # The most useful first.
     left: int  # How many more there are.
     languages: list[str]  # Those that the user types, by their English names.
     instructions: str  # For the model that is to write the cues.
 
 
 @dataclass(frozen=True)
-class PassageCues:
-    id: str
-    topic: str
-    path: str
-    start_line: int
-    end_line: int
+class PassageCues(Passage):
     cues: list[str]
-    outgrown: bool  # Most of the passage was written after its cues, so it is pending again.
+    pending: bool  # It needs more: most of it was written after them, or they are only a few.
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from indexer.call import Call, read_only
 from indexer.config.decisions import decided
 from indexer.config.templates import template
 from indexer.cues.languages import languages_typed, named
-from indexer.cues.model import CueCoverage, PendingCues, PendingPassage
+from indexer.cues.model import CueCoverage, Passage, PendingCues
 from indexer.errors import require_positive
 from indexer.notes.host_text import prose
 from indexer.notes.layout import INDEX_FILE
@@ -20,8 +20,9 @@ from indexer.search.view import View
 from indexer.text.frames import printable
 
 
-def needs_cues(row: Row) -> bool:
-    return row.kind in CONTENT_KINDS and (not row.cue_lines or row.has_outgrown_cues)
+def needs_cues(row: Row, again: bool = False) -> bool:
+    """Whether a block is pending. With `again`, one that has cues is too."""
+    return row.kind in CONTENT_KINDS and (not row.cue_lines or row.wants_more_cues or (again and row.cues_length > 0))
 
 
 def coverage(view: View) -> CueCoverage:
@@ -31,27 +32,27 @@ def coverage(view: View) -> CueCoverage:
 
 
 @read_only
-def pending(call: Call, limit: int | None, languages: list[str]) -> PendingCues:
+def pending(call: Call, limit: int | None, languages: list[str], again: bool = False) -> PendingCues:
     """The first passages that lack cues, or with no limit all. Of copies it gives one, whose cues the rest share."""
     if limit is not None:
         require_positive("limit", limit)
     ledger = latest_ledger(call)
     view, usage = ledger.view, Usage(ledger)
-    numbers = _most_useful_first(call, view, usage)
+    numbers = _most_useful_first(call, view, usage, again)
     languages = named(languages) or languages_typed(usage.turns, view, call.layout.settings.language)
     instructions = template(call.layout.settings.language, "cues.md").format(languages=", ".join(languages))
     passages = [passage_at(view, number) for number in numbers[:limit]]
     return PendingCues(passages, len(numbers) - len(passages), languages, instructions.strip())
 
 
-def passage_at(view: View, number: int) -> PendingPassage:
+def passage_at(view: View, number: int) -> Passage:
     row, document = view.live[number], view.document(number)
     headings = " › ".join(filter(None, (row.topic, document.subheadings)))
     text = printable(document.text if row.record else prose(document.text))
-    return PendingPassage(row.id, headings, row.path, row.start_line, row.end_line, text)
+    return Passage(row.id, headings, row.path, row.start_line, row.end_line, text)
 
 
-def _most_useful_first(call: Call, view: View, usage: Usage) -> list[int]:
+def _most_useful_first(call: Call, view: View, usage: Usage, again: bool) -> list[int]:
     decisions = call.layout.settings.review
     muted, pinned = muted_blocks(view, decisions), decided(decisions).pinned
     # The agent had to find these for itself.
@@ -64,7 +65,7 @@ def _most_useful_first(call: Call, view: View, usage: Usage) -> list[int]:
         # An entry has the fewest words of its own to be found by.
         return is_seldom_recalled, -missed[row.topic], not row.record, row.topic not in used, view.tie_break(number)
 
-    lacking = (number for number, row in view.live.items() if needs_cues(row))
+    lacking = (number for number, row in view.live.items() if needs_cues(row, again))
     first_of_each: dict[tuple[str, str], int] = {}
     for number in sorted(lacking, key=sort_key):
         first_of_each.setdefault(passage_of_row(view.live[number]), number)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from indexer.cues.model import PendingPassage
+from indexer.cues.model import Passage
 from indexer.text.secrets import mask
 from indexer.text.size import estimate_tokens
 
@@ -18,23 +18,23 @@ _LONGEST_OBJECT = 20_000  # Characters.
 _MOST_OBJECTS = 1000
 
 
-def for_a_model(passage: PendingPassage) -> dict[str, str]:
+def for_a_model(passage: Passage) -> dict[str, str]:
     text = passage.text[:_LONGEST_PASSAGE]
     return {"id": passage.id, "note": mask(passage.path), "under": passage.topic, "text": text}
 
 
-def _line(passage: PendingPassage) -> str:
+def _line(passage: Passage) -> str:
     line = json.dumps(for_a_model(passage), ensure_ascii=False)
     # Even with no tools, Claude Code attaches the file that "@path" names, and Codex the skill that "$name" does.
     return line.replace("@", "\\u0040").replace("$", "\\u0024")
 
 
-def request_for(instructions: str, passages: list[PendingPassage]) -> str:
+def request_for(instructions: str, passages: list[Passage]) -> str:
     return "\n".join([instructions, "", *map(_line, passages), "", _FORM, ""])
 
 
-def batches(passages: list[PendingPassage]) -> Iterator[list[PendingPassage]]:
-    batch: list[PendingPassage] = []
+def batches(passages: list[Passage]) -> Iterator[list[Passage]]:
+    batch: list[Passage] = []
     tokens = 0
     for passage in passages:
         size = estimate_tokens(_line(passage))

@@ -18,7 +18,7 @@ from indexer.text.secrets import mask
 
 SECONDS_TO_ANSWER = 600
 LARGEST_ANSWER = 4 << 20
-_COMPLAINT_SHOWN = 300  # Characters.
+_QUOTED_CHARACTERS = 300
 
 
 class NoAnswer(MemidxError):
@@ -30,7 +30,7 @@ def program_path(name: str) -> str:
     folders = os.pathsep.join(filter(os.path.isabs, os.get_exec_path()))
     found = shutil.which(os.path.expanduser(name), path=folders)
     if not (found and os.path.isabs(found)):
-        raise MemidxError(f"{name}: no such program is on the PATH. Install it, or name another with --with.")
+        raise MemidxError(f"{name}: no such program was found. Install it, or name another with --with.")
     return found
 
 
@@ -55,10 +55,9 @@ def answer_of(command: list[str], text: str, folder: Path) -> str:
         finally:
             _end(process)
         if process.returncode:
-            said = _last_words(complaints) or _last_words(answer) or "nothing"
+            said = quoted(_text_in(complaints).strip() or _text_in(answer))
             raise NoAnswer(f"{name} failed with exit code {process.returncode}, and said: {said}")
-        answer.seek(0)
-        return answer.read(LARGEST_ANSWER).decode("utf-8", "replace")
+        return _text_in(answer)
 
 
 def _wait(process: "subprocess.Popen[bytes]", name: str, outputs: tuple[IO[bytes], ...]) -> None:
@@ -84,7 +83,12 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
     process.wait()
 
 
-def _last_words(output: IO[bytes]) -> str:
+def _text_in(output: IO[bytes]) -> str:
     output.seek(0)
-    lines = output.read(LARGEST_ANSWER).decode("utf-8", "replace").strip().splitlines()
-    return " ".join(printable(mask("\n".join(lines[-2:]))).split())[-_COMPLAINT_SHOWN:]
+    return output.read(LARGEST_ANSWER).decode("utf-8", "replace")
+
+
+def quoted(output: str) -> str:
+    """The end of what a command printed, fit for a message."""
+    last_lines = "\n".join(output.strip().splitlines()[-2:])
+    return " ".join(printable(mask(last_lines)).split())[-_QUOTED_CHARACTERS:] or "(nothing)"

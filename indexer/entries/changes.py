@@ -249,6 +249,8 @@ def _strike_as(name: str, reader: EntryReader, draft: Draft, old: StoredEntry, s
     if draft.is_of_another_branch(old):
         draft.mark(old, superseded_by=successor, reason=admission.clean(reason))
         return
+    if old.is_hand_written:
+        draft.struck_cues += old.row.cue_lines.split()
     fields = Fields(
         id=name,
         superseded_by=successor,

@@ -1,6 +1,5 @@
 """The commands that change entries, each in its transaction. Their rules are in `changes.py`."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -8,13 +7,14 @@ from indexer.call import Call, read_only
 from indexer.entries import admission, changes
 from indexer.entries.anchors import anchored
 from indexer.entries.changes import Outcome
+from indexer.entries.cues import give_cues, screened_cues
 from indexer.entries.draft import Draft
 from indexer.entries.finding import as_conflicts
 from indexer.entries.model import Added, NewEntry
 from indexer.entries.queries import entry_named
 from indexer.entries.reader import EntryReader, reader_of, uses_of
 from indexer.entries.transaction import transaction
-from indexer.errors import MemidxError, describe, within_length
+from indexer.errors import MemidxError
 from indexer.notes.record import Record
 
 
@@ -35,7 +35,7 @@ def record_of(new: NewEntry) -> Record:
 def add(call: Call, new: NewEntry) -> Added:
     record = record_of(new)
     cited = list(filter(None, new.cites.split(",") if isinstance(new.cites, str) else new.cites))
-    cues = cues_of(call, new)
+    cues = screened_cues(call, new.cues)
     with transaction(call) as tx:
         with tx.step("add", new.content):
             outcome = tx.change("add", new.content, _add_with_sources, record, new, cited)
@@ -44,35 +44,6 @@ def add(call: Call, new: NewEntry) -> Added:
         if outcome.duplicate and is_said_by_user:
             uses_of(call).confirm(outcome.id)
         return as_stored(call, outcome)
-
-
-def cues_of(call: Call, new: NewEntry) -> list[str]:
-    """The cues that `add` was given, without those that may not be stored."""
-    given = re.split("[,，、]", new.cues) if isinstance(new.cues, str) else list(new.cues or ())
-    if not given:
-        return []
-    from indexer.sync.cue_screen import screened
-
-    cues, reasons = screened(within_length("cue", cue) for cue in given)
-    call.warn(*(f"The entry's {reason}" for reason in reasons))
-    return cues
-
-
-def give_cues(call: Call, name: str, cues: list[str]) -> None:
-    """Give cues to an entry, or to the block of a statement. It is stored by now, so a failure only warns."""
-    if not cues:
-        return
-    from indexer.sync.cue_files import change_cues
-
-    try:
-        change_cues(call, {_block_of(call, name): cues})
-    except (OSError, MemidxError) as error:
-        call.warn(f"{describe(error)} The entry is stored without its cues.")
-
-
-@read_only
-def _block_of(call: Call, name: str) -> str:
-    return reader_of(call).resolve_any(name)[0].row.id
 
 
 def _add_with_sources(reader: EntryReader, draft: Draft, record: Record, new: NewEntry, cited: list[str]) -> Outcome:
@@ -104,11 +75,16 @@ def supersede(call: Call, old_name: str, new_name: str, reason: str) -> Added:
         return as_stored(call, outcome)
 
 
-def correct(call: Call, name: str, right: str, reason: str, tags: admission.Tags | None) -> Added:
+def correct(
+    call: Call, name: str, right: str, reason: str, tags: admission.Tags | None, given_cues: admission.Tags = ()
+) -> Added:
     if isinstance(tags, Iterator):  # It would be used up if the rule had to be run again.
         tags = list(tags)
+    cues = screened_cues(call, given_cues)
     with transaction(call) as tx:
-        outcome = tx.change("correct", (name, right), changes.correct, name, right, reason, tags)
+        with tx.step("correct", (name, right)):
+            outcome = tx.change("correct", (name, right), changes.correct, name, right, reason, tags)
+            give_cues(call, outcome.id, cues)
         return as_stored(call, outcome)
 
 

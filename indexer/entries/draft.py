@@ -34,6 +34,7 @@ class Draft:
     events: list[audit.AuditEvent] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     verified: set[str] = field(default_factory=set)  # Ids that may be added with one of the verified types.
+    struck_cues: list[str] = field(default_factory=list)  # The lines of cues of blocks that lose a statement.
     _heads: dict[str, str] = field(default_factory=dict)
     _latest_stamp: str = ""
     removed: list[str] = field(default_factory=list)  # Filled on writing: the text that rewrites replaced.

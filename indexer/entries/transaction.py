@@ -17,6 +17,7 @@ from indexer.search.view import View
 from indexer.storage import own_files
 from indexer.storage.history import Operation
 from indexer.sync import losses
+from indexer.sync.cue_files import purge_cues
 from indexer.sync.refreshing import sync_index, tidy_turn_state
 from indexer.sync.stashes import hold_index_for_stash
 from indexer.workspace_files import WorkspaceFiles
@@ -67,6 +68,8 @@ class EntryTransaction:
         files = self.files
         files.writer.require_writable(files.layout.audit_file)
         losses.take_snapshots(files)
+        if draft.struck_cues:  # They would pass to the rest of the block, and any of them may be about the statement.
+            self.changed_files += purge_cues(self.call, draft.struck_cues)
         with self.log.recording(command, draft.events):
             self.changed_files += draft.write(files.layout, files.writer)
         self.removed_texts += draft.removed

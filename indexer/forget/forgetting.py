@@ -20,7 +20,7 @@ from indexer.notes.record import FORGOTTEN, Record
 from indexer.review.applying import apply
 from indexer.review.model import RECONCILE, Applied
 from indexer.review.mute_hashes import MuteHashes
-from indexer.sync.cue_files import change_cues, has_cues
+from indexer.sync.cue_files import purge_cues
 from indexer.sync.refreshing import tidy_turn_state
 from indexer.text.encoding import decode, rewritable
 
@@ -37,8 +37,7 @@ def _forget(call: Call, name: str, answerer: Answerer | None) -> Forgotten:
         stored, mute_hashes = _before_forgetting(call, name)
         record = stored.written
         # First, since afterwards nothing tells which block it stood in. A cue can give a text away in other words.
-        if has_cues(call.layout):
-            change_cues(call, {stored.row.id: None}, drop_unplaced=True)
+        tx.changed_files += purge_cues(call, stored.row.cue_lines.split(), drop_unplaced=True)
         kept_id = tx.change_for_good("forget", changes.forget, name).id
         files.history.journal.last_forget = files.history.journal.last_step
         _renew_mutes(call, mute_hashes)

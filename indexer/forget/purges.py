@@ -17,12 +17,13 @@ from indexer.errors import MemidxError
 from indexer.forget.forgotten_text import ForgottenText
 from indexer.learn import inbox
 from indexer.notes.cue_lines import cue_file_text, parse_cue_file
+from indexer.notes.layout import LOCAL_CUES
 from indexer.recall.recording import turn_store_of
 from indexer.review.mute_hashes import MuteHashes
 from indexer.review.open_review import withdraw
 from indexer.semantic.switch import drop_local_vectors
 from indexer.storage import own_files
-from indexer.sync.cue_files import change_cues, has_cues
+from indexer.sync.cue_files import purge_cues
 from indexer.text.encoding import decode
 from indexer.verify.staging import short_term_of
 
@@ -50,8 +51,7 @@ def local_mutes(forgetting: Forgetting) -> None:
 
 def local_cues(forgetting: Forgetting) -> None:
     """Drop the lines whose passage is gone. Nothing tells which of them were about an earlier wording of the text."""
-    if has_cues(forgetting.call.layout):
-        change_cues(forgetting.call, {}, drop_unplaced=True)
+    purge_cues(forgetting.call, (), drop_unplaced=True)
 
 
 def search_index(forgetting: Forgetting) -> None:
@@ -83,9 +83,9 @@ def saved_copies(forgetting: Forgetting) -> None:
     history, text = forgetting.call.files().history, forgetting.text
     folder = history.folder / "copies"
     copies = _read_copies(folder)
-    layout = forgetting.call.layout
+    cue_files = (forgetting.call.layout.cues_file, LOCAL_CUES)
     changes = [change for step in history.journal.operations for change in step.changes]
-    of_cues = {name for change in changes if change.path == layout.cues_file for name in (change.before, change.after)}
+    of_cues = {name for change in changes if change.path in cue_files for name in (change.before, change.after)}
     new_names = {}
     for name, data in copies.items():
         cleaned = _with_cues_in_use(forgetting, data) if name in of_cues else text.cleaned_copy(data)
@@ -107,9 +107,8 @@ def _with_cues_in_use(forgetting: Forgetting, data: bytes) -> bytes:
     rows = forgetting.call.main_view().catalog.rows
     in_use = {line_id for row in rows if row for line_id in row.cue_lines.split()}
     lines = parse_cue_file(data).lines
-    if in_use.issuperset(lines):
-        return data
-    return cue_file_text((lines[line_id] for line_id in lines.keys() & in_use), (), "\n").encode()
+    kept = [line for line_id, line in lines.items() if line_id in in_use or line.void]
+    return data if len(kept) == len(lines) else cue_file_text(kept, (), "\n").encode()
 
 
 def open_review(forgetting: Forgetting) -> None:

@@ -147,10 +147,10 @@ def build_server(workspace: Workspace) -> MCPServer:
             return {"entries": list(map(_brief, workspace.get(query, min(limit, _MOST_HITS))))}
 
     @server.tool(annotations=_KEEPS_STATE)
-    def correct(id: str, right: str, reason: str = "") -> dict[str, Any]:
-        """Replace a memory that the user says is wrong. `id` is an entry's or a search hit's."""
+    def correct(id: str, right: str, reason: str = "", cues: list[str] | None = None) -> dict[str, Any]:
+        """Replace a memory that the user says is wrong. `id` is an entry's or a search hit's. `cues` as in `add`."""
         with _as_tool_errors():
-            return _brief(workspace.correct(id, right, reason))
+            return _brief(workspace.correct(id, right, reason, cues=cues or ()))
 
     @server.tool(annotations=_KEEPS_STATE)
     def supersede(old_id: str, new_id: str, reason: str = "") -> dict[str, Any]:

@@ -7,7 +7,7 @@ import json
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from indexer.notes.model import short_hash
 from indexer.text.encoding import decode
@@ -19,6 +19,8 @@ VERSION = 1
 MOST_CUES = 30  # Of one passage.
 WIDEST_CUE = 80  # A Chinese character counts as two.
 _CONFLICT_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
+_REQUIRED = ("passage", "cues")
+_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 _MARKS = re.compile("(?:[0-9a-f]{6}){0,64}")
 
 
@@ -26,22 +28,26 @@ class CueLine(NamedTuple):
     passage: str  # The hash of the passage's text.
     cues: tuple[str, ...]  # Empty for a passage that was looked at and needs none.
     entry: str = ""  # Its id, if it is an entry.
-    # These four find the passage again after an edit. `search/cue_marks.py` explains the last two.
+    partial: bool = False  # They are a few words from a review or a person, and the passage still wants the rest.
+    # These find the passage again after an edit. `search/cue_marks.py` makes them.
     note: str = ""  # A hash of its path.
     topic: str = ""  # A hash of its topic's name.
     size: int = 0
     marks: str = ""
-    # Only on a line that is kept out of git: since which day, and what was checked out then.
-    since: str = ""
-    checkout: str = ""
+    struck: str = ""  # A hash of what is struck out in it.
+    # A line with this has no passage. It is the id of a line that was withdrawn, which a merge must not bring back.
+    void: str = ""
+    # These are only on a line that is kept out of git.
+    since: str = ""  # The day.
+    checkout: str = ""  # What git had checked out then.
+    confined: bool = False  # Its note is not for git, so it must not pass to a like passage in another.
 
     @property
     def id(self) -> str:
-        return short_hash("\0".join((self.passage, self.entry, self.marks, *self.cues)))
+        return short_hash("\0".join((self.passage, self.entry, self.marks, self.void, str(self.partial), *self.cues)))
 
-    def as_json(self) -> str:
-        fields = {name: value for name, value in self._asdict().items() if value or name in ("passage", "cues")}
-        return json.dumps({"v": VERSION, **fields}, ensure_ascii=False, separators=(",", ":"))
+
+_FIELD_TYPES = [type(value) for value in CueLine("", ())]
 
 
 class CueFile(NamedTuple):
@@ -57,17 +63,19 @@ def parse_cue_file(data: bytes) -> CueFile:
     lines: dict[str, CueLine] = {}
     unread, fault, is_untidy = [], "", False
     for number, written in enumerate(split_lines(decode(data).text if data else ""), 1):
+        written = written.rstrip("\r\n")
         if not written.strip() or written.startswith(_CONFLICT_MARKERS):
             is_untidy = is_untidy or bool(written.strip())
             continue
         try:
-            line = _line_of(json.loads(written))
-            is_untidy = lines.setdefault(line.id, line) is not line or is_untidy
+            line_id, line = _read_line(written)
+            is_untidy = is_untidy or line_id in lines
+            lines.setdefault(line_id, line)
         except _NewerLine:
-            unread.append(written.rstrip("\r\n"))
+            unread.append(written)
             fault = fault or f"{number}: is from a newer memidx, and such lines are skipped. Upgrade memory-indexer."
         except (ValueError, TypeError, KeyError, RecursionError):
-            unread.append(written.rstrip("\r\n"))
+            unread.append(written)
             fault = fault or f"{number}: is damaged, and is skipped. Delete that line, and use `memidx cues add`."
     return CueFile(lines, tuple(unread), fault, is_untidy)
 
@@ -76,23 +84,44 @@ class _NewerLine(Exception):
     pass
 
 
-def _line_of(fields: Any) -> CueLine:
+@lru_cache(maxsize=1 << 15)  # A command that changes one line reads the file again.
+def _read_line(written: str) -> tuple[str, CueLine]:
+    fields = json.loads(written)
     if fields["v"] > VERSION:
         raise _NewerLine
     del fields["v"]
     if not isinstance(fields["cues"], list):
         raise TypeError
-    line = CueLine(**{**fields, "cues": tuple(fields["cues"][:MOST_CUES])})
-    # Joining raises a TypeError for anything but text, and encoding a ValueError for half a character.
-    "".join((line.passage, line.entry, line.note, line.topic, line.since, line.checkout, *line.cues)).encode()
-    if not isinstance(line.size, int) or not 0 <= line.size < 1 << 24 or not _MARKS.fullmatch(line.marks):
+    fields["cues"] = tuple(fields["cues"][:MOST_CUES])
+    line = CueLine(**fields)
+    if list(map(type, line)) != _FIELD_TYPES or not 0 <= line.size < 1 << 24 or not _MARKS.fullmatch(line.marks):
         raise ValueError
-    return line
+    if "\\u" in written:
+        _written(line).encode()  # Raises for half a character, which could not be written back.
+    return line.id, line
+
+
+def _written(line: CueLine) -> str:
+    fields = {name: value for name, value in zip(line._fields, line, strict=True) if value or name in _REQUIRED}
+    return _to_json({"v": VERSION, **fields})
+
+
+def standing_lines(*files: CueFile) -> dict[str, CueLine]:
+    """By id, the lines of these files that have not been withdrawn. A later file's version of a line counts."""
+    lines = {line_id: line for file in files for line_id, line in file.lines.items()}
+    for void in [line.void for line in lines.values() if line.void]:
+        lines.pop(void, None)
+    return lines
 
 
 def cue_file_text(lines: Iterable[CueLine], unread: Iterable[str], newline: str) -> str:
     """The lines in the order of their hashes. Two clones' new lines then seldom touch, and so merge in any tool."""
-    return "".join(written + newline for written in (*sorted({line.as_json() for line in lines}), *unread))
+    return "".join(written + newline for written in (*sorted(set(map(_written, lines))), *unread))
+
+
+def split_cues(text: str) -> list[str]:
+    """Cues that were given as one text."""
+    return re.split("[,，、;；]", text)
 
 
 def tidied(cue: str) -> str:

@@ -20,6 +20,7 @@ TOPIC_FILE = "MEMORY_TOPIC.md"
 CONTENT_NAME = "MEMORY_FULL.md"
 LAST_HITS_NAME = "last_hit.txt"
 CUES_NAME = "index_cues.jsonl"
+LOCAL_CUES = "the cues kept out of git"  # What the undo history calls that file, in place of a path.
 NOTE_SUFFIXES = (".md", ".markdown")
 _STATE_NAME, _REVIEW_NAME, _AUDIT_NAME = "index_state.json", "REVIEW.md", "audit.jsonl"
 # These are overwritten and deleted unasked.
@@ -75,6 +76,10 @@ class Layout:
 
     def resolve(self, path: str) -> Path:
         return confined(self.root, path)
+
+    def resolve_own(self, name: str) -> Path:
+        """Like `resolve`, for a name that memidx itself gives. It may be `LOCAL_CUES`."""
+        return self.local_cues_file if name == LOCAL_CUES else self.resolve(name)
 
 
 def confined(root: Path, path: str) -> Path:

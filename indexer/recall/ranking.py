@@ -85,13 +85,14 @@ def rank(match: Match, context: Context, message: Message) -> Ranking:
 
 def _even_out_cues(match: Match, candidates: list[Candidate]) -> float:
     """Keep a block from falling behind only because it has no cues yet. Returns the share that has them."""
-    cued = [candidate for candidate in candidates if match.view.live[candidate.number].cue_lines]
+    rows = match.view.live
+    cued = [one for one in candidates if rows[one.number].cue_lines and not rows[one.number].wants_more_cues]
     if not cued:
         return 0
-    usual = sum(candidate.values["cues"] for candidate in cued) / max(1e-9, sum(c.values["message"] for c in cued))
+    usual = sum(one.values["cues"] for one in cued) / max(1e-9, sum(one.values["message"] for one in cued))
     for candidate in candidates:
-        if not match.view.live[candidate.number].cue_lines:
-            candidate.values["cues"] = usual * candidate.values["message"]
+        if candidate not in cued:
+            candidate.values["cues"] = max(candidate.values["cues"], usual * candidate.values["message"])
     return len(cued) / len(candidates)
 
 

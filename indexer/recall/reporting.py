@@ -13,7 +13,8 @@ from indexer.text.terms import count_terms, split_scripts, word_terms
 _WORDS_NAMED = 5
 _NOTES_NAMED = 3
 _CUES_NAMED = 3
-_TELLING_SHARE = 0.15  # Of what all of a block's cues did. One shared Chinese character is not worth naming.
+_TELLING_SHARE = 0.15  # Of what all of a block's cues did.
+_PART_OF_A_WORD = 0.4  # The most that a stray Chinese character weighs. A cue is not named for one.
 _LONGEST_NAME = 40
 
 
@@ -25,7 +26,7 @@ def verdicts(ranking: Ranking, packed: Packed, with_meaning: bool) -> list[Verdi
         signals = {name: round(value, 3) for name, value in candidate.signals.items()}
         if not with_meaning:
             del signals["meaning"]
-        if not ranking.cued_share:
+        if not (ranking.cued_share or signals["cues"]):
             del signals["cues"]
         found.append(
             Verdict(
@@ -67,7 +68,8 @@ def logged_choices(ranking: Ranking, packed: Packed, said: str) -> list[dict[str
 
 def matched_cues(match: Match, number: int) -> list[str]:
     """The few cues of a block that did most for it, each with a term that those before it lack."""
-    scores = {term: match.evidence(number).terms[term] for term in match.cued_terms(number)}
+    words = (term for term in match.cued_terms(number) if match.terms[term].weight > _PART_OF_A_WORD)
+    scores = {term: match.evidence(number).terms[term] for term in words}
     if not scores:
         return []
     terms_of = {cue: indexed_terms(cue)[0].keys() for cue in match.view.document(number).cues.splitlines()}

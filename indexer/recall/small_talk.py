@@ -60,6 +60,10 @@ _ASKING = re.compile(
 _LONGEST = 200
 
 
+def has_courtesy(text: str) -> bool:
+    return bool(_COURTESY.search(simplify(text.lower())))
+
+
 def is_courtesy(text: str) -> bool:
     """Whether a message is thanks, a greeting or a farewell, with some remark but no question or request."""
     said = simplify(text.lower()) if len(text) <= _LONGEST else ""

@@ -201,7 +201,10 @@ class Conversation:
         hits = hits_of_reply(ranking)
         ledger.session.thread = after_reply(ledger.session.thread, match, ranking.merits)
         ledger.add_hits(hits)
-        return Observation(hits, ledger.own_topic), Update(ledger, {"event": "reply", "hits": hits})
+        event: dict[str, object] = {"event": "reply", "hits": hits}
+        if match.best:
+            event["block"] = self.view.live[match.best[0]].id
+        return Observation(hits, ledger.own_topic), Update(ledger, event)
 
     def count_read(
         self, ledger: Ledger, topics: list[str], turn_id: str = "", read: Read | None = None

@@ -10,7 +10,7 @@ from indexer.config import settings
 from indexer.config.templates import phrases, template
 from indexer.entries.transaction import EntryTransaction
 from indexer.errors import MemidxError
-from indexer.notes.layout import CONTENT_NAME, INDEX_FILE
+from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, LOCAL_CUES
 from indexer.review import open_review
 from indexer.review.choosing import Chosen, choose
 from indexer.review.context import ReviewContext
@@ -21,6 +21,7 @@ from indexer.review.proposing import restore_detail
 from indexer.storage.own_files import common_mode
 from indexer.sync import losses
 from indexer.sync.cue_files import change_cues
+from indexer.sync.cue_plan import CueChange
 from indexer.sync.moving import move_into
 from indexer.sync.overflow import Overflow
 from indexer.sync.refreshing import sync_index, tidy_turn_state
@@ -65,7 +66,7 @@ def apply(call: Call, accept: list[str] | None, dismiss: list[str], commit: bool
 
 def _commit(files: WorkspaceFiles, result: Applied, uncommitted: list[str], is_resumed: bool) -> None:
     # An earlier apply without --commit may have left the last hits out of git, and an interrupted one anything.
-    ours = {*result.changed, files.layout.last_hits_file, files.layout.audit_file}
+    ours = {*result.changed, files.layout.last_hits_file, files.layout.audit_file} - {LOCAL_CUES}
     if is_resumed:
         ours.update(uncommitted)
     ignored = files.git.ignored(sorted(ours))
@@ -81,7 +82,7 @@ def _give_cues(call: Call, result: Applied) -> None:
         if proposal.action == CUE:
             cues[proposal.passage] += proposal.detail.split(", ")
     if cues:
-        change_cues(call, cues)
+        change_cues(call, CueChange(add=cues, is_partial=True))
 
 
 def _settle_entries(tx: EntryTransaction, chosen: Chosen) -> None:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from indexer.errors import NewerFormat
-from indexer.review.model import ABOUT_ENTRIES, FIX, Proposal, Review
+from indexer.review.model import ABOUT_ENTRIES, CUE, FIX, Proposal, Review
 from indexer.text.encoding import decode
 from indexer.text.frames import printable
 from indexer.text.secrets import mask
@@ -88,7 +88,7 @@ def _continues_note(line: str) -> bool:
 
 def evidence_lines(proposal: Proposal, words: dict[str, str]) -> list[str]:
     """A proposal's evidence in sentences, from the phrases of one language."""
-    if proposal.action in ABOUT_ENTRIES:
+    if proposal.action in (CUE, *ABOUT_ENTRIES):
         return []
     evidence = proposal.evidence
     values = {

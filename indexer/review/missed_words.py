@@ -5,13 +5,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from indexer.notes.cue_lines import fit_cues
+from indexer.recall.small_talk import has_courtesy, social_kind
+from indexer.recall.wording import has_chinese
 from indexer.recall.working_words import zipf_in_prompts
 from indexer.review.context import ReviewContext
 from indexer.review.message_words import main_terms
 from indexer.review.turn_log import LoggedTurn
 from indexer.search.query import query_terms
 from indexer.search.view import View
+from indexer.text.chinese import simplify
 from indexer.text.focus import said_and_pasted
+from indexer.text.frequency import RAREST, zipf
 from indexer.text.keywords import keywords
 from indexer.text.size import estimate_tokens
 
@@ -30,22 +34,25 @@ class MissedWords(NamedTuple):
 def missed_words(context: ReviewContext, topic: str) -> Iterator[MissedWords]:
     """For each block of a topic that the agent had to find for itself, the words that would have led to it."""
     missed = defaultdict(list)
+    certain = []  # The turns in which it is known which block the agent was after.
     for turn in context.usage.turns_by_topic[topic]:
         if topic in turn.hits.get("read", ()) and topic not in {*turn.hits["message"], *turn.injected}:
-            missed[_block_read(context.view, topic, turn)].append(turn)
+            numbers = _blocks_read(context.view, topic, turn)
+            missed[numbers[0]].append(turn)
+            certain += [turn] if len(numbers) == 1 else []
     for number, turns in missed.items():
         said = [(turn, _telling_words(turn)) for turn in turns]
         words = []
         for word, count in Counter(word for _, own in said for word in own).most_common():
-            is_shown = count > 1 or any(word in own and _stands_alone(turn) for turn, own in said)
+            is_shown = count > 1 or any(word in own and turn in certain and _stands_alone(turn) for turn, own in said)
             if is_shown and _would_lead_to(context, number, word, count):
                 words.append(word)
         if words := fit_cues(words)[:_WORDS_PROPOSED]:
             yield MissedWords(number, words, [turn for turn, own in said if not set(words).isdisjoint(own)])
 
 
-def _block_read(view: View, topic: str, turn: LoggedTurn) -> int:
-    """Of the topic's blocks that the agent read, the one that the message matches best, or else the first."""
+def _blocks_read(view: View, topic: str, turn: LoggedTurn) -> list[int]:
+    """Of the topic's blocks that the agent read, the one that it answered from, or else all, the best match first."""
     numbers = [
         number
         for number in view.by_topic[topic]
@@ -54,21 +61,31 @@ def _block_read(view: View, topic: str, turn: LoggedTurn) -> int:
         and read.first_line <= row.end_line
         and row.start_line <= (read.last_line or row.start_line)
     ] or view.by_topic[topic]
-    return view.in_order(numbers, view.scores(view.weigh(query_terms(turn.text)), numbers))[0]
+    if view.by_id.get(turn.quoted_block) in numbers:
+        return [view.by_id[turn.quoted_block]]
+    return view.in_order(numbers, view.scores(view.weigh(query_terms(turn.text)), numbers))
 
 
 def _telling_words(turn: LoggedTurn) -> list[str]:
-    words = (word.lower() for word in keywords("", "", said_and_pasted(turn.text)[0], _WORDS_PER_MESSAGE))
-    return [
-        word
-        for word in words
-        if any(zipf_in_prompts(text, term.zipf) < _COMMONEST for text, term in query_terms(word).items() if term.words)
-    ]
+    said = said_and_pasted(turn.text)[0]
+    words = (word.lower() for word in keywords("", "", said, _WORDS_PER_MESSAGE))
+    return [word for word in words if _is_telling(word)]
+
+
+def _is_telling(word: str) -> bool:
+    # Where a Chinese word is not in the list, the sentence was more likely cut in the wrong place.
+    if social_kind(word) or (has_chinese(word) and zipf(simplify(word)) == RAREST):
+        return False
+    return any(zipf_in_prompts(text, term.zipf) < _COMMONEST for text, term in query_terms(word).items() if term.words)
 
 
 def _stands_alone(turn: LoggedTurn) -> bool:
-    """Whether one turn is evidence enough: a short message, after which the agent read one topic and no other."""
-    return estimate_tokens(turn.text) <= _SHORT_MESSAGE and len(set(turn.hits["read"])) == 1
+    """Whether one turn is evidence enough: a short message that is no thanks, after which the agent read one topic."""
+    return (
+        estimate_tokens(turn.text) <= _SHORT_MESSAGE
+        and not has_courtesy(turn.text)
+        and len(set(turn.hits["read"])) == 1
+    )
 
 
 def _would_lead_to(context: ReviewContext, number: int, word: str, times_missed: int) -> bool:

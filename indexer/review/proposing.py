@@ -25,6 +25,7 @@ PRUNES = (DEMOTE, HIDE, MERGE, DROP_KEYWORD)
 _ENOUGH_TURNS, _ENOUGH_DAYS = 30, 7
 _REPLAYED = 20
 _EXAMPLES = 3
+_PASSAGE_QUOTED = 60  # Characters.
 _MOST_MEASURED = 60  # Each costs a rendering of the index.
 _URGENCY = {FIX: 4, PROMOTE: 3, CUE: 2, MERGE: 1}  # These come first. Other prunes go by evidence and saving.
 _MARKUP_TO_SPACES = dict.fromkeys(map(ord, "[]|*—"), " ")
@@ -168,7 +169,8 @@ def _promotions_and_cues(context: ReviewContext) -> Iterator[Proposal]:
             yield _proposal(context, PROMOTE, topic, context.words["why_promote"].format(time=last_hit[:10]))
         for number, words, turns in missed_words(context, topic):
             row, listed = context.view.live[number], ", ".join(words)
-            why = context.words["why_cue"].format(words=listed, count=len(turns), place=f"{row.path}:{row.start_line}")
+            start = " ".join(prose(context.view.document(number).text).split())[:_PASSAGE_QUOTED]
+            why = context.words["why_cue"].format(words=listed, place=f"{row.path}:{row.start_line}", start=start)
             yield _proposal(context, CUE, topic, why, listed, _quoted(turns), row.id)
 
 

@@ -27,6 +27,7 @@ class LoggedTurn:
     injected: set[str]  # The topics of the passages that recall added.
     hits: dict[str, list[str]] = field(default_factory=dict)  # Topics, by "message", "reply" and "read".
     reads: list[Read] = field(default_factory=list)  # Where the log has the file and its lines.
+    quoted_block: str = ""  # The id of the one that the reply was most like.
 
     @property
     def topics(self) -> set[str]:
@@ -74,6 +75,8 @@ def logged_turns(ledger: Ledger) -> list[LoggedTurn]:
                 by_id[turn_id] = turn
                 turns.append(turn)
             by_id[turn_id].hits.setdefault(event["event"], []).extend(hits)
+            if event.get("block"):
+                by_id[turn_id].quoted_block = event["block"]
             if event.get("path"):
                 by_id[turn_id].reads.append(Read(event["path"], event["first_line"], event["last_line"]))
     return sorted(turns, key=lambda turn: turn.time)

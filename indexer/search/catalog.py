@@ -36,7 +36,7 @@ class Row(NamedTuple):
     target: str
     record: tuple[str, dict[str, str], bool] | None  # An entry's `Record`, as the plain tuple that marshal takes.
     cue_lines: str = ""  # The ids of the lines that it has its cues from, with spaces between.
-    has_outgrown_cues: bool = False  # Most of it was written after them.
+    wants_more_cues: bool = False  # Most of it was written after them, or they are only a few.
     body_length: int = 0
     heading_length: int = 0
     cues_length: int = 0

@@ -1,8 +1,8 @@
 """Works out which blocks each line of cues belongs to now.
 
 A line goes to every block with the text that it was written for. If there is none, it goes to the blocks that hold
-most of that text and have no line of their own. A line is never rewritten to follow its passage, so many small edits
-add up to a rewriting, and the passage then needs new cues.
+most of that text and have no line of their own. Its marks are never renewed, so many small edits add up to a
+rewriting, and the passage then needs new cues.
 """
 
 from collections import Counter, defaultdict
@@ -18,12 +18,13 @@ from indexer.search.cue_marks import (
     name_hash,
     passage_of_line,
     passage_of_row,
+    struck_hash,
     word_pairs,
 )
 from indexer.search.segments import Document
 
 _FEWEST_MARKS = 3
-_FOUND_NEARBY = 0.55  # Of a line's marks, in the same note or topic.
+_FOUND_NEARBY = 0.5  # Of a line's marks, in the same note or topic.
 _FOUND_ELSEWHERE = 0.75  # There, a like passage may well be another one, as in notes that follow a template.
 _NEIGHBOURS_TRIED = 2  # A small piece of a passage may hold none of its marks.
 _LEAST_COVERED = 0.5  # Of a block. With less, most of it was written after its cues.
@@ -34,63 +35,74 @@ class Placed(NamedTuple):
     """The two fields of a `Row` that say what cues it has."""
 
     cue_lines: str = ""
-    has_outgrown_cues: bool = False
+    wants_more_cues: bool = False
+
+
+class Blocks(NamedTuple):
+    """The blocks to place cues on, each known by its place in `rows`."""
+
+    rows: Sequence[Row]
+    first_new: int  # The rows from here on are new. The others still say what cues they had.
+    document_of: Callable[[int], Document]
 
 
 def place_cues(
-    lines: Mapping[str, CueLine],
-    seen_before: set[str],
-    rows: Sequence[Row],
-    first_new: int,
-    had_before: Counter[str],
-    document_of: Callable[[int], Document],
+    lines: Mapping[str, CueLine], blocks: Blocks, had_before: Mapping[str, int], withheld_notes: set[str]
 ) -> list[Placed]:
-    """The cues of each row. The rows from `first_new` on are new, and the others still say what they had.
-
-    Reading a block is slow, so a line that was `seen_before` is looked for only in its own blocks and in new ones,
-    and not at all while it has as many blocks as it `had_before`.
-    """
+    """The cues of each row. `had_before` has the number of blocks of each line that the last update knew."""
     own_lines = defaultdict(list)
     for line_id, line in lines.items():
-        own_lines[passage_of_line(line)].append(line_id)
-    takes_cues = [place for place, row in enumerate(rows) if may_recall(row.kind)]
-    placed = [Placed()] * len(rows)
-    homeless = set(lines)
+        if not line.void:
+            own_lines[passage_of_line(line)].append(line_id)
+    placed = [Placed()] * len(blocks.rows)
+    homeless = {line_id: lines[line_id] for line_ids in own_lines.values() for line_id in line_ids}
     free = []
-    for place in takes_cues:
-        if exact := own_lines.get(passage_of_row(rows[place])):
-            placed[place] = Placed(" ".join(sorted(exact)))
-            homeless.difference_update(exact)
-        else:
+    for place, row in enumerate(blocks.rows):
+        exact = own_lines.get(passage_of_row(row)) if may_recall(row.kind) else None
+        if exact:
+            placed[place] = Placed(" ".join(sorted(exact)), all(lines[line_id].partial for line_id in exact))
+            for line_id in exact:
+                homeless.pop(line_id, None)
+        elif may_recall(row.kind) or not row.record:  # Struck-out text is searched too, for the lines that end there.
             free.append(place)
+    if homeless:
+        for place, by_likeness in _place_by_likeness(homeless, blocks, free, had_before, withheld_notes).items():
+            placed[place] = by_likeness
+    return placed
 
-    holders = defaultdict(list)
+
+def _place_by_likeness(
+    lines: dict[str, CueLine], blocks: Blocks, free: list[int], had_before: Mapping[str, int], withheld_notes: set[str]
+) -> dict[int, Placed]:
+    """Reading a block is slow. So a line stays while all its blocks do, and only a new line is sought everywhere."""
+    runs: dict[str, list[int]] = {line_id: [] for line_id in sorted(lines)}
     for place in free:
-        for line_id in rows[place].cue_lines.split():
-            holders[line_id].append(place)
-    settled = {line_id for line_id in homeless if len(holders[line_id]) == had_before[line_id] > 0}
-    sought = homeless - settled
-    if sought <= seen_before:
-        searched = {place for line_id in sought for place in holders[line_id]}
-        searched.update(place for place in free if place >= first_new)
-    else:
-        searched = set(free)
-    finder = _Finder(rows, document_of, searched if sought else ())
-    found: dict[int, list[str]] = defaultdict(list)
-    for line_id in sorted(homeless):
-        for place in holders[line_id] if line_id in settled else finder.blocks_of(lines[line_id]):
+        for line_id in runs.keys() & blocks.rows[place].cue_lines.split():
+            runs[line_id].append(place)
+    sought = {
+        line_id
+        for line_id, run in runs.items()
+        if not run or len(run) != had_before[line_id] or not all(may_recall(blocks.rows[n].kind) for n in run)
+    }
+    searched = {place for line_id in sought for place in runs[line_id]}
+    if sought:
+        any_is_new = not sought <= had_before.keys()
+        searched.update(place for place in free if any_is_new or place >= blocks.first_new)
+    finder = _Finder(blocks.rows, blocks.document_of, searched)
+    found = defaultdict(list)
+    for line_id, line in ((line_id, lines[line_id]) for line_id in runs):
+        if line_id in sought:
+            runs[line_id] = finder.blocks_of(line, own_note_only=line.confined or line.note in withheld_notes)
+        for place in runs[line_id]:
             found[place].append(line_id)
-    run_of = defaultdict(list)
+    placed = {}
     for place, line_ids in found.items():
-        for line_id in line_ids:
-            run_of[line_id].append(place)
-    for place, line_ids in found.items():
-        row, joined = rows[place], " ".join(line_ids)
-        if joined == row.cue_lines and settled.issuperset(line_ids):
-            placed[place] = Placed(joined, row.has_outgrown_cues)
-        else:
-            covered = sum(finder.share_covered(lines[line_id], run_of[line_id]) for line_id in line_ids)
-            placed[place] = Placed(joined, covered < _LEAST_COVERED)
+        row, joined = blocks.rows[place], " ".join(line_ids)
+        wants_more = row.wants_more_cues
+        if joined != row.cue_lines or not sought.isdisjoint(line_ids):
+            whole = (line_id for line_id in line_ids if not lines[line_id].partial)
+            wants_more = sum(finder.share_covered(lines[line_id], runs[line_id]) for line_id in whole) < _LEAST_COVERED
+        placed[place] = Placed(joined, wants_more)
     return placed
 
 
@@ -124,27 +136,37 @@ class _Finder:
         row = self._row_at(position)
         return bool(line.entry) or name_hash(row.path) == line.note or name_hash(row.topic) == line.topic
 
-    def blocks_of(self, line: CueLine) -> list[int]:
-        # A short passage is known by its headings too, and one of those may have been renamed.
-        same_text = () if line.entry else self._with_text.get(line.passage[:TEXT_HASH_LENGTH], ())
-        if renamed := [position for position in same_text if self._is_nearby(line, position)]:
-            return [self._in_order[renamed[0]]]
-        marks = marks_of(line)
-        if len(marks) < _FEWEST_MARKS:
+    def blocks_of(self, line: CueLine, own_note_only: bool) -> list[int]:
+        """The blocks that a line's passage has become. None if more of it is struck out, as its cues may say what."""
+        positions = self._renamed(line) or self._edited(line)
+        if own_note_only and not line.entry and any(name_hash(self._row_at(n).path) != line.note for n in positions):
             return []
+        places = [self._in_order[position] for position in positions if may_recall(self._row_at(position).kind)]
+        struck = {struck_hash(self._rows[place], self._document_of(place)) for place in places}
+        return places if struck <= {"", line.struck} else []
+
+    def _renamed(self, line: CueLine) -> list[int]:
+        """A short passage is known by its headings too, and one of those may have changed."""
+        same_text = () if line.entry else self._with_text.get(line.passage[:TEXT_HASH_LENGTH], ())
+        return [position for position in same_text if self._is_nearby(line, position)][:1]
+
+    def _edited(self, line: CueLine) -> list[int]:
+        marks = marks_of(line)
         if line.entry:
             counts = {position: len(self._held(marks, position)) for position in self._of_entry.get(line.entry, ())}
         else:
             holders = (self._with_pair.get(mark, ()) for mark in marks)
             counts = Counter(position for some in holders if len(some) <= _COMMONEST_MARK for position in some)
-        if not counts:
+        if len(marks) < _FEWEST_MARKS or not counts:
             return []
         most = max(counts.values())
         equals = sorted(position for position, count in counts.items() if count == most)
         best = next((position for position in equals if self._is_nearby(line, position)), equals[0])
+        if not may_recall(self._row_at(best).kind):
+            return []
         first, last, held = (best, best, self._held(marks, best)) if line.entry else self._run_around(best, marks)
         needed = _FOUND_NEARBY if self._is_nearby(line, best) else _FOUND_ELSEWHERE
-        return self._in_order[first : last + 1] if len(held) >= needed * len(marks) else []
+        return list(range(first, last + 1)) if len(held) >= needed * len(marks) else []
 
     def _held(self, marks: set[int], position: int) -> set[int]:
         return marks & self._pairs_of(self._in_order[position])

@@ -1,10 +1,9 @@
 """Reads a workspace's cues for the search index: those in git, and those that only this user has."""
 
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from indexer.errors import MemidxError, describe
-from indexer.notes.layout import Layout
+from indexer.notes.layout import LOCAL_CUES, Layout
 from indexer.notes.scan import Scan, is_settled
 from indexer.reading import read_optional
 from indexer.storage import own_files
@@ -20,10 +19,11 @@ class SavedCues:
         self.signatures = found.cue_files if all(map(is_settled, found.cue_files.values())) else None
         self._contents: dict[str, bytes] = {}
         self._failures: list[str] = []
-        for name in (layout.cues_file, layout.local_cues_file) if found.cue_files else ():
+        self.excluded_notes = found.excluded
+        for name in (LOCAL_CUES, layout.cues_file) if found.cue_files else ():
             try:
-                if data := read_optional(name if isinstance(name, Path) else layout.resolve(name)):
-                    self._contents[str(name)] = data
+                if data := read_optional(layout.resolve_own(name)):
+                    self._contents[str(layout.local_cues_file) if name == LOCAL_CUES else name] = data
             except (OSError, MemidxError) as error:
                 self._failures.append(f"{describe(error)} Until then its cues are not used.")
                 if isinstance(error, OSError) and not isinstance(error, PermissionError | IsADirectoryError):
@@ -38,7 +38,9 @@ class SavedCues:
         return {name: parse_cue_file(data) for name, data in self._contents.items()}
 
     def lines(self) -> "dict[str, CueLine]":
-        return {line_id: line for file in self._parsed().values() for line_id, line in file.lines.items()}
+        from indexer.notes.cue_lines import standing_lines
+
+        return standing_lines(*self._parsed().values())
 
     def warnings(self) -> tuple[str, ...]:
         return (*self._failures, *(f"{name}:{file.fault}" for name, file in self._parsed().items() if file.fault))

@@ -31,7 +31,6 @@ from indexer.storage.locks import is_impatient
 from indexer.text.size import width
 
 if TYPE_CHECKING:
-    from indexer.notes.cue_lines import CueLine
     from indexer.search.segment_process import SegmentProcess
 
 Batch = list[tuple[Row, Document]]
@@ -69,7 +68,9 @@ def update(
         rows, pending = _reuse(old.rows, {path: changed[path].note.blocks for path in edited}, gone)
         catalog.renames = _renames(old, [*filter(None, rows), *(row for row, _ in pending)])
         if cues.digest or old.cues.digest:
-            unplaced = _give_cues(cues.lines(), old, segments, rows, pending)
+            from indexer.search.cue_indexing import give_cues
+
+            unplaced = give_cues(cues, old, notes.keys(), segments, rows, pending)
             catalog.cues = CueRecord(cues.signatures, cues.digest, cues.warnings(), unplaced)
         kept = _segments_to_keep(segments.offsets, rows, len(pending))
         start = segments.offsets[kept]
@@ -84,40 +85,6 @@ def update(
     catalog.save(folder)
     remove_all_but(folder, {FILE_NAME, *FILES_OF_SYNC, *catalog.whoosh_files})
     return catalog
-
-
-def _give_cues(
-    lines: "dict[str, CueLine]", old: Catalog, segments: Segments, rows: list[Row | None], pending: Batch
-) -> tuple[str, ...]:
-    """Give each block its cues. An indexed one whose cues have changed moves from `rows` to `pending`.
-
-    Returns the ids of the lines that belong to no block.
-    """
-    from indexer.notes.cue_lines import fit_cues
-    from indexer.search.cue_placing import place_cues
-
-    indexed = [number for number, row in enumerate(rows) if row]
-    blocks = [*filter(None, rows), *(row for row, _ in pending)]
-
-    def document_of(place: int) -> Document:
-        return segments.document(indexed[place]) if place < len(indexed) else pending[place - len(indexed)][1]
-
-    had_before = Counter(line_id for row in old.rows if row for line_id in row.cue_lines.split())
-    placed = place_cues(lines, {*had_before, *old.cues.unplaced}, blocks, len(indexed), had_before, document_of)
-    for place, (row, now) in enumerate(zip(blocks, placed, strict=True)):
-        if (row.cue_lines, row.has_outgrown_cues) == now:
-            continue
-        cues = fit_cues(cue for line_id in now.cue_lines.split() for cue in lines[line_id].cues)
-        block = (
-            row._replace(cue_lines=now.cue_lines, has_outgrown_cues=now.has_outgrown_cues),
-            document_of(place)._replace(cues="\n".join(cues)),
-        )
-        if place < len(indexed):
-            rows[indexed[place]] = None
-            pending.append(block)
-        else:
-            pending[place - len(indexed)] = block
-    return tuple(sorted(lines.keys() - {line_id for now in placed for line_id in now.cue_lines.split()}))
 
 
 def remove_all_but(folder: Path, wanted: set[str]) -> None:

@@ -134,18 +134,25 @@ class History:
                 operation.about = ""
             self.save()
 
+    @property
+    def is_recording(self) -> bool:
+        return self._open is not None
+
     def join_last_steps(self, command: str) -> None:
-        """Make one step of the last two, if both are of this command and the second only took a file further.
+        """Make one step of the last two, if both are of this command.
 
         A long job that saves after each batch would otherwise push every other step out of the history.
         """
         operations = self.journal.operations
         if len(operations) < 2 or any(step.command != command or step.undone for step in operations[-2:]):
             return
-        earlier, later = operations[-2].changes[-1], operations[-1].changes[0]
-        if len(operations[-1].changes) == 1 and (earlier.path, earlier.after) == (later.path, later.before):
-            earlier.after = later.after
-            operations.pop()
+        later = operations.pop()
+        for change in later.changes:
+            last = next((earlier for earlier in reversed(operations[-1].changes) if earlier.path == change.path), None)
+            if last and last.after == change.before:
+                last.after = change.after  # So that the version between the two need not be kept.
+            else:
+                operations[-1].changes.append(change)
 
     @contextmanager
     def unrecorded(self) -> Iterator[None]:

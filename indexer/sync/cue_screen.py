@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from indexer.errors import MemidxError
 from indexer.notes.cue_lines import tidied, why_unfit
@@ -10,14 +10,15 @@ from indexer.notes.layout import Layout
 from indexer.reading import read_within
 from indexer.search.view import View
 from indexer.text.encoding import decode
+from indexer.text.frequency import RAREST, zipf
 from indexer.text.secrets import MASK
 from indexer.text.size import split_lines
-from indexer.text.terms import split_scripts
+from indexer.text.terms import split_scripts, term_of
 
 _SHORTEST_SECRET = 4
 
 
-def screened(cues: Iterable[str], secrets: Iterable[str] = ()) -> tuple[list[str], list[str]]:
+def screened(cues: Iterable[str], secrets: Iterable[str]) -> tuple[list[str], list[str]]:
     """The cues that may be stored, and for each other one the reason. That never quotes it, as it may be a secret."""
     kept, reasons = [], []
     for number, cue in enumerate(map(tidied, cues), 1):
@@ -40,6 +41,12 @@ class MaskedWords:
         with suppress(OSError, MemidxError):
             return split_lines(decode(read_within(self._layout.resolve(path))).text)
         return []
+
+    @cached_property
+    def anywhere(self) -> set[str]:
+        """Those of all blocks that are no word of the language. A passphrase must not bar its words from every cue."""
+        numbers = sorted(self._view.holders(term_of(MASK.strip("[]"))), key=self._view.tie_break)
+        return {word for number in numbers for word in self.of(number) if zipf(word) == RAREST}
 
     def of(self, number: int) -> set[str]:
         row, shown = self._view.live[number], self._view.document(number).text

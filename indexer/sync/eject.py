@@ -6,7 +6,7 @@ from indexer.adoption import record_adoption
 from indexer.config import settings
 from indexer.config.templates import LANGUAGES, phrases, template
 from indexer.errors import MemidxError
-from indexer.notes.layout import CONTENT_NAME, INDEX_FILE
+from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, LOCAL_CUES
 from indexer.notes.parse import retired_headings
 from indexer.places import LEFT
 from indexer.storage.history import Operation
@@ -69,7 +69,7 @@ def _eject(files: WorkspaceFiles) -> EjectReport:
             f"{layout.content_file}: stays, with the text that was written there or moved on another machine."
         )
     planned[layout.last_hits_file] = None
-    planned[layout.cues_file] = None
+    planned[layout.cues_file] = planned[LOCAL_CUES] = None
     planned.drop_turn_files()
     planned.require_writable()
     if returned and files.git.ignored(list(files.memory_files)) == {layout.content_file}:

@@ -26,7 +26,7 @@ def sync_index(call: Call, moves: "Moves" = "none") -> tuple["SyncReport", "Plan
 
     with call.writing() as files:
         report, plan = sync(files, moves, topic_lines(call))
-        report.changed.extend(settle_cues(call))
+        report.changed.extend(settle_cues(call, is_unasked=moves != "allowed"))
     call.warn(*report.warnings)
     return report, plan
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from indexer.adoption import record_adoption
 from indexer.errors import MemidxError
-from indexer.notes.layout import INDEX_FILE, TOPIC_FILE
+from indexer.notes.layout import INDEX_FILE, LOCAL_CUES, TOPIC_FILE
 from indexer.places import BY_INIT, LEFT
 from indexer.storage import own_files
 from indexer.storage.history import FileChange, Operation
@@ -63,8 +63,14 @@ class PlannedFiles:
     def reverse(self, changes: list[FileChange]) -> None:
         """Plan to reverse these changes: all of them or, if one cannot be reversed, none."""
         reverted: dict[str, bytes | None] = {}
+        cue_files = (self.files.layout.cues_file, LOCAL_CUES)
         for change in reversed(changes):
-            reverted[change.path] = _reverted(self.files, change, reverted.get(change.path, self[change.path]))
+            if change.path in cue_files:
+                before, after = map(self.files.history.fetch, (change.before, change.after))
+                current = {path: reverted.get(path, self[path]) for path in cue_files}
+                reverted.update(reverted_cues(change.path, before, after, current))
+            else:
+                reverted[change.path] = _reverted(self.files, change, reverted.get(change.path, self[change.path]))
         self.planned.update(reverted)
 
     def _changed(self) -> list[str]:
@@ -176,8 +182,6 @@ def _reverted(files: WorkspaceFiles, change: FileChange, current: bytes | None) 
     before, after = files.history.fetch(change.before), files.history.fetch(change.after)
     if current in (before, after):
         return before
-    if change.path == files.layout.cues_file:
-        return reverted_cues(before, after, current)
     decoded = decode(current or b"")
     old, new, now = (decode(data or b"").text for data in (before, after, current))
     if change.path == INDEX_FILE:

@@ -9,6 +9,7 @@ from indexer import clock
 from indexer.call import Call, read_only
 from indexer.entries import admission, commands
 from indexer.entries.changes import Outcome
+from indexer.entries.cues import give_cues, screened_cues
 from indexer.entries.draft import Draft
 from indexer.entries.model import CONCLUSIONS, PROVENANCE, Added, NewEntry
 from indexer.entries.reader import EntryReader, reader_of, uses_of
@@ -160,7 +161,7 @@ def add_verified(call: Call, new: NewEntry) -> Added:
         raise admission.Refused(
             f"Not stored ({ruling.status}): {' '.join(ruling.reasons)} For a plain note, use the type fact."
         )
-    commands.give_cues(call, ruling.id, commands.cues_of(call, new))
+    give_cues(call, ruling.id, screened_cues(call, new.cues))
     return commands.as_stored(call, Outcome(ruling.id, ruling.duplicate))
 
 

@@ -33,7 +33,7 @@ def test_a_range_gives_its_cues_to_each_block_that_it_overlaps(ws, root, tmp_pat
         {"path": FULL, "start_line": 21, "end_line": 21, "cues": []},
         {"path": FULL, "start_line": 900, "end_line": 901, "cues": ["nowhere"]},
         {"id": "0123456789ab", "cues": ["nowhere"]},
-        {"id": ws.show("Backups")[0].id, "cues": "no list"},
+        {"id": ws.show("Backups")[0].id, "cues": [7]},
     ]
     write(tmp_path, {"given.jsonl": "".join(f"{json.dumps(line)}\n" for line in lines) + "{broken\n"})
     done = memidx(root, "cues", "add", tmp_path / "given.jsonl")
@@ -54,6 +54,7 @@ def test_a_range_gives_its_cues_to_each_block_that_it_overlaps(ws, root, tmp_pat
         lambda line: line.replace("\n", "\r\n").encode("utf-8-sig"),
         lambda line: line.encode("utf-16"),
         lambda line: f"```json\n\n{line}```\n".encode(),
+        lambda line: (line.replace("13", "13.0").replace('["備份"]}', '"備份"},') * 2).encode(),
         lambda line: json.dumps([json.loads(line)], indent=2).encode(),
         lambda line: line.replace("13", '"13"').replace("memory/", ".\\\\memory\\\\").replace("cues", "Cues").encode(),
     ],
@@ -124,3 +125,18 @@ def test_undo_takes_back_one_change_of_cues_and_keeps_later_ones(ws, root):
 def test_cues_decide_nothing_but_a_ranking(ws, root):
     cue(ws, "Greenhouse", "kayak", "paddle", "moored", "harbour")
     assert ws.add("fact", "The kayak and its paddle are moored in the harbour").topic != "Greenhouse"
+
+
+def test_one_cue_is_added_and_removed_without_a_file(ws, root):
+    memidx(root, "cues", "add", "backups", "lost a file", "db dump、備份")
+    memidx(root, "cues", "clear", "Backups", "--cue", "DB dump")
+    assert "> Restic copies" in (shown := memidx(root, "cues", "show", "MEMORY_FULL.md").stdout)
+    assert shown.endswith("  lost a file, 備份\n") and "Backups" in pending_topics(ws)
+    assert "No such cue" in memidx(root, "cues", "clear", "--all", "--cue", "db dump", code=1).stderr
+
+
+def test_a_secret_of_another_passage_is_no_cue(ws, root):
+    write(root, {"memory/router.md": "# Router\n\nThe admin password is Tulip99x.\n"})
+    cue(ws, "Backups", "recover", "Tulip99x")
+    ws.add("fact", "The van seats three", cues=["car", "use tulip99x"])
+    assert [passage.cues for passage in ws.cues()] == [["recover"], ["car"]]

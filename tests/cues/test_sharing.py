@@ -8,6 +8,8 @@ from helpers import FULL, append, commit, edit, everything_under, git, read, tre
 from helpers.cues import CUES, cue, found_by, in_git
 
 from indexer import Workspace
+from indexer.watch.job import SyncJob
+from indexer.workspace import open_workspace_of
 
 CLINIC = "# Clinic\n\nDr Okafor wants another scan in March, and the dose stays at 20 mg until then.\n"
 
@@ -63,14 +65,91 @@ def test_a_line_does_not_come_back_unasked_on_another_git_branch(ws, root):
     ws.sync()
     commit(root)
     git(root, "switch", "-q", "older")
-    ws.sync()
+    SyncJob(open_workspace_of(ws)).sync()
     assert git(root, "status", "--porcelain") == ""
+    ws.sync()
+    assert "plants" in in_git(root)
 
 
 def test_a_corrected_entry_takes_its_cues_out_of_git(ws, root):
     entry = ws.add("fact", "The spare key to the shop is under the third pot by the back door", cues=["locked out"])
-    ws.correct(entry.id, "The spare key to the shop is under the fifth pot by the back door")
-    assert in_git(root) == ""
+    ws.correct(entry.id, "The spare key to the shop is under the fifth pot by the back door", cues="no way in")
+    assert "locked out" not in in_git(root) and [passage.cues for passage in ws.cues()] == [["no way in"]]
+    ws.undo()
+    assert "locked out" in in_git(root) and "no way in" not in in_git(root)
+
+
+@pytest.mark.parametrize("how", ["private", "ignored and deleted", "private and deleted", "moved and private"])
+def test_they_do_not_pass_from_a_withheld_note_to_one_like_it(ws, root, how):
+    commit(root)
+    note = root / "memory/clinic.md"
+    append(root, ".gitignore", "clinic.md\n" if "ignored" in how else "")
+    write(root, {"memory/clinic.md": CLINIC})
+    cue(ws, "Clinic", "oncology")
+    if "moved" in how:
+        note = note.rename(root / "memory/health.md")
+        ws.sync()
+    if "private" in how:
+        note.write_text(f"---\nprivate: true\n---\n{CLINIC}")
+    if "deleted" in how:
+        ws.sync()
+        note.unlink()
+    write(root, {"memory/vet.md": CLINIC.replace("March", "June")})
+    ws.sync()
+    assert "oncology" not in in_git(root) and found_by(ws, "oncology") == []
+
+
+FAMILY = (
+    "# Family\n\n"
+    + "".join(f"- Cousin {n} visits on day {n} of spring.\n" for n in range(20))
+    + "- Anna has left me.\n"
+)
+
+
+@pytest.mark.parametrize("how", ["by hand", "correct"])
+def test_striking_one_statement_takes_its_blocks_cues_out_of_git(ws, root, how):
+    write(root, {"memory/family.md": FAMILY})
+    cue(ws, "Family", "divorce")
+    if how == "correct":
+        ws.correct(f"{ws.show('Family')[0].id}.21", "Anna is back home")
+    else:
+        edit(root, "memory/family.md", "Anna has left me.", "~~Anna has left me.~~")
+        ws.sync()
+    assert "divorce" not in in_git(root) and found_by(ws, "divorce") == []
+
+
+def test_forgotten_cues_pass_neither_to_a_sibling_block_nor_back_through_a_merge(ws, root):
+    write(root, {"memory/family.md": FAMILY})
+    cue(ws, "Family", "divorce")
+    line = in_git(root)
+    edit(root, "memory/family.md", "- Cousin 14", "\n## Later\n\n- Cousin 14")
+    assert len(ws.cues()) == 2
+    assert CUES in ws.forget(f"{ws.show('Family')[-1].id}.7").changed and "Anna" not in read(root, "memory/family.md")
+    assert "divorce" not in in_git(root)
+    append(root, CUES, line)
+    assert found_by(ws, "divorce") == [] and not ws.sync(check=True).in_sync
+    ws.sync()
+    assert "divorce" not in in_git(root)
+
+
+def test_a_bad_file_of_cues_does_not_stop_forget(ws, root):
+    entry = ws.add("fact", "Dr Okafor wants another scan", cues=["oncology"])
+    write(root, {CUES: in_git(root).encode() + b"\xff\xfe\xfa\n"})
+    ws.forget(entry.id)
+    assert "Okafor" not in read(root, FULL) and any("cues may still be there" in text for text in ws.warnings)
+
+
+def test_undo_covers_the_cues_that_are_kept_out_of_git(ws, root):
+    write(root, {"memory/clinic.md": CLINIC})
+    commit(root)
+    cue(ws, "Clinic", "oncology")
+    git(root, "rm", "-q", "--cached", "memory/clinic.md")
+    append(root, ".gitignore", "clinic.md\n")
+    cue(ws, "Clinic", "hospital")
+    ws.clear_cues()
+    for left in ([["hospital", "oncology"]], [["oncology"]], []):
+        ws.undo()
+        assert [passage.cues for passage in ws.cues()] == left and in_git(root) == ""
 
 
 @pytest.mark.parametrize("kind", ["entry", "struck entry", "statement", "ignored"])

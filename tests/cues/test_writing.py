@@ -27,6 +27,8 @@ def test_it_says_what_it_sends_and_sends_only_what_it_may_and_must(ws, root, pri
     assert hooks == "off" and not os.path.exists(folder)
     assert ws.status().cues.share == 1 and len(ws.search("zephyr", 10)) == 7
     assert "nothing was sent" in memidx(root, "cues", "write", "--with", "mine").stdout
+    again = ws.write_cues("mine", again=True, languages=["zh-Hant"], dry_run=True)
+    assert (again.passages, again.languages) == (7, ["Traditional Chinese"])
     edit(root, FULL, "90 days", "60 days")
     append(root, FULL, "\n## Kiln\n\nThe kiln cools for two days.\n")
     assert (
