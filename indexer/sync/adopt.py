@@ -1,9 +1,8 @@
 """`init`: takes a folder as it is and makes it a workspace."""
 
 import os
-import re
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from indexer.adoption import adoption_of, record_adoption
 from indexer.config import settings
@@ -13,16 +12,13 @@ from indexer.notes.host_loading import Cost
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, Layout, misnamed_files
 from indexer.notes.scan import is_excluded, scan
 from indexer.places import BY_INIT
-from indexer.reading import read_within
 from indexer.storage.own_files import common_mode
 from indexer.storage.writer import ChangedMeanwhile
 from indexer.sync import git_files, losses
 from indexer.sync.plan import Move, Plan, open_page, plan_sync
 from indexer.sync.run import sync
-from indexer.text.chinese import simplify
 from indexer.text.encoding import decode
 from indexer.text.size import line_end
-from indexer.text.terms import HAN, KANA
 from indexer.workspace_files import WorkspaceFiles
 
 _LEFT_OUT_NAMED = 20
@@ -45,23 +41,6 @@ class InitReport:
     blocks: int | None = None
     warnings: list[str] = field(default_factory=list)
     cost: Cost | None = None
-
-
-def with_language(layout: Layout) -> Layout:
-    """The layout, with the language that MEMORY.md is written in if the workspace has no settings yet."""
-    if (layout.root / settings.FILE_NAME).exists() or not (layout.root / INDEX_FILE).is_file():
-        return layout
-    text = decode(read_within(layout.resolve(INDEX_FILE))).text[:20_000]
-    return replace(layout, settings=replace(layout.settings, language=_language_of(text)))
-
-
-def _language_of(text: str) -> str:
-    han, kana, latin = (len(re.findall(f"[{script}]", text)) for script in (HAN, KANA, "A-Za-z"))
-    is_chinese = han * 2 > latin and han > kana * 5
-    if not is_chinese:
-        return "en"
-    traditional = sum(written != folded for written, folded in zip(text, simplify(text), strict=True))
-    return "zh-Hant" if traditional > han / 20 else "zh-Hans"
 
 
 def adopt(files: WorkspaceFiles, dry_run: bool, track_state: bool, summary: list[str]) -> tuple[InitReport, Plan, str]:

@@ -8,7 +8,8 @@ from indexer.notes.layout import INDEX_FILE
 from indexer.recall.recording import turn_store_of
 from indexer.review.cost import session_cost
 from indexer.sync import line_counts
-from indexer.sync.adopt import InitReport, adopt, with_language
+from indexer.sync.adopt import InitReport, adopt
+from indexer.sync.guess_language import with_language
 from indexer.sync.refreshing import topic_lines
 from indexer.sync.unindexed import unindexed_text
 from indexer.text.encoding import decode

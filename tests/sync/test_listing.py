@@ -22,9 +22,9 @@ def test_300_chinese_topics_fit(adopt, root):
             + "".join(f"## 第{n}號倉庫\n\n存放{chr(0x4E00 + n * 7)}字號的茶葉。\n\n" for n in range(300))
         }
     )
-    assert fits_budget(root) and "more topics are not listed" in index_lines(root)[-1]
+    assert fits_budget(root) and "個主題未列出" in index_lines(root)[-1]
     listed = sum(line.count("號倉庫]") or line.count("號倉庫") for line in index_lines(root))
-    assert index_lines(root)[-1].startswith(f"{300 - listed} ")
+    assert index_lines(root)[-1].startswith(f"另有 {300 - listed} ")
     assert ws.search("第299號倉庫")[0].topic == "第299號倉庫"
 
 
@@ -62,3 +62,19 @@ def test_a_description_gives_keywords_and_a_password_never_does(adopt, root):
     note = "---\ndescription: Pipeline bugs live in Linear\n---\nReference K7QX2M.\nThe password, as ever, zorblax.\n"
     adopt({"memory/a.md": note})
     assert "Pipeline" in read(root) and "K7QX2M" not in read(root) and "zorblax" not in read(root)
+
+
+@pytest.mark.parametrize(
+    ("files", "language"),
+    [
+        ({"MEMORY.md": "- [project_release_checklist.md](project_release_checklist.md) — 發佈流程\n" * 3}, "zh-Hant"),
+        ({"MEMORY.md": "- 用 `docker compose up --build` 启动 staging，见 docs/deploy/staging-guide.md\n"}, "zh-Hans"),
+        ({"memory/deploy.md": "---\nname: deploy\ntype: project\n---\n部署之前要先備份資料庫。\n"}, "zh-Hant"),
+        ({"MEMORY.md": "# Memory\n", "memory/cat.md": "# Cat\n\n店里的猫叫麻薯。\n"}, "zh-Hans"),
+        ({"MEMORY.md": "- The landlord of the shop is Mrs Lin (林美), who lives upstairs.\n"}, "en"),
+        ({"MEMORY.md": "- 店の猫はもちという名前です。\n"}, "en"),
+    ],
+)
+def test_the_language_is_that_of_the_prose_and_not_of_names_and_code(adopt, root, files, language):
+    adopt(files)
+    assert f'language = "{language}"' in read(root, "memidx.toml")
