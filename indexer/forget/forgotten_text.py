@@ -83,7 +83,7 @@ class ForgottenText:
         for found in region.find_regions(bare):
             if not found.intact:
                 continue
-            inside = bare[found.start + 1 : found.end - 1]
+            inside = list(found.generated)
             kept = [
                 self._without_keywords(line)
                 for line in inside

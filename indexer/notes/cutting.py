@@ -18,6 +18,8 @@ from indexer.text.size import width
 
 _DIVIDER = re.compile(r"^ {0,3}(?:§|(?:[-*_][ \t]*+){3,}+)[ \t]*$", re.MULTILINE)
 _FINER_CUTS = tuple(map(re.compile, (r"\n(?= {0,4}[-*+\d])", r"\n", r"[.!?] +|[。！？；]", r"[,;] +|[，、]", r"\s+")))
+_WRAPPED_ON = re.compile(r"\s++(?![-*+] |\d+[.)] |[`~]{3})")  # A bullet's next line, where a formatter has wrapped it.
+_MOST_WRAPS = 4  # A longer bullet is a note that starts with a link.
 
 
 class Passage(NamedTuple):
@@ -174,4 +176,6 @@ def pointer_of(lines: list[str], unit: Unit) -> str:
         row = max(unit.start, unit.header + 2)
         return pointer_target(lines[row], lines[unit.header]) if row < unit.end else ""
     own = [line for line in lines[unit.start : unit.end] if line.strip() and not line.startswith("<!--")]
-    return pointer_target(own[0]) if len(own) == 1 else ""
+    if own and all(map(_WRAPPED_ON.match, own[1:])) and (len(own) == 1 or unit.kind == ITEM):
+        return pointer_target(" ".join([own[0], *map(str.strip, own[1:])])) if len(own) <= _MOST_WRAPS else ""
+    return ""

@@ -1,7 +1,8 @@
 """The generated parts of MEMORY.md: finding them, and telling an untouched one from one that somebody edited."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 from zlib import crc32
 
@@ -10,6 +11,8 @@ from indexer.notes.outline import conflicts, find_verbatim
 INDEX, SUMMARY = "", "topic:"  # What each region puts between "memidx:" and "begin".
 
 _MARKER = re.compile(r"\s*<!--\s*memidx:(?P<name>topic:|)(?:(?P<begin>begin)|end\s*+(?P<checksum>\w*))\s*-->\s*")
+_BULLET = re.compile(r"[-*+](?:\s|$)")
+_WITHIN_A_WORD = re.compile(r"\w-\n|[\u3000-\u9fff\uff00-\uffef]\n[\u3000-\u9fff\uff00-\uffef]")
 
 
 class Region(NamedTuple):
@@ -17,12 +20,35 @@ class Region(NamedTuple):
     start: int
     end: int  # Exclusive.
     intact: bool  # The checksum matches, so all of it is ours.
+    generated: tuple[str, ...] = ()  # The lines inside an intact region, as they were before any wrapping.
 
 
 def unstyled(line: str) -> str:
     """A line without what git, editors and Markdown formatters change unasked: spacing, the bullet, and escapes."""
     words = line.replace("\\", "").split()
     return " ".join(["-", *words[1:]] if words[:1] in (["*"], ["+"]) else words)
+
+
+def squeezed(lines: Iterable[str]) -> str:
+    """What some lines say, however they are styled and wherever they are wrapped."""
+    return "".join(map(unstyled, lines)).replace(" ", "")
+
+
+def _unwrapped(lines: list[str], is_always_spaced: bool) -> list[str]:
+    """The lines, with each joined to the one before unless it starts a bullet or a paragraph.
+
+    A formatter may break a line after a hyphen or between two Chinese characters. Nothing shows if a space stood there.
+    """
+    joined: list[str] = []
+    for before, line in pairwise(["", *lines]):
+        if not line.strip():
+            continue
+        if not before.strip() or _BULLET.match(line):
+            joined.append(line.strip())
+        else:
+            is_within_word = _WITHIN_A_WORD.search(f"{joined[-1][-2:]}\n{line.strip()[0]}")
+            joined[-1] += ("" if is_within_word and not is_always_spaced else " ") + line.strip()
+    return joined
 
 
 def checksum(lines: list[str]) -> str:
@@ -71,17 +97,21 @@ def _pair(name: str, lines: list[str], markers: list[tuple[int, re.Match[str]]])
     while position < len(markers):
         start, opening = markers[position]
         position += 1
-        end, intact = start, False
+        end, generated = start, None
         running, summed = _Checksum(), start + 1
         # Both sides of a conflict bring an end marker.
-        while opening["begin"] and not intact and position < len(markers):
+        while opening["begin"] and generated is None and position < len(markers):
             number, marker = markers[position]
             if marker["begin"]:
                 break
-            intact = marker["checksum"] == running.after(lines[summed:number])
+            if marker["checksum"] == running.after(lines[summed:number]):
+                generated = lines[start + 1 : number]
+            elif end == start:
+                readings = (_unwrapped(lines[start + 1 : number], is_spaced) for is_spaced in (True, False))
+                generated = next((one for one in readings if checksum(one) == marker["checksum"]), None)
             end = summed = number
             position += 1
-        yield Region(name, start, end + 1, intact)
+        yield Region(name, start, end + 1, generated is not None, tuple(generated or ()))
 
 
 def _widen_over_conflicts(regions: list[Region], lines: list[str]) -> list[Region]:

@@ -75,7 +75,10 @@ class ReviewContext:
         return self.handwritten_lines.get(None, [])
 
     def must_stay(self, line: str) -> bool:
-        """Whether a hand-written index line is a standing rule too, or is in a section marked to be kept."""
+        """Whether a hand-written index line is a standing rule too, is in a section marked to be kept, or is wrapped.
+
+        A review retires single lines, and would leave half of a wrapped one.
+        """
         return line in self._protected_lines
 
     @cached_property
@@ -85,7 +88,10 @@ class ReviewContext:
             line
             for piece in page.pieces
             for line in page.bare[piece.start : piece.end]
-            if piece.rank == KEPT or is_rules_heading(page.topic_of(piece)) or is_standing_rule(without_links(line))
+            if piece.rank == KEPT
+            or is_rules_heading(page.topic_of(piece))
+            or is_standing_rule(without_links(line))
+            or (line[:1].isspace() and line != page.bare[piece.start])
         }
 
     @cached_property

@@ -1,7 +1,7 @@
 """Warns of lines that one side of a git merge had removed, and that came back because git keeps both sides."""
 
 from indexer.notes.parse import bare_lines
-from indexer.sync.page import generated_lines
+from indexer.sync.page import take_apart
 from indexer.text.encoding import decode
 from indexer.workspace_files import WorkspaceFiles
 
@@ -25,7 +25,8 @@ def _lines_brought_back(files: WorkspaceFiles, path: str) -> list[int]:
     texts = [decode(data).text for data in files.git.sides_of_merge(path)]
     if not texts:
         return []
-    base, ours, theirs = (set(bare_lines(text)) for text in texts)
-    removed = base - (ours & theirs) - set(generated_lines(texts[0]))
+    by_hand = "".join(take_apart(texts[0], set).lines)
+    base, ours, theirs = (set(bare_lines(text)) for text in (by_hand, *texts[1:]))
+    removed = base - (ours & theirs)
     lines = enumerate(bare_lines(decode(files.writer.read(path) or b"").text), 1)
     return [number for number, line in lines if line in removed and line.strip() and "<!-- memidx" not in line]

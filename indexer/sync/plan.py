@@ -20,7 +20,7 @@ from indexer.sync import overflow, saved_notes
 from indexer.sync.listing import Keywords, Room, index_lines, listed_topics
 from indexer.sync.moving import line_identity, missing_lines, move_into
 from indexer.sync.overflow import Overflow
-from indexer.sync.page import Page, generated_lines, index_region, line_key, take_apart
+from indexer.sync.page import Page, generated_lines, line_key, take_apart
 from indexer.text.encoding import Decoded, decode
 from indexer.text.size import split_lines, utf16_units
 from indexer.workspace_files import WorkspaceFiles
@@ -102,10 +102,6 @@ def plan_sync(files: WorkspaceFiles, moves: Moves, summary: list[str]) -> Plan:
         _plan_move(files, plan, page, notes, ignored)
     plan.listing = listing_of(files, page, notes)
     plan.sources = [path for path, note in notes.items() if note.blocks]
-    # A Markdown formatter may have restyled the index. Putting it back would have the two undo each other for ever.
-    on_file = index_region(decoded.text)
-    if on_file and region.checksum(on_file) == region.checksum(plan.listing):
-        plan.listing = on_file
     text = page.text(plan.listing, summary if layout.settings.summary_in_index else [])
     plan.index_after = before if decoded.doubt else decoded.encode(text)
     plan.drift = before is None or (text != decoded.text and page.text(plan.listing, page.summary) != decoded.text)

@@ -36,7 +36,8 @@ def topic_lines(call: Call) -> list[str]:
     settings = call.layout.settings
     if not settings.summary_in_index:
         return []
-    return summary_lines(TurnStore(call.layout, call.warn).topic(), settings.language)
+    # As bullets, which a Markdown formatter does not run together.
+    return [f"- {line}" for line in summary_lines(TurnStore(call.layout, call.warn).topic(), settings.language)]
 
 
 def copy_topic_to_index(call: Call) -> None:

@@ -72,7 +72,7 @@ def test_the_summary_can_stand_at_the_top_of_the_index(ws, root):
     ws.sync()
     plain = read(root)
     say(ws, BACKUPS, BACKUPS, BACKUPS)
-    assert read(root).splitlines()[1] == "Current topic: Backups" and read(root).endswith(plain)
+    assert read(root).splitlines()[1] == "- Current topic: Backups" and read(root).endswith(plain)
     assert ws.bootstrap().text.count("Current topic") == 1
     (root / "MEMORY_TOPIC.md").unlink()
     assert ws.sync(check=True).in_sync

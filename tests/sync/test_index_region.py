@@ -1,5 +1,11 @@
+import re
+import shutil
+import textwrap
+
 import pytest
 from helpers import FIVE_TOPICS, FULL, edit, index_lines, read, write
+
+from indexer import Workspace
 
 
 def test_a_line_added_inside_the_markers_moves_out(ws, root):
@@ -51,3 +57,46 @@ def test_drift_is_reported_in_an_index_that_cannot_be_rewritten(ws, root):
     assert ws.sync(check=True).in_sync
     edit(root, FULL, "Restic", "Kopia")
     assert not ws.sync().in_sync and b"caf\xe9" in (root / "MEMORY.md").read_bytes()
+
+
+def wrapped(text, columns=40, indent="  "):
+    """The text as a formatter leaves it. Like Prettier, it also breaks between Chinese characters."""
+    lines = []
+    for line in text.split("\n"):
+        own_indent = indent if line.startswith("- ") else ""
+        if not line.startswith("<!--"):
+            line = textwrap.fill(line, columns, subsequent_indent=own_indent, break_long_words=False)
+            line = line.replace("離婚", f"離\n{own_indent}婚")
+        lines.append(line)
+    return "\n".join(lines)
+
+
+HEARING = "# Divorce 離婚訴訟\n\nThe custody hearing with Quillfeather needs bank statements.\n"
+
+
+@pytest.mark.parametrize("indent", ["  ", ""])
+@pytest.mark.parametrize("is_other_clone", [False, True])
+def test_wrapped_lines_are_still_ours(adopt, root, tmp_path, indent, is_other_clone):
+    ws = adopt({FULL: FIVE_TOPICS, "memory/divorce.md": HEARING})
+    write(root, {"MEMORY.md": wrapped(read(root), indent=indent)})
+    assert "Quillfeather" in read(root) and ws.sync(check=True).in_sync and ws.sync().changed == []
+    if is_other_clone:  # Which has no record of the lines that were generated.
+        root = shutil.copytree(root, tmp_path / "clone")
+    write(root, {"memory/divorce.md": f"---\nprivate: true\n---\n{HEARING}"})
+    Workspace.init(root)
+    assert "Quillfeather" not in read(root) and "Divorce" not in read(root)
+
+
+@pytest.mark.parametrize("markers_are_lost", [False, True])
+def test_a_line_added_among_wrapped_ones_is_all_that_is_kept(adopt, root, markers_are_lost):
+    ws = adopt({FULL: FIVE_TOPICS, "memory/divorce.md": HEARING})
+    text = wrapped(read(root)).replace("<!-- memidx:end", "  - Ask Imogen about it.\n<!-- memidx:end")
+    write(root, {"MEMORY.md": re.sub("<!--.*\n", "", text) if markers_are_lost else text})
+    ws.sync()
+    assert read(root).split("<!--")[0].split() == "# Memory - Ask Imogen about it.".split()
+
+
+def test_a_wrapped_hand_written_line_still_stands_for_its_topic(adopt, root):
+    line = "- [Family court](memory/divorce.md) — what the hearing needs,\n  and who to ask\n"
+    adopt({"MEMORY.md": line, "memory/divorce.md": HEARING})
+    assert line in read(root) and read(root).count("divorce.md") == 1
