@@ -10,10 +10,11 @@ from indexer.cli.output import Notice, Result, count, prints_result
 
 if TYPE_CHECKING:
     from indexer.sync.adopt import InitReport
-    from indexer.sync.plan import Move
+    from indexer.sync.move_plan import Move
     from indexer.sync.run import SyncReport
 
 _MOVES_NAMED = 15
+_RULES_NAMED = 10
 
 
 def _move_lines(moves: "list[Move]", dry_run: bool) -> Iterator[str]:
@@ -24,13 +25,26 @@ def _move_lines(moves: "list[Move]", dry_run: bool) -> Iterator[str]:
         yield f"  {move.topic} ({count(move.lines, 'line')}): {move.reason}"
     if len(moves) > _MOVES_NAMED:
         yield f"  and {len(moves) - _MOVES_NAMED:,} more (--json lists all)"
-    yield "Standing rules stay. To keep a whole section in every prompt, put <!-- memidx:keep --> in it."
+    from indexer.sync.overflow import REASONS, STANDING
+
+    surest_first = sorted(moves, key=lambda move: move.reason != REASONS[STANDING])
+    rules = [rule for move in surest_first for rule in move.rules]
+    if rules:
+        yield f"These read like rules, and {'would be' if dry_run else 'are now'} recalled only when a message matches:"
+        yield from (f"  - {rule}" for rule in rules[:_RULES_NAMED])
+    if len(rules) > _RULES_NAMED:
+        yield f"  and {len(rules) - _RULES_NAMED:,} more (--json lists all)"
+    yield "To keep a rule or a section in every prompt, have it in MEMORY.md under a heading with <!-- memidx:keep -->."
 
 
 def _init_lines(report: "InitReport") -> Iterator[str]:
     from indexer.config.templates import review_phrases
     from indexer.review.cost import cost_lines
 
+    if report.result is not None and "MEMORY.md" in report.changed:
+        yield "MEMORY.md would read:\n"
+        yield from (f"  | {line}".rstrip() for line in report.result.splitlines())
+        yield ""
     if not report.changed:
         yield f"{report.path} is already set up; nothing changed."
     else:
@@ -54,7 +68,7 @@ def _init_lines(report: "InitReport") -> Iterator[str]:
 
 
 @click.command()
-@click.option("--dry-run", is_flag=True, help="Say what would move and why, and write nothing.")
+@click.option("--dry-run", is_flag=True, help="Show the resulting MEMORY.md and what would move, and write nothing.")
 @click.option("--track-state", is_flag=True, help="Keep MEMORY_TOPIC.md and index_state.json in git.")
 @prints_result
 def init(dry_run: bool, track_state: bool) -> Result:

@@ -15,7 +15,8 @@ from indexer.places import BY_INIT
 from indexer.storage.own_files import common_mode
 from indexer.storage.writer import ChangedMeanwhile
 from indexer.sync import git_files, losses
-from indexer.sync.plan import Move, Plan, open_page, plan_sync
+from indexer.sync.move_plan import Move
+from indexer.sync.plan import Plan, open_page, plan_sync
 from indexer.sync.run import sync
 from indexer.text.encoding import decode
 from indexer.text.size import line_end
@@ -41,6 +42,7 @@ class InitReport:
     blocks: int | None = None
     warnings: list[str] = field(default_factory=list)
     cost: Cost | None = None
+    result: str | None = None  # In a dry run, MEMORY.md as it would be, with secrets masked.
 
 
 def adopt(files: WorkspaceFiles, dry_run: bool, track_state: bool, summary: list[str]) -> tuple[InitReport, Plan, str]:

@@ -1,23 +1,20 @@
-"""Chooses the hand-written text that must leave MEMORY.md."""
+"""A file's hand-written text as ranked pieces that can be taken out. `staying.py` chooses which are."""
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 
-from indexer.config.settings import Settings
 from indexer.notes import host_text
 from indexer.notes.cutting import pointer_of
 from indexer.notes.front_matter import read_front_matter
 from indexer.notes.outline import Placed, Section, place, sections
 from indexer.notes.units import CODE, PARAGRAPH, ROW, Unit, units
-from indexer.sync.standing_rules import is_rules_heading, is_standing_rule, may_be_rule
-from indexer.text.size import utf16_units
+from indexer.sync.standing_rules import is_order, is_rules_heading, is_standing_rule, may_be_rule
 from indexer.text.spans import COMMENT, without_spans
 
 _KEEP_MARK = re.compile(r"(?<!`)<!--\s*memidx:keep\s*-->", re.IGNORECASE)
 
-# In the order in which they move.
+# From the least claim to stay to the greatest.
 PROMOTED, ORDINARY, INSTRUCTION, POINTER, STANDING, KEPT = range(6)
 REASONS = {
     PROMOTED: "machine-promoted text goes first",
@@ -26,6 +23,8 @@ REASONS = {
     POINTER: "hand-written index lines would break the budget",
     STANDING: "standing rules would break the budget",
 }
+
+Holder = tuple[str, int]  # "section" and its number, or "table" and its first line.
 
 
 @dataclass
@@ -36,8 +35,10 @@ class Piece:
     start: int
     end: int
     rank: int
+    kind: str = PARAGRAPH
     header: int = -1  # Where the two head lines of a row's table are.
     moving: bool = False
+    left_as: int = ORDINARY  # The rank of the whole thought that it moves with.
 
 
 class Overflow:
@@ -52,12 +53,10 @@ class Overflow:
         self._marked = set(filter(self._is_marked, range(len(self.placed))))
         self.pieces = [piece for number in range(len(self.placed)) for piece in self._pieces(number, header)]
         self.removed: set[int] = set()
-        self._staying: dict[tuple[str, int], int] = defaultdict(int)
+        self._staying: dict[Holder, int] = defaultdict(int)
         for piece in self.pieces:
-            for holder in self._holders(piece):
+            for holder in self.holders(piece):
                 self._staying[holder] += 1
-        # Without line ends, so that clones with LF and with CRLF decide alike.
-        self.chars, self.count = utf16_units("".join(self.bare)), len(lines)
 
     def ancestry(self, section: int) -> list[int]:
         """A section and those around it, outermost first, without the title."""
@@ -66,24 +65,6 @@ class Overflow:
             chain.append(section)
             section = self.parents[section]
         return chain[::-1]
-
-    def choose(self, settings: Settings, most_chars: int, most_lines: int) -> list[Piece]:
-        """Mark what moves. The last two arguments are what may stay before the file breaks the budget."""
-        pointers = [
-            line for piece in self.pieces if piece.rank == POINTER for line in self.bare[piece.start : piece.end]
-        ]
-        allowed_chars = settings.inline_chars + utf16_units("".join(pointers)) + len(pointers)
-        allowed_lines = int(settings.index_lines * settings.inline_chars / settings.index_chars) + len(pointers)
-
-        def in_budget() -> bool:
-            return self.chars + 2 * self.count <= most_chars and self.count <= most_lines
-
-        def in_allowance() -> bool:
-            return in_budget() and self.chars + self.count <= allowed_chars and self.count <= allowed_lines
-
-        for rank in (PROMOTED, ORDINARY, INSTRUCTION, POINTER, STANDING):
-            self._shed(rank, in_allowance if rank < POINTER else in_budget)
-        return [piece for piece in self.pieces if piece.moving]
 
     def topic_of(self, piece: Piece) -> str:
         return self.placed[piece.section].topic
@@ -103,25 +84,16 @@ class Overflow:
                 kept.append(line)
         return kept
 
-    def _shed(self, rank: int, fits: Callable[[], bool]) -> None:
-        """Take pieces of one rank until the rest fits.
+    def lines_of(self, holder: Holder) -> range:
+        """The lines of a heading or a table's head, with the blank ones below."""
+        kind, number = holder
+        if kind == "table":
+            return range(number, number + 2)
+        section = self.placed[number].section
+        end = next((line for line in range(section.body, section.end) if self.bare[line].strip()), section.end)
+        return range(section.start, end)
 
-        The largest topics go first and whole, so that few are split. Text under no heading loses only its end.
-        """
-        topics = defaultdict(list)
-        for piece in self.pieces:
-            if piece.rank == rank:
-                topics[self.topic_of(piece)].append(piece)
-        for name in sorted(list(topics)[::-1], key=lambda name: -self._size(topics[name])):
-            for number, piece in enumerate(reversed(topics[name])):
-                if (number == 0 or rank > INSTRUCTION or not name) and fits():
-                    return
-                self.take(piece)
-
-    def _size(self, pieces: list[Piece]) -> int:
-        return sum(len(line) for piece in pieces for line in self.bare[piece.start : piece.end])
-
-    def _holders(self, piece: Piece) -> list[tuple[str, int]]:
+    def holders(self, piece: Piece) -> list[Holder]:
         """The headings and table head that must stay for as long as this piece does."""
         table = [("table", piece.header)] if piece.header >= 0 else []
         return table + [("section", number) for number in self.ancestry(piece.section)]
@@ -133,7 +105,7 @@ class Overflow:
         # A blank line after a piece also parts what is left around it.
         if piece.start == 0 or not self.bare[piece.start - 1].strip():
             leaving.update(range(piece.start, piece.end))
-        for holder in self._holders(piece):
+        for holder in self.holders(piece):
             self._staying[holder] -= 1
             if not self._staying[holder]:
                 kind, number = holder
@@ -141,11 +113,7 @@ class Overflow:
                     leaving.update((number, number + 1))
                 else:
                     leaving.update(range(self.placed[number].section.start, self.placed[number].section.end))
-        leaving = {number for number in leaving if not _KEEP_MARK.search(self.bare[number])}
-        for number in leaving - self.removed:
-            self.chars -= utf16_units(self.bare[number])
-            self.count -= 1
-        self.removed |= leaving
+        self.removed |= {number for number in leaving if not _KEEP_MARK.search(self.bare[number])}
 
     def _pieces(self, number: int, header: int) -> list[Piece]:
         spot = self.placed[number]
@@ -167,10 +135,11 @@ class Overflow:
             table = first + unit.header if unit.kind == ROW else -1
             if table >= 0 and start > unit.start and any(map(str.strip, body[unit.start : unit.header])):
                 pieces.append(Piece(number, first + unit.start, table, rank))  # A comment above the table.
-            pieces.append(Piece(number, first + start, first + unit.end, rank, table))
+            pieces.append(Piece(number, first + start, first + unit.end, rank, unit.kind, table))
         is_leaf = self.parents[number + 1 : number + 2] != [number]
         if not pieces and self.ancestry(number) and (is_leaf or is_kept):
-            pieces.append(Piece(number, spot.section.end, spot.section.end, KEPT if is_kept else ORDINARY))
+            rank = STANDING if is_standing_rule(spot.section.heading) else ORDINARY
+            pieces.append(Piece(number, spot.section.end, spot.section.end, KEPT if is_kept else rank))
         return pieces
 
     def _is_marked(self, number: int) -> bool:
@@ -192,7 +161,7 @@ def _rank(spot: Placed, body: list[str], unit: Unit, text: str) -> int:
         return PROMOTED
     if pointer_of(body, unit):
         return POINTER
-    if any(map(is_rules_heading, (spot.topic, *spot.subheadings, text.strip()))):
+    if any(map(is_rules_heading, (spot.topic, *spot.subheadings, text.strip()))) or is_order(spot.section.heading):
         return STANDING
     said = "" if unit.kind == CODE else without_spans(text, COMMENT)
     if is_standing_rule(said):

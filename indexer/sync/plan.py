@@ -1,27 +1,25 @@
 """Works out what a sync would write, without writing."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass, field
 from typing import Literal
 
 from indexer.config.settings import FILE_NAME, disputes
 from indexer.config.templates import phrases, template
-from indexer.errors import MemidxError, NewerFormat
+from indexer.errors import NewerFormat
 from indexer.notes import region
-from indexer.notes.front_matter import read_front_matter
 from indexer.notes.layout import INDEX_FILE, misnamed_files
-from indexer.notes.links import rebase
 from indexer.notes.model import Note
 from indexer.notes.outline import conflicts
 from indexer.notes.parse import retired_headings
-from indexer.notes.scan import is_excluded, scan
-from indexer.sync import overflow, saved_notes
+from indexer.notes.scan import scan
+from indexer.sync import saved_notes
 from indexer.sync.listing import Keywords, Room, index_lines, listed_topics
-from indexer.sync.moving import line_identity, missing_lines, move_into
-from indexer.sync.overflow import Overflow
+from indexer.sync.move_plan import Move, plan_move
+from indexer.sync.moving import line_identity
 from indexer.sync.page import Page, generated_lines, line_key, take_apart
-from indexer.text.encoding import Decoded, decode
+from indexer.sync.staying import Size
+from indexer.text.encoding import decode
 from indexer.text.size import split_lines, utf16_units
 from indexer.workspace_files import WorkspaceFiles
 
@@ -30,14 +28,7 @@ Moves = Literal["allowed", "if crowded", "none"]
 SUMMARY_CHARS, SUMMARY_LINES = 400, 4  # Set aside whatever the topic is, so that a turn never changes the index.
 _NEWER_INDEX = re.compile(r"^<!-- memidx:begin v=(\d+) -->", re.MULTILINE)  # A marker without one is of version 1.
 _FRAME_CHARS, _FRAME_LINES = 60, 3  # The markers and the blank line above them.
-_SMALLEST_INDEX_CHARS, _SMALLEST_INDEX_LINES = 400, 5
-
-
-@dataclass(frozen=True)
-class Move:
-    topic: str
-    lines: int
-    reason: str
+_SMALLEST_INDEX_CHARS, _SMALLEST_INDEX_LINES = 100, 1  # A count of the topics.
 
 
 @dataclass
@@ -99,7 +90,13 @@ def plan_sync(files: WorkspaceFiles, moves: Moves, summary: list[str]) -> Plan:
     chars_left, lines_left = _room(files, page)
     plan.crowded = chars_left < layout.settings.index_chars / 4 or lines_left < layout.settings.index_lines / 4
     if not decoded.doubt and (moves == "allowed" or (moves == "if crowded" and plan.crowded)):
-        _plan_move(files, plan, page, notes, ignored)
+        chars, lines = _reserved(files)
+        move = plan_move(
+            files, page, notes, ignored, Size(chars - _SMALLEST_INDEX_CHARS, lines - _SMALLEST_INDEX_LINES)
+        )
+        plan.warnings += move.warnings
+        if move.moves:
+            plan.content_before, plan.content_after, plan.moves = move.content_before, move.content_after, move.moves
     plan.listing = listing_of(files, page, notes)
     plan.sources = [path for path, note in notes.items() if note.blocks]
     text = page.text(plan.listing, summary if layout.settings.summary_in_index else [])
@@ -191,61 +188,3 @@ def listing_of(files: WorkspaceFiles, page: Page, notes: dict[str, Note]) -> lis
     lines = index_lines(files.layout, topics, names, keywords, Room(*_room(files, page)))
     files.note_cache.keywords = keywords.chosen
     return lines
-
-
-def _plan_move(files: WorkspaceFiles, plan: Plan, page: Page, notes: dict[str, Note], ignored: set[str]) -> None:
-    """Plan to move the text that MEMORY.md has no room for. `page` and `notes` become as they will be after that."""
-    layout, path = files.layout, files.layout.content_file
-    if page.slot is None:
-        # Count the blank line that will stand above the index, or the next sync would find one line too many.
-        laid_out = split_lines(page.text([], []))[:-2]
-        page.lines, page.slot = laid_out, len(laid_out)
-    source = Overflow(page.lines)
-    chars, lines = _reserved(files)
-    pieces = source.choose(layout.settings, chars - _SMALLEST_INDEX_CHARS, lines - _SMALLEST_INDEX_LINES)
-    if not pieces:
-        return
-    before = files.writer.read(path)
-    content = decode(template(layout.settings.language, "MEMORY_FULL.md").encode() if before is None else before)
-    if obstacle := _obstacle(files, source, content, ignored):
-        plan.warnings.append(f"{INDEX_FILE}: has too much hand-written text, but none can move: {obstacle}")
-        return
-    generic = not source.title or re.search(r"memory|記憶|记忆", source.title, re.IGNORECASE)
-    loose_topic = phrases(layout.settings.language)["loose_text"] if generic else source.title
-    text = move_into(source, INDEX_FILE, content.text, path, loose_topic)
-    leaving = [line for number, line in enumerate(rebase(page.lines, INDEX_FILE, path)) if number in source.removed]
-    if missing_lines(leaving + split_lines(content.text), text):
-        raise MemidxError(f"{INDEX_FILE}: a move to {path} failed its check, so nothing moved. Please report this.")
-    plan.content_before, plan.content_after = before, content.encode(text)
-    if path not in ignored or INDEX_FILE in ignored:
-        notes[path] = files.note_cache.parse(layout, path, plan.content_after)
-    page.lines, page.slot = source.remaining(), len(source.remaining(page.slot))
-    moved: Counter[tuple[str, int]] = Counter()
-    for piece in pieces:
-        written = sum(1 for line in source.bare[piece.start : piece.end] if line.strip())
-        moved[source.topic_of(piece) or loose_topic, piece.rank] += written
-    plan.moves = [Move(topic, count, overflow.REASONS[rank]) for (topic, rank), count in moved.items()]
-    for rank, what in ((overflow.POINTER, "Hand-written index lines"), (overflow.STANDING, "Standing rules")):
-        if any(piece.rank == rank for piece in pieces):
-            plan.warnings.append(
-                f"{INDEX_FILE}: {what} had to move to {path} to keep the budget, and are no longer in every prompt. "
-                "Mark the sections that matter most with <!-- memidx:keep -->, or raise index_chars and index_lines."
-            )
-
-
-def _obstacle(files: WorkspaceFiles, source: Overflow, content: Decoded, ignored: set[str]) -> str:
-    """Why a move could lose, hide or expose text. Empty if it is safe."""
-    path = files.layout.content_file
-    if content.doubt:
-        return f"{path} {content.doubt}. Save it as UTF-8."
-    if next(conflicts(source.bare), None):
-        return "it holds a git conflict. Resolve it."
-    if is_excluded(files.layout, path) or read_front_matter(split_lines(content.text)).private:
-        return f"{path} is excluded or private, so the text would not be found there. Include it."
-    if is_excluded(files.layout, INDEX_FILE) or read_front_matter(source.lines).private:
-        return "it is excluded or private, and the text would be searchable elsewhere. Shorten it by hand."
-    if INDEX_FILE in ignored and path not in ignored:
-        return f"git ignores it but not {path}, so the text could be published. Ignore both or neither."
-    if path in ignored and INDEX_FILE not in ignored:
-        return f"git ignores {path} but not it, so the text would leave the repository. Ignore both or neither."
-    return ""

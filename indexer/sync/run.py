@@ -8,8 +8,9 @@ from indexer.storage.openness import shared_mode
 from indexer.storage.own_files import common_mode
 from indexer.storage.writer import ChangedMeanwhile, redone_if_changed
 from indexer.sync import losses, saved_notes
+from indexer.sync.move_plan import Move
 from indexer.sync.page import line_key
-from indexer.sync.plan import Move, Moves, Plan, plan_sync
+from indexer.sync.plan import Moves, Plan, plan_sync
 from indexer.workspace_files import WorkspaceFiles
 
 _GENERATED_LINES_KEPT = 2000

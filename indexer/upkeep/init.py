@@ -13,6 +13,7 @@ from indexer.sync.guess_language import with_language
 from indexer.sync.refreshing import topic_lines
 from indexer.sync.unindexed import unindexed_text
 from indexer.text.encoding import decode
+from indexer.text.secrets import mask
 
 
 def init(workspace: OpenWorkspace, dry_run: bool, track_state: bool) -> InitReport:
@@ -33,6 +34,7 @@ def _adopt_and_prove(call: Call, dry_run: bool, track_state: bool) -> InitReport
     texts = {path: decode(files.writer.read(path) or b"").text for path in files.memory_files}
     if dry_run:
         texts[INDEX_FILE] = decode(plan.index_after or b"").text
+        report.result = mask(texts[INDEX_FILE])
         texts[layout.content_file] += decode(plan.content_after or b"").text
     report.lines = len(line_counts.worded_lines(old_text))
     report.lines_kept = line_counts.count_kept(old_text, texts)

@@ -1,5 +1,7 @@
+import re
+
 import pytest
-from helpers import FULL, fits_budget, read, sections, write
+from helpers import FULL, edit, fits_budget, memidx, memidx_json, read, sections, write
 
 
 @pytest.mark.parametrize("shape", ["sections", "bullets", "one line", "table", "links"])
@@ -99,3 +101,106 @@ def test_the_allowance_is_the_same_with_crlf(adopt, root):
     ws = adopt({"MEMORY.md": "".join(f"- {n:02} {'x' * 60}\n" for n in range(60))})
     write(root, {"MEMORY.md": read(root).replace("\n", "\r\n")})
     assert ws.init_report.moves == [] and ws.sync(check=True).in_sync
+
+
+def trivia(count):
+    return "".join(
+        f"- Shelf {n} holds crate {n * 7}, which was counted by the door in the spring.\n" for n in range(count)
+    )
+
+
+def hand_written(root):
+    return read(root).split("<!-- memidx:begin")[0]
+
+
+@pytest.mark.parametrize(
+    "thought",
+    [
+        "1. 讀取訂單\n2. 秤重包裝\n3. 用戶確認\n4. 列印託運單\n",
+        "1. Build it:\n\n```\nmake\n```\n\nThat takes a while.\n\n2. Never skip the dry run.\n\n3. Tag the commit.\n",
+        "Step 1: weigh the box.\n\n- It sits on the scale.\n\nStep 2: always ask before printing.\n",
+        "① 讀取訂單\n\n② 請務必核對地址\n\n③ 列印\n",
+        "### Step 1\n\nWeigh the box.\n\n### Step 2\n\nNever print twice.\n",
+        "Ports in use\n\n| Port | For |\n|---|---|\n| 80 | The shop |\n| 22 | Keys only. Never open it |\n",
+        "The van:\n\n- It is blue.\n- Never lend it out.\n- It has three seats.\n",
+    ],
+)
+def test_a_thought_with_a_rule_in_it_stays_whole_while_trivia_moves(adopt, root, thought):
+    adopt({"MEMORY.md": f"# M\n\n## Shipping\n\n{thought}\n## Shelves\n\n{trivia(150)}"})
+    assert hand_written(root).strip() == f"# M\n\n## Shipping\n\n{thought}".strip()
+
+
+def test_no_empty_heading_is_left(adopt, root):
+    rules = "## Rules\n\n- Be brief.\n\n## Never push on Fridays\n\n"
+    adopt({"MEMORY.md": f"# M\n\n## Later\n\n---\n\n{rules}## Store\n\n### Unused\n\n### Shelves\n\n{trivia(150)}"})
+    assert hand_written(root) == f"# M\n\n{rules}"
+
+
+@pytest.mark.parametrize(
+    ("line", "stays"),
+    [
+        ("On startup ALWAYS read state.md", True),
+        ("Before a release always run the whole suite", True),
+        ("At the start of each session, open the task list", True),
+        ("Invoices MUST carry the order number", True),
+        ("每次啟動先讀 state.md", True),
+        ("Never sign for a parcel. " + "The courier then holds us liable for what is in it. " * 12, True),
+        ("When it rains the roof always leaks", False),
+        ("The flag is `ALWAYS_ON` or `NEVER`", False),
+    ],
+)
+def test_rules_stay_out_of_a_list_that_is_too_long_to(adopt, root, line, stays):
+    adopt({"MEMORY.md": f"## Notes\n\n{trivia(75)}- {line}\n{trivia(75)}"})
+    assert (line in hand_written(root)) == stays
+
+
+def test_init_shows_the_result_and_names_the_rules_that_leave(root):
+    rules = "".join(f"- Never touch lever {n}.\n" for n in range(200))
+    write(root, {"MEMORY.md": f"# M\n\n- The van is blue.\n\n## Levers\n\n{rules}"})
+    said = memidx(root, "init", "--dry-run").stdout
+    assert "  | - Never touch lever 0." in said and "memidx:keep" in said and "Standing rules stay" not in said
+    planned = memidx_json(root, "init", "--dry-run")
+    named = [rule for move in memidx_json(root, "init")["moves"] for rule in move["rules"]]
+    assert planned["result"] == read(root) and "van" not in hand_written(root)
+    assert set(named) == {line[2:] for line in rules.splitlines() if line not in read(root)}
+    assert f"  - {named[0]}" in said
+
+
+def test_a_rule_that_could_never_fit_takes_nothing_else_with_it(adopt, root):
+    adopt({"MEMORY.md": f"## Van\n\nIt is blue.\n\n## Rules\n\n```\n{trivia(150)}```\n"})
+    assert hand_written(root) == "## Van\n\nIt is blue.\n\n"
+
+
+def link_lines(root, numbers):
+    write(root, {f"memory/n{n}.md": f"# Crate {n}\n\nIt holds gizmo{n}.\n" for n in numbers})
+    return "".join(
+        f"- [Crate {n}](memory/n{n}.md) — what is in it, where it is kept and who looks after it\n" for n in numbers
+    )
+
+
+def test_old_and_cold_index_lines_go_first(adopt, root, days_pass):
+    ws = adopt({"MEMORY.md": link_lines(root, range(100, 185))})
+    assert ws.init_report.moves == []
+    ws.show("Crate 100", hit=True)
+    days_pass(5)
+    write(root, {"MEMORY.md": link_lines(root, range(900, 915)) + read(root)})
+    ws.sync()
+    kept = [int(number) for number in re.findall(r"\[Crate (\d+)", hand_written(root))]
+    assert kept[:16] == [*range(900, 915), 100] and kept[16] > 101 and kept[16:] == list(range(kept[16], 185))
+    assert fits_budget(root) and len(read(root)) > 7700  # None was cut to make room for a generated line.
+    days_pass(60)
+    assert ws.sync(check=True).in_sync
+
+
+def test_what_was_just_added_outstays_old_sections(adopt, root, days_pass):
+    ws = adopt({"MEMORY.md": "# M\n\n" + sections(11)})
+    assert ws.init_report.moves == []
+    days_pass(5)
+    added = f"## Stock\n\n{trivia(20)}\n"
+    edit(root, "MEMORY.md", "<!-- memidx:begin", added + "<!-- memidx:begin")
+    assert ws.sync().moves and added in read(root)
+
+
+def test_a_section_on_days_long_past_goes_before_an_undated_one(adopt, root):
+    adopt({"MEMORY.md": f"## Stock on 2024-03-01\n\n{trivia(25)}\n## Stock\n\n{trivia(35)}"})
+    assert hand_written(root).startswith("## Stock\n")
