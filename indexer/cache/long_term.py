@@ -51,8 +51,8 @@ def _fresh_evidence(call: Call, key: str, topic: str) -> list[tuple[Artifact, fl
 
 def _on_topic(view: View, numbers: list[int], topic: str) -> list[int]:
     """Those of the blocks that are in a topic, or that a search for it finds if no topic has that name."""
-    if named := view.topic_named(topic):
-        return [number for number in numbers if view.live[number].topic == named]
+    if named := view.topics_called(topic):
+        return [number for number in numbers if view.live[number].topic in named]
     found = {hit.id for hit in lookup.search(view, topic, _WARMED_BY_SEARCH)}
     return [number for number in numbers if view.live[number].id in found]
 

@@ -59,10 +59,10 @@ class Settings:
     @property
     def parsing(self) -> "Parsing":
         """The settings that decide what a note's text is parsed into. What was cached under others is void."""
-        return self.block_chars, self.not_secrets
+        return self.block_chars, self.not_secrets, self.language
 
 
-Parsing = tuple[int, tuple[str, ...]]
+Parsing = tuple[int, tuple[str, ...], str]
 
 
 _DEFAULTS = {field.name: field.default for field in fields(Settings)}

@@ -13,7 +13,8 @@ from indexer.text.size import well_formed
 def set_topic(call: Call, name: str | None, summary: str | None) -> CurrentTopic:
     view = call.view()
     typed = one_line(well_formed(name or ""), LONGEST_NAME)
-    topic = view.topic_named(typed) or typed
+    named = view.topics_called(typed)
+    topic = named[0] if len(named) == 1 else typed
     if typed and topic not in view.by_topic:
         call.warn(f"No note has the topic {typed!r}; it is set all the same.{suggestion(view, typed)}")
     with turn_store_of(call).lock():

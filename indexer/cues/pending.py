@@ -3,7 +3,6 @@
 from collections import Counter
 
 from indexer.call import Call, read_only
-from indexer.config.decisions import decided
 from indexer.config.templates import template
 from indexer.cues.languages import languages_typed, named
 from indexer.cues.model import CueCoverage, Passage, PendingCues
@@ -54,7 +53,7 @@ def passage_at(view: View, number: int) -> Passage:
 
 def _most_useful_first(call: Call, view: View, usage: Usage, again: bool) -> list[int]:
     decisions = call.layout.settings.review
-    muted, pinned = muted_blocks(view, decisions), decided(decisions).pinned
+    muted, pinned = muted_blocks(view, decisions), view.decided(decisions).pinned
     # The agent had to find these for itself.
     missed = Counter(topic for turn in usage.turns for topic in turn.topics - set(turn.hits["message"]))
     used = {topic for topic in view.by_topic if usage.last_hit(topic) or topic in pinned}

@@ -13,6 +13,7 @@ from indexer.notes.front_matter import read_front_matter
 from indexer.notes.outline import find_verbatim, name_of, place, sections
 from indexer.notes.record import Located, Record, find_records, masked
 from indexer.notes.statements import Statement, statements
+from indexer.notes.topics import homes_in_memory_file
 from indexer.text.secrets import MASK, mask
 from indexer.text.size import line_end, split_lines, terminated
 
@@ -145,6 +146,9 @@ class Splicer:
         _, placed = place(sections([""] * header + bare[header:]), by_heading=True)
         topics = [spot for spot in placed if spot.opens_topic]
         ends = {spot.topic: spot.section.end for spot in reversed(topics)}
+        for spot, home in zip(placed, homes_in_memory_file(placed, bare, "", ""), strict=True):
+            if len(spot.subheadings) == 1 and not home.subheadings:  # A subheading that is a topic of its own.
+                ends.setdefault(home.topic, spot.section.end)
         # An H2 after a later H1 would be a part of that topic.
         bottom = next((spot.section.start for spot in topics if spot.section.level == 1), len(bare))
         top = topics[0].section.start if topics else bottom

@@ -11,6 +11,7 @@ from indexer.notes.parse import bare_lines
 from indexer.notes.record import Record, find_records
 from indexer.notes.statements import statements
 from indexer.review.mute_hashes import MuteHashes
+from indexer.sync.index_line import joined, taken_apart
 from indexer.sync.moving import line_identity
 from indexer.text.chinese import simplify
 from indexer.text.encoding import decode
@@ -124,10 +125,10 @@ class ForgottenText:
         return (joined + "\n").replace("\n", line_end(text)) if copies else text
 
     def _without_keywords(self, line: str) -> str:
-        link, dash, listed = line.partition(") — ")
+        head, listed = taken_apart(line)
         said = simplify(fold(" ".join(self.texts)))
-        kept = [word for word in listed.split(", ") if simplify(fold(word)) not in said]
-        return f"{link}{dash}{', '.join(kept)}" if kept else link + dash[:1]
+        kept = [word for word in listed if simplify(fold(word)) not in said]
+        return joined(head, kept)
 
     def cleaned_event(self, event: dict[str, Any]) -> dict[str, Any]:
         """A line of the turn log without what gives the text away."""

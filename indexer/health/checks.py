@@ -138,7 +138,7 @@ def _index_lines_without_content(files: WorkspaceFiles, view: View) -> Iterator[
         row = view.live[number]
         is_unresolved = row.kind == POINTER and number not in view.pointers
         if is_unresolved and not is_missing(files, row.target) and leads_nowhere(files, row.target):
-            name = row.target.strip("| ").partition("|")[0].strip()  # A table row's first cell, or a link's target.
+            name = row.target.strip("| ").partition("|")[0].strip("# ")  # A table row's first cell, or a link's target.
             yield f"{INDEX_FILE}:{row.end_line} ({name})"
 
 

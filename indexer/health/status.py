@@ -7,7 +7,7 @@ from indexer import clock
 from indexer.adoption import has_left, has_settings
 from indexer.call import Call, read_only
 from indexer.config import settings
-from indexer.config.decisions import DISMISS, decided
+from indexer.config.decisions import DISMISS
 from indexer.config.folders import state_folder
 from indexer.cues.model import CueCoverage
 from indexer.cues.pending import coverage
@@ -153,7 +153,7 @@ def _index_lines_to_missing_files(files: WorkspaceFiles, view: View) -> list[str
 
 def _orphaned_decisions(files: WorkspaceFiles, view: View) -> list[str]:
     """A warning for each decision whose topic is gone. The topic is not named, as it may have been made private."""
-    gone = decided(files.layout.settings.review).topics() - view.by_topic.keys()
+    gone = view.decided(files.layout.settings.review).topics() - view.by_topic.keys()
     if not gone:
         return []
     lines = split_lines(decode(files.writer.read(settings.FILE_NAME) or b"").text)

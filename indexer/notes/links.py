@@ -36,17 +36,22 @@ def slug(heading: str) -> str:
     return re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-")
 
 
-def href(path: str, anchor: str = "") -> str:
-    escaped = re.sub(r"[\s()<>#%?\\\[\]:]", lambda char: quote(char[0], safe=""), path)
-    return f"{escaped}#{anchor}" if anchor else escaped
+def href(path: str) -> str:
+    return re.sub(r"[\s()<>#%?\\\[\]:]", lambda char: quote(char[0], safe=""), path)
 
 
 def pointer_target(line: str, table_header: str = "") -> str:
-    """What a hand-written index line points to: "path#anchor", or "|name|name" for a row. Empty for other text."""
+    """What a hand-written index line points to. Empty for other text.
+
+    That is "path#anchor", or "path#|text" for a link without an anchor, or "|name|name" for a row.
+    """
     if "\n" in line.strip():
         return ""
     if (link := _LINK_TO_NOTE.search(line)) and (table_header or _LEADING_LINK.match(line)):
-        return unquote(link[1]) if link[1] else f"|{link[2]}"
+        if not link[1]:
+            return f"|{link[2]}"
+        text = line[: link.start()].rpartition("[")[2]
+        return unquote(link[1]) if "#" in link[1] else f"{unquote(link[1])}#|{text}"
     if bare := _BARE_PATH.match(line):
         return bare[1] or bare[2]
     if _KEYWORD_COLUMN.search(f"|{table_header}|") and any(map(str.isalnum, line)):
@@ -65,20 +70,24 @@ def linked_notes(lines: list[str]) -> Iterator[tuple[int, str]]:
                 yield number, unquote(link[1].partition("#")[0])
 
 
-def follow(target: str, topics_in: Callable[[str], Collection[str]], named: Callable[[str], str | None]) -> str | None:
-    """The topic that a pointer means, if it means exactly one."""
+def follow(
+    target: str, topics_in: Callable[[str], Collection[tuple[str, str]]], called: Callable[[str], list[str]]
+) -> str | None:
+    """The topic that a pointer means, if it means exactly one. `topics_in` gives a file's former names and topics."""
     if target.startswith("|"):
         for cell in reversed(target[1:].split("|")):
-            if topic := named(cell.strip(" *`")):
-                return topic
+            if len(named := called(cell.strip(" *`"))) == 1:
+                return named[0]
         return None
     path, _, anchor = target.partition("#")
-    topics = topics_in(posixpath.normpath(path))
-    for topic in topics:
-        if anchor and slug(topic) in (anchor.lower(), re.sub(r"-\d+$", "", anchor.lower())):
+    pairs = sorted(topics_in(posixpath.normpath(path)))
+    wanted = (slug(anchor[1:]),) if anchor.startswith("|") else (anchor.lower(), re.sub(r"-\d+$", "", anchor.lower()))
+    for former, topic in pairs if anchor else ():
+        if any(name and slug(name) in wanted for name in (topic, topic.rpartition(" › ")[2], former)):
             return topic
-    is_content_file = posixpath.basename(path) == "MEMORY_FULL.md"
-    return next(iter(topics)) if len(topics) == 1 and not (anchor and is_content_file) else None
+    topics = {topic for _, topic in pairs}
+    is_about_a_heading = posixpath.basename(path) == "MEMORY_FULL.md" and anchor and not anchor.startswith("|")
+    return topics.pop() if len(topics) == 1 and not is_about_a_heading else None
 
 
 def rebase(lines: list[str], source: str, destination: str) -> list[str]:

@@ -50,11 +50,12 @@ class Block(NamedTuple):
     kind: str
     date: str
     target: str  # What a pointer points to.
+    former: str = ""  # The H2 or title that it stands under, if its topic has another name.
     record: Record | None = None  # Of an entry.
 
     @property
     def id(self) -> str:
-        return self.record.id if self.record else short_hash(f"{self.topic}\0{self.text}")
+        return self.record.id if self.record else short_hash(f"{self.former or self.topic}\0{self.text}")
 
 
 @dataclass
@@ -62,11 +63,12 @@ class Note:
     path: str
     date: str = ""
     private: bool = False
+    name: str = ""  # The topic of the text under its title.
     description: str = ""
+    tags: str = ""  # Its front matter's tags, aliases and keywords.
     branch: str = ""  # Empty for a note that all branches share.
     imported_from: str = ""
     blocks: list[Block] = field(default_factory=list)
-    anchors: dict[str, str] = field(default_factory=dict)  # Topic to the link fragment of its first heading.
     warnings: list[str] = field(default_factory=list)
 
 

@@ -64,7 +64,8 @@ class NoteCache:
     def parse(self, layout: Layout, path: str, data: bytes) -> Note:
         decoded = decode(data)
         cuts = self._cuts.setdefault(path, {}) if self._parsing == layout.settings.parsing else None
-        note = parse_note(path, decoded.text, layout.settings.block_chars, cuts, may_be_misread=bool(decoded.doubt))
+        settings = layout.settings
+        note = parse_note(path, decoded.text, settings.block_chars, cuts, bool(decoded.doubt), settings.language)
         if decoded.doubt and not note.private:
             note.warnings.append(f"{path}: {decoded.doubt}; it is searched but never rewritten. Save it as UTF-8.")
         return note

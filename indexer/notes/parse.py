@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from itertools import islice
@@ -10,11 +9,11 @@ from itertools import islice
 from indexer import clock
 from indexer.config.templates import LANGUAGES, phrases
 from indexer.errors import NewerFormat
-from indexer.notes import host_text, region, retired
+from indexer.notes import host_text, region, retired, topics
 from indexer.notes.cutting import Passage, cut
 from indexer.notes.front_matter import FrontMatter, read_front_matter
+from indexer.notes.headings import is_diary_title
 from indexer.notes.layout import INDEX_FILE, is_content_file
-from indexer.notes.links import slug
 from indexer.notes.model import (
     LABEL,
     MACHINE,
@@ -30,6 +29,7 @@ from indexer.notes.model import (
 from indexer.notes.outline import Placed, conflicts, name_of, place, sections
 from indexer.notes.record import FORGOTTEN, TIME_FIELDS
 from indexer.notes.retired_words import may_hold_retired
+from indexer.notes.topics import Home
 from indexer.text import frames
 from indexer.text.secrets import mask, mask_misread, mask_private_keys
 from indexer.text.secrets.labels import is_label_of_section
@@ -40,7 +40,8 @@ Cuts = dict[tuple[str, str], list[Passage]]  # A section's label of a secret and
 _READ_FOR_HEADER = 100_000
 _DESCRIBING_KEYS = ("description", "summary", "tags", "aliases", "keywords")
 # The link is looked for once in each word, however many "](" the word has.
-_GENERATED_LINE = re.compile(r"- \[(?:.*\s)?(?>\S*?\]\()\S{2,}+(?<=\))(?: — .*)?|.*`memidx search.*")
+_GENERATED_HEAD = r"\[(?:.*\s)?(?>\S*?\]\()[^\s（]{2,}+(?<=\))|[^\s（]++(?<=\.md)"
+_GENERATED_LINE = re.compile(rf"- (?:{_GENERATED_HEAD})(?: ?[(（][^()（）]{{1,20}}[)）])?(?: — .*)?|.*`memidx search.*")
 _HEADING_THAT_IS_A_FACT = 32  # Width from which a heading with nothing under it is worth recalling.
 
 
@@ -74,7 +75,9 @@ def _looks_generated(line: str) -> bool:
     return region.is_marker(line) or bool(_GENERATED_LINE.fullmatch(line))
 
 
-def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None, may_be_misread: bool = False) -> Note:
+def parse_note(
+    path: str, text: str, limit: int, cuts: Cuts | None = None, may_be_misread: bool = False, language: str = "en"
+) -> Note:
     """A file's text as a note. `cuts` carries work over from the last parse of the same file, and is updated."""
     header = read_front_matter(split_lines(text[:_READ_FOR_HEADER]))
     if header.private:
@@ -91,26 +94,37 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None, may_b
     is_memory_file = path == INDEX_FILE or is_content_file(path)
     title, placed = place(sections(lines), by_heading=is_memory_file or bool(path_date))
     stem = posixpath.splitext(posixpath.basename(path))[0]
-    name = name_of(header.values.get("name") or header.values.get("title", "")) or title or name_of(stem) or "?"
-    described = [] if is_memory_file else _describing(path, name, title, header)
-    note.description = mask(" ".join(header.values.get(key, "") for key in _DESCRIBING_KEYS))[:500]
+    stated_name = name_of(header.values.get("name") or header.values.get("title", "")) or title
+    written_name = stated_name or name_of(stem) or "?"
+    other = phrases(language)["other_notes"] if is_diary_title(written_name) else written_name
+    if is_memory_file:
+        note.name, homes = written_name, topics.homes_in_memory_file(placed, lines, written_name, other)
+    elif path_date:
+        note.name, is_titled = topics.name_of_day(path, stated_name, path_date)
+        homes = topics.homes_in_day(placed, lines, note.name, is_titled)
+    else:
+        note.name = topics.name_of_note(path, stated_name)
+        homes = [Home(note.name, spot.subheadings) for spot in placed]
+    described = [] if is_memory_file else _describing(path, written_name, title, header)
+    note.description = mask(header.values.get("description") or header.values.get("summary", ""))[:500]
+    note.tags = mask(" ".join(header.values.get(key, "") for key in _DESCRIBING_KEYS[2:]))[:500]
     is_report = host_text.is_report_path(path) or host_text.is_report_heading(title)
     has_marks = may_hold_retired(text)
     withdrawn = _retired_sections(lines, placed) if has_marks else set()
     if retired.is_retired_note(header.values):
         withdrawn = set(range(len(placed)))
-    note.anchors = _anchors(placed)
 
     earlier, fresh = cuts or {}, Cuts()
-    for number, spot in enumerate(placed):
-        section, topic = spot.section, spot.topic or name
+    for number, (spot, home) in enumerate(zip(placed, homes, strict=True)):
+        section, heading = spot.section, spot.topic or written_name
         body = "\n".join(lines[section.body : section.end])
-        label = next(filter(is_label_of_section, (section.heading, *spot.subheadings, topic)), "")
+        label = next(filter(is_label_of_section, (section.heading, *spot.subheadings, heading)), "")
         passages = earlier[label, body] if (label, body) in earlier else cut(body, limit, path == INDEX_FILE, label)
         fresh[label, body] = passages
-        subheadings = " › ".join(spot.subheadings)
-        context = " ".join(words for words in described if words != topic)[:500]
-        date = find_date(f"{subheadings} {spot.topic}") or path_date or written_date
+        own = _names(home, heading, described)
+        is_plain = is_memory_file and spot.topic and heading not in retired_headings()
+        strays = topics.strays(home, passages) if is_plain and home.topic != other else set()
+        date = find_date(f"{' '.join(spot.subheadings)} {spot.topic}") or path_date or written_date
         struck = _retired_passages(body, passages) if has_marks else set()
         for passage in [*_heading_passages(lines, placed, number, bool(passages)), *passages]:
             if passage.record:
@@ -120,15 +134,24 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None, may_b
             else:
                 kind = _kind(passage.kind, spot, is_report)
             start, end = section.body + passage.start + 1, section.body + passage.end + 1
+            if passage.record and is_memory_file and not spot.subheadings:
+                names = _names(Home(heading, ()), heading, described)  # An entry is filed under its very heading.
+            elif passage.start in strays:
+                names = _names(Home(other, spot.subheadings), heading, described)
+            else:
+                names = own
+            topic, subheadings, context, former = names
+            text_and_place = (passage.text, start, end)
             note.blocks.append(
-                Block(topic, subheadings, context, passage.text, start, end, kind, date, passage.target, passage.record)
+                Block(topic, subheadings, context, *text_and_place, kind, date, passage.target, former, passage.record)
             )
     note.warnings += _revival_warnings(note) + _version_warnings(note) + _date_warnings(note, stated_date)
     if header.length:  # The header is searched too. It is recalled only where the note says nothing else.
         kind = LABEL if withdrawn or any(block.kind != LABEL for block in note.blocks) else WRITTEN
         inner = "\n".join(bare_lines(text)[1 : header.length - 1])
+        date, former = path_date or written_date, "" if note.name == written_name else written_name
         note.blocks[:0] = [
-            Block(name, "", "", passage.text, passage.start + 2, passage.end + 2, kind, path_date or written_date, "")
+            Block(note.name, "", former, passage.text, passage.start + 2, passage.end + 2, kind, date, "", former)
             for passage in cut(inner, limit, False)
         ]
     if cuts is not None:
@@ -137,17 +160,14 @@ def parse_note(path: str, text: str, limit: int, cuts: Cuts | None = None, may_b
     return note
 
 
-def _anchors(placed: list[Placed]) -> dict[str, str]:
-    """Each topic with the link fragment of its first heading. Repeated headings are numbered, as on GitHub."""
-    anchors: dict[str, str] = {}
-    slugs: Counter[str] = Counter()
-    for spot in placed:
-        if spot.section.level:
-            base = slug(spot.section.heading)
-            if spot.opens_topic:
-                anchors.setdefault(spot.topic, f"{base}-{slugs[base]}" if slugs[base] else base)
-            slugs[base] += 1
-    return anchors
+def _names(home: Home, heading: str, described: list[str]) -> tuple[str, str, str, str]:
+    """A block's topic, subheadings, context and former name. `heading` is the H2 or title that it stands under."""
+    former = "" if heading == home.topic else heading
+    is_said = former in home.subheadings or former in home.topic
+    context = [
+        words for words in dict.fromkeys(["" if is_said else former, *described]) if words not in ("", home.topic)
+    ]
+    return home.topic, topics.BETWEEN_HEADINGS.join(home.subheadings), " ".join(context)[:500], former
 
 
 def _describing(path: str, name: str, title: str, header: FrontMatter) -> list[str]:

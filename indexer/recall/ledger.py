@@ -1,10 +1,11 @@
 """The bookkeeping of turns: hits, misses and the current topic."""
 
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from typing import TypeVar
 
 from indexer import clock
-from indexer.config.decisions import MERGE, decided
+from indexer.config.decisions import MERGE
 from indexer.notes.model import is_bare_date, short_hash
 from indexer.recall import windows
 from indexer.recall.current_topic import lead_in
@@ -15,7 +16,7 @@ from indexer.recall.summary import source_exists, summary_of
 from indexer.recall.topic_file import LONGEST_NAME, one_line
 from indexer.search.view import View
 
-T = TypeVar("T")
+T = TypeVar("T", int, str)
 _SOURCES_KEPT = 30
 
 
@@ -72,20 +73,22 @@ class Ledger:
         """Move the counts of a renamed topic, and drop all trace of one that was deleted, excluded or made private."""
         topics, renames = self.view.by_topic, self.view.catalog.renames
         for turn in (*self.session.turns, *self.shared.turns):
-            now = (renames.get(topic, topic) for topic in turn.sections_hit)
-            turn.sections_hit = [topic for topic in dict.fromkeys(now) if topic in topics]
+            # A hit on a heading that many notes share says nothing of which was meant.
+            heirs = (now for now in map(self.view.present_names, turn.sections_hit) if len(now) == 1)
+            turn.sections_hit = list(dict.fromkeys(topic for (topic,) in heirs))
         counts = self.shared.miss_count
         if list(counts) != list(topics):
             self.names_what_is_gone = not counts.keys() <= topics.keys()
-            counts = {**{renames[old]: count for old, count in counts.items() if old in renames}, **counts}
-            self.shared.miss_count = {topic: counts.get(topic, 0) for topic in topics}
-            self.shared.last_hit = self._renamed(self.shared.last_hit)
-            self.shared.hit_gap = self._renamed(self.shared.hit_gap)
+            heirs_of = self._heirs_among(counts)
+            carried = _carried(counts, heirs_of, min)
+            self.shared.miss_count = {topic: carried.get(topic, 0) for topic in topics}
+            self.shared.last_hit = _carried(self.shared.last_hit, heirs_of, max)
+            self.shared.hit_gap = _carried(self.shared.hit_gap, heirs_of, max)
         session = self.session
         if session.topic in renames:
             session.topic = renames[session.topic]
-        elif session.topic and (named := self.view.topic_named(session.topic)):
-            session.topic = named
+        elif session.topic and len(named := self.view.topics_called(session.topic)) == 1:
+            session.topic = named[0]
         elif session.topic and session.topic not in self.view.by_topic and session.topic_source != "hand":
             self._take(CurrentTopic(), "led")
         if self._has_lost_its_source(session.summary):
@@ -94,9 +97,16 @@ class Ledger:
         if self._has_lost_its_source(self.shared.set_by_hand["summary"]):
             self.shared.set_by_hand.update(topic=session.topic, summary=session.summary)
 
-    def _renamed(self, by_topic: dict[str, T]) -> dict[str, T]:
-        renamed = {self.view.catalog.renames.get(topic, topic): value for topic, value in by_topic.items()}
-        return {topic: value for topic, value in renamed.items() if topic in self.view.by_topic}
+    def _heirs_among(self, counted: Collection[str]) -> Callable[[str], list[str]]:
+        """For a name, the topics that take over its counts. `counted` are the topics that have had counts so far."""
+
+        def heirs_of(name: str) -> list[str]:
+            split_off = self.view.lineage.heirs.get(name, set())
+            # A part that is added to a section long after that was split starts afresh.
+            is_just_split = split_off.isdisjoint(counted)
+            return [*self.view.present_names(name), *(split_off if is_just_split else ())]
+
+        return heirs_of
 
     def _has_lost_its_source(self, summary: str) -> bool:
         source = self.shared.summary_sources.get(short_hash(summary)) if summary else None
@@ -153,7 +163,7 @@ class Ledger:
     @property
     def low_priority(self) -> set[str]:
         """Demoted and hidden topics, until they are hit again."""
-        pruned = decided(self.store.layout.settings.review).pruned
+        pruned = self.view.decided(self.store.layout.settings.review).pruned
         return {
             name
             for name, decision in pruned.items()
@@ -195,3 +205,12 @@ class Ledger:
         self.store.save_session(self.key, session)
         self.store.save_shared(shared)
         return self._on_file != before
+
+
+def _carried(by_topic: dict[str, T], heirs_of: Callable[[str], list[str]], best: Callable[[T, T], T]) -> dict[str, T]:
+    """Values under their topics' present names. Of several for one topic, the best is kept."""
+    carried: dict[str, T] = {}
+    for name, value in by_topic.items():
+        for topic in heirs_of(name):
+            carried[topic] = best(value, carried.get(topic, value))
+    return carried

@@ -92,12 +92,14 @@ def target_of(view: View, mute: Mute) -> Target | None:
     if kind == NOTE:
         path = own.name if own.name in view.by_path else _find_by_anchors(view, view.by_path, marks)
         return None if path is None else Target(NOTE, path, view.by_path[path])
+    if own.name in view.lineage.heirs:
+        return topic_target(view, own.name)
     topic = _topic_now(view, own.name) or _find_by_anchors(view, view.by_topic, marks) or own.name
     return topic_target(view, topic)
 
 
 def topic_target(view: View, topic: str) -> Target | None:
-    numbers = [number for number, row in view.live.items() if row.topic == topic]
+    numbers = [number for number, row in view.live.items() if topic in (row.topic, row.former)]
     return Target(TOPIC, topic, numbers) if numbers else None
 
 
@@ -125,7 +127,8 @@ def mute_for(view: View, target: Target) -> Mute:
 
 
 def _topic_now(view: View, name: str) -> str | None:
-    return view.topic_named(view.catalog.renames.get(name, name))
+    named = view.topics_called(view.catalog.renames.get(name, name))
+    return named[0] if len(named) == 1 else None
 
 
 def _anchors(rows: Iterable[Row]) -> list[str]:

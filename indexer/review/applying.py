@@ -163,7 +163,7 @@ def _retire(files: WorkspaceFiles, lines: list[str]) -> None:
 def _renewed_last_hits(context: ReviewContext, data: bytes | None) -> bytes | None:
     """The file of last hits with the days that are now known. If those are the same, its bytes stay as they are."""
     days = {topic: time[:10] for topic in context.topics if (time := context.usage.last_hit(topic))}
-    return data if days == parse_last_hits(data, context.view.topic_named) else encode_last_hits(days)
+    return data if days == parse_last_hits(data, context.view.topics_called) else encode_last_hits(days)
 
 
 def _commit_message(result: Applied) -> str:

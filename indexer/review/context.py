@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from indexer.call import Call
-from indexer.config.decisions import Decision, decided
+from indexer.config.decisions import Decision
 from indexer.config.settings import FILE_NAME
 from indexer.config.templates import review_phrases
 from indexer.entries.reader import reader_of
@@ -17,7 +17,7 @@ from indexer.notes.scan import scan
 from indexer.recall.recording import latest_ledger
 from indexer.review.entry_proposals import EntryProposal, entry_proposals
 from indexer.review.usage import Usage
-from indexer.sync.listing import listed_topics
+from indexer.sync.listed_topics import listed_topics
 from indexer.sync.overflow import KEPT, Overflow
 from indexer.sync.page import Page
 from indexer.sync.plan import listing_of, open_page, published_notes
@@ -40,7 +40,7 @@ class ReviewContext:
         self.settings = self.files.layout.settings
         self.current_topics = {ledger.current.topic, ledger.shared.current_topic}
         self.usage = Usage(ledger)
-        self.decided = decided(self.settings.review)
+        self.decided = self.view.decided(self.settings.review)
         self.words = review_phrases(self.settings.language)
         self._notes = published_notes(self.files)
         index = decode(self.files.writer.read(INDEX_FILE) or b"")

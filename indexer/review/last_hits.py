@@ -14,7 +14,7 @@ _VERSION = 1
 _HEADER = f"# memidx {_VERSION}: the day on which each topic was last hit, in any clone\n"
 
 
-def parse_last_hits(data: bytes | None, topic_named: Callable[[str], str | None]) -> dict[str, str]:
+def parse_last_hits(data: bytes | None, topics_called: Callable[[str], list[str]]) -> dict[str, str]:
     """The day of each topic's last hit. Where a git merge has left a topic two lines, the later day counts."""
     days: dict[str, str] = {}
     for line in map(str.strip, split_lines(decode(data or b"").text)):
@@ -24,8 +24,8 @@ def parse_last_hits(data: bytes | None, topic_named: Callable[[str], str | None]
         if not line or line.startswith(("#", *CONFLICT_STARTS)):
             continue
         day, name = _day_and_name(line)
-        topic = topic_named(name) or name
-        days[topic] = max(day, days.get(topic, ""))
+        for topic in topics_called(name) or [name]:
+            days[topic] = max(day, days.get(topic, ""))
     return days
 
 

@@ -3,7 +3,7 @@
 from indexer import clock
 from indexer.adoption import require_settings
 from indexer.call import Call, read_only
-from indexer.config.decisions import PIN, UNPIN, Decision, decided
+from indexer.config.decisions import PIN, UNPIN, Decision
 from indexer.errors import MemidxError, within_length
 from indexer.review import mutes
 from indexer.review.context import ReviewContext
@@ -19,29 +19,34 @@ def pin(call: Call, name: str | None, remove: bool) -> list[str]:
     require_settings(call.root)
     tidy_turn_state(call)  # Before the lock: a first index can take long.
     with call.writing() as files:
-        topic = None if name is None else _topic_to_change(call, name, remove)
-        if topic is not None:
-            with files.history.operation("pin", (topic, remove)):
-                decision = Decision(clock.stamp(), UNPIN if remove else PIN, topic)
-                record_decisions(files, [(decision, "")])
+        topics = [] if name is None else _topics_to_change(call, name, remove)
+        if topics:
+            with files.history.operation("pin", (*topics, remove)):
+                action = UNPIN if remove else PIN
+                record_decisions(files, [(Decision(clock.stamp(), action, topic), "") for topic in topics])
                 sync_index(call)
-        return sorted(decided(files.layout.settings.review).pinned)
+        return _pinned(call)
 
 
 @read_only
-def _topic_to_change(call: Call, name: str, remove: bool) -> str | None:
-    """The topic to pin or unpin, or None if there is nothing to do."""
+def _pinned(call: Call) -> list[str]:
+    return sorted(call.view().decided(call.files().layout.settings.review).pinned)
+
+
+@read_only
+def _topics_to_change(call: Call, name: str, remove: bool) -> list[str]:
+    """The topics to pin or unpin. A heading that is no topic itself stands for those that have its text."""
     context = ReviewContext(call)
     pinned = context.decided.pinned
-    topic = name if name in pinned else context.view.topic_named(name)
-    if topic is None:
+    topics = [name] if name in pinned else context.view.topics_called(name)
+    if not topics:
         raise MemidxError(f"No topic is called {name!r}.{suggestion(context.view, name)} Try `memidx search`.")
     if remove:
-        return topic if topic in pinned else None
-    if topic not in context.topics:
-        call.warn(f"{topic}: has no index line to keep, as it is in MEMORY.md itself or in a git-ignored note.")
-        return None
-    return None if topic in pinned else topic
+        return [topic for topic in topics if topic in pinned]
+    for topic in topics:
+        if topic not in context.topics:
+            call.warn(f"{topic}: has no index line to keep, as it is in MEMORY.md itself or in a git-ignored note.")
+    return [topic for topic in topics if topic in context.topics and topic not in pinned]
 
 
 def mute(call: Call, name: str | None, remove: bool) -> list[Muted]:

@@ -16,7 +16,7 @@ from indexer.review.overlap import covering_topic
 from indexer.review.turn_log import LoggedTurn
 from indexer.search import lookup
 from indexer.sync import losses
-from indexer.sync.listing import line_of, shown_name
+from indexer.sync.index_line import line_of, shown, taken_apart
 from indexer.sync.standing_rules import is_rules_heading, is_standing_rule
 from indexer.text.secrets import mask
 from indexer.text.terms import count_terms
@@ -41,6 +41,8 @@ def is_spared(context: ReviewContext, topic: str) -> bool:
     pinned = {context.view.catalog.renames.get(name, name) for name in context.decided.pinned}
     if topic in pinned or topic in context.current_topics or is_rules_heading(topic):
         return True
+    if any(context.view.lineage.origins[heir] == {topic} for heir in context.view.lineage.heirs.get(topic, ())):
+        return True  # The decision would pass to the parts that were split off it.
     if any(map(context.must_stay, context.handwritten_lines.get(topic, ()))):
         return True
     lines = [line for block in context.topics[topic].blocks[:20] for line in block.text.split("\n") if line.strip()]
@@ -177,8 +179,7 @@ def _promotions_and_cues(context: ReviewContext) -> Iterator[Proposal]:
 def _prunes(context: ReviewContext) -> Iterator[Proposal]:
     """Proposals that shorten the index, at most one for each topic."""
     pruned = context.decided.pruned
-    listing = "\n".join(context.listing)
-    in_index = [topic for topic in context.topics if topic in context.handwritten_lines or shown_name(topic) in listing]
+    in_index = [topic for topic in context.topics if _is_in_index(context, topic)]
     unpruned = {topic for topic in in_index if topic not in pruned}
     prunable = [topic for topic in in_index if _may_prune(context, topic)]
     merge_targets = {decision.detail for decision in pruned.values() if decision.action == MERGE}
@@ -193,6 +194,12 @@ def _prunes(context: ReviewContext) -> Iterator[Proposal]:
     for topic in prunable:
         if topic not in to_merge and (proposal := _prune_for_disuse(context, topic, topic in merge_targets)):
             yield proposal
+
+
+def _is_in_index(context: ReviewContext, topic: str) -> bool:
+    if topic in context.handwritten_lines or line_of(context.listing, context.topics[topic]):
+        return True
+    return shown(topic) in "\n".join(context.listing)
 
 
 def _may_prune(context: ReviewContext, topic: str) -> bool:
@@ -216,11 +223,11 @@ def _prune_for_disuse(context: ReviewContext, topic: str, is_merge_target: bool)
         return _proposal(context, HIDE, topic, words["why_hide"].format(days=int(days), conversations=conversations))
     if is_idle and topic not in context.decided.pruned:
         return _proposal(context, DEMOTE, topic, words["why_demote"].format(misses=usage.misses(topic)))
-    line = line_of(context.listing, topic)
-    if not line:
+    line = line_of(context.listing, context.topics[topic])
+    if not line or context.topics[topic].description:
         return None
     aliases = context.decided.aliases.get(topic, ())
-    keywords = [word for word in line.partition(") — ")[2].split(", ") if word and word not in aliases]
+    keywords = [word for word in taken_apart(line)[1] if word not in aliases]
     if keyword := message_words.idle_keyword(context, topic, keywords):
         return _proposal(context, DROP_KEYWORD, topic, words["why_drop"].format(word=keyword), keyword)
     return None
@@ -238,7 +245,7 @@ def _measure(context: ReviewContext, proposal: Proposal) -> None:
         return
     # The topic whose index line leads to this one after the change.
     listed_under = proposal.detail if proposal.action == MERGE else topic
-    line = line_of(listing, listed_under)
+    line = line_of(listing, context.topics[listed_under])
     if not line and listed_under != topic:
         line = " ".join(context.handwritten_lines.get(listed_under, ()))
     words_in_index = without_links(line)

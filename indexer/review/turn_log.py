@@ -60,8 +60,7 @@ def logged_turns(ledger: Ledger) -> list[LoggedTurn]:
     view = ledger.view
 
     def present_names(topics: list[str]) -> list[str]:
-        renamed = [view.catalog.renames.get(topic, topic) for topic in topics]
-        return [topic for topic in renamed if topic in view.by_topic]
+        return [topic for stored in topics for topic in view.present_names(stored)]
 
     turns: list[LoggedTurn] = []
     by_id: dict[tuple[str, int], LoggedTurn] = {}

@@ -29,7 +29,7 @@ class Usage:
                 self.turns_by_topic[topic].append(turn)
         self._shared = ledger.shared
         last_hits = read_optional(layout.resolve(layout.last_hits_file))
-        self._last_day_in_any_clone = parse_last_hits(last_hits, ledger.view.topic_named)
+        self._last_day_in_any_clone = parse_last_hits(last_hits, ledger.view.topics_called)
 
     @property
     def days(self) -> int:

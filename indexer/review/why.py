@@ -191,7 +191,8 @@ class _TurnReader:
 
     def _present_topics(self, topics: list[str]) -> list[str]:
         """Logged topics under their present names, without those that are gone or private."""
-        renamed = (self.view.catalog.renames.get(topic, topic) for topic in topics)
+        renames = self.view.catalog.renames
+        renamed = (now for then in topics for now in self.view.present_names(then) or [renames.get(then, then)])
         return [topic for topic in dict.fromkeys(renamed) if topic in self.topics]
 
     def _added(self, item: dict[str, Any]) -> AddedBlock | None:

@@ -20,7 +20,7 @@ FILE_NAME = "catalog"
 # A sync writes these. They lie in the same folder, so that a rebuild purges them too.
 PARSED_NOTES, KEYWORDS = FILES_OF_SYNC = ("parsed", "keywords")
 # Raise the number when the tokenizer, the cutter, the secret screen or the choice of keywords changes.
-FORMAT = f"10 {__version__} {sys.version_info[:2]}"
+FORMAT = f"11 {__version__} {sys.version_info[:2]}"
 
 
 class Row(NamedTuple):
@@ -28,6 +28,7 @@ class Row(NamedTuple):
     id: str
     twin: str  # Equal for passages that say the same thing.
     topic: str
+    former: str  # See `Block`.
     path: str
     start_line: int
     end_line: int

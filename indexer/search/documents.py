@@ -23,10 +23,10 @@ def documents_of(block: Block) -> Iterator[tuple[str, str, str, Document]]:
         heading = without_spans(heading, STRUCK)
     if block.record:
         body = _body_of_entry(block)
-        key = short_hash(f"{heading}\0{block.text}\0{block.id}\0{body}")
+        key = short_hash(f"{heading}\0{block.former}\0{block.text}\0{block.id}\0{body}")
         yield key, block.kind, block.text, Document(block.text, block.subheadings, body, heading)
         return
-    key, whole = short_hash(f"{heading}\0{block.text}"), without_bookkeeping(block.text)
+    key, whole = short_hash(f"{heading}\0{block.former}\0{block.text}"), without_bookkeeping(block.text)
     live, retired = split_retired(whole)
     if retired and not any(map(str.isalnum, live)):
         live, retired = whole, ""  # All of it is retired, so it is a label already.

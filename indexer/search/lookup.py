@@ -66,14 +66,23 @@ def show(view: View, name: str) -> list[Hit]:
     matches = [name] if name in topics else [topic for topic in topics if loose_name(topic) == loose_name(name)]
     if not matches and (block_id := _id_starting(view, name)):
         return [view.hit(view.by_id[block_id], 0)]
+    if not matches:
+        under_heading = (n for n, row in view.live.items() if row.former and loose_name(row.former) == loose_name(name))
+        if hits := _in_file_order(view, under_heading):
+            return hits
     if not matches and name:
         matches = [topic for topic in topics if loose_name(name) in loose_name(topic)]
         if len(matches) > 1:
             raise MemidxError(f"{name!r} is part of several topics: {', '.join(matches[:8])}. Name one in full.")
     if not matches:
         raise MemidxError(f"No block or topic is called {name!r}.{suggestion(view, name)} Try `memidx search`.")
-    rows = sorted((row.path, row.start_line, number) for number, row in view.live.items() if row.topic in matches)
-    return _each_once(view, (number for _, _, number in rows))
+    # A section that was split is still shown whole.
+    numbers = (n for n, row in view.live.items() if row.topic in matches or row.former in matches)
+    return _in_file_order(view, numbers)
+
+
+def _in_file_order(view: View, numbers: Iterable[int]) -> list[Hit]:
+    return _each_once(view, sorted(numbers, key=lambda n: (view.live[n].path, view.live[n].start_line, n)))
 
 
 def _refuse_unseen_entry(view: View, name: str) -> None:
@@ -102,9 +111,9 @@ def _linked_to(view: View, link: str) -> list[Hit]:
         return []
     from indexer.notes.links import slug
 
-    in_file = sorted((row.start_line, number, row.topic) for number, row in view.live.items() if row.path == path)
     wanted = (anchor, anchor.rstrip("0123456789").removesuffix("-"))
-    return _each_once(view, (number for _, number, topic in in_file if not anchor or slug(topic) in wanted))
+    rows = ((number, view.live[number]) for number in view.by_path.get(path, ()))
+    return _in_file_order(view, (n for n, row in rows if not anchor or slug(row.former or row.topic) in wanted))
 
 
 def _id_starting(view: View, start: str) -> str | None:

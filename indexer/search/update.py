@@ -121,7 +121,9 @@ def _reuse(
                         was = tuple.__new__(Row, (*was[:PLACE_START], *place, *was[CUES_START:]))
                     rows[number] = was
                 else:
-                    pending.append((Row(key, block.id, twin_of(block, said), block.topic, *place), document))
+                    pending.append(
+                        (Row(key, block.id, twin_of(block, said), block.topic, block.former, *place), document)
+                    )
     return rows, pending
 
 

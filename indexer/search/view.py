@@ -9,9 +9,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cache, cached_property
 
-from indexer.config.decisions import Decision, decided
+from indexer.config.decisions import Decided, Decision, decided
 from indexer.errors import UnknownBranch
 from indexer.notes.branches import Branches, Scope
+from indexer.notes.lineage import Lineage
 from indexer.notes.model import CONTENT_KINDS, LABEL, MACHINE, POINTER, PROMOTED, WRITTEN
 from indexer.notes.record import Record, outranked
 from indexer.search import dating
@@ -131,9 +132,32 @@ class View:
         """Take up a review's decisions. An approved alias matches as if it were in its topic's heading."""
         if decisions != self._decisions:
             self._decisions, self._aliases, self._postings, self._cached = decisions, {}, {}, 0
-            for topic, words in (*decided(decisions).aliases.items(), *decided(decisions).retired_words.items()):
+            in_force = self.decided(decisions)
+            for topic, words in (*in_force.aliases.items(), *in_force.retired_words.items()):
                 for term in indexed_terms(" ".join(words))[0]:
                     self._aliases.setdefault(term, set()).add(topic)
+
+    @cached_property
+    def lineage(self) -> Lineage:
+        return Lineage((row.former, row.topic) for row in self.live.values() if row.kind in CONTENT_KINDS)
+
+    def decided(self, decisions: tuple[Decision, ...]) -> Decided:
+        """What decisions add up to for the topics as they are now."""
+        return decided(self.lineage.carried(decisions) if decisions else decisions)
+
+    def present_names(self, stored: str) -> list[str]:
+        """The topics that a name from a log or a count stands for. There are none if its text is gone or private."""
+        name = self.catalog.renames.get(stored, stored)
+        return [name] if name in self.by_topic else self.lineage.present(stored)
+
+    def topics_called(self, typed: str) -> list[str]:
+        """The topic of a typed name, or else those that have the text under a heading of that name."""
+        if topic := self.topic_named(typed):
+            return [topic]
+        wanted = loose_name(typed)
+        return sorted(
+            {heir for name, heirs in self.lineage.heirs.items() if loose_name(name) == wanted for heir in heirs}
+        )
 
     @cached_property
     def by_topic(self) -> dict[str, list[int]]:
@@ -195,11 +219,11 @@ class View:
         in_file = defaultdict(set)
         for row in self.live.values():
             if row.kind in CONTENT_KINDS:
-                in_file[row.path].add(row.topic)
+                in_file[row.path].add((row.former, row.topic))
         return {
             number: topic
             for number in sorted(lines, key=self.tie_break)
-            if (topic := follow(lines[number], lambda path: sorted(in_file[path]), self.topic_named))
+            if (topic := follow(lines[number], in_file.__getitem__, self.topics_called))
         }
 
     @cached_property

@@ -1,257 +1,172 @@
-"""The lines of the index: a pure function of the notes, the settings and the room there is."""
+"""The lines of the index: a pure function of the notes, the settings and the room there is.
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+The lines are first laid out as if no review had pruned any, and the pruned ones are then taken out. So a line that a
+review frees stays free.
+"""
 
-from indexer.config.decisions import DEMOTE, HIDE, MERGE, Decided, decided
+from bisect import bisect_left
+from collections.abc import Callable
+from typing import NamedTuple
+
+from indexer.config.decisions import DEMOTE
+from indexer.config.settings import Settings
 from indexer.config.templates import phrases
-from indexer.notes import links
-from indexer.notes.host_text import prose
-from indexer.notes.layout import INDEX_FILE, Layout
-from indexer.notes.model import CONTENT_KINDS, POINTER, WRITTEN, Block, Note, is_bare_date, short_hash, unshared_blocks
-from indexer.search.view import loose_name
-from indexer.text.secrets import mask
-from indexer.text.size import utf16_units
+from indexer.notes.layout import Layout
+from indexer.notes.model import is_bare_date
+from indexer.sync.index_line import Fit, joined, own_line, shown
+from indexer.sync.job_logs import job_logs
+from indexer.sync.line_words import Keywords
+from indexer.sync.listed_topics import PINNED, Topic
+from indexer.sync.roll_ups import RollUps
+from indexer.text.size import estimate_tokens, utf16_units
 
-PINNED, CURATED, DAILY, PROMOTED, LOW = range(5)  # The order in which topics keep a line of their own.
-
-_SHORT_LINE_KEYWORDS = 3
-_LONGEST_NAME = 80
-_READ_FOR_KEYWORDS = 12_000  # Characters of a topic, half from each end.
-_MONTHS_LISTED = 12
-
-
-@dataclass
-class Topic:
-    name: str
-    path: str
-    anchor: str
-    daily: bool
-    description: str
-    blocks: list[Block] = field(default_factory=list)
-    decided_rank: int | None = None
-    added: list[str] = field(default_factory=list)  # Aliases, and the names of topics merged into it.
-    dropped: set[str] = field(default_factory=set)
-
-    @property
-    def date(self) -> str:
-        return max(block.date for block in self.blocks)
-
-    @property
-    def rank(self) -> int:
-        if self.decided_rank is not None:
-            return self.decided_rank
-        if not any(block.kind == WRITTEN for block in self.blocks):
-            return PROMOTED
-        return DAILY if self.daily else CURATED
+_MOST_TOKENS = 600  # That the index adds to MEMORY.md, at the default `index_chars`.
+_FRAME_TOKENS = 20  # The markers, and the title of a MEMORY.md that was not there.
+_AVERAGE = 25  # Tokens a line.
+_FITS = (Fit(36, 120), Fit(30, 120), Fit(27, 120), Fit(25, 120), Fit(23, 120), Fit(23, 90))
+_BESIDE_ROLL_UPS = Fit(21, 70)
+_SHARE_OF_OWN_LINES = 0.72
+_FEWEST_TOKENS_A_LINE = 8
 
 
-def listed_topics(layout: Layout, notes: dict[str, Note]) -> list[Topic]:
-    """The topics that no hand-written line points to, so that the index must list them, in its order."""
-    topics: dict[str, Topic] = {}
-    in_file: dict[str, set[str]] = defaultdict(set)
-    unshared = unshared_blocks(notes.values())
-    for note in _in_index_order(layout, notes.values()):
-        if note.path == INDEX_FILE or mask(note.path) != note.path:
-            continue
-        for block in note.blocks:
-            if block.kind in CONTENT_KINDS and (note.path, block.start_line) not in unshared:
-                if block.topic not in topics:
-                    anchor = note.anchors.get(block.topic, "")
-                    description = "" if anchor else note.description
-                    topics[block.topic] = Topic(block.topic, note.path, anchor, bool(note.date), description)
-                topics[block.topic].blocks.append(block)
-                in_file[note.path].add(block.topic)
-    by_hand = _pointed_to(notes[INDEX_FILE], topics, in_file) if INDEX_FILE in notes else set()
-    return [topic for topic in topics.values() if topic.name not in by_hand]
+class Room(NamedTuple):
+    chars: float
+    lines: float
+    tokens: float = float("inf")
 
-
-def _in_index_order(layout: Layout, notes: Collection[Note]) -> list[Note]:
-    """The content file, then topic notes by path, then daily notes from the newest."""
-    undated = [note for note in notes if not note.date]
-    undated.sort(key=lambda note: (note.path != layout.content_file, note.path))
-    daily = [note for note in notes if note.date]
-    daily.sort(key=lambda note: (note.date, note.path), reverse=True)
-    return undated + daily
-
-
-def _pointed_to(index: Note, topics: Collection[str], in_file: dict[str, set[str]]) -> set[str | None]:
-    """The topics that the hand-written lines of MEMORY.md lead to."""
-    targets = [block.target for block in index.blocks if block.kind == POINTER]
-    if not targets:
-        return set()
-    by_loose_name = {loose_name(name): name for name in sorted(topics)}
-
-    def topics_in(path: str) -> list[str]:
-        return sorted(in_file.get(path, ()))
-
-    def named(name: str) -> str | None:
-        return name if name in topics else by_loose_name.get(loose_name(name))
-
-    return {links.follow(target, topics_in, named) for target in targets}
-
-
-def _as_decided(topics: list[Topic], decisions: Decided, all_names: Collection[str]) -> list[Topic]:
-    """The topics as reviews left them: without the hidden and merged ones, and with their ranks and keywords."""
-    # A merge lapses when the topic that was to stand for both has no line, as when two clones merged opposite ways.
-    with_lines = set(all_names) - decisions.pruned.keys()
-    merged = {
-        name: decision.detail
-        for name, decision in decisions.pruned.items()
-        if decision.action == MERGE and decision.detail in with_lines
-    }
-    kept, concerned = [], decisions.topics()
-    for topic in topics:
-        if topic.name not in concerned:
-            kept.append(topic)
-            continue
-        action = decisions.pruned[topic.name].action if topic.name in decisions.pruned else ""
-        if action == HIDE or topic.name in merged:
-            continue
-        rank = None
-        if topic.name in decisions.pinned:
-            rank = PINNED
-        elif action == DEMOTE:
-            rank = LOW
-        joined = [name for name, home in merged.items() if home == topic.name and name in all_names]
-        added = list(map(shown_name, dict.fromkeys([*decisions.aliases.get(topic.name, ()), *joined])))
-        dropped = decisions.dropped.get(topic.name, set())
-        kept.append(replace(topic, decided_rank=rank, added=added, dropped=dropped))
-    return kept
-
-
-def line_of(listing: list[str], name: str) -> str:
-    return next((line for line in listing if line.startswith(f"- [{shown_name(name)}](")), "")
-
-
-class Room:
-    """The characters and lines that are left for the index."""
-
-    def __init__(self, chars: int, lines: int) -> None:
-        self.chars, self.lines = chars, lines
-
-    def take(self, *lines: str) -> bool:
-        """Use up the room for these lines. Returns False, with nothing used, if they do not fit."""
+    def less(self, lines: list[str]) -> "Room":
         # Two for each line end, so that clones with LF and with CRLF list the same topics.
         chars = sum(utf16_units(line) + 2 for line in lines)
-        if chars > self.chars or len(lines) > self.lines:
-            return False
-        self.chars -= chars
-        self.lines -= len(lines)
-        return True
+        tokens = estimate_tokens("\n".join([*lines, ""]))
+        return Room(self.chars - chars, self.lines - len(lines), self.tokens - tokens)
+
+    def holds(self, lines: list[str]) -> bool:
+        return min(self.less(lines)) >= 0
 
 
-class Keywords:
-    """Chooses topics' keywords. That is slow, so those of a topic whose text is unchanged are taken from `earlier`."""
-
-    def __init__(self, most: int, earlier: dict[str, list[str]]) -> None:
-        self.most, self._earlier = most, earlier
-        self.chosen: dict[str, list[str]] = {}
-
-    def of(self, topic: Topic) -> list[str]:
-        text = "\n".join(dict.fromkeys(prose(block.text) for block in topic.blocks))
-        if len(text) > _READ_FOR_KEYWORDS:
-            head, tail = text[: _READ_FOR_KEYWORDS // 2], text[-_READ_FOR_KEYWORDS // 2 :]
-            # Without the words that the cuts went through.
-            text = re.sub(r"\S{0,30}$", "", head) + "\n" + re.sub(r"^\S{0,30}", "", tail)
-        subheadings = list(dict.fromkeys(block.subheadings for block in topic.blocks))[:50]
-        headings = "\n".join([*subheadings, topic.description])
-        key = short_hash(f"{topic.name}\0{headings}\0{text}\0{self.most}")
-        if key in self._earlier:
-            self.chosen[key] = self._earlier[key]
-        elif key not in self.chosen:
-            from indexer.text.keywords import keywords
-
-            self.chosen[key] = keywords(topic.name, headings, text, self.most)
-        return self.chosen[key]
-
-
-def index_lines(
-    layout: Layout, topics: list[Topic], all_names: Collection[str], keywords: Keywords, room: Room
-) -> list[str]:
+def index_lines(layout: Layout, topics: list[Topic], keywords: Keywords, room: Room) -> list[str]:
     """The index in the room that there is. Topics lose keywords first, and then their own lines."""
     words = phrases(layout.settings.language)
     if not topics:
         return [words["index_empty"].format(content=layout.content_file)]
-    most = keywords.most
-    topics = _as_decided(topics, decided(layout.settings.review), all_names)
-    own = [topic for topic in topics if topic.rank != LOW]
-    low = [shown_name(topic.name) for topic in topics if topic.rank == LOW]
-    also = [_also_line(low, words)] if low else []
-    if len(own) < room.lines:
-        for count in (most, min(most, _SHORT_LINE_KEYWORDS), min(most, 2)):
-            listed = [words["index_intro"], *(_line(topic, count, keywords) for topic in own), *also]
-            if room.take(*listed):
-                return listed
-    return _rolled_up(topics, words, keywords, room)
-
-
-def _also_line(names: list[str], words: dict[str, str]) -> str:
-    return f"- {words['index_also']}: {', '.join(names)}"
-
-
-def _rolled_up(topics: list[Topic], words: dict[str, str], keywords: Keywords, room: Room) -> list[str]:
-    """The index of too many topics: lines for the foremost, then months of daily notes, bare names and a count."""
-    if not room.take(words["index_intro"], words["index_rest"].format(count=len(topics))):
+    tokens = _MOST_TOKENS * max(1, layout.settings.index_chars / Settings.index_chars) - _FRAME_TOKENS
+    room = room._replace(tokens=tokens).less([words["index_intro"]])
+    lines = _Listing(layout, topics, keywords, room).lines()
+    if lines is None:
         return [words["index_rest"].format(count=len(topics))]
-    months = {topic.date[:7] for topic in topics if topic.rank == DAILY}
-    spare_lines = min(min(len(months), _MONTHS_LISTED) + 1, room.lines // 3)
-    spare = Room(min(room.chars // 4, 110 * spare_lines + 300), spare_lines)
-    room.chars, room.lines = room.chars - spare.chars, room.lines - spare.lines
-    # Among curated topics without dates, those further down their file are the newer.
-    newest_first = sorted(topics[::-1], key=lambda topic: topic.date, reverse=True)
-    by_claim = sorted(newest_first, key=lambda topic: topic.rank)
-    own: dict[str, str] = {}
-    for topic in by_claim:
-        line = _line(topic, min(keywords.most, _SHORT_LINE_KEYWORDS), keywords)
-        if topic.rank == LOW or not room.take(line):
-            break
-        own[topic.name] = line
-    room.chars, room.lines = room.chars + spare.chars, room.lines + spare.lines
-    rest = [topic for topic in by_claim if topic.name not in own]
-    listed = [words["index_intro"], *(own[topic.name] for topic in topics if topic.name in own)]
-    listed += _month_lines([topic for topic in rest if topic.rank == DAILY], words, room)
-    named: list[str] = []
-    for topic in rest:
-        if topic.rank not in (PINNED, CURATED, LOW):
-            continue
-        longer = [*named, shown_name(topic.name)]
-        if not Room(room.chars, room.lines).take(_also_line(longer, words)):
-            break
-        named = longer
-    if named:
-        listed.append(_also_line(named, words))
-    left = len(rest) - len(named)
-    return [*listed, words["index_rest"].format(count=left)] if left else listed
+    return [words["index_intro"], *lines]
 
 
-def _month_lines(topics: list[Topic], words: dict[str, str], room: Room) -> list[str]:
-    months: dict[str, Counter[str]] = defaultdict(Counter)
-    for topic in topics:
-        months[topic.date[:7]][topic.name] = len(topic.blocks)
-    lines = []
-    for month in sorted(months, reverse=True)[:_MONTHS_LISTED]:
-        names = [shown_name(name)[:24] for name, _ in months[month].most_common() if not is_bare_date(name)][:3]
-        line = f"- {words['index_month'].format(month=month, count=len(months[month]))}"
-        if names:
-            line += f" — {', '.join(names)}"
-        if not room.take(line):
-            break
-        lines.append(line)
-    return lines
+def _most(fewest: int, most: int, is_possible: Callable[[int], bool]) -> int:
+    """The largest number up to `most` that is possible, or else `fewest`."""
+    return fewest + bisect_left(range(fewest + 1, most + 1), True, key=lambda number: not is_possible(number))
 
 
-def shown_name(name: str) -> str:
-    """A topic's name as the index shows it: short, on one line, and escaped for Markdown."""
-    short = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "…"
-    return re.sub(r"[\\\[\]<`]", r"\\\g<0>", " ".join(short.split()))
+class _Listing:
+    def __init__(self, layout: Layout, topics: list[Topic], keywords: Keywords, room: Room) -> None:
+        self._content_file, self._words = layout.content_file, phrases(layout.settings.language)
+        self._topics, self._keywords, self._room = topics, keywords, room
+        # What a review took from a hand-written line frees no generated one.
+        laid_out = [topic for topic in topics if not topic.had_written_line]
+        self._jobs = job_logs(laid_out)
+        self._by_claim = sorted(laid_out, key=self._claim(laid_out))
+        self._most_own = min(len(laid_out) - len(self._jobs), max(0, int(room.lines)))
+        self._pinned = min(sum(topic.rank == PINNED for topic in laid_out), self._most_own)
+        if self._pinned:  # The user asked for these lines, so they may take more than the usual tokens.
+            taken = estimate_tokens("\n".join(self._own_lines(self._pinned, _BESIDE_ROLL_UPS).values()))
+            self._room = room._replace(tokens=room.tokens + max(0, taken - _SHARE_OF_OWN_LINES * room.tokens))
+        self._most_own = min(self._most_own, int(self._room.tokens) // _FEWEST_TOKENS_A_LINE + self._pinned)
+
+    def _claim(self, topics: list[Topic]) -> Callable[[Topic], tuple[bool, int, float, float]]:
+        """The order in which topics get a line of their own."""
+        position = {topic: number for number, topic in enumerate(topics)}
+
+        def claim(topic: Topic) -> tuple[bool, int, float, float]:
+            if topic.note.path == self._content_file:  # Further down the file is newer.
+                within_rank: tuple[float, float] = (-1, -position[topic])
+            elif topic.note.date:  # They are in order of date.
+                within_rank = (len(topic.paths) == 1 or is_bare_date(topic.name), position[topic])
+            else:  # A rough size, so that an edit seldom changes which notes have lines.
+                size = sum(len(block.text) for block in topic.blocks).bit_length()
+                within_rank = (topic.note.path.count("/") + 0.5 * (not topic.description), -size)
+            return topic in self._jobs, topic.rank, *within_rank
+
+        return claim
+
+    def lines(self) -> list[str] | None:
+        """The bullets of the index, or None if not even the roll-ups fit."""
+        if self._most_own + len(self._jobs) == len(self._by_claim):
+            jobs = self._roll_ups(self._most_own)
+            job_lines = jobs.lines(jobs.most_names)
+            for fit in _FITS:
+                own = self._own_lines(self._most_own, fit)
+                is_terse_enough = fit == _FITS[-1] or _spare_tokens(own, job_lines) >= 0
+                if is_terse_enough and self._room.holds([*own.values(), *job_lines]):
+                    return self._as_pruned(self._most_own, fit, jobs.lines(jobs.most_names, as_pruned=True))
+        return self._with_roll_ups()
+
+    def _with_roll_ups(self) -> list[str] | None:
+        room = self._room
+        share = Room(room.chars * _SHARE_OF_OWN_LINES, room.lines, room.tokens * _SHARE_OF_OWN_LINES)
+        count = _most(
+            self._pinned, self._most_own, lambda n: share.holds([*self._own_lines(n, _BESIDE_ROLL_UPS).values()])
+        )
+        names = self._names_beside(count)
+        if names is None:
+            count = _most(0, count, lambda n: self._names_beside(n) is not None)
+        else:  # More topics get a line of their own for as long as no other goes unnamed for it.
+            covered = count + names
+            count = _most(
+                count, self._most_own, lambda n: (k := self._names_beside(n)) is not None and n + k >= covered
+            )
+        names = self._names_beside(count)
+        if names is None:
+            return None
+        return self._as_pruned(count, _BESIDE_ROLL_UPS, self._roll_ups(count).lines(names, as_pruned=True))
+
+    def _names_beside(self, count: int) -> int | None:
+        """How many topics the roll-ups can name beside this many own lines. None if they do not fit at all."""
+        own, rest = self._own_lines(count, _BESIDE_ROLL_UPS), self._roll_ups(count)
+        room = self._room.less([*own.values()])
+        if not room.holds(rest.lines(0)):
+            return None
+
+        def is_possible(names: int) -> bool:
+            lines = rest.lines(names)
+            return room.holds(lines) and (names <= rest.first_names or _spare_tokens(own, lines) >= 0)
+
+        return _most(0, min(rest.most_names, int(room.tokens)), is_possible)
+
+    def _roll_ups(self, own_lines: int) -> RollUps:
+        return RollUps(self._by_claim[own_lines:], self._jobs, self._content_file, self._words, self._keywords)
+
+    def _own_lines(self, count: int, fit: Fit, as_pruned: bool = False) -> dict[Topic, str]:
+        topics = self._by_claim[:count]
+        keywords = self._keywords.shared_out(topics)
+        lines = {}
+        for topic in topics:
+            head, said = own_line(topic, keywords.get(topic, []), fit, self._words["index_more_notes"])
+            if as_pruned:
+                said = [word for word in said if word not in topic.dropped] + list(map(shown, topic.added))
+            lines[topic] = joined(head, said)
+        return lines
+
+    def _as_pruned(self, count: int, fit: Fit, roll_ups: list[str]) -> list[str]:
+        own = self._own_lines(count, fit, as_pruned=True)
+        lines = [own[topic] for topic in self._topics if topic in own and not topic.pruned] + roll_ups
+        room = Room(self._room.chars, self._room.lines)  # What reviews have added may go past the tokens.
+        if not room.holds(lines):
+            plain = self._own_lines(count, fit)
+            lines = [plain[topic] for topic in self._topics if topic in own and not topic.pruned] + roll_ups
+        demoted = [shown(topic.name) for topic in self._topics if topic.pruned == DEMOTE]
+
+        def with_also(names: int) -> list[str]:
+            return [*lines, f"- {self._words['index_also']}: {', '.join(demoted[:names])}"] if names else lines
+
+        return with_also(_most(0, len(demoted), lambda names: self._room.holds(with_also(names))))
 
 
-def _line(topic: Topic, count: int, keywords: Keywords) -> str:
-    """A topic's line, with `count` keywords."""
-    link = f"- [{shown_name(topic.name)}]({links.href(topic.path, topic.anchor)})"
-    chosen = keywords.of(topic)[:count] if count else []
-    chosen = [word for word in chosen if word not in topic.dropped] + topic.added
-    return f"{link} — {', '.join(chosen)}" if chosen else link
+def _spare_tokens(own: dict[Topic, str], roll_ups: list[str]) -> int:
+    """How far some lines are below the average. An author's description is not cut for that, so it does not count."""
+    lines = [line for topic, line in own.items() if not topic.description] + roll_ups
+    return sum(_AVERAGE - estimate_tokens(line) for line in lines)

@@ -14,7 +14,9 @@ from indexer.notes.outline import conflicts
 from indexer.notes.parse import retired_headings
 from indexer.notes.scan import scan
 from indexer.sync import saved_notes
-from indexer.sync.listing import Keywords, Room, index_lines, listed_topics
+from indexer.sync.line_words import Keywords
+from indexer.sync.listed_topics import listed_topics
+from indexer.sync.listing import Room, index_lines
 from indexer.sync.move_plan import Move, plan_move
 from indexer.sync.moving import line_identity
 from indexer.sync.page import Page, generated_lines, line_key, take_apart
@@ -183,8 +185,7 @@ def listing_of(files: WorkspaceFiles, page: Page, notes: dict[str, Note]) -> lis
     topics = listed_topics(files.layout, {**notes, INDEX_FILE: by_hand})
     if not topics and any(block.target for block in by_hand.blocks):
         return [phrases(files.layout.settings.language)["index_intro"]]
-    names = {block.topic for note in notes.values() for block in note.blocks}
     keywords = Keywords(files.layout.settings.keywords, files.note_cache.keywords)
-    lines = index_lines(files.layout, topics, names, keywords, Room(*_room(files, page)))
+    lines = index_lines(files.layout, topics, keywords, Room(*_room(files, page)))
     files.note_cache.keywords = keywords.chosen
     return lines

@@ -26,4 +26,4 @@ def leads_nowhere(files: WorkspaceFiles, target: str) -> bool:
     except (OSError, MemidxError):
         return False  # Outside the workspace, so not ours to judge.
     headings = {slug(line.strip("# ")) for line in lines if line.startswith("#")}
-    return not any(map(str.strip, lines)) or bool(anchor and anchor.lower() not in headings)
+    return not any(map(str.strip, lines)) or bool(anchor and anchor[0] != "|" and anchor.lower() not in headings)

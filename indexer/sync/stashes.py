@@ -23,4 +23,4 @@ def _lists_a_withdrawn_note(files: WorkspaceFiles) -> bool:
     found = scan(files.layout)
     private = (path for path, note in saved_notes.parsed(files, found).items() if note.private)
     index = decode(files.writer.read(INDEX_FILE) or b"").text
-    return any(f"]({links.href(path, '')}" in index for path in (*found.excluded, *private))
+    return any(f"]({links.href(path)}" in index or f"- {path}" in index for path in (*found.excluded, *private))

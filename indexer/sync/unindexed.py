@@ -70,7 +70,7 @@ def _lines_under(lines: list[str], blocks: list[Block], topics: set[str]) -> lis
     found: list[str] = []
     start = blocks[0].start_line - 1 if blocks else 0  # Not the file's title.
     for block in sorted(blocks, key=lambda block: block.end_line):
-        if block.topic in topics:
+        if block.topic in topics or block.former in topics:
             found += lines[start : block.end_line]
         start = block.end_line
     return found

@@ -57,12 +57,12 @@ class Warmth:
 
     def of_pointer(self, line: str) -> str:
         """The later of when an index line was added and when its topic was last hit."""
-        topic = follow(pointer_target(line), self._topics_in, lambda name: name if name in self._last_hits else None)
+        topic = follow(pointer_target(line), self._topics_in, lambda name: [name] if name in self._last_hits else [])
         return max(self.added(line), self._last_hits.get(topic or "", ""))
 
-    def _topics_in(self, path: str) -> set[str]:
+    def _topics_in(self, path: str) -> set[tuple[str, str]]:
         note = self._notes.get(posixpath.normpath(path))
-        return {block.topic for block in note.blocks} if note else set()
+        return {(block.former, block.topic) for block in note.blocks} if note else set()
 
     def of_topic(self, topic: str, lines: list[str]) -> str:
         """When a section was last added to or hit. One that only tells of days long past is colder than any other."""

@@ -1,0 +1,65 @@
+"""Carries what was stored under a heading's name over to the topics that its text now belongs to.
+
+In version 0.1 every H2 was a topic, and a section still changes its topic when it grows huge or its note gains a
+title. Decisions and counts are never rewritten for that, so clones and older versions go on sharing them.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from indexer.config.decisions import DEMOTE, DISMISS, HIDE, MERGE, MUTE, PIN, PROMOTE, UNMUTE, Decision
+
+_MILDEST_FIRST = (DEMOTE, MERGE, HIDE)
+
+
+class Lineage:
+    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
+        """Take each block's former name, which is empty if that is its topic's, and its topic."""
+        self.origins: dict[str, set[str]] = defaultdict(set)  # By topic, the names that its text has gone by.
+        self.heirs: dict[str, set[str]] = defaultdict(set)  # By former name, the other topics that have its text.
+        for former, topic in set(pairs):
+            self.origins[topic].add(former or topic)
+            if former:
+                self.heirs[former].add(topic)
+        self.origins, self.heirs = dict(self.origins), dict(self.heirs)
+
+    def present(self, name: str) -> list[str]:
+        """The topic of this name if there is one, and else its heirs."""
+        return [name] if name in self.origins else sorted(self.heirs.get(name, ()))
+
+    def carried(self, decisions: tuple[Decision, ...]) -> tuple[Decision, ...]:
+        """The decisions, made for the heirs too. A topic is pruned only if all that it is made of was."""
+        return tuple(self._carry(decisions)) if self.heirs else decisions
+
+    def _carry(self, decisions: tuple[Decision, ...]) -> Iterator[Decision]:
+        pruned: dict[str, Decision] = {}
+        for decision in map(self._with_present_target, decisions):
+            name, heirs = decision.topic, sorted(self.heirs.get(decision.topic, ()))
+            if decision.action in (MUTE, UNMUTE, DISMISS):  # Those find their own text.
+                yield decision
+                continue
+            if name in self.origins or not heirs:
+                yield decision
+            if decision.action in (PROMOTE, PIN):
+                pruned.pop(name, None)
+            elif decision.action in _MILDEST_FIRST:
+                pruned[name] = decision
+            for heir in heirs:
+                if decision.action not in _MILDEST_FIRST:
+                    yield decision._replace(topic=heir)
+                else:
+                    yield _inherited_prune(
+                        decision, heir, [pruned.get(origin) for origin in sorted(self.origins[heir])]
+                    )
+
+    def _with_present_target(self, decision: Decision) -> Decision:
+        targets = self.present(decision.detail) if decision.action == MERGE else []
+        return decision._replace(detail=targets[0]) if targets else decision
+
+
+def _inherited_prune(latest: Decision, heir: str, of_origins: list[Decision | None]) -> Decision:
+    prunes = [prune for prune in of_origins if prune and (prune.action, prune.detail) != (MERGE, heir)]
+    if len(prunes) < len(of_origins):
+        return Decision(latest.time, DISMISS, heir, words=latest.words)  # It does nothing but keep the words.
+    mildest = min(prunes, key=lambda prune: _MILDEST_FIRST.index(prune.action))
+    return mildest._replace(time=latest.time, topic=heir, words=latest.words)
