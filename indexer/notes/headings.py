@@ -10,23 +10,25 @@ from indexer.text.terms import fold
 
 
 def _phrases(spaced: str, unspaced: str) -> re.Pattern[str]:
-    """A pattern for any run of these words. They are folded: in lower case, unaccented and Simplified."""
-    words = sorted(f"{spaced} {_FILLERS}".split(), key=len, reverse=True)
-    chinese = sorted(f"{unspaced} {_CHINESE_FILLERS}".split(), key=len, reverse=True)
-    return re.compile(rf"(?:(?:{'|'.join(words)})s?\b *+|(?:{'|'.join(chinese)}) *+)++")
+    """A pattern for a run of these words and fillers. They are folded: in lower case, unaccented and Simplified."""
+
+    def any_of(spaced: str, unspaced: str) -> str:
+        words, chinese = (sorted(listed.split(), key=len, reverse=True) for listed in (spaced, unspaced))
+        return rf"(?:(?:{'|'.join(words)})s?\b *+|(?:{'|'.join(chinese)}) *+)"
+
+    word, filler = any_of(spaced, unspaced), any_of(_FILLERS, _CHINESE_FILLERS)
+    return re.compile(f"{filler}*+{word}(?:{word}|{filler})*+")
 
 
-_FILLERS = (
-    "and the a of for to my our s key main current important general additional further final quick more und et y"
-)
+_FILLERS = "and the a of for to my our s key main current important additional further final quick more und et y"
 _CHINESE_FILLERS = "与 和 及 的 重要 主要 目前 当前 相关 一般 最终"
 
 # The parts of any note, and the drawers for what fits nowhere.
 _SHAPE = """
     status background context overview summary introduction intro detail description conclusion result outcome finding
-    note misc miscellaneous other various random info information update reference appendix tl dr untitled
-    notizen notiz hintergrund zusammenfassung fazit ergebnis ergebnisse sonstiges stand
-    contexte resume statut resultat diver remarque nota contexto resumen estado conclusao resultado otro outro vario
+    note general misc miscellaneous other various random info information update reference appendix tl dr untitled
+    notizen notiz hintergrund zusammenfassung fazit ergebnis ergebnisse sonstiges
+    contexte statut resultat remarque nota contexto resumen estado conclusao resultado otro outro vario
 """
 _CHINESE_SHAPE = """
     状态 状况 现况 现状 背景 概述 概要 摘要 简介 总结 小结 细节 详情 说明 结论 结果
@@ -41,6 +43,7 @@ _KINDS = """
     decision decided made agreed discussion question issue problem option goal idea thought observation insight
     lesson learned learnt learning takeaway what happened we i did went well root cause fix fixe solution resolution
     symptom investigation analysis change file changed modified technical
+    stand resume divers
     heute aufgaben entscheidungen erledigt offen nachste schritte aujourd'hui tache faire hoy tarea pendiente
 """
 _CHINESE_KINDS = """
@@ -61,7 +64,10 @@ _WHEN = re.compile(
     rf"[~@]?(?<![\d:.])\d\d?[:：]\d\d(?::\d\d)?(?: ?(?i:[ap]m)\b)?{_ZONE}|\b\d\d? ?(?i:[ap]m)\b{_ZONE}"
     rf"|(?i:\b(?:{_MONTH})\.? \d\d?(?:st|nd|rd|th)?\b|\b\d\d? (?:{_MONTH})\b)|\d\d? ?月 ?\d\d? ?[日號号]"
 )
-_WEEKDAY = re.compile(rf"(?i:\b(?:{'|'.join(filter(str.isascii, WEEKDAYS))})\b)|(?:星期|[週周])[一二三四五六日天]")
+_WEEKDAY = re.compile(
+    rf"(?i:\b(?:{'|'.join(filter(str.isascii, WEEKDAYS))})\b)|(?:星期|[週周])[一二三四五六日天]"
+    r"|^(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b(?!\s\w)|(?<=[,(] |\W\()(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)\b(?!\s\w)"
+)
 _NUMBERING = re.compile(r"^(?:\d{1,2}[.)、](?!\d)|[一二三四五六七八九十]+、)")
 _INSTALMENT = re.compile(
     r"(?:(?<=\w) again|\W+(?:continued|cont'?d|cont|follow-?up|update|(?:part|day|round|run) \d+)|\s(?:#\d+|\(\d\))"

@@ -6,6 +6,7 @@ review frees stays free.
 
 from bisect import bisect_left
 from collections.abc import Callable
+from datetime import date
 from typing import NamedTuple
 
 from indexer.config.decisions import DEMOTE
@@ -84,8 +85,9 @@ class _Listing:
         def claim(topic: Topic) -> tuple[bool, int, float, float]:
             if topic.note.path == self._content_file:  # Further down the file is newer.
                 within_rank: tuple[float, float] = (-1, -position[topic])
-            elif topic.note.date:  # They are in order of date.
-                within_rank = (len(topic.paths) == 1 or is_bare_date(topic.name), position[topic])
+            elif topic.note.date:  # The newest, but a subject that came up again lasts longer than a mere day.
+                weeks = -1 if is_bare_date(topic.name) else 2 * min(len(topic.paths) - 1, 4)
+                within_rank = (-date.fromisoformat(topic.note.date).toordinal() - 7 * weeks, position[topic])
             else:  # A rough size, so that an edit seldom changes which notes have lines.
                 size = sum(len(block.text) for block in topic.blocks).bit_length()
                 within_rank = (topic.note.path.count("/") + 0.5 * (not topic.description), -size)

@@ -101,7 +101,7 @@ def test_what_claude_code_loads_itself_is_not_sent(tmp_path, private_home, how):
 def test_each_hosts_cap_is_kept_in_its_own_unit(adopt, root, host, unit):
     topics = "".join(f"## 倉庫{n}號\n\n存放茶葉與烏龍。\n\n" for n in range(400))
     pumps = "".join(f"## 水泵{n}\n\n水泵{n}號要上油。{'先關閥門再拆外殼。' * 330}\n\n" for n in range(5))
-    limits = "budget = 20000\nindex_chars = 40000\nindex_lines = 500\nblock_chars = 20000\nrecall = 'eager'"
+    limits = "budget = 20000\nindex_chars = 80000\nindex_lines = 500\nblock_chars = 20000\nrecall = 'eager'"
     ws = adopt({"memidx.toml": limits, FULL: topics + pumps})
     ws.set_topic("倉庫3號")
     opening = added_context(ws, host, payload(host, "SessionStart.startup", root))

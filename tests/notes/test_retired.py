@@ -92,4 +92,4 @@ def test_a_struck_word_of_a_heading_stays_struck_and_recalls_nothing(adopt, root
     ws = adopt({FULL: "## Deploy to ~~Heroku~~ Fly\n\nThe release command migrates the database first.\n"})
     assert ws.recall("what about Heroku?").text == ""
     assert "Deploy to ~~Heroku~~ Fly" in ws.recall("does the release command migrate?").text
-    assert "#deploy-to-heroku-fly" in read(root)
+    assert "[Deploy to ~~Heroku~~ Fly](" in read(root)

@@ -102,7 +102,7 @@ def test_hand_written_index_lines_are_aliases_and_not_listed_again(sample):
 @pytest.mark.parametrize("name", ["zh-hant-index-and-full"])
 def test_rows_of_a_keyword_table_are_aliases(sample):
     workspace = Workspace.init(sample)
-    assert "](MEMORY_FULL.md#五房租)" in read(sample) and "#一烘豆紀錄" not in read(sample)
+    assert "[五、房租](MEMORY_FULL.md)" in read(sample) and "[一、烘豆紀錄]" not in read(sample)
     assert "一爆後九十秒" in workspace.search("曲線")[0].text
     assert workspace.topic().topic == "冬季菜單"
 

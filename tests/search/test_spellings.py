@@ -104,7 +104,7 @@ def test_folders_and_file_names_say_what_a_note_is_about(adopt):
         }
     )
     assert ws.search("zenith contact")[0].text == "Ring Emil."
-    assert first_topics(ws, ["roof survey", "lisbon"]) == {"roof survey": "Visit", "lisbon": "Hotel"}
+    assert first_topics(ws, ["roof survey", "lisbon"]) == {"roof survey": "Visit", "lisbon": "Lisbon trip"}
 
 
 @pytest.mark.parametrize("mark", ["¯\\_(ツ)_/¯", "´", "¨ \u0301", "(´･ω･`)"])

@@ -22,7 +22,7 @@ def ws(adopt):
 
 @pytest.fixture
 def moved(ws, root):
-    append(root, "MEMORY.md", f"\n## Vault\n\n{TAPES}\n{sections(3, lines=8)}")
+    append(root, "MEMORY.md", f"\n## Vault\n\n{TAPES}- The vault is {'very ' * 60}deep.\n\n{sections(3, lines=8)}")
     ws.sync()
     assert copies(root, TAPES) == [0, 1]
     return ws

@@ -1,9 +1,14 @@
+import random
+import re
+
 import pytest
-from helpers import FIVE_TOPICS, FULL, edit, fits_budget, index_lines, read, tree
+from helpers import FIVE_TOPICS, FULL, append, edit, fits_budget, index_lines, read, tree, write
+
+from indexer.text.size import estimate_tokens
 
 
 def test_an_index_line_has_a_link_and_keywords(ws, root):
-    assert index_lines(root)[1].startswith("- [Ollama fallback](memory/MEMORY_FULL.md#ollama-fallback) — qwen, ")
+    assert index_lines(root)[1].startswith("- [Ollama fallback](memory/MEMORY_FULL.md) — qwen, ")
 
 
 def test_editing_one_topic_changes_one_line(ws, root):
@@ -15,29 +20,97 @@ def test_editing_one_topic_changes_one_line(ws, root):
     assert [new[:11] for old, new in zip(before, index_lines(root), strict=True) if old != new] == ["- [Backups]"]
 
 
-def test_300_chinese_topics_fit(adopt, root):
-    ws = adopt(
-        {
-            FULL: "# 記憶\n\n"
-            + "".join(f"## 第{n}號倉庫\n\n存放{chr(0x4E00 + n * 7)}字號的茶葉。\n\n" for n in range(300))
-        }
+def bullets(root):
+    return [line for line in index_lines(root) if line.startswith("- ")]
+
+
+def prose(seed, words=12):
+    """A sentence of invented words, which no other seed gives."""
+    chance = random.Random(seed)
+    return " ".join(
+        "".join(chance.choice(("ka", "lo", "mir", "ten", "zu", "bry")) for _ in range(4)) for _ in range(words)
     )
-    assert fits_budget(root) and "個主題未列出" in index_lines(root)[-1]
-    listed = sum(line.count("號倉庫]") or line.count("號倉庫") for line in index_lines(root))
-    assert index_lines(root)[-1].startswith(f"另有 {300 - listed} ")
-    assert ws.search("第299號倉庫")[0].topic == "第299號倉庫"
 
 
-def test_daily_notes_roll_up_by_month_before_curated_topics_do(adopt, root):
-    days = {
-        f"memory/2026-{m:02}-{d:02}.md": f"## Job {m}-{d}\n\nMended gadget{m}x{d}.\n"
-        for m in range(1, 10)
-        for d in range(1, 29)
+def days(count, per_month=28):
+    return [f"2026-{1 + n // per_month:02}-{1 + n % per_month:02}" for n in range(count)]
+
+
+CROWDS = {
+    "sections": {FULL: "".join(f"## Shed {prose(n, 1)}\n\n{prose(-n - 1)}.\n\n" for n in range(80))},
+    "chinese": {FULL: "".join(f"## 第{n}號倉庫\n\n存放{chr(0x4E00 + n * 7)}字號的茶葉。\n\n" for n in range(300))},
+    "folders": {f"memory/f{n % 9}/sub/{prose(n, 1)}-{n}.md": f"# Crate {n}\n\n{prose(-n - 1)}.\n" for n in range(90)},
+    "days": {f"memory/{day}.md": f"## About {prose(day, 1)}\n\n{prose(day + '.')}.\n" for day in days(200)},
+    "long titles": {
+        f"memory/{prose(n, 5).replace(' ', '-')}.md": f"# {prose(n, 5)}\n\n{prose(-n - 1)}.\n" for n in range(30)
+    },
+}
+
+
+@pytest.mark.parametrize("crowd", CROWDS)
+def test_the_index_adds_at_most_600_tokens_at_25_a_line_and_accounts_for_every_topic(adopt, root, crowd):
+    ws = adopt(CROWDS[crowd])
+    assert 450 < estimate_tokens(read(root)) <= 600
+    assert sum(map(estimate_tokens, bullets(root))) <= 25 * len(bullets(root))
+    counts = [re.match(r"- [^\[—]*[(（](\d+)[)）]", line) for line in bullets(root)]
+    assert sum(int(count[1]) if count else 1 for count in counts) == ws.status().topics
+
+
+def test_curated_topics_get_lines_before_daily_notes_which_roll_up_by_month(adopt, root):
+    adopt({FULL: FIVE_TOPICS, **CROWDS["days"]})
+    assert [line.partition("](")[2][: len(FULL)] for line in bullets(root)[:5]] == [FULL] * 5
+    assert "(memory/2026-08-04.md)" in read(root) and "(memory/2026-01-01.md)" not in read(root)
+    assert re.search(r"^- Notes of 2026-01–2026-04 \(\d+\) — About ", read(root), re.MULTILINE)
+
+
+def test_a_pin_gets_a_line_whatever_its_age(adopt, root):
+    ws = adopt(CROWDS["days"])
+    ws.pin(f"About {prose('2026-01-01', 1)}")
+    assert "(memory/2026-01-01.md)" in read(root)
+
+
+def test_runs_of_a_job_are_one_line_but_a_subject_of_several_days_keeps_its_own(adopt, root):
+    files = {
+        f"memory/{day}.md": f"## Disk check {n:x}{n}f (03:0{n})\n\nAll {n + 4} volumes are healthy, nothing to do.\n\n"
+        f"## Kitchen\n\n{prose(day)}.\n"
+        for n, day in enumerate(days(6))
     }
-    adopt({FULL: FIVE_TOPICS, **days})
-    text = read(root)
-    assert fits_budget(root) and "[Backups](" in text and "[Job 9-28](" in text
-    assert "- Notes of 2026-01 (28)" in text and "[Job 1-1](" not in text
+    adopt(files)
+    kitchen, jobs = bullets(root)
+    assert kitchen.startswith("- [Kitchen](memory/2026-01-06.md) (+5 more) — ")
+    assert jobs == "- Repeated logs (6) — Disk check"
+
+
+def test_a_word_of_every_topic_is_on_no_line(adopt, root):
+    adopt({FULL: "".join(f"## Part {n}\n\nIPC, IPC and more IPC for {prose(n, 3)}.\n\n" for n in range(7))})
+    assert "IPC" not in read(root) and all(len(line.split(", ")) == 3 for line in bullets(root))
+
+
+def test_a_description_is_shown_whole_and_imports_nothing(adopt, root):
+    said = "Why the nightly export skips Tuesdays, and who to ask at @ops/export.md"
+    adopt({"memory/a.md": f"---\nname: Export\ndescription: {said}\n---\nZorblax runs it.\n"})
+    assert bullets(root) == ["- [Export](memory/a.md) — " + said.replace("@", "\\@")]
+
+
+def test_a_line_that_is_only_a_path_is_cleared_like_any_other(adopt, root):
+    path = "memory/notes/custody-hearing-with-the-county-family-court-in-spring.md"
+    text = (
+        "# Custody hearing with the county family court in spring\n\nQuillfeather wants statements, payslips, rotas.\n"
+    )
+    ws = adopt({path: text, FULL: FIVE_TOPICS})
+    assert f"- {path} — Quillfeather" in read(root)
+    write(root, {path: f"---\nprivate: true\n---\n{text}"})
+    ws.sync()
+    assert "custody" not in read(root)
+
+
+def test_a_line_that_a_review_frees_stays_free(adopt, root):
+    ws = adopt(CROWDS["sections"])
+    before = bullets(root)
+    name = before[0][3:].partition("]")[0]
+    append(root, "memidx.toml", f'review."2026-01-01T00:00:00Z 00aaaa" = {{ action = "hide", topic = "{name}" }}\n')
+    ws.sync()
+    assert bullets(root) == before[1:]
 
 
 def test_10000_blocks_end_inside_the_budget(adopt, root):
@@ -58,8 +131,8 @@ def test_the_index_is_written_in_the_users_script(adopt, root, text, intro):
     assert index_lines(root)[0].startswith(intro)
 
 
-def test_a_description_gives_keywords_and_a_password_never_does(adopt, root):
-    note = "---\ndescription: Pipeline bugs live in Linear\n---\nReference K7QX2M.\nThe password, as ever, zorblax.\n"
+def test_a_password_is_never_a_keyword(adopt, root):
+    note = "---\ntags: Pipeline\n---\nReference K7QX2M.\nThe password, as ever, zorblax.\n"
     adopt({"memory/a.md": note})
     assert "Pipeline" in read(root) and "K7QX2M" not in read(root) and "zorblax" not in read(root)
 
