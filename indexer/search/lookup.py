@@ -103,7 +103,7 @@ def _refuse_unseen_entry(view: View, name: str) -> None:
 
 
 def _linked_to(view: View, link: str) -> list[Hit]:
-    """The blocks that a link from the index leads to, such as memory/MEMORY_FULL.md#backups."""
+    """The blocks that a link leads to, such as memory/MEMORY_FULL.md#backups."""
     from urllib.parse import unquote
 
     path, _, anchor = unquote(link).removeprefix("./").partition("#")
