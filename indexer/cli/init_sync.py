@@ -55,7 +55,9 @@ def _init_lines(report: "InitReport") -> Iterator[str]:
         yield f"Not indexed (add to `include` in memidx.toml if wanted): {', '.join(report.left_out)}"
     if report.lines:
         searchable = "" if report.lines_searchable is None else f", {report.lines_searchable:,} searchable"
-        yield f"Of the {count(report.lines, 'line')} written in MEMORY.md: {report.lines_kept:,} kept{searchable}."
+        kept = f"{report.lines_kept:,} kept"
+        where = ", counting those that move" if report.moves else ""
+        yield f"Of the {count(report.lines, 'line')} written in MEMORY.md{where}: {kept}{searchable}."
     if report.topics is not None and report.blocks is not None:
         yield f"Indexed {count(report.topics, 'topic')} in {count(report.blocks, 'block')}."
     assert report.cost is not None

@@ -60,8 +60,12 @@ _LONGEST_CHINESE_NAME = 3
 
 _MONTH = "|".join([*MONTHS, *SHORT_MONTHS])
 _ZONE = r"(?: ?(?:UTC|GMT)(?:[+-]\d+)?| (?:[A-Z]{1,2}[SDE]T|[A-Z]T)\b)?"
+_TIME = rf"(?<![\d:.])\d\d?[:：]\d\d(?::\d\d)?(?: ?(?i:[ap]m)\b)?{_ZONE}"
+# A time stands first, last or apart. "John 3:16" and "16:10 screens" in mid-sentence are none.
+_PLACE_OF_A_TIME = r"(?<![^\W\d] )|(?<=\bat )|(?=\d\d[:：]\d\d[\d:]*(?:\W*$| ?[A-Z]{2,4}\b))|(?=[\d:]+ ?(?i:[ap]m)\b)"
 _WHEN = re.compile(
-    rf"[~@]?(?<![\d:.])\d\d?[:：]\d\d(?::\d\d)?(?: ?(?i:[ap]m)\b)?{_ZONE}|\b\d\d? ?(?i:[ap]m)\b{_ZONE}"
+    rf"(?:{_PLACE_OF_A_TIME})[~@]?{_TIME}"
+    rf"|\b\d\d? ?(?i:[ap]m)\b{_ZONE}"
     rf"|(?i:\b(?:{_MONTH})\.? \d\d?(?:st|nd|rd|th)?\b|\b\d\d? (?:{_MONTH})\b)|\d\d? ?月 ?\d\d? ?[日號号]"
 )
 _WEEKDAY = re.compile(
@@ -70,7 +74,7 @@ _WEEKDAY = re.compile(
 )
 _NUMBERING = re.compile(r"^(?:\d{1,2}[.)、](?!\d)|[一二三四五六七八九十]+、)")
 _INSTALMENT = re.compile(
-    r"(?:(?<=\w) again|\W+(?:continued|cont'?d|cont|follow-?up|update|(?:part|day|round|run) \d+)|\s(?:#\d+|\(\d\))"
+    r"(?:(?<=\w) again|\W+(?:continued|cont'?d|cont|follow-?up|update|(?:part|day|round|run) \d+)|\s\(\d\)"
     r"|\W*[後后][續续]|\W+[續续])\W*$",
     re.IGNORECASE,
 )
@@ -105,7 +109,7 @@ def is_shape(heading: str) -> bool:
 def is_about_any_day(heading: str) -> bool:
     """Whether a heading in a dated note names no subject."""
     words = _folded(_WEEKDAY.sub("", subject_of(heading)))
-    is_numbered_thing = re.search(r"\d{2}|\d\W\d", subject_of(heading))  # Such as "Issue 412".
+    is_numbered_thing = re.search(r"\d{2}|[\d#]\W?\d|(?i:issue|task) \d", subject_of(heading))  # Such as "Issue 412".
     return not words or is_bare_date(heading) or (not is_numbered_thing and bool(_DAY_HEADING.fullmatch(words)))
 
 
@@ -122,4 +126,6 @@ def _has_at_most_a_name(words: str) -> bool:
     if len(telling) != 1:
         return not telling
     (word,) = telling
-    return word.endswith("'s") or len(words.split()) > 1 or (not word.isascii() and len(word) <= _LONGEST_CHINESE_NAME)
+    if not word.isascii():
+        return len(word) <= _LONGEST_CHINESE_NAME
+    return word.endswith("'s") or bool(re.search(r"\b(?:log|notes)\b", words))

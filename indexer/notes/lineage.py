@@ -4,24 +4,36 @@ In version 0.1 every H2 was a topic, and a section still changes its topic when 
 title. Decisions and counts are never rewritten for that, so clones and older versions go on sharing them.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from indexer import clock
 from indexer.config.decisions import DEMOTE, DISMISS, HIDE, MERGE, MUTE, PIN, PROMOTE, UNMUTE, Decision
+from indexer.notes.model import BETWEEN_HEADINGS, find_date
 
 _MILDEST_FIRST = (DEMOTE, MERGE, HIDE)
 
 
 class Lineage:
-    def __init__(self, pairs: Iterable[tuple[str, str]]) -> None:
-        """Take each block's former name, which is empty if that is its topic's, and its topic."""
-        self.origins: dict[str, set[str]] = defaultdict(set)  # By topic, the names that its text has gone by.
-        self.heirs: dict[str, set[str]] = defaultdict(set)  # By former name, the other topics that have its text.
-        for former, topic in set(pairs):
-            self.origins[topic].add(former or topic)
+    def __init__(self, blocks: Iterable[tuple[str, str, str]]) -> None:
+        """Take each block's former name, which is empty if that is its topic's, its topic and its path."""
+        self.origins: dict[str, set[str]] = {}  # By topic, the names that its text has gone by.
+        self.heirs: dict[str, set[str]] = {}  # By former name, the other topics that have its text.
+        self._paths: dict[tuple[str, str], list[str]] = {}
+        for former, topic, path in set(blocks):
+            self.origins.setdefault(topic, set()).add(former or topic)
             if former:
-                self.heirs[former].add(topic)
-        self.origins, self.heirs = dict(self.origins), dict(self.heirs)
+                self.heirs.setdefault(former, set()).add(topic)
+                self._paths.setdefault((former, topic), []).append(path)
+
+    def parts_of(self, topic: str) -> set[str]:
+        """The topics that were split off one because it grew huge."""
+        return {heir for heir in self.heirs.get(topic, ()) if heir.startswith(topic + BETWEEN_HEADINGS)}
+
+    def _heirs_of(self, decision: Decision) -> list[str]:
+        """The other topics that a decision was about. A later note that merely has the same heading is none."""
+        name = decision.topic
+        heirs = self.parts_of(name) if name in self.origins else self.heirs.get(name, ())
+        return sorted(heir for heir in heirs if min(map(_earliest_time, self._paths[name, heir])) <= decision.time)
 
     def present(self, name: str) -> list[str]:
         """The topic of this name if there is one, and else its heirs."""
@@ -34,7 +46,7 @@ class Lineage:
     def _carry(self, decisions: tuple[Decision, ...]) -> Iterator[Decision]:
         pruned: dict[str, Decision] = {}
         for decision in map(self._with_present_target, decisions):
-            name, heirs = decision.topic, sorted(self.heirs.get(decision.topic, ()))
+            name, heirs = decision.topic, self._heirs_of(decision)
             if decision.action in (MUTE, UNMUTE, DISMISS):  # Those find their own text.
                 yield decision
                 continue
@@ -55,6 +67,12 @@ class Lineage:
     def _with_present_target(self, decision: Decision) -> Decision:
         targets = self.present(decision.detail) if decision.action == MERGE else []
         return decision._replace(detail=targets[0]) if targets else decision
+
+
+def _earliest_time(path: str) -> str:
+    """When a note can first have been written, in any time zone. Empty if its name has no date."""
+    day = find_date(path)
+    return clock.stamp(clock.seconds(day) - 86400) if day else ""
 
 
 def _inherited_prune(latest: Decision, heir: str, of_origins: list[Decision | None]) -> Decision:

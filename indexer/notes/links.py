@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterator
 from urllib.parse import quote, unquote
 
+from indexer.notes.model import BETWEEN_HEADINGS
 from indexer.notes.outline import find_verbatim
 from indexer.notes.units import CODE, units
 
@@ -70,24 +71,41 @@ def linked_notes(lines: list[str]) -> Iterator[tuple[int, str]]:
                 yield number, unquote(link[1].partition("#")[0])
 
 
-def follow(
-    target: str, topics_in: Callable[[str], Collection[tuple[str, str]]], called: Callable[[str], list[str]]
-) -> str | None:
-    """The topic that a pointer means, if it means exactly one. `topics_in` gives a file's former names and topics."""
-    if target.startswith("|"):
-        for cell in reversed(target[1:].split("|")):
-            if len(named := called(cell.strip(" *`"))) == 1:
-                return named[0]
-        return None
-    path, _, anchor = target.partition("#")
-    pairs = sorted(topics_in(posixpath.normpath(path)))
-    wanted = (slug(anchor[1:]),) if anchor.startswith("|") else (anchor.lower(), re.sub(r"-\d+$", "", anchor.lower()))
-    for former, topic in pairs if anchor else ():
-        if any(name and slug(name) in wanted for name in (topic, topic.rpartition(" › ")[2], former)):
-            return topic
-    topics = {topic for _, topic in pairs}
-    is_about_a_heading = posixpath.basename(path) == "MEMORY_FULL.md" and anchor and not anchor.startswith("|")
-    return topics.pop() if len(topics) == 1 and not is_about_a_heading else None
+class Follower:
+    """Finds the topics that pointers mean."""
+
+    def __init__(
+        self, topics_in: Callable[[str], Collection[tuple[str, str]]], called: Callable[[str], list[str]]
+    ) -> None:
+        """`topics_in` gives the former names and topics of a file's blocks, and `called` the topics of a name."""
+        self._topics_in, self._called = topics_in, called
+        self._by_slug: dict[str, tuple[dict[str, str], set[str]]] = {}
+
+    def follow(self, target: str) -> str | None:
+        """The topic that a pointer means, if it means exactly one."""
+        if target.startswith("|"):
+            for cell in reversed(target[1:].split("|")):
+                if len(named := self._called(cell.strip(" *`"))) == 1:
+                    return named[0]
+            return None
+        path, _, anchor = target.partition("#")
+        by_slug, topics = self._in_file(posixpath.normpath(path))
+        is_link_text = anchor.startswith("|")
+        for wanted in (slug(anchor[1:]),) if is_link_text else (anchor.lower(), re.sub(r"-\d+$", "", anchor.lower())):
+            if wanted and wanted in by_slug:
+                return by_slug[wanted]
+        is_about_a_heading = posixpath.basename(path) == "MEMORY_FULL.md" and anchor and not is_link_text
+        return next(iter(topics)) if len(topics) == 1 and not is_about_a_heading else None
+
+    def _in_file(self, path: str) -> tuple[dict[str, str], set[str]]:
+        """A file's topics by each anchor that leads to one, and all of them."""
+        if path not in self._by_slug:
+            pairs, by_slug = sorted(self._topics_in(path)), dict[str, str]()
+            for former, topic in pairs:
+                for name in (topic, topic.rpartition(BETWEEN_HEADINGS)[2], former):
+                    by_slug.setdefault(slug(name), topic)
+            self._by_slug[path] = by_slug, {topic for _, topic in pairs}
+        return self._by_slug[path]
 
 
 def rebase(lines: list[str], source: str, destination: str) -> list[str]:

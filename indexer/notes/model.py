@@ -20,6 +20,8 @@ RETIRED = "retired"  # An entry that no longer holds. Only its id finds it.
 
 CONTENT_KINDS = (WRITTEN, PROMOTED)  # Only these make a topic worth listing and counting.
 
+BETWEEN_HEADINGS = " › "
+
 _YEAR_FIRST = re.compile(
     r"(?<!\d)((?:19|20)\d\d)(?:(?:[-_./]| ?年 ?)(\d\d?)(?:[-_./]| ?月 ?)(\d\d?)|(\d\d)(\d\d))(?!\d)"
 )

@@ -12,9 +12,9 @@ from indexer.errors import NewerFormat
 from indexer.notes import host_text, region, retired, topics
 from indexer.notes.cutting import Passage, cut
 from indexer.notes.front_matter import FrontMatter, read_front_matter
-from indexer.notes.headings import is_diary_title
 from indexer.notes.layout import INDEX_FILE, is_content_file
 from indexer.notes.model import (
+    BETWEEN_HEADINGS,
     LABEL,
     MACHINE,
     PROMOTED,
@@ -72,7 +72,7 @@ def visible_lines(text: str, header: FrontMatter, is_index: bool) -> list[str]:
 
 def _looks_generated(line: str) -> bool:
     """Whether a line in an edited region looks like ours. Until a sync sorts the region out, the rest is searchable."""
-    return region.is_marker(line) or bool(_GENERATED_LINE.fullmatch(line))
+    return region.is_marker(line) or bool(_GENERATED_LINE.fullmatch(line)) or region.rolled_up_names(line) is not None
 
 
 def parse_note(
@@ -96,7 +96,7 @@ def parse_note(
     stem = posixpath.splitext(posixpath.basename(path))[0]
     stated_name = name_of(header.values.get("name") or header.values.get("title", "")) or title
     written_name = stated_name or name_of(stem) or "?"
-    other = phrases(language)["other_notes"] if is_diary_title(written_name) else written_name
+    other = phrases(language)["other_notes"]
     if is_memory_file:
         note.name, homes = written_name, topics.homes_in_memory_file(placed, lines, written_name, other)
     elif path_date:
@@ -167,7 +167,7 @@ def _names(home: Home, heading: str, described: list[str]) -> tuple[str, str, st
     context = [
         words for words in dict.fromkeys(["" if is_said else former, *described]) if words not in ("", home.topic)
     ]
-    return home.topic, topics.BETWEEN_HEADINGS.join(home.subheadings), " ".join(context)[:500], former
+    return home.topic, BETWEEN_HEADINGS.join(home.subheadings), " ".join(context)[:500], former
 
 
 def _describing(path: str, name: str, title: str, header: FrontMatter) -> list[str]:

@@ -12,6 +12,7 @@ INDEX, SUMMARY = "", "topic:"  # What each region puts between "memidx:" and "be
 
 _MARKER = re.compile(r"\s*<!--\s*memidx:(?P<name>topic:|)(?:(?P<begin>begin)|end\s*+(?P<checksum>\w*))\s*-->\s*")
 _BULLET = re.compile(r"[-*+](?:\s|$)")
+_ROLL_UP = re.compile(r"- (?:[^\[—][^—]{0,300}?[(（]\d+[)）](?: — |$)|(?:Also|其他): )(.*)")
 _WITHIN_A_WORD = re.compile(r"\w-\n|[\u3000-\u9fff\uff00-\uffef]\n[\u3000-\u9fff\uff00-\uffef]")
 
 
@@ -74,6 +75,12 @@ def wrap(name: str, lines: list[str]) -> list[str]:
 
 def is_marker(line: str) -> bool:
     return "memidx:" in line and bool(_MARKER.fullmatch(line))
+
+
+def rolled_up_names(line: str) -> list[str] | None:
+    """The names on a line that looks like one of ours for several topics, which has no links. None for any other."""
+    found = _ROLL_UP.fullmatch(line)
+    return [name.replace("\\", "").removesuffix("…") for name in found[1].split(", ")] if found else None
 
 
 def find_regions(lines: list[str]) -> list[Region]:

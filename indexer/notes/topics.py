@@ -9,16 +9,14 @@ from typing import NamedTuple
 from indexer.notes import host_text
 from indexer.notes.cutting import Passage
 from indexer.notes.headings import is_about_any_day, is_diary_title, is_shape, subject_of
-from indexer.notes.model import WRITTEN, is_bare_date
+from indexer.notes.model import BETWEEN_HEADINGS, WRITTEN, is_bare_date
 from indexer.notes.outline import Placed, name_of
 from indexer.text import function_words
 from indexer.text.size import width
 from indexer.text.terms import count_terms
 
-BETWEEN_HEADINGS = " › "
-
-_HUGE = 8000  # Width from which a section is split at its subheadings.
-_LONG_RUN = 15  # Bullets, after those in the first passage of their section.
+_HUGE = 5000  # Width from which a section is split at its subheadings.
+_LONG_RUN = 24  # Bullets in a section.
 _RELATED = 0.1  # The share of a run's bullets that must have a word of their heading.
 _BULLETS_READ = 100
 _BULLET = re.compile(r"^[-*+] .*", re.MULTILINE)
@@ -141,14 +139,15 @@ def strays(home: Home, passages: list[Passage]) -> set[int]:
     Agents append to the end of a file, under whichever heading is last. The first passage is taken to be its own.
     """
     later = [passage for passage in passages[1:] if passage.kind == WRITTEN and not passage.record]
-    headings = " ".join((home.topic, *home.subheadings))
-    if not later or _COLLECTION.search(headings) or is_bare_date(home.topic):
+    if not later or home.subheadings or BETWEEN_HEADINGS in home.topic:  # Who divides a section, files things.
+        return set()
+    if _COLLECTION.search(home.topic) or is_bare_date(home.topic):
         return set()
     bullets = {passage.start: _BULLET.findall(passage.text) for passage in later}
     lists = {p.start: bullets[p.start] for p in later if 2 * sum(map(len, bullets[p.start])) > len(p.text)}
-    if sum(map(len, lists.values())) < _LONG_RUN:
+    if len(_BULLET.findall(passages[0].text)) + sum(map(len, lists.values())) < _LONG_RUN:
         return set()
-    subject = {term for term in count_terms(headings)[0] if len(term) > 1 and term not in function_words.ENGLISH}
+    subject = {term for term in count_terms(home.topic)[0] if len(term) > 1 and term not in function_words.ENGLISH}
     sample = [bullet for found in lists.values() for bullet in found][:_BULLETS_READ]
     related = sum(not subject.isdisjoint(count_terms(bullet)[0]) for bullet in sample)
     return set(lists) if subject and related < _RELATED * len(sample) else set()

@@ -103,7 +103,7 @@ class Ledger:
         def heirs_of(name: str) -> list[str]:
             split_off = self.view.lineage.heirs.get(name, set())
             # A part that is added to a section long after that was split starts afresh.
-            is_just_split = split_off.isdisjoint(counted)
+            is_just_split = not any(heir in counted for heir in split_off)
             return [*self.view.present_names(name), *(split_off if is_just_split else ())]
 
         return heirs_of

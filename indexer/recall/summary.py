@@ -15,8 +15,13 @@ from indexer.text.terms import HAN, KANA
 _WIDEST = 200
 _FEWEST_WORDS = (4, 2)  # Of a good sentence, and of one that will do. Two Chinese characters count as one.
 _BLOCKS_READ = 6
-# A full stop after a title or an initial, or before a small letter, ends no sentence.
-_SENTENCE = re.compile(r".+?(?:(?<!\b[A-Z])(?<!\b[DM][rs])(?<!\bSt)(?<!\.[a-z])[.!?](?=\s+[^a-z]|$)|[。！？]|$)")
+_ABBREVIATIONS = "Dr Mr Mrs Ms St Prof vs approx ca cf incl Inc Ltd Co No Nr".split()
+_NO_ABBREVIATION = "".join(rf"(?<!\b{word})" for word in _ABBREVIATIONS)
+# A full stop after an abbreviation or an initial, or before a small letter, ends no sentence.
+_SENTENCE = re.compile(rf".+?(?:(?<!\b[A-Za-z]){_NO_ABBREVIATION}[.!?](?=\s+[^a-z]|$)|[。！？]|$)")
+_LEAD_IN = re.compile(
+    r"^here(?:['’]s| is| are)\b|\bas follows\b|\bthe following\b|\b(?:see|listed) below\b|^以下|如下", re.I
+)
 _TABLE_ROW = re.compile(r"^[ \t]*\|.*|^.* \| .* \| .*", re.MULTILINE)
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 _PATH_OR_CODE = re.compile(r"`[^`]*`|(?<![!-~])[!-~]*\w[./\\_]\w[!-~]*", re.ASCII)
@@ -39,7 +44,7 @@ def summary_of(view: View, topic: str) -> tuple[str, str]:
     header = _header_of(view, numbers[0]) if numbers else None
     if header is not None:
         described = _DESCRIPTION.search(view.document(header).text)
-        if described and width(described[1]) <= _WIDEST:
+        if described and _is_telling(described[1], min(_FEWEST_WORDS)):
             return one_line(described[1], _WIDEST), view.live[header].id
     sentences = [(one, number) for number in numbers for one in _sentences(view.document(number).text)]
     for fewest_words in _FEWEST_WORDS:
@@ -73,7 +78,7 @@ def _sentences(block: str) -> Iterator[str]:
 
 def _is_telling(sentence: str, fewest_words: int) -> bool:
     """Whether a sentence can stand alone: it has words besides paths and code, and leads into nothing."""
-    if width(sentence) > _WIDEST or sentence.endswith((":", "：", "?", "？", ",", "，")):
+    if width(sentence) > _WIDEST or sentence.endswith((":", "：", "?", "？", ",", "，")) or _LEAD_IN.search(sentence):
         return False
     return len(_WORD.findall(_PATH_OR_CODE.sub(" ", sentence))) >= fewest_words
 

@@ -41,7 +41,7 @@ def is_spared(context: ReviewContext, topic: str) -> bool:
     pinned = {context.view.catalog.renames.get(name, name) for name in context.decided.pinned}
     if topic in pinned or topic in context.current_topics or is_rules_heading(topic):
         return True
-    if any(context.view.lineage.origins[heir] == {topic} for heir in context.view.lineage.heirs.get(topic, ())):
+    if context.view.lineage.parts_of(topic):
         return True  # The decision would pass to the parts that were split off it.
     if any(map(context.must_stay, context.handwritten_lines.get(topic, ()))):
         return True

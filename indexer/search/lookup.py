@@ -1,6 +1,7 @@
 """Search by words, and look-up by id or topic."""
 
 import os
+import re
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
@@ -14,6 +15,7 @@ from indexer.search.question import question_terms
 from indexer.search.recency import later_first
 from indexer.search.view import View, loose_name
 
+_MOST_LISTED = 60
 _SHORTEST_ID = 4
 _TOPICS_IN_A_READ = 3  # Reading a file of many topics says nothing about which was wanted.
 
@@ -74,11 +76,20 @@ def show(view: View, name: str) -> list[Hit]:
         matches = [topic for topic in topics if loose_name(name) in loose_name(topic)]
         if len(matches) > 1:
             raise MemidxError(f"{name!r} is part of several topics: {', '.join(matches[:8])}. Name one in full.")
+    if not matches and (inside := _topics_rolled_up_as(view, name)):
+        raise MemidxError(f"{name!r} holds several topics: {', '.join(inside[:_MOST_LISTED])}. Name one of them.")
     if not matches:
         raise MemidxError(f"No block or topic is called {name!r}.{suggestion(view, name)} Try `memidx search`.")
     # A section that was split is still shown whole.
     numbers = (n for n, row in view.live.items() if row.topic in matches or row.former in matches)
     return _in_file_order(view, numbers)
+
+
+def _topics_rolled_up_as(view: View, name: str) -> list[str]:
+    """The topics in a folder or of a month, as the index names those."""
+    folder, month = name.removeprefix("./").rstrip("/") + "/", re.search(r"\d{4}-\d\d", name)
+    rows = (view.live[numbers[0]] for numbers in view.by_topic.values())
+    return sorted(row.topic for row in rows if row.path.startswith(folder) or (month and row.date[:7] == month[0]))
 
 
 def _in_file_order(view: View, numbers: Iterable[int]) -> list[Hit]:

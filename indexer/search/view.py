@@ -139,7 +139,7 @@ class View:
 
     @cached_property
     def lineage(self) -> Lineage:
-        return Lineage((row.former, row.topic) for row in self.live.values() if row.kind in CONTENT_KINDS)
+        return Lineage((row.former, row.topic, row.path) for row in self.live.values() if row.kind in CONTENT_KINDS)
 
     def decided(self, decisions: tuple[Decision, ...]) -> Decided:
         """What decisions add up to for the topics as they are now."""
@@ -214,17 +214,14 @@ class View:
         lines = {number: row.target for number, row in self.live.items() if row.kind == POINTER}
         if not lines:
             return {}
-        from indexer.notes.links import follow
+        from indexer.notes.links import Follower
 
         in_file = defaultdict(set)
         for row in self.live.values():
             if row.kind in CONTENT_KINDS:
                 in_file[row.path].add((row.former, row.topic))
-        return {
-            number: topic
-            for number in sorted(lines, key=self.tie_break)
-            if (topic := follow(lines[number], in_file.__getitem__, self.topics_called))
-        }
+        follow = Follower(in_file.__getitem__, self.topics_called).follow
+        return {number: topic for number in sorted(lines, key=self.tie_break) if (topic := follow(lines[number]))}
 
     @cached_property
     def _scales(self) -> tuple[list[float], list[float], list[float]]:

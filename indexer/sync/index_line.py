@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from indexer.notes import links
+from indexer.notes.headings import is_shape
 from indexer.sync.listed_topics import Topic
 from indexer.text.size import estimate_tokens, width
 
@@ -47,7 +48,8 @@ def own_line(topic: Topic, keywords: list[str], fit: Fit, more_notes: str) -> tu
     head = f"- [{shown(topic.name)}]({links.href(topic.note.path)}){count}"
     said = [shown(topic.description.replace("`", ""), fit.description_width)] if topic.description else keywords
     fewest = sum(width(topic.name) <= widest for widest in _WIDEST_NAME_FOR_A_WORD)
-    if estimate_tokens(joined(head, said[:_WORDS_WORTH_A_NAME])) > fit.tokens and _path_says_name(topic):
+    is_crowded = estimate_tokens(joined(head, said[:_WORDS_WORTH_A_NAME])) > fit.tokens
+    if (is_crowded or is_shape(topic.name)) and _path_says_name(topic):
         head, fewest = f"- {topic.note.path}{count}", 2
     while len(said) > fewest and not topic.description and estimate_tokens(joined(head, said)) > fit.tokens:
         said = said[:-1]

@@ -9,7 +9,7 @@ from indexer.sync.listed_topics import DAILY, Topic
 _FEWEST_RUNS = 3
 _RUNS_READ, _CHARS_READ = 7, 600
 _ALIKE = 0.6  # The share of the runs' words that most of the runs have.
-_WITH_A_DIGIT = re.compile(r"[!-~]{0,40}\d[!-~]*")
+_WITH_A_DIGIT = re.compile(r"（?第 ?\d+ ?\w）?|[!-~]{0,40}\d[!-~]*")
 _WORD = re.compile(r"[a-z]{2,}|[^\W\d_a-z]")
 
 

@@ -6,8 +6,7 @@ from itertools import filterfalse
 
 from indexer.notes.headings import is_about_any_day
 from indexer.notes.host_text import prose
-from indexer.notes.model import short_hash
-from indexer.notes.topics import BETWEEN_HEADINGS
+from indexer.notes.model import BETWEEN_HEADINGS, short_hash
 from indexer.sync.listed_topics import Topic
 from indexer.text.chinese import simplify
 from indexer.text.terms import fold
@@ -70,6 +69,7 @@ class Keywords:
 
 
 def _key(word: str) -> str:
+    """Equal for a word and its plural. The stemmer would be exact, but a sync that changes nothing need not load it."""
     return word.lower().removesuffix("s") if word.isascii() else simplify(fold(word))
 
 

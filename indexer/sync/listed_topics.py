@@ -72,19 +72,19 @@ def _pointed_to(index: Note, in_file: dict[str, set[tuple[str, str]]]) -> set[st
     targets = [block.target for block in index.blocks if block.kind == POINTER]
     if not targets:
         return set()
-    lineage = Lineage(pair for pairs in in_file.values() for pair in pairs)
+    lineage = Lineage((*pair, "") for pairs in in_file.values() for pair in pairs)
     by_loose_name = {loose_name(name): name for name in (*sorted(lineage.heirs), *sorted(lineage.origins))}
 
     def called(name: str) -> list[str]:
         return lineage.present(name) or lineage.present(by_loose_name.get(loose_name(name), ""))
 
-    return {links.follow(target, lambda path: in_file.get(path, ()), called) for target in targets}
+    return set(map(links.Follower(lambda path: in_file.get(path, ()), called).follow, targets))
 
 
 def _take_up(decisions: tuple[Decision, ...], topics: list[Topic], notes: Collection[Note]) -> None:
     """Mark the topics with the decisions that are in force."""
-    blocks = (block for note in notes for block in note.blocks if block.kind in CONTENT_KINDS)
-    lineage = Lineage((block.former, block.topic) for block in blocks)
+    blocks = ((block, note.path) for note in notes for block in note.blocks if block.kind in CONTENT_KINDS)
+    lineage = Lineage((block.former, block.topic, path) for block, path in blocks)
     decisions = lineage.carried(decisions)
     in_force = decided(decisions)
     promoted = {decision.topic for decision in decisions if decision.action == PROMOTE} - in_force.pruned.keys()

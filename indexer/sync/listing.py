@@ -6,14 +6,13 @@ review frees stays free.
 
 from bisect import bisect_left
 from collections.abc import Callable
-from datetime import date
 from typing import NamedTuple
 
 from indexer.config.decisions import DEMOTE
 from indexer.config.settings import Settings
 from indexer.config.templates import phrases
 from indexer.notes.layout import Layout
-from indexer.notes.model import is_bare_date
+from indexer.sync.claims_to_a_line import by_claim, empty_days
 from indexer.sync.index_line import Fit, joined, own_line, shown
 from indexer.sync.job_logs import job_logs
 from indexer.sync.line_words import Keywords
@@ -59,52 +58,39 @@ def index_lines(layout: Layout, topics: list[Topic], keywords: Keywords, room: R
 
 
 def _most(fewest: int, most: int, is_possible: Callable[[int], bool]) -> int:
-    """The largest number up to `most` that is possible, or else `fewest`."""
+    """The largest number up to `most` that is possible, or else `fewest`.
+
+    It halves the range, so where a larger number is possible and a smaller one is not, it may stop early.
+    """
     return fewest + bisect_left(range(fewest + 1, most + 1), True, key=lambda number: not is_possible(number))
 
 
 class _Listing:
     def __init__(self, layout: Layout, topics: list[Topic], keywords: Keywords, room: Room) -> None:
         self._content_file, self._words = layout.content_file, phrases(layout.settings.language)
-        self._topics, self._keywords, self._room = topics, keywords, room
+        self._topics, self._keywords = topics, keywords
         # What a review took from a hand-written line frees no generated one.
         laid_out = [topic for topic in topics if not topic.had_written_line]
         self._jobs = job_logs(laid_out)
-        self._by_claim = sorted(laid_out, key=self._claim(laid_out))
-        self._most_own = min(len(laid_out) - len(self._jobs), max(0, int(room.lines)))
-        self._pinned = min(sum(topic.rank == PINNED for topic in laid_out), self._most_own)
-        if self._pinned:  # The user asked for these lines, so they may take more than the usual tokens.
-            taken = estimate_tokens("\n".join(self._own_lines(self._pinned, _BESIDE_ROLL_UPS).values()))
-            self._room = room._replace(tokens=room.tokens + max(0, taken - _SHARE_OF_OWN_LINES * room.tokens))
-        self._most_own = min(self._most_own, int(self._room.tokens) // _FEWEST_TOKENS_A_LINE + self._pinned)
-
-    def _claim(self, topics: list[Topic]) -> Callable[[Topic], tuple[bool, int, float, float]]:
-        """The order in which topics get a line of their own."""
-        position = {topic: number for number, topic in enumerate(topics)}
-
-        def claim(topic: Topic) -> tuple[bool, int, float, float]:
-            if topic.note.path == self._content_file:  # Further down the file is newer.
-                within_rank: tuple[float, float] = (-1, -position[topic])
-            elif topic.note.date:  # The newest, but a subject that came up again lasts longer than a mere day.
-                weeks = -1 if is_bare_date(topic.name) else 2 * min(len(topic.paths) - 1, 4)
-                within_rank = (-date.fromisoformat(topic.note.date).toordinal() - 7 * weeks, position[topic])
-            else:  # A rough size, so that an edit seldom changes which notes have lines.
-                size = sum(len(block.text) for block in topic.blocks).bit_length()
-                within_rank = (topic.note.path.count("/") + 0.5 * (not topic.description), -size)
-            return topic in self._jobs, topic.rank, *within_rank
-
-        return claim
+        always_rolled_up = empty_days(laid_out) | self._jobs.keys()
+        self._by_claim = by_claim(laid_out, layout.content_file, always_rolled_up)
+        self._deserving = len(laid_out) - len(always_rolled_up)
+        most_lines = min(self._deserving, max(0, int(room.lines)))
+        self._pinned = min(sum(topic.rank == PINNED for topic in laid_out), most_lines)
+        # The user asked for these lines, so they may take more than the usual tokens.
+        for_pins = estimate_tokens("\n".join(self._own_lines(self._pinned, _BESIDE_ROLL_UPS).values()))
+        self._room = room._replace(tokens=room.tokens + max(0, for_pins - _SHARE_OF_OWN_LINES * room.tokens))
+        self._most_own = min(most_lines, int(self._room.tokens) // _FEWEST_TOKENS_A_LINE + self._pinned)
 
     def lines(self) -> list[str] | None:
-        """The bullets of the index, or None if not even the roll-ups fit."""
-        if self._most_own + len(self._jobs) == len(self._by_claim):
-            jobs = self._roll_ups(self._most_own)
-            job_lines = jobs.lines(jobs.most_names)
+        """The bullets of the index, or None if nothing worth a line fits."""
+        if self._most_own == self._deserving:
+            rest = self._roll_ups(self._deserving)
             for fit in _FITS:
-                own = self._own_lines(self._most_own, fit)
-                is_terse_enough = fit == _FITS[-1] or _spare_tokens(own, job_lines) >= 0
-                if is_terse_enough and self._room.holds([*own.values(), *job_lines]):
-                    return self._as_pruned(self._most_own, fit, jobs.lines(jobs.most_names, as_pruned=True))
+                own, rolled_up = self._own_lines(self._deserving, fit), rest.lines(rest.first_names)
+                is_terse_enough = fit == _FITS[-1] or _spare_tokens(own, rolled_up) >= 0
+                if is_terse_enough and self._room.holds([*own.values(), *rolled_up]):
+                    return self._as_pruned(self._deserving, fit)
         return self._with_roll_ups()
 
     def _with_roll_ups(self) -> list[str] | None:
@@ -121,14 +107,11 @@ class _Listing:
             count = _most(
                 count, self._most_own, lambda n: (k := self._names_beside(n)) is not None and n + k >= covered
             )
-        names = self._names_beside(count)
-        if names is None:
-            return None
-        return self._as_pruned(count, _BESIDE_ROLL_UPS, self._roll_ups(count).lines(names, as_pruned=True))
+        return self._as_pruned(count, _BESIDE_ROLL_UPS) if count or self._names_beside(0) else None
 
-    def _names_beside(self, count: int) -> int | None:
+    def _names_beside(self, count: int, fit: Fit = _BESIDE_ROLL_UPS) -> int | None:
         """How many topics the roll-ups can name beside this many own lines. None if they do not fit at all."""
-        own, rest = self._own_lines(count, _BESIDE_ROLL_UPS), self._roll_ups(count)
+        own, rest = self._own_lines(count, fit), self._roll_ups(count)
         room = self._room.less([*own.values()])
         if not room.holds(rest.lines(0)):
             return None
@@ -153,7 +136,8 @@ class _Listing:
             lines[topic] = joined(head, said)
         return lines
 
-    def _as_pruned(self, count: int, fit: Fit, roll_ups: list[str]) -> list[str]:
+    def _as_pruned(self, count: int, fit: Fit) -> list[str]:
+        roll_ups = self._roll_ups(count).lines(self._names_beside(count, fit) or 0, as_pruned=True)
         own = self._own_lines(count, fit, as_pruned=True)
         lines = [own[topic] for topic in self._topics if topic in own and not topic.pruned] + roll_ups
         room = Room(self._room.chars, self._room.lines)  # What reviews have added may go past the tokens.

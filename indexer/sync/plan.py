@@ -79,7 +79,8 @@ def plan_sync(files: WorkspaceFiles, moves: Moves, summary: list[str]) -> Plan:
         plan.warnings += _pointers_to_withdrawn(notes, found.excluded)
     ignored = files.git.ignored([*files.memory_files, *notes])
     if INDEX_FILE not in ignored:
-        unpublished = tuple({block.topic[:80] for path in ignored & notes.keys() for block in notes[path].blocks})
+        blocks = (block for path in ignored & notes.keys() for block in notes[path].blocks)
+        unpublished = tuple({name[:80] for block in blocks for name in (block.topic, block.former) if name})
         if summary and summary[0].endswith(unpublished):
             summary = []
         notes = {path: note for path, note in notes.items() if path not in ignored}

@@ -10,7 +10,7 @@ _LONGEST_WITH_REASONS = 1500  # Of a text whose first sentence is the rule.
 _HEADING = re.compile(
     r"\W*(?:(?:standing|hard|house|ground|core|general|golden|user|my|communication|important|critical|"
     r"mandatory|safety|session)\s+)?"
-    r"(?:rules?|red lines|(?:on |at |session )start(?:up)?|(?:every|each) session|"
+    r"(?:rules?|regeln|r[èe]gles|reglas|red lines|(?:on |at |session )start(?:up)?|(?:every|each) session|"
     r"instructions|orders|preferences|principles|boundaries|identity|persona|about (?:me|you|the user)|"
     r"who (?:i am|you are)|user profile)\W*$"
     r"|\W*(?:[一二三四五六七八九十\d]+\W)?(?:基本|长期|核心|重要|个人|用户|使用者|沟通)?"
@@ -54,7 +54,7 @@ _VERBS = (
 _INSTRUCTION = re.compile(
     rf"(?:{_CLAUSE_START}|, )(?:{_VERBS}|no \w+ing)\b|\b(?:unless|only|must|should|shouldn't|forbidden|not allowed)\b"
     r"|\b(?:wants?|prefers?|likes|dislikes|hates|expects|quiet hours|units|without asking)\b"
-    r"|^(?:anything|everything|whenever|every time)\b"
+    r"|^(?:anything|everything|whenever|every time)\b|\b(?:before|after) (?:any|every|each|you)\b"
     r"|(?:^|[，。：；])[别少请]|先问|问我|确认|必须|不能|不用|不要|记得|直接|优先|尽量|默认|预设|统一|[用写](?:中文|英文)|喜欢|习惯"
 )
 

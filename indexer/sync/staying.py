@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 from indexer.config.settings import Settings
 from indexer.sync.overflow import INSTRUCTION, KEPT, ORDINARY, POINTER, PROMOTED, STANDING, Holder, Overflow, Piece
-from indexer.sync.thoughts import Thought, has_words, thoughts
+from indexer.sync.thoughts import Thought, chars_in, has_words, thoughts
 from indexer.sync.warmth import Warmth
 from indexer.text.size import utf16_units
 
 _LONG_THOUGHT = 1000  # Characters. One rule in so long a procedure or table does not make all of it a rule.
-_SHORT_LIST = 1 / 4  # Of the allowance. Such a list stays whole for the sake of a rule in it.
+_SHORT_LIST = 1 / 4  # Of the allowance. Such a list or topic stays whole for the sake of a rule in it.
 _FOR_RULES_AND_THEIR_LISTS = 3 / 4  # Of the budget.
 _LEFT_BY_RULES = 1 / 4  # Of the allowance, however many rules there are, so that a new line need not move at once.
 
@@ -46,7 +46,7 @@ class _Part(NamedTuple):
 
 def choose(source: Overflow, settings: Settings, budget: Size, warmth: Warmth) -> list[Piece]:
     """Mark the pieces that must move, and return them. `budget` is what the file's hand-written text may fill."""
-    found = thoughts(source)
+    found = thoughts(source, _SHORT_LIST * settings.inline_chars)
     parts = [part for number, thought in enumerate(found) for part in _parts(source, settings, number, thought)]
     if _Kept(source, found, settings, budget).admit(parts):
         return []
@@ -62,10 +62,6 @@ def choose(source: Overflow, settings: Settings, budget: Size, warmth: Warmth) -
     return [piece for piece in source.pieces if piece.moving]
 
 
-def _chars(source: Overflow, pieces: Iterable[Piece]) -> int:
-    return sum(len(line) for piece in pieces for line in source.bare[piece.start : piece.end])
-
-
 def _says_something(source: Overflow, part: _Part) -> bool:
     """Whether a part is worth its heading. An empty section is not, nor is a lone divider or comment."""
     return part.rank == KEPT or any(
@@ -75,7 +71,7 @@ def _says_something(source: Overflow, part: _Part) -> bool:
 
 def _parts(source: Overflow, settings: Settings, number: int, thought: Thought) -> Iterator[_Part]:
     ranks = [_rank(source, pieces) for pieces in thought.parts]
-    is_short = _chars(source, thought.pieces) <= _SHORT_LIST * settings.inline_chars
+    is_short = chars_in(source, thought.pieces) <= _SHORT_LIST * settings.inline_chars
     for pieces, rank in zip(thought.parts, ranks, strict=True):
         if rank == POINTER:
             yield _Part(number, pieces, rank, _INDEX_LINE)
@@ -87,9 +83,9 @@ def _parts(source: Overflow, settings: Settings, number: int, thought: Thought) 
 
 def _rank(source: Overflow, pieces: list[Piece]) -> int:
     best = max(piece.rank for piece in pieces)
-    size = _chars(source, pieces)
+    size = chars_in(source, pieces)
     if best in (POINTER, STANDING) and size > _LONG_THOUGHT:
-        is_mostly_other = 4 * _chars(source, (piece for piece in pieces if piece.rank >= POINTER)) < size
+        is_mostly_other = 4 * chars_in(source, (piece for piece in pieces if piece.rank >= POINTER)) < size
         return INSTRUCTION if is_mostly_other else best
     return best
 
@@ -175,7 +171,7 @@ class _Kept:
 
     def admit_until_full(self, parts: Iterable[_Part]) -> None:
         for part in parts:
-            if not self.admit([part]) and _chars(self.source, part.pieces) <= _LONG_THOUGHT:
+            if not self.admit([part]) and chars_in(self.source, part.pieces) <= _LONG_THOUGHT:
                 return
 
     def has_heading_of(self, part: _Part) -> bool:
@@ -192,7 +188,7 @@ def _keep_by_claim(kept: _Kept, parts: list[_Part], warmth: Warmth) -> None:
     kept.admit([part for part in parts if part.rank == KEPT], by_force=True)
     rules = [part for part in parts if part.rank == STANDING]
     # Short lists of rules first and whole, so that one endless list does not push them out.
-    kept.admit_each(sorted(_grouped(rules), key=lambda group: sum(_chars(source, part.pieces) for part in group)))
+    kept.admit_each(sorted(_grouped(rules), key=lambda group: sum(chars_in(source, part.pieces) for part in group)))
     kept.admit_each([part] for part in rules)
     if not _is_crowded_out(kept, rules):
         kept.admit_each(_grouped(part for part in parts if part.account == _BESIDE_A_RULE))
@@ -210,7 +206,7 @@ def _keep_by_claim(kept: _Kept, parts: list[_Part], warmth: Warmth) -> None:
     kept.admit_each([whole for whole in lists.values() if not all(map(kept.lacks, whole))])
     for instructions in _grouped(part for part in parts if part.rank == INSTRUCTION):
         whole = lists[instructions[0].thought]
-        size = sum(_chars(source, part.pieces) + 1 for part in whole)
+        size = sum(chars_in(source, part.pieces) + 1 for part in whole)
         is_too_long_ever = size > kept.allowance.chars or len(whole) > kept.allowance.lines
         is_divided_already = not all(map(kept.lacks, whole))
         kept.admit(instructions if is_too_long_ever or is_divided_already else whole)
@@ -221,7 +217,7 @@ def _keep_by_claim(kept: _Kept, parts: list[_Part], warmth: Warmth) -> None:
 
 def _is_crowded_out(kept: _Kept, parts: list[_Part]) -> bool:
     """Whether any of these had to go, other than for its own great size."""
-    return any(kept.lacks(part) and _chars(kept.source, part.pieces) <= _LONG_THOUGHT for part in parts)
+    return any(kept.lacks(part) and chars_in(kept.source, part.pieces) <= _LONG_THOUGHT for part in parts)
 
 
 def _grouped(parts: Iterable[_Part]) -> list[list[_Part]]:
@@ -256,7 +252,7 @@ def _keep_topics(kept: _Kept, lists: list[list[_Part]], warmth: Warmth) -> None:
         pieces = [piece for whole in topics[topic] for part in whole for piece in part.pieces]
         return warmth.of_topic(
             topic, [source.bare[piece.start] for piece in pieces if piece.start < piece.end]
-        ), -_chars(source, pieces)
+        ), -chars_in(source, pieces)
 
     for topic in sorted(topics, key=claim, reverse=True):
         kept.admit([part for whole in topics[topic] for part in whole])

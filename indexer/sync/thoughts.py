@@ -1,6 +1,7 @@
 """Joins the pieces of a file into whole thoughts: a procedure, a table with its caption, a list with its lead-in."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
 from unicodedata import numeric
@@ -15,13 +16,14 @@ _STEP = re.compile(
     rf"[\s*_-]*(?:{_NAMED_STEP}|[(（]?(\d{{1,3}}|[{_NUMERALS}])(?:[.．](?!\d)|[)）、])|([①-⑳]))", re.IGNORECASE
 )
 _STEP_HEADING = re.compile(rf"\W*(?:{_NAMED_STEP})", re.IGNORECASE)
+_PROCEDURE_HEADING = re.compile(r"\b(?:procedure|runbook|checklist|steps|how to)\b|流程|步[驟骤]", re.IGNORECASE)
 _LONGEST_CAPTION = 100
 _MOST_STEPS = 20  # A longer numbered list of nothing but links is an index.
 
 
 @dataclass
 class Thought:
-    """Pieces that belong together. Only a list of bullets or of index lines has several parts, which stand alone."""
+    """Pieces that belong together. A list of bullets or index lines, and a short topic, can be parted at need."""
 
     parts: list[list[Piece]]
     lead_in: list[Piece]  # Stays while any part does.
@@ -31,8 +33,8 @@ class Thought:
         return [*self.lead_in, *(piece for part in self.parts for piece in part)]
 
 
-def thoughts(source: Overflow) -> list[Thought]:
-    """All the pieces of a file, in its order."""
+def thoughts(source: Overflow, short: float) -> list[Thought]:
+    """All the pieces of a file, in its order. A topic of at most `short` characters is one thought."""
     found = []
     procedures = _procedures(source)
     for (procedure, _), members in groupby(source.pieces, key=lambda piece: _run_of(piece, procedures)):
@@ -41,7 +43,19 @@ def thoughts(source: Overflow) -> list[Thought]:
             found.append(Thought([pieces], []))
         else:
             found += [_divided(source, group) for group in _groups(source, pieces)]
-    return found
+    joined = []
+    for outermost, of_topic in groupby(found, key=lambda thought: source.ancestry(thought.parts[0][0].section)[:1]):
+        run = list(of_topic)
+        pieces = [piece for thought in run for piece in thought.pieces]
+        if outermost and len(run) > 1 and chars_in(source, pieces) <= short and POINTER not in {p.rank for p in pieces}:
+            joined.append(Thought([part for one in run for part in ([one.pieces] if one.lead_in else one.parts)], []))
+        else:
+            joined += run
+    return joined
+
+
+def chars_in(source: Overflow, pieces: Iterable[Piece]) -> int:
+    return sum(len(line) for piece in pieces for line in source.bare[piece.start : piece.end])
 
 
 def has_words(source: Overflow, piece: Piece) -> bool:
@@ -52,10 +66,12 @@ def _procedures(source: Overflow) -> dict[int, int]:
     """For each section of a procedure whose steps are headings, the number of the procedure's first section."""
     firsts: dict[int, int] = {}
     for number, spot in enumerate(source.placed):
-        parent = source.parents[number]
+        parent, heading = source.parents[number], spot.section.heading
         if parent in firsts:
             firsts[number] = firsts[parent]
-        elif _STEP_HEADING.match(spot.section.heading):
+        elif _PROCEDURE_HEADING.search(heading) and source.parents[number + 1 : number + 2] == [number]:
+            firsts[number] = number
+        elif _STEP_HEADING.match(heading) or (spot.subheadings and _STEP.match(heading)):
             firsts[number] = firsts.get(number - 1, number)
     return firsts
 

@@ -1,6 +1,5 @@
 """How lately each hand-written line of MEMORY.md was added or used, as far as this machine knows."""
 
-import posixpath
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -9,7 +8,7 @@ from indexer import clock
 from indexer.config.decisions import decided
 from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE
-from indexer.notes.links import follow, pointer_target
+from indexer.notes.links import Follower, pointer_target
 from indexer.notes.model import Note, find_date
 from indexer.recall.store import TurnStore
 from indexer.sync.moving import line_identity
@@ -26,6 +25,7 @@ class Warmth:
 
     def __init__(self, files: WorkspaceFiles, notes: Mapping[str, Note]) -> None:
         self._files, self._notes = files, notes
+        self._follower = Follower(self._topics_in, lambda name: [name] if name in self._last_hits else [])
         self._now = clock.stamp()
         self._fresh_from = clock.stamp(clock.now() - _FRESH_DAYS * 86400)
         self._cold_before = clock.stamp(clock.now() - _COLD_DAYS * 86400)
@@ -57,11 +57,11 @@ class Warmth:
 
     def of_pointer(self, line: str) -> str:
         """The later of when an index line was added and when its topic was last hit."""
-        topic = follow(pointer_target(line), self._topics_in, lambda name: [name] if name in self._last_hits else [])
+        topic = self._follower.follow(pointer_target(line))
         return max(self.added(line), self._last_hits.get(topic or "", ""))
 
     def _topics_in(self, path: str) -> set[tuple[str, str]]:
-        note = self._notes.get(posixpath.normpath(path))
+        note = self._notes.get(path)
         return {(block.former, block.topic) for block in note.blocks} if note else set()
 
     def of_topic(self, topic: str, lines: list[str]) -> str:

@@ -23,7 +23,7 @@ ENGLISH = frozenset(
 OF_OTHER_LANGUAGES = frozenset(
     """
     der das den dem des ein eine einen einem einer und oder aber mit von fur auf aus bei nach uber zum zur vom ist sind
-    wird werden nicht auch noch nur sich ich wir sie wenn dass wie
+    wird werden nicht auch noch nur sich ich wir sie wenn dass wie ohne
     les une aux avec sans dans sur sous chez pour par est sont pas que qui mais cette ces ses leur nous vous elle ils
     los las una del con sin por para como pero esta este estos mas sus uma dos nao sao pelo pela
     gli della delle degli nel nella che non sono anche het een van voor niet zijn naar ook

@@ -29,6 +29,7 @@ _JAPANESE_WORD = re.compile(f"[{HAN}]{{2,}}|[\u30a1-\u30fa\u30fc]{{2,}}")
 _KANA = re.compile(f"[{KANA}]")
 _FEWEST_WORDS_OF_PROSE = 20
 _EVERYDAY = 6.2  # Zipf frequency at which a word says nothing.
+_LEAST_WORTH = 0.75
 _RARE_ENOUGH = 3.0  # Rarer words are no better: many are typos.
 _WEAK_CHINESE_TAGS = ("m", "q", "r", "d", "p", "c", "u", "f", "t", "y", "e")  # Numerals, pronouns, particles, times.
 
@@ -37,7 +38,8 @@ class _Use(NamedTuple):
     key: str
     word: str
     worth: float
-    is_doubtful: bool = False  # The segmenter guessed that it is a word, and it may be halves of two.
+    # If the segmenter only guessed that it is a word: the characters before and after it, or spaces.
+    guessed_between: str = ""
 
 
 def keywords(name: str, subheadings: str, text: str, count: int) -> list[str]:
@@ -54,13 +56,21 @@ def keywords(name: str, subheadings: str, text: str, count: int) -> list[str]:
     named, simple_name = count_terms(name)[0], simplify(name)
     scores = {}
     for key, found in uses.items():
-        spellings = Counter(found)
-        best = max(spellings, key=lambda use: (spellings[use], -len(use.word), use.word.islower()))
+        spellings = Counter(use.word for use in found)
+        best = max(found, key=lambda use: (spellings[use.word], -len(use.word), use.word.islower()))
         is_in_name = key in named or (not key.isascii() and key in simple_name)
-        if best.worth > 0 and not is_in_name and (len(found) > 1 or not best.is_doubtful):
+        if best.worth > _LEAST_WORTH and not is_in_name and _is_a_word(found):
             boost = (1.2 if key in stressed else 1) * (1.2 if key in nouns else 1)
             scores[best.word] = best.worth * (1 + 0.6 * math.log(len(found))) * boost
     return sorted(scores, key=lambda word: -round(scores[word], 6))[:count]
+
+
+def _is_a_word(uses: list[_Use]) -> bool:
+    """Whether it is known, or is used twice and not always after or before the same character, as a fragment is."""
+    if not all(use.guessed_between for use in uses):
+        return True
+    before, after = ({use.guessed_between[side] for use in uses} for side in (0, 1))
+    return len(uses) > 1 and all(len(neighbours) > 1 or " " in neighbours for neighbours in (before, after))
 
 
 def _worth(word: str, language: str) -> float:
@@ -128,7 +138,8 @@ def _chinese_words(run: str) -> Iterator[_Use]:
         if 2 <= len(word) <= 8 and not is_weak and ("n" in tag or not _VERB_WITH_A_PARTICLE.search(word)):
             is_doubtful = word not in in_dictionary and zipf(word, "zh") == RAREST
             worth = _worth(word, "zh") * (1 if "n" in tag else 0.6)
-            yield _Use(word, run[position : position + len(word)], worth, is_doubtful)
+            neighbours = f" {simple}"[position] + f"{simple} "[position + len(word)] if is_doubtful else ""
+            yield _Use(word, run[position : position + len(word)], worth, neighbours)
         position += len(word)
 
 

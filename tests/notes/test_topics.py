@@ -24,7 +24,7 @@ def test_these_headings_name_a_subject(heading):
 
 
 @pytest.mark.parametrize(
-    "heading", ["Boiler", "09:30 — Boiler", "Boiler (continued)", "Boiler, Mon 3 March", "3. Boiler", "Boiler #2"]
+    "heading", ["Boiler", "09:30 — Boiler", "Boiler (continued)", "Boiler, Mon 3 March", "3. Boiler", "Boiler 14:05"]
 )
 def test_a_subject_is_the_same_on_any_day(heading):
     assert subject_of(heading) == "Boiler"
@@ -32,7 +32,12 @@ def test_a_subject_is_the_same_on_any_day(heading):
 
 def test_a_diarys_title_is_no_subject_but_one_about_memory_is():
     assert all(map(is_diary_title, ["Daily log 2026-03-01", "Mabel's journal", "2026-03-01 工作日誌"]))
-    assert not is_diary_title("Memory leak in the parser")
+    assert not any(map(is_diary_title, ["Memory leak in the parser", "Memory leak investigation", "Daily tax problem"]))
+
+
+@pytest.mark.parametrize("heading", ["PR #412", "Issue #7", "Issue 7", "Sermon on John 3:16", "Screens 16:10 or 16:9"])
+def test_a_number_that_names_a_thing_stays(heading):
+    assert topics("memory/2026-03-01.md", f"## {heading}\n\nSome text.\n") == [heading]
 
 
 @pytest.mark.parametrize(

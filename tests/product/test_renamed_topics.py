@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from helpers import edit, index_lines, read
+from helpers import FIVE_TOPICS, FULL, edit, index_lines, read, write
 from releases import record_topics
 
 from indexer import Workspace, clock
@@ -61,3 +61,15 @@ def test_ids_and_cues_survive_a_change_of_topic(ws, root):
     ws.add_cues([{"id": hit.id, "cues": ["puncture"]}])
     edit(root, "memory/2026-11-03.md", "## 09:15", "# Winter driving\n\n## 09:15")
     assert [(found.id, found.topic) for found in ws.search("puncture")] == [(hit.id, "Winter driving")]
+
+
+def test_a_later_note_with_the_same_heading_inherits_nothing(ws, root):
+    write(root, {"memory/2027-02-01.md": "# Porto trip\n\n## Hotel\n\nIt is by the river.\n"})
+    ws.sync()
+    assert "- [Porto trip](" in read(root)
+
+
+def test_a_decision_on_a_topic_leaves_alone_a_note_with_that_subheading(adopt):
+    ws = adopt({FULL: FIVE_TOPICS, "memory/2026-01-02.md": "# Payments outage\n\n## Backups\n\nThey were fine.\n"})
+    ws.pin("Payments outage"), ws.pin("Backups")
+    assert ws.pin("Backups", remove=True) == ["Payments outage"]

@@ -225,3 +225,12 @@ def test_an_entry_does_not_keep_a_stash_from_being_popped_but_a_private_note_lea
     edit(root, "memory/bees.md", "# Bees", "---\nprivate: true\n---\n# Bees")
     ws.add("fact", "The van is blue")
     assert "Bees" not in read(root)
+
+
+def test_the_summary_of_an_ignored_note_is_not_published_under_its_heading(adopt, root):
+    git(root, "init", "-q")
+    days = {f"memory/2026-03-0{n}.md": f"# Clinic {n}\n\n## Health\n\nThe oncologist starts in May.\n" for n in (1, 2)}
+    ws = adopt({**days, ".gitignore": "memory/2026*\n", "memidx.toml": "summary_in_index = true\n"})
+    ws.set_topic("Health", "The oncologist starts in May.")
+    ws.sync()
+    assert "oncologist" not in read(root)

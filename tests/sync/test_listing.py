@@ -2,8 +2,9 @@ import random
 import re
 
 import pytest
-from helpers import FIVE_TOPICS, FULL, append, edit, fits_budget, index_lines, read, tree, write
+from helpers import FIVE_TOPICS, FULL, append, commit, edit, fits_budget, git, index_lines, read, tree, write
 
+from indexer import MemidxError
 from indexer.text.size import estimate_tokens
 
 
@@ -151,3 +152,38 @@ def test_a_password_is_never_a_keyword(adopt, root):
 def test_the_language_is_that_of_the_prose_and_not_of_names_and_code(adopt, root, files, language):
     adopt(files)
     assert f'language = "{language}"' in read(root, "memidx.toml")
+
+
+def test_days_that_say_nothing_get_no_line(adopt, root):
+    quiet = {f"memory/{day}.md": "## Notes\n\nAll quiet.\n" for day in days(12)}
+    adopt({**quiet, "memory/2025-12-01.md": "# Boiler fault\n\nThe flue is blocked.\n"})
+    assert [line[:22] for line in bullets(root)] == ["- [Boiler fault](memor", "- Notes of 2026-01 (12"]
+
+
+def test_folders_share_the_lines_and_show_names_what_a_roll_up_holds(adopt, root):
+    ws = adopt(CROWDS["folders"])
+    assert all(f"(memory/f{n}/sub/" in read(root) for n in range(9))
+    with pytest.raises(MemidxError, match=r"holds several topics: Crate 0, Crate 18, "):
+        ws.show("memory/f0/sub/")
+
+
+@pytest.fixture
+def rolled_up(adopt, root):
+    ws = adopt({**CROWDS["sections"], "memory/people/d.md": "# Affair with Dana\n\nIt is over.\n"})
+    assert "- memory/people/ (1) — Affair with Dana" in read(root)
+    return ws
+
+
+def test_a_roll_up_in_an_edited_index_is_not_searched_as_the_users_text(rolled_up, root):
+    edit(root, "MEMORY.md", "<!-- memidx:end", "- A line of mine.\n<!-- memidx:end")
+    edit(root, "memory/people/d.md", "# Affair", "---\nprivate: true\n---\n# Affair")
+    assert rolled_up.search("affair dana") == []
+
+
+def test_a_stash_does_not_hold_a_private_name_in_a_roll_up(rolled_up, root):
+    commit(root)
+    append(root, "MEMORY.md", "\nA line of mine.\n")
+    git(root, "stash")
+    edit(root, "memory/people/d.md", "# Affair", "---\nprivate: true\n---\n# Affair")
+    rolled_up.add("fact", "My locker is number 12")
+    assert "Affair" not in read(root)

@@ -204,3 +204,17 @@ def test_what_was_just_added_outstays_old_sections(adopt, root, days_pass):
 def test_a_section_on_days_long_past_goes_before_an_undated_one(adopt, root):
     adopt({"MEMORY.md": f"## Stock on 2024-03-01\n\n{trivia(25)}\n## Stock\n\n{trivia(35)}"})
     assert hand_written(root).startswith("## Stock\n")
+
+
+@pytest.mark.parametrize(
+    "topic",
+    [
+        "## Upgrade\n\n### Drain\n\nDrain it.\n\n### Snapshot\n\nNEVER skip it.\n\n### Apply\n\nApply it.\n",
+        "## Reseed\n\nThis wipes staging.\n\n1. Drop the tables\n2. Never skip the dump\n\nQA hears of it later.\n",
+        f"## Release\n\n### 1. Build\n\nIt is {'very ' * 210}slow.\n\n### 2. Confirm\n\nYou must always ask.\n",
+        f"## Release runbook\n\n### Build\n\nIt is {'very ' * 210}slow.\n\n### Confirm\n\nYou must always ask.\n",
+    ],
+)
+def test_a_short_topic_or_a_procedure_of_subheadings_is_not_parted(adopt, root, topic):
+    adopt({"MEMORY.md": f"# Memory\n\n{topic}\n{sections(40)}"})
+    assert topic in read(root) or topic in read(root, FULL)
