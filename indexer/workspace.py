@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from indexer.entries.model import Added, Entry, Forgotten, Imported
     from indexer.health.status import Status
     from indexer.recall.results import CurrentTopic, Observation, Recall
-    from indexer.review.model import Applied, Review
+    from indexer.review.model import Applied, Pair, Quoted, Review
     from indexer.review.mutes import Muted
     from indexer.review.replaying import Replayed
     from indexer.review.why import Why
@@ -233,11 +233,28 @@ class Workspace:
 
     # The review, and steering recall
 
-    def review(self, *, html: PathLike | None = None) -> "Review":
-        """Propose changes to the index, and write them to REVIEW.md. Neither the memory nor the index changes."""
+    def review(self, *, html: PathLike | None = None, to_commit: bool = False) -> "Review":
+        """Propose changes to the index and the notes, and write them to REVIEW.md. Neither of those changes.
+
+        With `to_commit`, it fails at once if git could not commit what is then applied.
+        """
         from indexer.review.reviewing import review
 
-        return review(self._open, None if html is None else Path(html))
+        return review(self._open, None if html is None else Path(html), to_commit)
+
+    def likely_contradictions(self) -> "list[Pair]":
+        """Pairs of statements for an agent to judge, as in `review`. The open review stays as it is."""
+        from indexer.review.agent_help import likely_contradictions
+
+        with self._open.call() as call:
+            return likely_contradictions(call)
+
+    def propose(self, id: str, why: str, *, instead: str | None = None) -> "Quoted":
+        """Have the next review ask whether to strike out a statement. `instead` is the id of the one that holds."""
+        from indexer.review.agent_help import propose
+
+        with self._open.call() as call:
+            return propose(call, id, why, instead)
 
     def apply_review(
         self, ids: Iterable[str] | None = None, *, dismiss: Iterable[str] = (), commit: bool = False

@@ -16,7 +16,7 @@ from indexer.cli.entry_changes import add, correct, extract, forget, import_entr
 from indexer.cli.entry_queries import conflicts, export, get, list_entries, similar
 from indexer.cli.init_sync import init, sync
 from indexer.cli.output import warn
-from indexer.cli.review_pin_replay import pin, replay, review
+from indexer.cli.review_pin_replay import pin, propose, replay, review
 from indexer.cli.search_show import search, show
 from indexer.cli.stage_verify import revalidate, stage, verify
 from indexer.cli.timeline_audit import audit, timeline
@@ -34,7 +34,7 @@ _SECTIONS = {
     "Setting up": [init, connect, cues.cues, doctor, watch.watch, semantic.semantic],
     "Once a week": [review, pin, replay],
     "Going back": [undo, restore, disconnect, eject],
-    "For agents": [bootstrap, recall, observe, topic, mcp.mcp],
+    "For agents": [bootstrap, recall, observe, topic, propose, mcp.mcp],
     "More on entries": [
         *(get, list_entries, update, supersede, touch, success),
         *(conflicts, similar, extract, import_entries, export),

@@ -1,4 +1,4 @@
-"""Commands of the weekly review: review, pin and replay."""
+"""Commands of the weekly review: review, propose, pin and replay."""
 
 import sys
 from collections.abc import Iterator
@@ -7,71 +7,78 @@ from typing import TYPE_CHECKING
 import click
 
 from indexer.cli.opening import opened
-from indexer.cli.output import Notice, Result, count, print_text, prints_result, wants_json
+from indexer.cli.output import Notice, Result, count, print_text, prints_result, wants_json, warn
+from indexer.errors import MemidxError
 
 if TYPE_CHECKING:
     from indexer.review.model import Applied, Proposal, Review
 
+_ANSWERS = {"y": "yes", "yes": "yes", "n": "no", "no": "no", "d": "no", "s": "skip", "q": "quit"}
 
-def _proposal_lines(proposal: "Proposal") -> Iterator[str]:
+
+def _words(language: str) -> dict[str, str]:
     from indexer.config.templates import review_phrases
-    from indexer.review.checklist import evidence_lines
 
-    yield f"\n{proposal.id}  {proposal.action} {proposal.topic}"
+    return review_phrases(language)
+
+
+def _proposal_lines(proposal: "Proposal", words: dict[str, str]) -> Iterator[str]:
+    from indexer.review.checklist import action_name, evidence_lines
+
+    yield f"\n{proposal.id}  {action_name(proposal, words)} {proposal.topic}"
     examples = (f"> {example}" for example in proposal.evidence.examples)
-    for line in (proposal.why, *evidence_lines(proposal, review_phrases("en")), *examples):
+    for line in (proposal.why, *evidence_lines(proposal, words), *examples):
         yield f"        {line}"
 
 
 def _review_lines(review: "Review", html: str | None) -> Iterator[str]:
-    from indexer.config.templates import review_phrases
     from indexer.review.checklist import is_first_about_entries, summary_line
 
-    words = review_phrases("en")
+    words = _words(review.language)
     yield summary_line(review, words)
     for proposal in review.proposals:
         if is_first_about_entries(review, proposal):
             yield f"\n{words['entries_title']}"
-        yield from _proposal_lines(proposal)
+        yield from _proposal_lines(proposal, words)
     if review.not_found:
         yield f"\n{words['not_found']}: {', '.join(f'{word} ({times})' for word, times in review.not_found.items())}"
     yield ""
     if review.more:
         yield words["more"].format(count=review.more)
-    yield f"Tick boxes in {review.file}, then run `memidx review --apply`." if review.proposals else words["nothing"]
+    yield words["how_terminal"].format(file=review.file) if review.proposals else words["nothing"]
     if html:
-        yield f"Wrote {html}."
+        yield words["wrote"].format(file=html)
 
 
 def _ask(review: "Review") -> tuple[list[str], list[str]]:
     """Ask about each proposal in turn. Returns the ids to apply and the ids to dismiss."""
-    chosen: dict[str, list[str]] = {"y": [], "d": [], "s": []}
-    print_text("Nothing changes until the last answer, or q. Ctrl-C drops all answers.")
+    words = _words(review.language)
+    chosen: dict[str, list[str]] = {"yes": [], "no": [], "skip": []}
+    print_text(words["asking"])
     for number, proposal in enumerate(review.proposals, 1):
-        print_text(_proposal_lines(proposal))
-        choices = click.Choice(["y", "d", "s", "q"], case_sensitive=False)
-        answer = click.prompt(
-            f"{number}/{len(review.proposals)}  (y)es, (d)ismiss, (s)kip, or (q)uit and apply",
-            "s",
-            type=choices,
-            show_choices=False,
-        )
-        if answer == "q":
+        print_text(_proposal_lines(proposal, words))
+        question = f"{number}/{len(review.proposals)}  {words['question']}"
+        answers = click.Choice(list(_ANSWERS), case_sensitive=False)
+        answer = _ANSWERS[click.prompt(question, "s", type=answers, show_choices=False)]
+        if answer == "quit":
             break
         chosen[answer].append(proposal.id)
-    return chosen["y"], chosen["d"]
+    return chosen["yes"], chosen["no"]
 
 
 def _applied_lines(result: "Applied") -> Iterator[str]:
-    for verb, proposals in (("Applied", result.applied), ("Dismissed", result.dismissed)):
+    from indexer.review.checklist import action_name
+
+    words = _words(result.language)
+    for verb, proposals in (("applied", result.applied), ("dismissed", result.dismissed)):
         for proposal in proposals:
-            yield f"{verb} {proposal.id}: {proposal.action} {proposal.topic}"
+            yield f"{words[verb]} {proposal.id}: {action_name(proposal, words)} {proposal.topic}"
     if not (result.applied or result.dismissed or result.refused):
-        yield "Nothing was chosen."
+        yield words["none_chosen"]
     if result.commit:
-        yield f"Committed {result.commit}: {', '.join(result.changed)}"
+        yield words["committed"].format(commit=result.commit, files=", ".join(result.changed))
     elif result.changed:
-        yield f"Changed {', '.join(result.changed)}. `memidx undo` takes this back."
+        yield words["changed"].format(files=", ".join(result.changed))
 
 
 @click.command()
@@ -90,7 +97,7 @@ def review(
     commit: bool,
     html: str | None,
 ) -> Result:
-    """Propose what to prune from the index, with evidence.
+    """Propose what to prune, and find notes that no longer hold.
 
     Nothing changes until you apply it, and content is never deleted.
 
@@ -112,13 +119,38 @@ def review(
     dismissed = list(dismiss)
     with opened() as workspace:
         if not decides:
-            offered = workspace.review(html=html)
+            offered = workspace.review(html=html, to_commit=commit)
             if not (interactive and offered.proposals):
                 return Result(offered, _review_lines(offered, html))
             accepted, dismissed = _ask(offered)
-        applied = workspace.apply_review(accepted, dismiss=dismissed, commit=commit)
+        try:
+            applied = workspace.apply_review(accepted, dismiss=dismissed, commit=commit)
+        except (OSError, MemidxError):
+            if interactive and (accepted or dismissed):
+                flags = [*(["--apply", *accepted] if accepted else []), *(f"--dismiss {name}" for name in dismissed)]
+                warn(f"Your answers were: memidx review {' '.join(flags)}")
+            raise
     refusals = [Notice(f"{name}: {reason}", "refused") for name, reason in applied.refused.items()]
     return Result(applied, _applied_lines(applied), refusals, failed=bool(refusals))
+
+
+@click.command()
+@click.argument("id")
+@click.argument("why", nargs=-1, required=True)
+@click.option("--instead", metavar="ID", help="The statement that holds.")
+@prints_result
+def propose(id: str, why: tuple[str, ...], instead: str | None) -> Result:
+    """Have the next review ask whether a statement still holds.
+
+    For an agent that has judged the `pairs` of `review --json`, or has found a note to be wrong. It changes no note.
+
+    \b
+    Example:
+      memidx propose 3fa2c1d09e77.2 "The build has used pnpm since May" --instead 91bc04e7a5d3
+    """
+    with opened() as workspace:
+        quoted = workspace.propose(id, " ".join(why), instead=instead)
+    return Result(quoted, f"The next review asks whether to strike out {quoted.path}:{quoted.line}: {quoted.text}")
 
 
 @click.command()

@@ -4,8 +4,6 @@ Each is one self-contained line with a key of its own, and the later one wins. S
 by keeping both sides, and a setting written below them is still a setting.
 """
 
-import json
-import os
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -13,8 +11,9 @@ from typing import Any, NamedTuple
 from indexer.errors import MemidxError
 
 DEMOTE, HIDE, MERGE, PROMOTE = "demote", "hide", "merge", "promote"
-DROP_KEYWORD, PIN, UNPIN, DISMISS = "drop-keyword", "pin", "unpin", "dismiss"
-ALIAS = "alias"  # Reviews propose cues instead, but users have these stored.
+PIN, UNPIN, DISMISS = "pin", "unpin", "dismiss"
+ALIAS, DROP_KEYWORD = "alias", "drop-keyword"  # Reviews no longer propose these, but users have them stored.
+GROUP = "topics"  # Starts the `detail` of a decision on many topics, which `notes/lineage.py` explains.
 MUTE, UNMUTE = "mute", "unmute"
 _ACTIONS = (DEMOTE, HIDE, MERGE, PROMOTE, DROP_KEYWORD, ALIAS, PIN, UNPIN, DISMISS, MUTE, UNMUTE)
 
@@ -33,22 +32,13 @@ class Decision(NamedTuple):
     detail: str = ""  # The keyword, the alias, the topic merged into, or what was dismissed.
     words: str = ""  # Of a hand-written index line that was retired. They go on leading to the topic.
 
-    def line(self, order: int, comment: str) -> str:
-        """The decision as a line of memidx.toml. `order` sorts those that were made at the same time."""
-        values = ", ".join(
-            f"{name} = {json.dumps(value, ensure_ascii=False)}"
-            for name, value in self._asdict().items()
-            if value and name != "time"
-        )
-        line = f'review."{self.time} {order:02}{os.urandom(2).hex()}" = {{ {values} }}'
-        return f"{line}  # {comment}" if comment else line
-
 
 @dataclass
 class Decided:
     """What the decisions add up to, by topic."""
 
     pruned: dict[str, Decision] = field(default_factory=dict)
+    promoted: set[str] = field(default_factory=set)
     pinned: set[str] = field(default_factory=set)
     dropped: dict[str, set[str]] = field(default_factory=dict)
     aliases: dict[str, list[str]] = field(default_factory=dict)
@@ -63,7 +53,7 @@ class Decided:
             earlier = self.pruned.get(topic)
             return earlier is not None and (earlier.action, earlier.detail) == (action, detail)
         if action == PROMOTE:
-            return topic not in self.pruned
+            return topic in self.promoted
         if action == DISMISS:
             return detail in self.dismissed
         if action == ALIAS:
@@ -107,7 +97,9 @@ def decided(decisions: tuple[Decision, ...]) -> Decided:
             result.retired_words.setdefault(topic, []).append(decision.words)
         if action in (DEMOTE, HIDE, MERGE):
             result.pruned[topic] = decision
+            result.promoted.discard(topic)
         elif action == PROMOTE:
+            result.promoted.add(topic)
             result.pruned.pop(topic, None)
         elif action == PIN:
             result.pruned.pop(topic, None)

@@ -1,16 +1,33 @@
-"""Labels on entries and second-hand notes, for a workspace that has any. Others do not load the code for entries."""
+"""Labels that say how far a passage can be relied on: as an entry, second-hand, or naming a file that is gone."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from indexer.call import Call
+from indexer.notes.host_text import prose
+from indexer.notes.named_files import named_files
 from indexer.search.hits import Hit
+from indexer.storage.gone_files import QUICK, ProjectFiles
+
+_FILES_NAMED = 3
 
 
-def labeller(call: Call) -> Callable[[Hit], Hit] | None:
-    """What puts its label on a hit, or None where no hit can have one."""
+def labeller(call: Call) -> Callable[[Hit], Hit]:
+    """What puts its label on a hit."""
     view = call.view()
-    if not (view.records or view.second_hand_notes):
-        return None
-    from indexer.entries.reader import reader_of
+    project = ProjectFiles(call.root, call.state_folder, QUICK)
+    of_entry: Callable[[Hit], Hit] | None = None
+    if view.records or view.second_hand_notes:  # Other workspaces do not load the code for entries.
+        from indexer.entries.reader import reader_of
 
-    return reader_of(call).labelled
+        of_entry = reader_of(call).labelled
+
+    def labelled(hit: Hit) -> Hit:
+        if of_entry:
+            hit = of_entry(hit)
+        if hit.stale or not (gone := project.gone(named_files(prose(hit.text)), hit.path)[:_FILES_NAMED]):
+            return hit
+        changes = (f"{file.name} is now {file.now}" if file.now else f"{file.name} was deleted" for file in gone)
+        return replace(hit, label=", ".join(filter(None, [hit.label, f"STALE: {', '.join(changes)}"])), stale=True)
+
+    return labelled

@@ -35,8 +35,7 @@ def _blocks_named(call: Call, name: str) -> list[Hit]:
 
 
 def _labelled(call: Call, hits: list[Hit]) -> list[Hit]:
-    label = labeller(call)
-    return list(map(label, hits)) if label else hits
+    return list(map(labeller(call), hits))
 
 
 def _explain_no_hits(call: Call) -> None:

@@ -18,7 +18,9 @@ from indexer.forget.forgotten_text import ForgottenText
 from indexer.learn import inbox
 from indexer.notes.cue_lines import cue_file_text, parse_cue_file
 from indexer.notes.layout import LOCAL_CUES
+from indexer.notes.model import short_hash
 from indexer.recall.recording import turn_store_of
+from indexer.review.checks.from_agents import drop_suggestions
 from indexer.review.mute_hashes import MuteHashes
 from indexer.review.open_review import withdraw
 from indexer.semantic.switch import drop_local_vectors
@@ -113,6 +115,15 @@ def _with_cues_in_use(forgetting: Forgetting, data: bytes) -> bytes:
 
 def open_review(forgetting: Forgetting) -> None:
     withdraw(forgetting.call.files(), forgetting.text.is_given_away_by)
+
+
+def from_agents(forgetting: Forgetting) -> None:
+    text = forgetting.text
+    hashes = {short_hash(" ".join(wording.split())) for wording in text.texts}
+    drop_suggestions(
+        forgetting.call.state_folder,
+        lambda one: text.is_given_away_by(one.why) or not hashes.isdisjoint((one.text_hash, one.other_hash)),
+    )
 
 
 def turn_log(forgetting: Forgetting) -> None:

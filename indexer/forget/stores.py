@@ -29,6 +29,7 @@ STORES = (
     Store(CACHE, "index/*", "The search index and the parsed notes, with every passage", purges.search_index),
     Store(CACHE, "vectors/*", "The passages' vectors. The engine keeps a Qdrant server in step", purges.vectors),
     Store(STATE, "review.json", "The open review, which quotes entries and messages", purges.open_review),
+    Store(STATE, "proposed.json", "Agents' proposals, with their reasons and hashes of text", purges.from_agents),
     Store(STATE, "turns/*.jsonl", "The turn log, with the end of each message", purges.turn_log),
     Store(STATE, "apart/*", "The current topic and counts of other branches and namespaces", purges.topics_of_branches),
     Store(STATE, "sessions/*.json", "Each session's windows, topic and summary", purges.sessions),

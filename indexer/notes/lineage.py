@@ -1,16 +1,34 @@
-"""Carries what was stored under a heading's name over to the topics that its text now belongs to.
+"""Works out which of today's topics a stored name or decision stands for.
 
 In version 0.1 every H2 was a topic, and a section still changes its topic when it grows huge or its note gains a
 title. Decisions and counts are never rewritten for that, so clones and older versions go on sharing them.
+
+A decision on a group has a label for its `topic`, and the hashes of its topics' names in its `detail`. So it never
+covers a topic that came later, and names none that may be made private.
 """
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from indexer import clock
-from indexer.config.decisions import DEMOTE, DISMISS, HIDE, MERGE, MUTE, PIN, PROMOTE, UNMUTE, Decision
-from indexer.notes.model import BETWEEN_HEADINGS, find_date
+from indexer.config.decisions import DEMOTE, DISMISS, GROUP, HIDE, MERGE, MUTE, PIN, PROMOTE, UNMUTE, Decision
+from indexer.notes.model import BETWEEN_HEADINGS, find_date, short_hash
 
 _MILDEST_FIRST = (DEMOTE, MERGE, HIDE)
+_day_of = lru_cache(maxsize=4096)(find_date)
+
+
+def group_detail(topics: Iterable[str]) -> str:
+    """The `detail` of a decision on these topics."""
+    return " ".join([GROUP, *sorted(map(_key, topics))])
+
+
+def _key(name: str) -> str:
+    return short_hash(name)[:8]
+
+
+def _is_on_a_group(decision: Decision) -> bool:
+    return decision.action in (DEMOTE, HIDE) and decision.detail.startswith(f"{GROUP} ")
 
 
 class Lineage:
@@ -23,7 +41,7 @@ class Lineage:
             self.origins.setdefault(topic, set()).add(former or topic)
             if former:
                 self.heirs.setdefault(former, set()).add(topic)
-                self._paths.setdefault((former, topic), []).append(path)
+            self._paths.setdefault((former or topic, topic), []).append(path)
 
     def parts_of(self, topic: str) -> set[str]:
         """The topics that were split off one because it grew huge."""
@@ -41,7 +59,24 @@ class Lineage:
 
     def carried(self, decisions: tuple[Decision, ...]) -> tuple[Decision, ...]:
         """The decisions, made for the heirs too. A topic is pruned only if all that it is made of was."""
+        if any(map(_is_on_a_group, decisions)):
+            decisions = tuple(self._one_by_one(decisions))
         return tuple(self._carry(decisions)) if self.heirs else decisions
+
+    def _one_by_one(self, decisions: tuple[Decision, ...]) -> Iterator[Decision]:
+        """The decisions, with each group's made for its topics. One that a later daily note takes up has left it."""
+        paths: dict[str, set[str]] = {}
+        for (former, topic), found in self._paths.items():
+            paths.setdefault(former, set()).update(found)
+            paths.setdefault(topic, set()).update(found)
+        names = {_key(name): name for name in sorted(paths)}
+        for decision in decisions:
+            if not _is_on_a_group(decision):
+                yield decision
+                continue
+            for name in filter(None, map(names.get, decision.detail.split()[1:])):
+                if max(map(_day_of, paths[name])) < decision.time[:10]:
+                    yield Decision(decision.time, decision.action, name, GROUP)
 
     def _carry(self, decisions: tuple[Decision, ...]) -> Iterator[Decision]:
         pruned: dict[str, Decision] = {}
@@ -71,7 +106,7 @@ class Lineage:
 
 def _earliest_time(path: str) -> str:
     """When a note can first have been written, in any time zone. Empty if its name has no date."""
-    day = find_date(path)
+    day = _day_of(path)
     return clock.stamp(clock.seconds(day) - 86400) if day else ""
 
 

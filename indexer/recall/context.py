@@ -37,11 +37,12 @@ def word_mark(term: str) -> int:
 
 
 def subject_of(row: Row) -> str:
-    """A block's topic, or its note if that is named for a day and a subject, as 2026-03-08-boiler.md is.
+    """What a conversation about a block is about: its topic, as a rule.
 
-    The sections of such a note belong together, and have little to do with another note's "Background".
+    The parts of a section that was split belong together. So do the sections of a note that is named for a day and a
+    subject, as 2026-03-08-boiler.md is.
     """
-    return row.path if row.date and _is_named_for_a_subject(row.path) else row.topic
+    return row.path if row.date and _is_named_for_a_subject(row.path) else row.section
 
 
 @lru_cache(maxsize=4096)
@@ -51,7 +52,7 @@ def _is_named_for_a_subject(path: str) -> bool:
 
 
 def blocks_of(view: View, subject: str) -> list[int]:
-    return view.by_topic.get(subject) or view.by_path.get(subject, [])
+    return view.by_section.get(subject) or view.by_topic.get(subject) or view.by_path.get(subject, [])
 
 
 class Carried:

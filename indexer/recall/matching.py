@@ -66,7 +66,7 @@ class Match:
 
     def signal_outside(self, topic: str | None) -> float:
         """The best signal of any other topic, or at least no less than that."""
-        others = [number for number in self.best if self.view.live[number].topic != topic]
+        others = [number for number in self.best if self.view.live[number].section != topic]
         return max(map(self.signal, others or self.best[_BEST - 1 :]), default=0)
 
     def evidence(self, number: int) -> WordMatch:

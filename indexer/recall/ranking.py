@@ -141,7 +141,7 @@ class _Weigher:
         heard = set(context.thread.heard)
         self.new_terms = {term for term in match.terms if word_mark(term) not in heard}
         self.phrases = sorted(phrases_of(message.said))
-        self.first_topic = self.view.live[match.best[0]].topic if match.best else None
+        self.first_topic = self.view.live[match.best[0]].section if match.best else None
         firmness = min(1, max(0, match.best_relevance) / WEIGHTS.firm_at)
         self.lead = (1 - match.signal_outside(self.first_topic)) * firmness**2
 
@@ -183,7 +183,7 @@ class _Weigher:
 
     def _singled_out(self, number: int) -> float:
         """How far the text matches this block's topic and no other."""
-        if self.view.live[number].topic != self.first_topic:
+        if self.view.live[number].section != self.first_topic:
             return 0
         return self.match.signal(number) * self.match.coverage(number) * self.lead
 

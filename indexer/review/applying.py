@@ -7,17 +7,21 @@ from functools import partial
 from indexer.adoption import require_settings
 from indexer.call import Call
 from indexer.config import settings
+from indexer.config.decisions import MERGE
 from indexer.config.templates import phrases, template
 from indexer.entries.transaction import EntryTransaction
 from indexer.errors import MemidxError
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, LOCAL_CUES
 from indexer.review import open_review
+from indexer.review.checks.mending import path_of
 from indexer.review.choosing import Chosen, choose
 from indexer.review.context import ReviewContext
 from indexer.review.decision_log import record_decisions
 from indexer.review.last_hits import encode_last_hits, parse_last_hits
-from indexer.review.model import ABOUT_ENTRIES, CUE, FIX, TRUST, Applied
-from indexer.review.proposing import restore_detail
+from indexer.review.model import ABOUT_ENTRIES, CUE, DUPLICATE, FIX, TRUST, Applied
+from indexer.review.mutes import add_mutes
+from indexer.review.note_fixes import fix_notes
+from indexer.review.topic_proposals import restore_detail
 from indexer.storage.own_files import common_mode
 from indexer.sync import losses
 from indexer.sync.cue_files import change_cues
@@ -37,19 +41,23 @@ def apply(call: Call, accept: list[str] | None, dismiss: list[str], commit: bool
     tidy_turn_state(call)  # Before the lock: a first index can take long.
     with call.writing() as files:
         tx = EntryTransaction(call, files)
-        affected_files = [*files.memory_files, settings.FILE_NAME, files.layout.cues_file]
         if commit:
-            files.git.require_ready(affected_files)
+            require_ready_to_commit(files)
         chosen = choose(call, accept, dismiss)
         result = chosen.result
-        uncommitted = files.git.modified(affected_files) if commit else []
+        notes = sorted({path_of(mend) for mends in chosen.mends.values() for mend in mends})
+        if commit and notes:
+            files.git.require_ready(notes)
+        uncommitted = files.git.modified([*_own_files(files), *notes]) if commit else []
         is_resumed = bool(open_review.interrupted_ids(files))
         chosen_ids = [proposal.id for proposal in (*result.applied, *result.dismissed)]
         open_review.note_apply_begun(files, chosen_ids)
         with files.history.operation("review") as operation:
             _give_cues(call, result)  # First, while the blocks have the ids that the proposals name.
+            fix_notes(tx, chosen)
             _settle_entries(tx, chosen)
             _change_index(files, chosen)
+            add_mutes(files, chosen.mutes)
             mode = common_mode(files.layout.resolve(INDEX_FILE))
             files.writer.narrow(files.layout.last_hits_file, mode)
             files.writer.edit(files.layout.last_hits_file, partial(_renewed_last_hits, chosen.context), mode)
@@ -62,6 +70,14 @@ def apply(call: Call, accept: list[str] | None, dismiss: list[str], commit: bool
         open_review.publish(files, replace(chosen.review, proposals=still_open))
     call.warn(*(f"{path}: had uncommitted edits, which are in the commit too." for path in result.also_committed))
     return result
+
+
+def _own_files(files: WorkspaceFiles) -> list[str]:
+    return [*files.memory_files, settings.FILE_NAME, files.layout.cues_file]
+
+
+def require_ready_to_commit(files: WorkspaceFiles) -> None:
+    files.git.require_ready(_own_files(files))
 
 
 def _commit(files: WorkspaceFiles, result: Applied, uncommitted: list[str], is_resumed: bool) -> None:
@@ -108,10 +124,12 @@ def _change_index(files: WorkspaceFiles, chosen: Chosen) -> None:
     """Restore lost text, record the decisions, and retire the hand-written lines that they replace."""
     result = chosen.result
     dismissals = [chosen.dismissal(proposal) for proposal in result.dismissed if proposal.action != TRUST]
+    struck_whole = {proposal.topic for proposal in result.applied if proposal.action == DUPLICATE}
     new_decisions = [
         (decision, comment)
         for decision, comment in (*chosen.decisions, *dismissals)
         if not chosen.context.decided.holds(decision)
+        and not (decision.action == MERGE and decision.topic in struck_whole)
     ]
     if chosen.retired_lines:
         _require_movable(files)

@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
+from indexer.config.decisions import MUTE
 from indexer.errors import NewerFormat
-from indexer.review.model import ABOUT_ENTRIES, CUE, FIX, Proposal, Review
+from indexer.review.model import ABOUT_ENTRIES, ABOUT_NOTES, CUE, FIX, Proposal, Review
 from indexer.text.encoding import decode
 from indexer.text.frames import printable
 from indexer.text.secrets import mask
@@ -88,9 +89,9 @@ def _continues_note(line: str) -> bool:
 
 def evidence_lines(proposal: Proposal, words: dict[str, str]) -> list[str]:
     """A proposal's evidence in sentences, from the phrases of one language."""
-    if proposal.action in (CUE, *ABOUT_ENTRIES):
-        return []
     evidence = proposal.evidence
+    if proposal.action in (CUE, MUTE, *ABOUT_ENTRIES, *ABOUT_NOTES):
+        return [words["adds"].format(tokens=-evidence.tokens_saved)] if evidence.tokens_saved < 0 else []
     values = {
         **vars(evidence),
         "last_hit": (evidence.last_hit or words["never"])[:10],
@@ -117,7 +118,15 @@ def is_first_about_entries(review: Review, proposal: Proposal) -> bool:
 
 def summary_line(review: Review, words: dict[str, str]) -> str:
     line = words["basis"].format(turns=review.turns, days=review.days)
-    return f"{line} {words['thin']}" if review.thin else line
+    sentences = [line, words["thin"]] if review.thin else [line]
+    if review.tokens_saved > 0:
+        sentences.append(words["saves_in_all"].format(tokens=review.tokens_saved))
+    return " ".join(sentences)
+
+
+def action_name(proposal: Proposal, words: dict[str, str]) -> str:
+    """A proposal's action in the workspace's language. In English that is its name in JSON."""
+    return words.get(f"action_{proposal.action}", proposal.action)
 
 
 def _escaped(text: str) -> str:
@@ -133,7 +142,9 @@ def render(review: Review, marks: dict[str, Mark], words: dict[str, str]) -> str
             lines += [f"## {words['entries_title']}", ""]
         mark = marks.get(proposal.id, Mark(""))
         choice = mark.choice if mark.is_for(proposal) else ""
-        head = f"`{proposal.id}` **{proposal.action}** {_escaped(proposal.topic)}: {_escaped(proposal.why)}"
+        head = (
+            f"`{proposal.id}` **{action_name(proposal, words)}** {_escaped(proposal.topic)}: {_escaped(proposal.why)}"
+        )
         lines.append(f"- [{choice or ' '}] {head} <!-- {proposal.fingerprint} -->")
         lines += [f"  - {line}" for line in evidence_lines(proposal, words)]
         lines += [f"  - > {_escaped(example)}" for example in proposal.evidence.examples]

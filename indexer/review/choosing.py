@@ -1,16 +1,19 @@
 """The reading half of applying a review: what was chosen, whether it still holds, and what it calls for."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from indexer.call import Call, read_only
-from indexer.config.decisions import DISMISS, Decision
+from indexer.config.decisions import DISMISS, MUTE, Decision
 from indexer.errors import MemidxError
 from indexer.review import checklist, open_review
 from indexer.review.checklist import ACCEPT, Mark
+from indexer.review.checks.checking import NoteChecks
+from indexer.review.checks.mending import Mend
 from indexer.review.context import ReviewContext
 from indexer.review.entry_proposals import EntryProposal
-from indexer.review.model import ABOUT_ENTRIES, FIX, Applied, Proposal, Review
-from indexer.review.proposing import PRUNES, change_of, fingerprint_of, is_spared
+from indexer.review.model import ABOUT_ENTRIES, ABOUT_NOTES, FIX, Applied, Proposal, Review
+from indexer.review.mutes import NewMute, to_mute_topic
+from indexer.review.topic_proposals import PRUNES, change_of, fingerprint_of, is_spared
 from indexer.workspace_files import WorkspaceFiles
 
 
@@ -25,6 +28,8 @@ class Chosen:
     entry_proposals: dict[str, EntryProposal] = field(default_factory=dict)  # For the proposals about entries.
     decisions: list[tuple[Decision, str]] = field(default_factory=list)  # Those accepted, each with its comment.
     retired_lines: list[str] = field(default_factory=list)
+    mends: dict[str, list[Mend]] = field(default_factory=dict)  # By the id of their proposal.
+    mutes: list[NewMute] = field(default_factory=list)
 
     def dismissal(self, proposal: Proposal) -> tuple[Decision, str]:
         decision = Decision(self.context.usage.now, DISMISS, proposal.topic, proposal.basis)
@@ -39,14 +44,20 @@ def choose(call: Call, accept: list[str] | None, dismiss: list[str]) -> Chosen:
     if review is None:
         raise MemidxError("There is no open review. Run `memidx review` first.")
     marks = _marks(context.files, accept, dismiss)
-    result = _sort_out(context, review, marks)
+    checks = NoteChecks(context)
+    result = _sort_out(context, checks, review, marks)
     comments = {proposal_id: mark.note for proposal_id, mark in marks.items()}
     chosen = Chosen(context, review, result, comments)
     if any(proposal.action in ABOUT_ENTRIES for proposal in (*result.applied, *result.dismissed)):
         chosen.entry_proposals = context.entry_proposals
     for proposal in result.applied:
-        if proposal.action not in ABOUT_ENTRIES:
-            decisions, lines = change_of(context, proposal.action, proposal.topic, proposal.detail)
+        if proposal.action in ABOUT_NOTES:
+            if offer := checks.offers.get(proposal.id):  # An interrupted apply may have carried it out.
+                chosen.mends[proposal.id] = offer.mends
+        elif proposal.action == MUTE:
+            chosen.mutes += to_mute_topic(context.files, context.view, proposal.topic)
+        elif proposal.action not in ABOUT_ENTRIES:
+            decisions, lines = change_of(context, proposal)
             chosen.decisions += [(decision, comments[proposal.id]) for decision in decisions]
             chosen.retired_lines += lines
     return chosen
@@ -65,9 +76,9 @@ def _marks(files: WorkspaceFiles, accept: list[str] | None, dismiss: list[str]) 
     return marks
 
 
-def _sort_out(context: ReviewContext, review: Review, marks: dict[str, Mark]) -> Applied:
+def _sort_out(context: ReviewContext, checks: NoteChecks, review: Review, marks: dict[str, Mark]) -> Applied:
     """The marked proposals, as those to apply, to dismiss and to refuse."""
-    result = Applied()
+    result = Applied(language=context.settings.language)
     offered = {proposal.id: proposal for proposal in review.proposals}
     # An interrupted apply has checked its proposals, and its own changes would now have them refused.
     checked_ids = open_review.interrupted_ids(context.files)
@@ -77,22 +88,34 @@ def _sort_out(context: ReviewContext, review: Review, marks: dict[str, Mark]) ->
             result.refused[proposal_id] = "is not in the open review. Run `memidx review` to see the ids."
         elif mark.choice not in (ACCEPT, checklist.DISMISS):
             result.refused[proposal_id] = f"is marked [{mark.choice}]. Write [x] to accept it or [-] to dismiss it."
-        elif proposal_id not in checked_ids and (reason := _why_outdated(context, proposal, mark)):
+        elif proposal_id not in checked_ids and (reason := _why_outdated(context, checks, proposal, mark)):
             result.refused[proposal_id] = reason
         elif mark.choice == ACCEPT:
-            result.applied.append(proposal)
+            result.applied.append(replace(proposal, topics=_still_unused(context, proposal)))
         else:
             result.dismissed.append(proposal)
     return result
 
 
-def _why_outdated(context: ReviewContext, proposal: Proposal, mark: Mark) -> str:
+def _still_unused(context: ReviewContext, group: Proposal) -> list[str]:
+    """The topics of a group, less those that have been used, pinned or taken away since it was proposed."""
+    present = (topic for topic in group.topics if topic in context.topics and not is_spared(context, topic))
+    return [topic for topic in present if context.usage.misses(topic) >= group.evidence.misses]
+
+
+def _why_outdated(context: ReviewContext, checks: NoteChecks, proposal: Proposal, mark: Mark) -> str:
     """The reason why a marked proposal no longer holds, or "" if it still does."""
     if proposal.action in ABOUT_ENTRIES:
         offer = context.entry_proposals.get(proposal.id)
         if offer and offer.proposal.fingerprint == proposal.fingerprint and mark.is_for(proposal):
             return ""
         return "its entries have changed since this was proposed. Run `memidx review` again."
+    if proposal.action in ABOUT_NOTES:
+        is_same = proposal.id in checks.offers and mark.is_for(proposal)
+        return "" if is_same else "its text has changed since this was proposed. Run `memidx review` again."
+    if proposal.topics:
+        is_same = bool(_still_unused(context, proposal)) and mark.is_for(proposal)
+        return "" if is_same else "its topics have changed since this was proposed. Run `memidx review` again."
     has_changed = fingerprint_of(context, proposal.action, proposal.topic, proposal.detail) != proposal.fingerprint
     is_gone = proposal.action != FIX and proposal.topic not in context.topics
     if has_changed or is_gone or not mark.is_for(proposal):

@@ -16,6 +16,7 @@ from indexer.notes.model import POINTER, Note, short_hash
 from indexer.notes.scan import scan
 from indexer.recall.recording import latest_ledger
 from indexer.review.entry_proposals import EntryProposal, entry_proposals
+from indexer.review.near_misses import NearMiss, near_misses
 from indexer.review.usage import Usage
 from indexer.sync.listed_topics import listed_topics
 from indexer.sync.overflow import KEPT, Overflow
@@ -33,6 +34,7 @@ class ReviewContext:
 
     def __init__(self, call: Call) -> None:
         self.files = call.files()
+        self.state_folder = call.state_folder
         ledger = latest_ledger(call)
         self._entry_reader = reader_of(call)
         self.store = ledger.store
@@ -50,6 +52,7 @@ class ReviewContext:
         self._nameable_notes = _nameable(self.files, self._notes)
         listed = listed_topics(self.files.layout, self._nameable_notes)
         self.topics = {topic.name: topic for topic in listed if topic.name in self.view.by_topic}
+        self.nameable_paths = {INDEX_FILE, *self._nameable_notes}
         self.listing, self.tokens = self.index_after([], [])
 
     @cached_property
@@ -57,6 +60,10 @@ class ReviewContext:
         """The open questions about entries, by the id of their proposal."""
         found = entry_proposals(self._entry_reader, self.words)
         return {offer.proposal.id: offer for offer in found if offer.proposal.basis not in self.decided.dismissed}
+
+    @cached_property
+    def near_misses(self) -> dict[str, list[NearMiss]]:
+        return near_misses(self.view, self.usage.turns)
 
     @cached_property
     def handwritten_lines(self) -> dict[str | None, list[str]]:

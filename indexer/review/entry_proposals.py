@@ -168,7 +168,15 @@ def _stale(reader: EntryReader, words: dict[str, str]) -> Iterator[EntryProposal
         why = words["why_stale"].format(text=stored.record.content, id=stored.id[:8])
         about = [stored.id, stored.record.source_hash]
         settle = partial(changes.drop, name=stored.id, reason=words["dropped_in_review"])
-        yield _entry_proposal(STALE, _topic(reader, stored), why, about, [doubt.caveat], settle)
+        yield _entry_proposal(STALE, _topic(reader, stored), why, about, [_in_words(doubt.caveat, words)], settle)
+
+
+def _in_words(caveat: str, words: dict[str, str]) -> str:
+    """A caveat, which is English as models are shown it, in the language of a review."""
+    for key, phrase in words.items():
+        if key.startswith("caveat: "):
+            caveat = caveat.replace(key.removeprefix("caveat: "), phrase)
+    return caveat
 
 
 def _remembering(reader: EntryReader, words: dict[str, str]) -> Iterator[EntryProposal]:
@@ -176,7 +184,9 @@ def _remembering(reader: EntryReader, words: dict[str, str]) -> Iterator[EntryPr
     for key, found in remembering.waiting(reader):
         record = remembering.as_record(found)
         against = [stored.record.content for stored, _ in finding.conflicts(reader, record)]
-        why = words["why_remember" if found.explicit else "why_infer"].format(type=found.type, text=found.content)
+        why = words["why_remember" if found.explicit else "why_infer"].format(
+            type=words.get(f"type_{found.type}", found.type), text=found.content
+        )
         examples = [words["contradicts"].format(text=text) for text in against[:3]]
         settle = partial(remembering.store, found=found, approved=True)
         yield _entry_proposal(REMEMBER, topic_for(reader, record, None), why, [key], examples, settle)

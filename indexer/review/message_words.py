@@ -1,19 +1,16 @@
-"""What the words of logged messages show: unused keywords, and what was asked for in vain."""
+"""What the words of logged messages show: what was asked for in vain."""
 
 from collections import Counter
 
-from indexer.config.decisions import DROP_KEYWORD
 from indexer.review.context import ReviewContext
 from indexer.review.turn_log import LoggedTurn
 from indexer.search.query import query_terms
 from indexer.text.chinese import simplify
 from indexer.text.keywords import keywords
-from indexer.text.terms import count_terms
 
 _WORDS_PER_MESSAGE = 6
 _ABOUT_MEMORY = ("remember", "forget", "记住", "记得", "忘记")
 _REPEATED = 2
-_HITS_BEFORE_JUDGING_KEYWORDS = 5
 _NOT_FOUND_LISTED = 10
 
 
@@ -24,19 +21,6 @@ def _word_counts(turns: list[LoggedTurn]) -> Counter[str]:
 def main_terms(text: str) -> set[str]:
     """The terms of a text that a search gives full weight."""
     return {spelling for spelling, term in query_terms(text).items() if term.weight == 1}
-
-
-def idle_keyword(context: ReviewContext, topic: str, listed: list[str]) -> str | None:
-    """The longest of the listed keywords that no message for the topic has used, while they used the others."""
-    # Each drop needs turns of its own, or one review after another would strip the line.
-    drops = [one for one in context.settings.review if one.action == DROP_KEYWORD and one.topic == topic]
-    last_drop = max((drop.time for drop in drops), default="")
-    turns = [turn for turn in context.usage.turns_by_topic[topic] if turn.time > last_drop]
-    terms_by_turn = [count_terms(turn.text)[0].keys() for turn in turns]
-    uses = {word: sum(main_terms(word) <= terms for terms in terms_by_turn) for word in listed}
-    if len(turns) < _HITS_BEFORE_JUDGING_KEYWORDS or sum(uses.values()) < _HITS_BEFORE_JUDGING_KEYWORDS:
-        return None
-    return max((word for word in listed if not uses[word]), key=len, default=None)
 
 
 def not_found(context: ReviewContext) -> dict[str, int]:

@@ -1,4 +1,4 @@
-"""Cues that use has shown: the telling words of messages that missed a passage which the agent then read."""
+"""Cues that use has shown: the words of messages that came near a passage, or missed one that the agent then read."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -32,7 +32,7 @@ class MissedWords(NamedTuple):
 
 
 def missed_words(context: ReviewContext, topic: str) -> Iterator[MissedWords]:
-    """For each block of a topic that the agent had to find for itself, the words that would have led to it."""
+    """For each block of a topic that recall failed to find, the words that would have led to it."""
     missed = defaultdict(list)
     certain = []  # The turns in which it is known which block the agent was after.
     for turn in context.usage.turns_by_topic[topic]:
@@ -40,6 +40,14 @@ def missed_words(context: ReviewContext, topic: str) -> Iterator[MissedWords]:
             numbers = _blocks_read(context.view, topic, turn)
             missed[numbers[0]].append(turn)
             certain += [turn] if len(numbers) == 1 else []
+    # Most long messages come near a large note in some way, and a topic that recall does find needs no such help.
+    near = [miss for miss in context.near_misses.get(topic, ()) if estimate_tokens(miss.turn.text) <= _SHORT_MESSAGE]
+    if len(near) > len(context.usage.recalled_in[topic]):
+        times_near = Counter(number for number, _ in {(number, turn.text) for number, turn in near})
+        for number, turn in near:
+            if turn not in missed[number]:
+                missed[number].append(turn)
+                certain += [turn] if times_near[number] > 1 else []
     for number, turns in missed.items():
         said = [(turn, _telling_words(turn)) for turn in turns]
         words = []
@@ -80,11 +88,11 @@ def _is_telling(word: str) -> bool:
 
 
 def _stands_alone(turn: LoggedTurn) -> bool:
-    """Whether one turn is evidence enough: a short message that is no thanks, after which the agent read one topic."""
+    """Whether one turn is evidence enough: a short message that is no thanks, and led to one topic."""
     return (
         estimate_tokens(turn.text) <= _SHORT_MESSAGE
         and not has_courtesy(turn.text)
-        and len(set(turn.hits["read"])) == 1
+        and len(set(turn.hits.get("read", ()))) <= 1
     )
 
 

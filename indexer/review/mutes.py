@@ -103,6 +103,13 @@ def to_mute(files: WorkspaceFiles, view: View, name: str) -> list[NewMute]:
     return [_safe_for_git(files, view, target) for target in targets if _identity(target) not in already_muted]
 
 
+def to_mute_topic(files: WorkspaceFiles, view: View, topic: str) -> list[NewMute]:
+    """Like `to_mute`, for a topic whose name could also be read as a path or an id."""
+    target = topic_target(view, topic)
+    already_muted = {_identity(target) for target in _in_force(files, view).values() if target}
+    return [_safe_for_git(files, view, target)] if target and _identity(target) not in already_muted else []
+
+
 def _identity(target: Target) -> tuple[str, str]:
     return target.kind, target.name
 

@@ -8,10 +8,12 @@ from indexer import clock
 from indexer.config.templates import review_phrases
 from indexer.errors import MemidxError
 from indexer.review import checklist
+from indexer.review.checks.checking import NoteChecks
 from indexer.review.context import ReviewContext
 from indexer.review.message_words import not_found
 from indexer.review.model import Evidence, Proposal, Review
-from indexer.review.proposing import is_thin, propose
+from indexer.review.proposing import measured_together, propose
+from indexer.review.topic_proposals import is_thin
 from indexer.storage import own_files
 from indexer.workspace_files import WorkspaceFiles
 
@@ -70,18 +72,23 @@ def compose(context: ReviewContext) -> Review:
     if not checklist.is_ours(on_file):
         raise MemidxError(f"{files.layout.review_file}: is a note of yours, and the review needs that name. Rename it.")
     marks = checklist.read_marks(on_file)
-    about_index, unmeasured = propose(context)
+    checks = NoteChecks(context)
+    about_notes = propose(context, checks)
     about_entries = [offer.proposal for offer in context.entry_proposals.values()]
     size = context.settings.review_size
-    proposals = _shortlist(about_index, marks, size) + _shortlist(about_entries, marks, size)
+    proposals, tokens_saved = measured_together(context, _shortlist(about_notes, marks, size))
+    proposals += _shortlist(about_entries, marks, size)
     return Review(
         proposals=proposals,
-        more=len(about_index) + len(about_entries) - len(proposals) + unmeasured,
+        more=max(0, len(about_notes) - size) + max(0, len(about_entries) - size),
         not_found=not_found(context),
         turns=len(context.usage.turns),
         days=context.usage.days,
         thin=is_thin(context),
         file=files.layout.review_file,
+        tokens_saved=tokens_saved,
+        language=context.settings.language,
+        pairs=checks.pairs(),
     )
 
 
@@ -104,7 +111,8 @@ def withdraw(files: WorkspaceFiles, gives_away: Callable[[str], bool]) -> None:
 
 def publish(files: WorkspaceFiles, review: Review) -> None:
     """Make a review the open one, and write it to REVIEW.md unless that has become a note of the user's."""
-    own_files.save_record(files.history.folder / _REVIEW_FILE, {"time": clock.stamp(), "review": asdict(review)})
+    kept = asdict(replace(review, pairs=[]))  # Nothing is approved of those, and they quote notes.
+    own_files.save_record(files.history.folder / _REVIEW_FILE, {"time": clock.stamp(), "review": kept})
 
     def rendered(data: bytes | None) -> bytes | None:
         if not checklist.is_ours(data):

@@ -7,13 +7,14 @@ from indexer.call import Call, OpenWorkspace, read_only
 from indexer.errors import MemidxError
 from indexer.learn import inbox
 from indexer.review import open_review, web_page
+from indexer.review.applying import require_ready_to_commit
 from indexer.review.context import ReviewContext
 from indexer.review.model import Review
 from indexer.storage import own_files
 from indexer.sync.refreshing import tidy_turn_state
 
 
-def review(workspace: OpenWorkspace, html: Path | None) -> Review:
+def review(workspace: OpenWorkspace, html: Path | None, to_commit: bool) -> Review:
     if html is not None and html.suffix.lower() not in (".html", ".htm"):
         raise MemidxError(f"{html}: would be overwritten with a web page. Give a name that ends in .html.")
     if inbox.waiting(workspace.root):
@@ -22,6 +23,8 @@ def review(workspace: OpenWorkspace, html: Path | None) -> Review:
         require_settings(call.root)
         tidy_turn_state(call)  # Before the lock: a first index can take long.
         with call.writing() as files:
+            if to_commit:
+                require_ready_to_commit(files)
             result, page_text = _compose(call, with_page=html is not None)
             open_review.publish(files, result)
             if html is not None:

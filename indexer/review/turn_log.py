@@ -27,6 +27,7 @@ class LoggedTurn:
     injected: set[str]  # The topics of the passages that recall added.
     hits: dict[str, list[str]] = field(default_factory=dict)  # Topics, by "message", "reply" and "read".
     reads: list[Read] = field(default_factory=list)  # Where the log has the file and its lines.
+    offered: set[str] = field(default_factory=set)  # Also those that were pointed to, or that the model had already.
     quoted_block: str = ""  # The id of the one that the reply was most like.
 
     @property
@@ -71,6 +72,7 @@ def logged_turns(ledger: Ledger) -> list[LoggedTurn]:
             if event["event"] == "message":
                 injected = set(present_names([topic for _, topic in event["injected"]]))
                 turn = LoggedTurn(event["ts"], event["session"], event["text"], event["tokens"], event["key"], injected)
+                turn.offered = injected.union(present_names([item["topic"] for item in event.get("added", ())]))
                 by_id[turn_id] = turn
                 turns.append(turn)
             by_id[turn_id].hits.setdefault(event["event"], []).extend(hits)

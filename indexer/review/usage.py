@@ -24,9 +24,12 @@ class Usage:
         self.now = clock.stamp()
         self.turns = logged_turns(ledger)
         self.turns_by_topic: dict[str, list[LoggedTurn]] = defaultdict(list)  # The turns that hit each topic.
+        self.recalled_in: dict[str, list[LoggedTurn]] = defaultdict(list)  # As a passage or a pointer.
         for turn in self.turns:
             for topic in turn.topics:
                 self.turns_by_topic[topic].append(turn)
+            for topic in turn.offered:
+                self.recalled_in[topic].append(turn)
         self._shared = ledger.shared
         last_hits = read_optional(layout.resolve(layout.last_hits_file))
         self._last_day_in_any_clone = parse_last_hits(last_hits, ledger.view.topics_called)

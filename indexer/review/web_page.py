@@ -1,13 +1,18 @@
-"""The review as one self-contained web page: no script, and nothing fetched."""
+"""The review as one self-contained web page. It fetches nothing, and its one script builds the command to paste."""
 
+import os
+import shlex
+from base64 import b64encode
 from collections import Counter
+from hashlib import sha256
 from html import escape
+from pathlib import Path
 from string import Template
 
 from indexer import clock
 from indexer.config import templates
 from indexer.notes.host_loading import LOADING
-from indexer.review.checklist import evidence_lines, is_first_about_entries, summary_line
+from indexer.review.checklist import action_name, evidence_lines, is_first_about_entries, summary_line
 from indexer.review.context import ReviewContext
 from indexer.review.cost import cost_lines, session_cost
 from indexer.review.model import Proposal, Review
@@ -72,11 +77,10 @@ def _token_chart(context: ReviewContext, review: Review) -> str:
     """Bars for the tokens of memory with the host alone, with memidx now, and after all the proposals."""
     words = context.words
     cost = session_cost(context.files, context.store, unindexed_text(context.files, context.view.catalog.renames))
-    saved = sum(proposal.evidence.tokens_saved for proposal in review.proposals)
     rows = [
         ("alone", "cx", cost.alone, 0),
         ("now", "c0", cost.index, cost.recall),
-        ("after", "c0", cost.index - saved, cost.recall),
+        ("after", "c0", cost.index - review.tokens_saved, cost.recall),
     ]
     widest = max(1, *(loaded + recalled for _, _, loaded, recalled in rows))
     bars = "".join(
@@ -93,7 +97,7 @@ def _token_chart(context: ReviewContext, review: Review) -> str:
 
 def _hit_map(context: ReviewContext, review: Review, days: Days) -> str:
     """A row for each topic and a cell for each day. Where there are too many, topics with a proposal are kept."""
-    proposed = {proposal.topic for proposal in review.proposals}
+    proposed = {proposal.topic for proposal in review.proposals if not proposal.topics}
     uses = {topic: len(context.usage.turns_by_topic[topic]) for topic in context.view.by_topic}
     mapped = sorted(uses, key=lambda topic: (topic not in proposed, -uses[topic]))[:_MAPPED_TOPICS]
     rows = []
@@ -115,15 +119,18 @@ def _cell(topic: str, day: str, turns: list[LoggedTurn]) -> str:
     return f'<i class="{kind}" title="{day}: {hits} / {len(turns)}"></i>'
 
 
-def _proposals(review: Review, words: dict[str, str]) -> str:
-    if review.proposals:
-        parts = [f"<p>{words['how_page']} <code>memidx review --apply ID…</code></p>"]
-    else:
-        parts = [words["nothing"]]
+def _proposals(review: Review, words: dict[str, str], root: Path) -> str:
+    parts = [] if review.proposals else [words["nothing"]]
     for proposal in review.proposals:
         if is_first_about_entries(review, proposal):
             parts.append(f"<h2>{words['entries_title']}</h2>")
         parts.append(_card(proposal, words))
+    if review.proposals:
+        start = shlex.join(["memidx", "-w", str(root), "review"]) if os.name != "nt" else f'memidx -w "{root}" review'
+        parts.append(
+            f'<footer><p>{words["how_page"]}</p><output id="command" data-start="{_escaped(start)}"></output>'
+            f'<button id="copy" hidden>{words["copy"]}</button></footer>'
+        )
     if review.not_found:
         asked = ", ".join(f"{word} ({count})" for word, count in review.not_found.items())
         parts.append(f"<h2>{words['not_found']}</h2><p>{_escaped(asked)}</p>")
@@ -133,15 +140,21 @@ def _proposals(review: Review, words: dict[str, str]) -> str:
 def _card(proposal: Proposal, words: dict[str, str]) -> str:
     evidence = _escaped(" ".join(evidence_lines(proposal, words)))
     quotes = "".join(f"<blockquote>{_escaped(example)}</blockquote>" for example in proposal.evidence.examples)
+    boxes = "".join(
+        f'<label><input type="checkbox" name="{choice}" value="{proposal.id}"> {words[choice]}</label>'
+        for choice in ("accept", "dismiss")
+    )
+    action = action_name(proposal, words)
     return (
-        f"<article><h3><em>{proposal.action}</em> {_escaped(proposal.topic)} <code>{proposal.id}</code></h3>"
-        f"<p>{_escaped(proposal.why)}</p><p><small>{evidence}</small></p>{quotes}</article>"
+        f"<article><h3><em>{action}</em> {_escaped(proposal.topic)} <code>{proposal.id}</code></h3>"
+        f"<p>{_escaped(proposal.why)}</p><p><small>{evidence}</small></p>{quotes}<p>{boxes}</p></article>"
     )
 
 
 def render(context: ReviewContext, review: Review) -> str:
     words = context.words
     days = _by_day(context) if context.usage.turns else {}
+    script = (templates.FOLDER / "review.js").read_text("utf-8")
     return Template((templates.FOLDER / "review.html").read_text("utf-8")).substitute(
         words,
         language=context.settings.language,
@@ -149,5 +162,7 @@ def render(context: ReviewContext, review: Review) -> str:
         shares=_share_chart(context, days) if days else words["no_turns"],
         tokens=_token_chart(context, review),
         map=_hit_map(context, review, days) if days else words["no_turns"],
-        proposals=_proposals(review, words),
+        proposals=_proposals(review, words, context.files.layout.root),
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )

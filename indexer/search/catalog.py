@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from indexer.config.settings import Parsing
+from indexer.notes.model import BETWEEN_HEADINGS
 from indexer.notes.scan import Signature
 from indexer.storage import own_files
 from indexer.version import __version__
@@ -41,6 +42,11 @@ class Row(NamedTuple):
     body_length: int = 0
     heading_length: int = 0
     cues_length: int = 0
+
+    @property
+    def section(self) -> str:
+        """Its topic, or the huge section that this was split off."""
+        return self.former if self.former and self.topic.startswith(self.former + BETWEEN_HEADINGS) else self.topic
 
 
 # Where three groups of a row's fields start: those that change when its block moves, its cues, and its lengths.

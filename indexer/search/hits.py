@@ -16,5 +16,5 @@ class Hit:
     score: float
     subheadings: str
     date: str | None
-    label: str = ""  # For an entry: its type, its confidence and any caveat.
-    stale: bool = False  # What it rests on has changed or expired.
+    label: str = ""  # Any caveat, and an entry's type and confidence.
+    stale: bool = False  # What it rests on has changed or expired, or a file that it names is gone.

@@ -2,6 +2,7 @@
 
 Whoosh's own writer sorts every posting through Python objects, and its `search(limit=N)` returns the wrong top N for
 nested ORs. So segments are written term by term through its codec, and postings are read whole for `View` to score.
+Its searcher finds the candidates for a review's merges, where one flat OR with no limit will do.
 """
 
 import os
@@ -9,7 +10,7 @@ import pickle
 import warnings
 from array import array
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, cached_property
 from itertools import accumulate
@@ -23,14 +24,16 @@ from indexer.text.spellings import indexed_terms, plain_words
 
 with warnings.catch_warnings():
     warnings.simplefilter("ignore")  # Its source has escapes and comparisons that newer Pythons warn of.
-    from whoosh import analysis, fields, formats, index
+    from whoosh import analysis, fields, formats, index, query
     from whoosh.codec.whoosh3 import W3Codec, W3Segment, W3TermInfo
     from whoosh.filedb.filestore import FileStorage
-    from whoosh.reading import TermNotFound
+    from whoosh.reading import MultiReader, SegmentReader, TermNotFound
+    from whoosh.searching import Searcher
 
 BODY, HEADING, CUES = FIELDS = ("body", "heading", "cues")
 _NAME = "MAIN"
 _WORDS = ".words"  # Beside each segment: its words before stemming, one a line.
+_MOST_HOLDERS, _FEWEST_SHARED = 60, 3
 _PLACE_OF_HASH_TYPE, _CRC32 = 4, 1
 _SUMMARY, _LENGTHS = W3TermInfo._struct, Struct("!ii")
 
@@ -100,6 +103,20 @@ class Segments:
         return found
 
     @cached_property
+    def _searcher(self) -> Any:
+        storage, schema = _storage(self._folder), _schema()
+        return Searcher(MultiReader([SegmentReader(storage, schema, segment) for segment in self.all]))
+
+    def search(self, terms: Iterable[str]) -> list[int]:
+        """The documents that have some of the terms, best first. Only terms that a few share are looked for."""
+        with _reading():
+            shared = [term for term in terms if 1 < self._searcher.doc_frequency(BODY, term) <= _MOST_HOLDERS]
+            if len(shared) < _FEWEST_SHARED:
+                return []
+            results = self._searcher.search(query.Or([query.Term(BODY, term) for term in shared]), limit=None)
+            return [number for number, _ in results.items()]
+
+    @cached_property
     def words(self) -> str:
         """Every segment's words, with a line break on either side of each. Those of deleted documents too."""
         with _reading():
@@ -116,6 +133,8 @@ class Segments:
     def close(self) -> None:
         for reader in (*self._terms, *self._stored):
             reader.close()
+        if searcher := self.__dict__.pop("_searcher", None):
+            searcher.close()
         self._terms, self._stored = [], []
 
     def __del__(self) -> None:

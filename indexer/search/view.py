@@ -74,6 +74,7 @@ class View:
         self._in_cues: dict[str, dict[int, int]] = {}
         self._cached = 0
         self._decisions: tuple[Decision, ...] = ()
+        self._decided: dict[tuple[Decision, ...], Decided] = {}
         self._aliases: dict[str, set[str]] = {}
 
     def _visible_rows(self) -> list[Row | None]:
@@ -143,7 +144,9 @@ class View:
 
     def decided(self, decisions: tuple[Decision, ...]) -> Decided:
         """What decisions add up to for the topics as they are now."""
-        return decided(self.lineage.carried(decisions) if decisions else decisions)
+        if decisions not in self._decided:
+            self._decided = {decisions: decided(self.lineage.carried(decisions) if decisions else decisions)}
+        return self._decided[decisions]
 
     def present_names(self, stored: str) -> list[str]:
         """The topics that a name from a log or a count stands for. There are none if its text is gone or private."""
@@ -167,6 +170,15 @@ class View:
             if row.kind in CONTENT_KINDS:
                 topics[row.topic].append(number)
         return dict(sorted(topics.items()))
+
+    @cached_property
+    def by_section(self) -> dict[str, list[int]]:
+        """The blocks of each section that was split into topics."""
+        sections = defaultdict(list)
+        for number, row in self.live.items():
+            if row.former and row.section != row.topic and row.kind in CONTENT_KINDS:
+                sections[row.section].append(number)
+        return {name: self.by_topic.get(name, []) + numbers for name, numbers in sections.items()}
 
     @cached_property
     def by_key(self) -> dict[str, list[int]]:
@@ -319,6 +331,10 @@ class View:
 
     def holds(self, term: str) -> bool:
         return bool(self.postings(term)[0])
+
+    def alike(self, terms: Iterable[str], count: int) -> list[int]:
+        """The live blocks that Whoosh's own searcher finds best for the rarer of these terms."""
+        return [number for number in self._segments.search(terms) if number in self.live][:count]
 
     def words_starting(self, start: str) -> set[str]:
         """Folded words of the notes, before stemming. Some may be of blocks that are gone or out of sight."""

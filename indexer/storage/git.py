@@ -36,8 +36,8 @@ class Join(NamedTuple):
 
 
 class Git:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, timeout: float = _TIMEOUT) -> None:
+        self.root, self._timeout = root, timeout
         self.folder = _git_folder(root)
 
     def unfinished(self) -> bool:
@@ -142,7 +142,10 @@ class Git:
             raise MemidxError(
                 f"{self.root}: git is in mid-merge or mid-rebase, so nothing was changed. Finish that first."
             )
-
+        if not (self._run("var", "GIT_AUTHOR_IDENT") and self._run("var", "GIT_COMMITTER_IDENT")):
+            raise MemidxError(
+                f"{self.root}: git does not know who you are, so nothing was changed. Set user.name and user.email."
+            )
         for path in paths:
             if (self._run("status", "--porcelain", "--", path) or b"").startswith((b"MM", b"AM")):
                 raise MemidxError(
@@ -202,6 +205,48 @@ class Git:
     def merge_base(self, join: Join) -> str:
         return self._text("merge-base", join.side, join.other_side)
 
+    def top_and_head(self) -> tuple[Path, str] | None:
+        """The top of the work tree and the commit that is checked out, if there are those."""
+        top, _, head = os.fsdecode(self._run("rev-parse", "--show-toplevel", "HEAD") or b"").strip().rpartition("\n")
+        return (Path(top), head) if top else None
+
+    def files(self, commit: str) -> list[str]:
+        return self._fields("ls-tree", "-r", "-z", "--name-only", commit)
+
+    def deletions(self, head: str, commits: int) -> dict[str, str]:
+        """Each path that one of the last commits deleted or renamed, with the latest commit that did."""
+        listed = self._run("rev-list", "--no-merges", f"--max-count={commits}", head) or b""
+        fields = iter(
+            self._fields("diff-tree", "--stdin", "-r", "-z", "--diff-filter=D", "--name-status", stdin=listed)
+        )
+        deleted_in: dict[str, str] = {}
+        commit = ""
+        for field in fields:
+            if field == "D":
+                deleted_in.setdefault(next(fields, ""), commit)
+            else:
+                commit = field
+        return deleted_in
+
+    def renames(self, commit: str | None) -> dict[str, str]:
+        """The old and new paths of the files that a commit renamed or, for None, that are staged as renamed."""
+        what = ("diff-tree", "-r", "--no-commit-id") if commit else ("diff-index", "--cached")
+        fields = self._fields(*what, "-z", "-M", "--diff-filter=R", "--name-status", commit or "HEAD")
+        return dict(zip(fields[1::3], fields[2::3], strict=False))
+
+    def time_of(self, commit: str) -> int:
+        seconds = self._text("rev-list", "--timestamp", "--max-count=1", commit).partition(" ")[0]
+        return int(seconds) if seconds.isdecimal() else 0
+
+    def time_of_line(self, path: str, line: int) -> int:
+        """When a line was written, or 0 if it is not committed."""
+        blamed = self._text("blame", "--porcelain", "--no-textconv", "-w", f"-L{line},{line}", "--", path)
+        seconds = blamed.partition("\nauthor-time ")[2].partition("\n")[0]
+        return int(seconds) if seconds.isdecimal() and not blamed.startswith("0" * 40) else 0
+
+    def _fields(self, *arguments: str, stdin: bytes = b"") -> list[str]:
+        return [os.fsdecode(field) for field in (self._run(*arguments, stdin=stdin) or b"").split(b"\0") if field]
+
     def _text(self, *arguments: str, stdin: bytes = b"") -> str:
         """A git command's output as text, which is empty if git failed."""
         return (self._run(*arguments, stdin=stdin) or b"").decode(errors="replace").strip()
@@ -213,7 +258,7 @@ class Git:
         if self.folder is None:
             return b""
         try:
-            done = self._start(arguments, stdin, _TIMEOUT)
+            done = self._start(arguments, stdin, self._timeout)
         except (OSError, subprocess.TimeoutExpired):
             return None
         return done.stdout if done.returncode in (0, 1) else None

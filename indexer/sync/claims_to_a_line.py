@@ -31,7 +31,19 @@ def by_claim(topics: list[Topic], content_file: str, last: Collection[Topic]) ->
     others = [topic for topic in topics if topic.note.path != content_file]
     notes = _folders_taking_turns([topic for topic in others if not topic.note.date])
     days = sorted((topic for topic in others if topic.note.date), key=_age)
-    return sorted([*sections, *notes, *days], key=lambda topic: (topic in last, topic.rank))
+    ordered = sorted([*sections, *notes, *days], key=lambda topic: topic.rank)
+    with_claim = _survivors_first([topic for topic in ordered if topic not in last])
+    return with_claim + [topic for topic in ordered if topic in last]
+
+
+def _survivors_first(ordered: list[Topic]) -> list[Topic]:
+    """Where a review has pruned all that was unused, the others are new or in use, and take the first turns."""
+    reviewed = {topic.place for topic in ordered if topic.is_in_group}
+    queues = {
+        place: iter(sorted((topic for topic in ordered if topic.place == place), key=lambda topic: bool(topic.pruned)))
+        for place in reviewed
+    }
+    return [next(queues[topic.place]) if topic.place in queues else topic for topic in ordered]
 
 
 def _folders_taking_turns(topics: list[Topic]) -> list[Topic]:

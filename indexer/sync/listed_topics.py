@@ -1,12 +1,13 @@
 """The topics that the index must list, and what reviews have decided about them."""
 
+import posixpath
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from indexer.config.decisions import MERGE, PROMOTE, Decision, decided
+from indexer.config.decisions import GROUP, MERGE, Decision, decided
 from indexer.notes import links
-from indexer.notes.layout import INDEX_FILE, Layout
+from indexer.notes.layout import INDEX_FILE, Layout, is_content_file
 from indexer.notes.lineage import Lineage
 from indexer.notes.model import CONTENT_KINDS, POINTER, WRITTEN, Block, Note, unshared_blocks
 from indexer.search.view import loose_name
@@ -24,8 +25,16 @@ class Topic:
     rank: int = BY_HOST
     pruned: str = ""  # The action of the decision that took its line away.
     had_written_line: bool = False
+    is_in_group: bool = False  # It was pruned with all else that was unused in its place.
     added: list[str] = field(default_factory=list)  # Aliases, and the names of topics merged into it.
     dropped: set[str] = field(default_factory=set)
+
+    @property
+    def place(self) -> str:
+        """The content file, or a folder with its slash, or nothing for all dated notes."""
+        if self.note.date:
+            return ""
+        return self.note.path if is_content_file(self.note.path) else f"{posixpath.dirname(self.note.path) or '.'}/"
 
     @property
     def description(self) -> str:
@@ -85,9 +94,7 @@ def _take_up(decisions: tuple[Decision, ...], topics: list[Topic], notes: Collec
     """Mark the topics with the decisions that are in force."""
     blocks = ((block, note.path) for note in notes for block in note.blocks if block.kind in CONTENT_KINDS)
     lineage = Lineage((block.former, block.topic, path) for block, path in blocks)
-    decisions = lineage.carried(decisions)
-    in_force = decided(decisions)
-    promoted = {decision.topic for decision in decisions if decision.action == PROMOTE} - in_force.pruned.keys()
+    in_force = decided(lineage.carried(decisions))
     # A merge lapses when the topic that was to stand for both has no line, as when two clones merged opposite ways.
     with_lines = lineage.origins.keys() - in_force.pruned.keys()
     joined: dict[str, list[str]] = defaultdict(list)
@@ -98,9 +105,10 @@ def _take_up(decisions: tuple[Decision, ...], topics: list[Topic], notes: Collec
         name, decision = topic.name, in_force.pruned.get(topic.name)
         if decision and (decision.action != MERGE or decision.detail in with_lines):
             topic.pruned, topic.had_written_line = decision.action, name in in_force.retired_words
+            topic.is_in_group = decision.detail == GROUP
         if name in in_force.pinned:
             topic.rank = PINNED
-        elif name in promoted:
+        elif name in in_force.promoted:
             topic.rank = ASKED_FOR
         topic.added = list(dict.fromkeys([*in_force.aliases.get(name, ()), *joined.get(name, ())]))
         topic.dropped = in_force.dropped.get(name, set())

@@ -144,7 +144,8 @@ class _Listing:
         if not room.holds(lines):
             plain = self._own_lines(count, fit)
             lines = [plain[topic] for topic in self._topics if topic in own and not topic.pruned] + roll_ups
-        demoted = [shown(topic.name) for topic in self._topics if topic.pruned == DEMOTE]
+        had_lines = (topic for topic in self._topics if topic in own or topic.had_written_line)
+        demoted = [shown(topic.name) for topic in had_lines if topic.pruned == DEMOTE]
 
         def with_also(names: int) -> list[str]:
             return [*lines, f"- {self._words['index_also']}: {', '.join(demoted[:names])}"] if names else lines

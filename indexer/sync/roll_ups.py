@@ -4,6 +4,7 @@ import posixpath
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
+from indexer.config.decisions import DEMOTE
 from indexer.notes import links
 from indexer.notes.model import is_bare_date
 from indexer.sync.index_line import joined, shown
@@ -56,11 +57,11 @@ class RollUps:
         labels: dict[int, list[str]] = defaultdict(list)
         for number, topic in self._in_naming_order[:names]:
             label = self._label(topic)
-            if label and label not in labels[number] and not (as_pruned and topic.pruned):
+            if label and label not in labels[number] and not (as_pruned and _is_left_out(topic)):
                 labels[number].append(label)
         lines = []
         for number, group in enumerate(self._groups):
-            topics = [topic for topic in group.topics if not topic.pruned] if as_pruned else group.topics
+            topics = [topic for topic in group.topics if not _is_left_out(topic)] if as_pruned else group.topics
             count = len({path for topic in topics for path in topic.paths}) if group.counts_files else len(topics)
             if count:
                 head = self._words["index_group"].format(title=group.title, count=count)
@@ -73,21 +74,23 @@ class RollUps:
         return shown(self._jobs.get(topic, topic.name), _WIDEST_NAME)
 
 
+def _is_left_out(topic: Topic) -> bool:
+    """A demoted topic is to have its name and no more, as it has here."""
+    return topic.pruned not in ("", DEMOTE)
+
+
 def _by_place(topics: list[Topic], content_file: str) -> list[_Group]:
     """A group for the content file and for each of the fullest folders. The small ones join a folder above them."""
-    places = {
-        topic: content_file if topic.note.path == content_file else posixpath.dirname(topic.note.path) + "/"
-        for topic in topics
-    }
+    places = {topic: topic.place for topic in topics}
     sizes = Counter(places.values())
     fullest_first = sorted(sizes.keys() - {content_file}, key=lambda place: (-sizes[place], place))
     small = fullest_first[_MOST_FOLDERS:]
-    moved = dict.fromkeys(small, posixpath.commonpath([place.lstrip("/") for place in small or [""]]) + "/")
+    moved = dict.fromkeys(small, f"{posixpath.commonpath(small or ['']) or '.'}/")
     groups: dict[str, list[Topic]] = defaultdict(list)
     for topic, place in places.items():
         groups[moved.get(place, place)].append(topic)
     in_order = sorted(groups, key=lambda place: (place != content_file, place))
-    return [_Group("./" if place == "/" else links.href(place), groups[place]) for place in in_order]
+    return [_Group(links.href(place), groups[place]) for place in in_order]
 
 
 def _by_month(topics: list[Topic], words: dict[str, str]) -> list[_Group]:

@@ -133,13 +133,17 @@ def test_pins_and_decisions_whose_topic_is_gone(idle, root):
 
 
 def test_deciding_in_a_terminal(idle, root):
-    first, second, *_ = idle.review().proposals
-    ours, theirs = pty.openpty()
-    os.write(ours, b"y\nd\nq\n")
-    done = subprocess.run(
-        [*MEMIDX, "-w", root, "review", "-i"], stdin=theirs, capture_output=True, text=True, timeout=60
-    )
-    assert f"Applied {first.id}" in done.stdout and f"Dismissed {second.id}" in done.stdout
+    def typing(answers, *flags):
+        ours, theirs = pty.openpty()
+        os.write(ours, answers)
+        command = [*MEMIDX, "-w", root, "review", "-i", *flags]
+        return subprocess.run(command, stdin=theirs, capture_output=True, text=True, timeout=60)
+
+    refused = typing(b"y\nq\n", "--commit")
+    assert "in no git repository" in refused.stderr and "(y)es" not in refused.stdout
+    first, second, third, *_ = idle.review().proposals
+    said = typing(b"y\nd\nn\nq\n").stdout
+    assert all(line in said for line in (f"Applied {first.id}", f"Dismissed {second.id}", f"Dismissed {third.id}"))
     assert "needs a terminal" in memidx_process(root, "review", "-i", code=2).stderr
 
 

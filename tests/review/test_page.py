@@ -9,7 +9,7 @@ from indexer import MemidxError
 
 def test_the_page_is_self_contained_and_shows_text_as_text(adopt, root, tmp_path):
     name = '<img src=x onerror="a()"> 茶 $title'
-    ws = adopt({FULL: f"{FIVE_TOPICS}\n## {name}\n\nA quokka.\n"})
+    ws = adopt({FULL: f"{FIVE_TOPICS}\n## {name}\n\nA quokka, wallabies, bandicoots, platypuses and kookaburras.\n"})
     talk(ws, "quokka <script>b()</script>", *[OLLAMA] * 4)
     ws.review(html=tmp_path / "page.html")
     tags, text = [], []
@@ -17,7 +17,8 @@ def test_the_page_is_self_contained_and_shows_text_as_text(adopt, root, tmp_path
     parser.handle_starttag, parser.handle_data = lambda *tag: tags.append(tag), text.append
     parser.feed(read(tmp_path, "page.html"))
     assert name in text and "quokka <script>b()</script>" in text
-    assert not {tag for tag, _ in tags} & {"script", "img", "link"} and "url(" not in read(tmp_path, "page.html")
+    assert [tag for tag, _ in tags if tag in ("script", "img", "link")] == ["script"]
+    assert "script-src 'sha256-" in read(tmp_path, "page.html") and "url(" not in read(tmp_path, "page.html")
 
 
 def test_a_note_that_is_called_review_is_not_overwritten(ws, root):

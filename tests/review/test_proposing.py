@@ -1,3 +1,4 @@
+import pytest
 from helpers import (
     BACKUPS,
     FIVE_TOPICS,
@@ -9,7 +10,6 @@ from helpers import (
     git,
     index_lines,
     read,
-    sections,
     state,
     write,
 )
@@ -84,24 +84,101 @@ def test_the_replay_shows_what_a_prune_would_cost(ws):
     assert (evidence.used, evidence.replayed, evidence.still_found, evidence.still_pointed) == (2, 2, 2, 1)
 
 
-def test_a_keyword_that_nobody_uses_is_dropped_and_not_replaced(ws, root):
+def test_a_stored_decision_to_drop_a_keyword_holds_but_none_is_proposed(ws, root):
     talk(ws, *["does restic send snapshots of the database to the NAS?"] * 5)
-    ws.set_topic("Task board")
-    proposal = by_action(ws.review())["drop-keyword", "Backups"]
-    before = next(line for line in index_lines(root) if "[Backups]" in line)
-    ws.apply_review([proposal.id])
-    assert proposal.detail == "copies" and before.replace(", copies", "") in index_lines(root)
     assert not by_action(ws.review(), "drop-keyword")
+    append(
+        root,
+        "memidx.toml",
+        'review."2026-01-01T00:00:00Z 00aaaa" = { action = "drop-keyword", topic = "Backups", detail = "NAS" }\n',
+    )
+    before = next(line for line in index_lines(root) if "[Backups]" in line)
+    ws.sync()
+    assert "NAS, " in before and before.replace("NAS, ", "") in index_lines(root)
 
 
-def test_a_review_has_at_most_ten_proposals_and_each_saves_tokens(adopt, root):
-    ws = adopt({FULL: FIVE_TOPICS + "".join(f"## Shelf {n}\n\nIt holds gizmo{n}x.\n\n" for n in range(30))})
+def crates(count):
+    return {
+        f"memory/crates/c{n}.md": f"# Crate {n}\n\nIt holds {'abcdefg'[n % 7]}izmo{'xyzwvut'[n // 7]}.\n"
+        for n in range(count)
+    }
+
+
+@pytest.fixture
+def crowded(adopt, days_pass):
+    """Three weeks in which none of 45 notes was used."""
+    ws = adopt({FULL: FIVE_TOPICS, **crates(45)})
+    for day in range(7):
+        talk(ws, BACKUPS, OLLAMA, session=str(day))
+        days_pass(3)
+    return ws
+
+
+def test_one_decision_covers_a_group_and_saves_what_it_said(crowded, root):
+    review, before = crowded.review(), crowded.status().budget.tokens
+    group = review.proposals[0]
+    assert (group.action, group.topic, len(group.topics)) == ("hide", "45 topics in memory/crates/", 45)
+    assert all(proposal.evidence.tokens_saved >= 10 for proposal in review.proposals)
+    crowded.apply_review([proposal.id for proposal in review.proposals])
+    assert before - crowded.status().budget.tokens == review.tokens_saved > before / 2
+    assert "Crate" not in read(root) + read(root, "memidx.toml") and crowded.status().problems == []
+    assert crowded.review().proposals == [] and crowded.search("crate 44")[0].topic == "Crate 44"
+
+
+def test_new_and_promoted_topics_get_a_line_after_a_group_is_hidden(crowded, root):
+    crowded.apply_review([crowded.review().proposals[0].id])
+    write(root, {"memory/crates/zz.md": "# Barrel\n\nOak.\n"})
+    crowded.sync()
+    talk(crowded, "what does crate 44 hold, cizmot?")
+    crowded.apply_review([by_action(crowded.review())["promote", "Crate 44"].id])
+    assert [line.partition("]")[0] for line in index_lines(root) if "crates/" in line] == ["- [Crate 44", "- [Barrel"]
+
+
+def test_a_topic_that_is_used_after_the_review_leaves_its_group(crowded, root):
+    group = crowded.review().proposals[0]
+    talk(crowded, "what does crate 44 hold, cizmot?")
+    assert len(crowded.apply_review([group.id]).applied[0].topics) == 44 and "Crate 44" in read(root)
+
+
+def test_a_dismissed_group_stays_away_when_it_grows_a_little(crowded, root):
+    crowded.apply_review([], dismiss=[crowded.review().proposals[0].id])
+    (root / "memory/crates/c3.md").unlink()
+    assert not any(proposal.topics for proposal in crowded.review().proposals)
+
+
+def test_hand_written_lines_go_as_a_group_and_come_back_with_undo(adopt, root):
+    lines = "".join(f"- [Crate {n}](memory/crates/c{n}.md) — what is packed in it, and by whom\n" for n in range(8))
+    ws = adopt({"MEMORY.md": lines, FULL: FIVE_TOPICS, **crates(8)})
     talk(ws, *[OLLAMA] * 4)
-    review = ws.review()
-    assert len(review.proposals) == 10 and review.more == 24
-    append(root, FULL, sections(400))
+    before = read(root)
+    ws.apply_review([by_action(ws.review())["demote", "8 hand-written index lines"].id])
+    assert "packed" not in read(root) and read(root, FULL).count("packed") == 8
+    ws.undo()
+    assert read(root) == before
+
+
+def test_a_topic_that_messages_came_near_gets_cues_and_is_not_called_unused(adopt):
+    ws = adopt({FULL: FIVE_TOPICS, "memidx.toml": 'recall = "quiet"\n'})
+    near = ("the hosepipe and the solenoid leak", "plumber says hosepipe, not solenoid")
+    assert not any(ws.recall(message, session=message).text for message in near)
     talk(ws, *[OLLAMA] * 4)
-    assert all(proposal.evidence.tokens_saved > 0 for proposal in ws.review().proposals)
+    found = by_action(ws.review())
+    assert "hosepipe" in found["cue", "Greenhouse"].detail and ("demote", "Greenhouse") not in found
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_muted"), [("Done, I renamed it.", True), ("Restic copies the database to the NAS at 02:30.", False)]
+)
+def test_a_note_that_is_often_added_and_never_used_is_muted(ws, reply, is_muted):
+    for session in map(str, range(10)):
+        assert ws.recall(BACKUPS, session=session).blocks
+        ws.observe(reply, session=session)
+    talk(ws, *[OLLAMA] * 4)
+    found = by_action(ws.review())
+    assert ("demote", "Backups") not in found and (("mute", "Backups") in found) == is_muted
+    if is_muted:
+        ws.apply_review([found["mute", "Backups"].id])
+        assert ws.recall(BACKUPS, session="new").text == "" and ws.undo() and ws.mute() == []
 
 
 def test_a_dismissed_proposal_stays_away_until_its_evidence_changes(idle):

@@ -1,0 +1,36 @@
+"""The names of files and folders in a note's text."""
+
+import re
+
+_URL = re.compile(r"(?:\[[^\[\]]{0,200}\]\()?\b\w{1,12}://\S+")  # With the text of its link.
+# With a folder in it, or with an extension. It may be followed by a line number or the end of a sentence.
+_NAME = re.compile(
+    r"(?<![\w./\\~$@{*-])(?:\.\.?/){0,6}+((?:[\w.-]{1,80}/){1,12}(?:[\w.-]{0,80}[\w-])?|[\w.-]{1,80}\.[A-Za-z]\w{0,7})"
+    r"(?![\w/*{<-]|\.\w)",
+    re.ASCII,
+)
+_UNICODE_NAME = re.compile(r"`(?:\./)?([^`\n*{$]{1,200}\.[A-Za-z]\w{0,7})`")  # Only backticks show where it ends.
+_SAYS_IT_IS_GONE = re.compile(
+    r"\b(?:deleted|removed|renamed|moved|replaced|gone|dropped|no longer|formerly|used to)\b"
+    r"|[删刪移]除|改名|更名|[废廢][弃棄]|已?不再|搬到|移到",
+    re.IGNORECASE,
+)
+_MOST = 40
+
+
+def named_files(text: str) -> list[str]:
+    """What may be paths, as written. Not those of which the text says itself that they are gone."""
+    names: dict[str, None] = {}
+    gone: set[str] = set()
+    for line in _URL.sub(" ", text).split("\n"):
+        found = [*_NAME.findall(line), *(name for name in _UNICODE_NAME.findall(line) if not name.isascii())]
+        if found and _SAYS_IT_IS_GONE.search(_NAME.sub(" ", line)):
+            gone.update(found)
+        names.update(dict.fromkeys(found))
+    return [name for name in names if name not in gone][:_MOST]
+
+
+def places_of(name: str, line: str) -> list[tuple[int, int]]:
+    """Where a line has a name that `named_files` gave."""
+    pattern = _NAME if name.isascii() else _UNICODE_NAME
+    return [found.span(1) for found in pattern.finditer(line) if found[1] == name]
