@@ -124,7 +124,7 @@ class ReviewContext:
         kept_lines = [line for line in self._page.lines if line.rstrip("\r\n") not in retired_lines]
         page = Page(kept_lines, self._page.newline)
         listing = listing_of(files, page, self._notes)
-        return listing, estimate_tokens(page.text(listing, []))
+        return listing, estimate_tokens(page.text(listing, []).replace("\r\n", "\n"))
 
     def fingerprint(self, *topics: str) -> str:
         """A hash that changes with the text of these topics, or with their hand-written index lines."""

@@ -18,10 +18,8 @@ def test_an_mcp_client_drives_the_server(ws, root):
                 return (await client.call_tool(tool, given)).structured_content
 
             tools = (await client.list_tools()).tools
-            assert (
-                sorted(tool.name for tool in tools if tool.description)
-                == "add correct cues_add cues_pending forget get recall search show status supersede topic".split()
-            )
+            names = "add correct cues_add cues_pending forget get recall review_pairs review_propose search show status"
+            assert sorted(tool.name for tool in tools if tool.description) == f"{names} supersede topic".split()
             assert (await call("search", query="高山乌龙"))["hits"][0]["topic"] == "茶葉進貨"
             assert "Restic copies" in (await call("recall", message="when does restic run?"))["text"]
             assert "solenoid" in (await call("show", id_or_topic="Greenhouse"))["hits"][0]["text"]
@@ -41,6 +39,12 @@ def test_an_mcp_client_drives_the_server(ws, root):
             stored = await call("cues_add", cues={passage["id"]: ["zephyr"] for passage in pending["passages"]})
             assert stored["coverage"]["share"] == 1 and (await call("cues_pending"))["passages"] == []
             assert "peanuts" in (await call("search", query="allergy"))["hits"][0]["text"]
+            await call("add", content="Restic now copies the database to the cloud")
+            pair = (await call("review_pairs"))["pairs"][0]
+            proposed = await call(
+                "review_propose", id=pair["first"]["id"], why="It moved", instead=pair["second"]["id"]
+            )
+            assert proposed["proposed"] == pair["first"] and "outdated" in [p.action for p in ws.review().proposals]
             refused = await client.call_tool("add", {"content": "The door code is 48213"})
             assert refused.is_error and "48213" not in refused.content[0].text
 

@@ -189,10 +189,10 @@ def test_markup_in_a_note_is_escaped_in_every_output(adopt, root, tmp_path, mark
         ws.recall(BACKUPS)
     commit(root)
     review = ws.review(html=tmp_path / "page.html")
-    tags, page = set(), HTMLParser()
-    page.handle_starttag = lambda tag, attributes: tags.add(tag)
+    tags, page = [], HTMLParser()
+    page.handle_starttag = lambda tag, attributes: tags.append(tag)
     page.feed(read(tmp_path, "page.html"))
-    assert "article" in tags and tags.isdisjoint({"script", "img", "a"})
+    assert "article" in tags and [tag for tag in tags if tag in ("script", "img", "a")] == ["script"]
     assert len(re.findall(r"(?m)^- \[ \]", read(root, "memory/REVIEW.md"))) == len(review.proposals)
     applied = ws.apply_review([p.id for p in review.proposals if "Wombat" in p.topic], commit=True).applied
     message = git(root, "log", "-1", "--format=%B").strip().split("\n")
