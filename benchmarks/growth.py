@@ -174,6 +174,10 @@ def use(root: Path, text: str) -> Action:
     )
 
 
+def review(root: Path, text: str) -> Action:
+    return adopted(root, text).review
+
+
 def turn(root: Path, text: str) -> Action:
     workspace = adopted(root)
     return lambda: (workspace.search(text), workspace.recall(text), workspace.observe(text))
@@ -234,6 +238,8 @@ def cases() -> Iterator[Case]:
     yield from each("conflicts, add", add, MESSAGES, 1900)
     yield from each("import_entries", import_entries, STRUCTURES, 3000, "one long list")
     yield from each("import a note", import_note, STRUCTURES, 1500, "one long list", "one long table")
+    yield from each("review", review, STRUCTURES, 8000, "many sections", "one long list", "one long table")
+    yield from each("review of one line", review, LINES, 8000, "English", "Chinese", "one path", "digits", "../", "~~")
     yield from each("replay", replay, STRUCTURES, 2000, "one long list")
 
 

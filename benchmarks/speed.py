@@ -120,6 +120,7 @@ def compare(data: Path, scratch: Path, queries: list[str]) -> None:
     row("hook process, median", median(ours), median(python), "2.5")
     row("hook process, p95", quantiles(ours, n=20)[-1], median(python), "5")
 
+    row("review", seconds(workspace.review), build, "")
     row("one paragraph edited", median(edit_until_found(workspace, notes[7], n) for n in range(EDITS)), build, "0.33")
     content = root / "memory" / "MEMORY_FULL.md"
     content.write_bytes(as_markdown(blocks[::-1][:1000], "Full").encode())

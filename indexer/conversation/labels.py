@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 
 from indexer.call import Call
 from indexer.notes.host_text import prose
@@ -25,7 +26,8 @@ def labeller(call: Call) -> Callable[[Hit], Hit]:
     def labelled(hit: Hit) -> Hit:
         if of_entry:
             hit = of_entry(hit)
-        if hit.stale or not (gone := project.gone(named_files(prose(hit.text)), hit.path)[:_FILES_NAMED]):
+        gone = [] if hit.stale else list(islice(project.gone(named_files(prose(hit.text)), hit.path), _FILES_NAMED))
+        if not gone:
             return hit
         changes = (f"{file.name} is now {file.now}" if file.now else f"{file.name} was deleted" for file in gone)
         return replace(hit, label=", ".join(filter(None, [hit.label, f"STALE: {', '.join(changes)}"])), stale=True)

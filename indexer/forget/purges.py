@@ -1,6 +1,7 @@
 """How a forgotten text is taken out of each store. `stores.py` says which purge belongs to which files."""
 
 import json
+import re
 import time
 import zlib
 from contextlib import suppress
@@ -23,6 +24,7 @@ from indexer.recall.recording import turn_store_of
 from indexer.review.checks.from_agents import drop_suggestions
 from indexer.review.mute_hashes import MuteHashes
 from indexer.review.open_review import withdraw
+from indexer.review.turn_log import logged_events
 from indexer.semantic.switch import drop_local_vectors
 from indexer.storage import own_files
 from indexer.sync.cue_files import purge_cues
@@ -114,7 +116,15 @@ def _with_cues_in_use(forgetting: Forgetting, data: bytes) -> bytes:
 
 
 def open_review(forgetting: Forgetting) -> None:
-    withdraw(forgetting.call.files(), forgetting.text.is_given_away_by)
+    """Also the proposals that quote a message which is about to be taken out of the turn log."""
+    text, events = forgetting.text, logged_events(turn_store_of(forgetting.call))
+    messages = [event["text"] for event in events if event.get("text") and not text.cleaned_event(event)["text"]]
+    going = " ".join(" ".join(messages).split())
+
+    def gives_away(said: str) -> bool:
+        return text.is_given_away_by(said) or (bool(said) and re.sub(r"^\d{4}-\d\d-\d\d ", "", said) in going)
+
+    withdraw(forgetting.call.files(), gives_away)
 
 
 def from_agents(forgetting: Forgetting) -> None:

@@ -9,7 +9,11 @@ _NAME = re.compile(
     r"(?![\w/*{<-]|\.\w)",
     re.ASCII,
 )
-_UNICODE_NAME = re.compile(r"`(?:\./)?([^`\n*{$]{1,200}\.[A-Za-z]\w{0,7})`")  # Only backticks show where it ends.
+# Only backticks, or a folder before it, show where a name in Chinese starts.
+_UNICODE_NAME = re.compile(
+    r"`(?:\./)?([^`\n*{$]{1,200}\.[A-Za-z][A-Za-z0-9]{0,7})`"
+    r"|(?<![!-'*+\--~])((?:[A-Za-z0-9_.-]{1,80}/)(?:[\w-]{1,40}/){0,6}[\w-]{1,40}\.[A-Za-z][A-Za-z0-9]{0,7})"
+)
 _SAYS_IT_IS_GONE = re.compile(
     r"\b(?:deleted|removed|renamed|moved|replaced|gone|dropped|no longer|formerly|used to)\b"
     r"|[删刪移]除|改名|更名|[废廢][弃棄]|已?不再|搬到|移到",
@@ -22,8 +26,8 @@ def named_files(text: str) -> list[str]:
     """What may be paths, as written. Not those of which the text says itself that they are gone."""
     names: dict[str, None] = {}
     gone: set[str] = set()
-    for line in _URL.sub(" ", text).split("\n"):
-        found = [*_NAME.findall(line), *(name for name in _UNICODE_NAME.findall(line) if not name.isascii())]
+    for line in text.split("\n"):
+        found = [line[start:end] for start, end in _spans(line)]
         if found and _SAYS_IT_IS_GONE.search(_NAME.sub(" ", line)):
             gone.update(found)
         names.update(dict.fromkeys(found))
@@ -32,5 +36,17 @@ def named_files(text: str) -> list[str]:
 
 def places_of(name: str, line: str) -> list[tuple[int, int]]:
     """Where a line has a name that `named_files` gave."""
-    pattern = _NAME if name.isascii() else _UNICODE_NAME
-    return [found.span(1) for found in pattern.finditer(line) if found[1] == name]
+    return [(start, end) for start, end in _spans(line) if line[start:end] == name]
+
+
+def _spans(line: str) -> list[tuple[int, int]]:
+    if "." not in line and "/" not in line:
+        return []
+    line = _URL.sub(lambda found: " " * len(found[0]), line)
+    spans = []
+    for found in () if line.isascii() else _UNICODE_NAME.finditer(line):
+        start, end = found.span(1 if found[1] else 2)
+        if not line[start:end].isascii():
+            spans.append((start, end))
+            line = line[:start] + " " * (end - start) + line[end:]
+    return spans + [found.span(1) for found in _NAME.finditer(line)]

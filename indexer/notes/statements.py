@@ -14,6 +14,7 @@ _NO_PROSE = re.compile(r"\s*+(?:$|#|<!--|§|[-*_=]{3}|\|?[ :|-]+$)")
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\be\.g)(?<!\bi\.e)(?<!\bDr)(?<!\bvs)[.!?](?=\s+[^\sa-z])|[。！？](?![」』”）)])"
 )
+_STRUCK = re.compile(r"~~(?:[^~]|~(?!~))++~~")
 _TABLE_HEAD = re.compile(r"^([ \t]*\|.*)\n[ :|-]+$", re.MULTILINE)
 _FARTHEST_HEAD = 20_000
 _LINE_BREAK = re.compile(r"(?<!\s)\s*\n[\s>]*")
@@ -38,7 +39,7 @@ def statements(text: str) -> list[Statement]:
         bullet = opener[0] if opener else ""
         lead = len(bullet or unit[: len(unit) - len(unit.lstrip("> "))])
         is_row = unit.lstrip().startswith("|")
-        ends = [] if is_row else [stop.end() for stop in _SENTENCE_END.finditer(unit, lead)]
+        ends = [] if is_row else [stop.end() for stop in _SENTENCE_END.finditer(_blanked(unit), lead)]
         spans = [(first, last) for first, last in pairwise([lead, *ends, len(unit)]) if unit[first:last].strip()]
         for first, last in spans:
             said = " ".join(without_spans(unit[first:last], STRUCK, COMMENT).split())
@@ -50,6 +51,11 @@ def statements(text: str) -> list[Statement]:
                     Statement(said, start + first, start + last, start, end, bullet, len(spans) == 1, verbatim)
                 )
     return found
+
+
+def _blanked(unit: str) -> str:
+    """A unit with capitals in place of what is struck out, so that no sentence ends between two marks."""
+    return _STRUCK.sub(lambda struck: "X" * len(struck[0]), unit) if "~~" in unit else unit
 
 
 def _units(lines: list[str]) -> Iterator[tuple[int, int]]:

@@ -2,7 +2,7 @@
 
 from indexer.adoption import require_settings
 from indexer.call import Call, read_only
-from indexer.entries.reader import reader_of
+from indexer.entries.reader import EntryReader, reader_of
 from indexer.errors import MemidxError
 from indexer.notes.model import short_hash
 from indexer.review.checks.checking import NoteChecks
@@ -37,30 +37,33 @@ def propose(call: Call, outdated: str, why: str, instead: str | None) -> Quoted:
         raise MemidxError(f"Say why it no longer holds, in 1 to {_LONGEST_REASON} characters, for the user to judge.")
     tidy_turn_state(call)
     with call.writing():
-        wrong, *right = _sayings(call, [outdated, instead] if instead else [outdated])
-        if wrong in right:
-            raise MemidxError("A statement cannot hold instead of itself. Name the other one of the pair.")
+        wrong, right, quoted = _statements(call, outdated, instead)
         reason = " ".join(mask(printable(well_formed(why))).split())
-        places = [part for one in right for part in (one.row.path, short_hash(one.text))]
-        add_suggestion(call.state_folder, Suggestion(wrong.row.path, short_hash(wrong.text), reason, *places))
-    return wrong.quoted
+        suggestion = Suggestion(wrong.row.path, short_hash(wrong.text), reason)
+        if right:
+            suggestion = suggestion._replace(other_path=right.row.path, other_hash=short_hash(right.text))
+        add_suggestion(call.state_folder, suggestion)
+    return quoted
 
 
 @read_only
-def _sayings(call: Call, names: list[str]) -> list[Saying]:
+def _statements(call: Call, outdated: str, instead: str | None) -> tuple[Saying, Saying | None, Quoted]:
     sayings, reader = Sayings(ReviewContext(call)), reader_of(call)
-    found = []
-    for name in names:
-        meant = reader.resolve_any(name)
-        if len(meant) > 1:
-            listed = "".join(f"\n  {one.id}  {one.record.content[:100]}" for one in meant[:_STATEMENTS_NAMED])
-            raise MemidxError(f"That passage says {len(meant)} things. Name one:{listed}")
-        own = sayings.of(meant[0].number) if meant[0].number in sayings.blocks else []
-        saying = next((one for one in own if one.id == meant[0].id), None)
-        if saying is None:
-            raise MemidxError(
-                f"{name} is struck out, second-hand or git-ignored, or holds a secret, so no review covers it. "
-                "Tell the user instead."
-            )
-        found.append(saying)
-    return found
+    wrong, right = _named(sayings, reader, outdated), _named(sayings, reader, instead) if instead else None
+    if wrong == right:
+        raise MemidxError("A statement cannot hold instead of itself. Name the other one of the pair.")
+    return wrong, right, sayings.quoted(wrong)
+
+
+def _named(sayings: Sayings, reader: EntryReader, name: str) -> Saying:
+    meant = reader.resolve_any(name)
+    if len(meant) > 1:
+        listed = "".join(f"\n  {one.id}  {one.record.content[:100]}" for one in meant[:_STATEMENTS_NAMED])
+        raise MemidxError(f"That passage says {len(meant)} things. Name one:{listed}")
+    for saying in sayings.of(meant[0].number) if meant[0].number in sayings.blocks else ():
+        if saying.id == meant[0].id:
+            return saying
+    raise MemidxError(
+        f"{name} is struck out, second-hand or git-ignored, or holds a secret, so no review covers it. "
+        "Tell the user instead."
+    )

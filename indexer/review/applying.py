@@ -7,7 +7,7 @@ from functools import partial
 from indexer.adoption import require_settings
 from indexer.call import Call
 from indexer.config import settings
-from indexer.config.decisions import MERGE
+from indexer.config.decisions import DISMISS
 from indexer.config.templates import phrases, template
 from indexer.entries.transaction import EntryTransaction
 from indexer.errors import MemidxError
@@ -18,7 +18,7 @@ from indexer.review.choosing import Chosen, choose
 from indexer.review.context import ReviewContext
 from indexer.review.decision_log import record_decisions
 from indexer.review.last_hits import encode_last_hits, parse_last_hits
-from indexer.review.model import ABOUT_ENTRIES, CUE, DUPLICATE, FIX, TRUST, Applied
+from indexer.review.model import ABOUT_ENTRIES, CUE, FIX, TRUST, Applied
 from indexer.review.mutes import add_mutes
 from indexer.review.note_fixes import fix_notes
 from indexer.review.topic_proposals import restore_detail
@@ -56,7 +56,7 @@ def apply(call: Call, accept: list[str] | None, dismiss: list[str], commit: bool
             _give_cues(call, result)  # First, while the blocks have the ids that the proposals name.
             fix_notes(tx, chosen)
             _settle_entries(tx, chosen)
-            _change_index(files, chosen)
+            _change_index(files, chosen, chosen.context.view.by_topic.keys() - call.view().by_topic.keys())
             add_mutes(files, chosen.mutes)
             mode = common_mode(files.layout.resolve(INDEX_FILE))
             files.writer.narrow(files.layout.last_hits_file, mode)
@@ -120,16 +120,15 @@ def _settle_entries(tx: EntryTransaction, chosen: Chosen) -> None:
                 result.refused[proposal.id] = str(error)
 
 
-def _change_index(files: WorkspaceFiles, chosen: Chosen) -> None:
+def _change_index(files: WorkspaceFiles, chosen: Chosen, struck_whole: set[str]) -> None:
     """Restore lost text, record the decisions, and retire the hand-written lines that they replace."""
     result = chosen.result
     dismissals = [chosen.dismissal(proposal) for proposal in result.dismissed if proposal.action != TRUST]
-    struck_whole = {proposal.topic for proposal in result.applied if proposal.action == DUPLICATE}
     new_decisions = [
         (decision, comment)
         for decision, comment in (*chosen.decisions, *dismissals)
         if not chosen.context.decided.holds(decision)
-        and not (decision.action == MERGE and decision.topic in struck_whole)
+        and (decision.action == DISMISS or decision.topic not in struck_whole)
     ]
     if chosen.retired_lines:
         _require_movable(files)

@@ -52,7 +52,9 @@ class ReviewContext:
         self._nameable_notes = _nameable(self.files, self._notes)
         listed = listed_topics(self.files.layout, self._nameable_notes)
         self.topics = {topic.name: topic for topic in listed if topic.name in self.view.by_topic}
-        self.nameable_paths = {INDEX_FILE, *self._nameable_notes}
+        self.nameable_paths = set(self._nameable_notes)
+        if self.files.git.ignored([INDEX_FILE, FILE_NAME]) != {INDEX_FILE}:
+            self.nameable_paths.add(INDEX_FILE)
         self.listing, self.tokens = self.index_after([], [])
 
     @cached_property

@@ -40,6 +40,8 @@ def missed_words(context: ReviewContext, topic: str) -> Iterator[MissedWords]:
             numbers = _blocks_read(context.view, topic, turn)
             missed[numbers[0]].append(turn)
             certain += [turn] if len(numbers) == 1 else []
+        elif _was_answered_unaided(turn, topic) and (number := context.view.by_id.get(turn.quoted_block)) is not None:
+            missed[number] += [turn] if context.view.live[number].topic == topic else []
     # Most long messages come near a large note in some way, and a topic that recall does find needs no such help.
     near = [miss for miss in context.near_misses.get(topic, ()) if estimate_tokens(miss.turn.text) <= _SHORT_MESSAGE]
     if len(near) > len(context.usage.recalled_in[topic]):
@@ -57,6 +59,11 @@ def missed_words(context: ReviewContext, topic: str) -> Iterator[MissedWords]:
                 words.append(word)
         if words := fit_cues(words)[:_WORDS_PROPOSED]:
             yield MissedWords(number, words, [turn for turn, own in said if not set(words).isdisjoint(own)])
+
+
+def _was_answered_unaided(turn: LoggedTurn, topic: str) -> bool:
+    """Whether recall had nothing for a short message, and yet the reply drew on a topic."""
+    return topic in turn.hits.get("reply", ()) and not turn.offered and estimate_tokens(turn.text) <= _SHORT_MESSAGE
 
 
 def _blocks_read(view: View, topic: str, turn: LoggedTurn) -> list[int]:

@@ -4,9 +4,11 @@ from collections import defaultdict
 from functools import partial
 
 from indexer.entries import changes
+from indexer.entries.draft import Draft
+from indexer.entries.reader import EntryReader
 from indexer.entries.transaction import EntryTransaction
 from indexer.errors import MemidxError
-from indexer.review.checks.mending import Mend, Strike, mended, path_of
+from indexer.review.checks.mending import Mend, NewRule, Strike, mended, path_of, reworded, row_of
 from indexer.review.choosing import Chosen
 from indexer.sync import losses
 from indexer.text.encoding import rewritable
@@ -16,16 +18,16 @@ from indexer.workspace_files import WorkspaceFiles
 def fix_notes(tx: EntryTransaction, chosen: Chosen) -> None:
     """A proposal is carried out in all of its files or in none. One that cannot be is moved to the refused."""
     by_path: dict[str, list[Mend]] = defaultdict(list)
-    entries = []
+    entries: list[Mend] = []
     for proposal in [proposal for proposal in chosen.result.applied if proposal.id in chosen.mends]:
         mends = chosen.mends[proposal.id]
-        of_entries = [mend for mend in mends if isinstance(mend, Strike) and mend.saying.row.record]
+        of_entries = [mend for mend in mends if (row := row_of(mend)) and row.record]
         of_text = [mend for mend in mends if mend not in of_entries]
         if reason := _obstacle(tx.files, of_text):
             chosen.result.applied.remove(proposal)
             chosen.result.refused[proposal.id] = reason
             continue
-        entries += [mend.saying.id for mend in of_entries]
+        entries += of_entries
         for mend in of_text:
             by_path[path_of(mend)].append(mend)
     if by_path:
@@ -34,8 +36,20 @@ def fix_notes(tx: EntryTransaction, chosen: Chosen) -> None:
         for path, mends in by_path.items():
             tx.files.writer.edit(path, partial(_mended, path, mends))
         losses.take_snapshots(tx.files, ours=True)
-    for name in entries:
-        tx.change("review", None, changes.drop, name, chosen.context.words["dropped_in_review"])
+    for mend in entries:
+        try:
+            tx.change("review", None, _mend_entry, mend, chosen.context.words["dropped_in_review"])
+        except MemidxError as error:  # Such as a verified entry, whose words stay as they are.
+            tx.call.warn(str(error))
+
+
+def _mend_entry(reader: EntryReader, draft: Draft, mend: Mend, reason: str) -> None:
+    if isinstance(mend, Strike):
+        changes.drop(reader, draft, mend.saying.id, reason)
+    elif not isinstance(mend, NewRule) and (row := row_of(mend)):
+        record = reader.resolve(row.id).record
+        if not record.struck:
+            changes.update(reader, draft, row.id, "content", reworded(record.content, mend))
 
 
 def _obstacle(files: WorkspaceFiles, mends: list[Mend]) -> str:

@@ -24,12 +24,12 @@ _WORTH_ASKING = 10  # Tokens that a prune must save.
 _ROUNDING = 3
 _MOST_MEASURED = 60  # Each costs a rendering of the index.
 _REPLAYED = 20
-_FIRST_OF_A_KIND = 3  # Further ones wait behind the first of all other kinds.
+_OF_A_KIND_AT_A_TIME = 2
 _GROUP = "group"
-# Lost text, then what misleads the agent, then what costs tokens.
+# The kinds take turns in this order.
 _MOST_IMPORTANT_FIRST = (
-    *(FIX, model.OUTDATED, model.CONTRADICTION, model.REPEATED, model.MISSING_FILE, model.EXPIRED),
-    *(_GROUP, MUTE, PROMOTE, CUE, model.DUPLICATE, MERGE, HIDE, DEMOTE),
+    *(FIX, model.OUTDATED, model.CONTRADICTION, _GROUP, model.REPEATED, model.MISSING_FILE, model.EXPIRED),
+    *(MUTE, PROMOTE, CUE, model.DUPLICATE, MERGE, HIDE, DEMOTE),
 )
 
 
@@ -40,6 +40,8 @@ def propose(context: ReviewContext, checks: NoteChecks) -> list[Proposal]:
         about_index = [*_fixes(context), *steering(context), *prunes(context, checks.repeats)]
         about_index = [proposal for proposal in about_index if proposal.basis not in context.decided.dismissed]
         for proposal in _in_order(about_index)[:_MOST_MEASURED]:
+            if proposal.action in (DEMOTE, HIDE) and checks.strike_all_of(proposal.topic):
+                continue
             proposal.evidence.tokens_saved = context.tokens - _tokens_after(context, [proposal])
             if proposal.action not in PRUNES or proposal.evidence.tokens_saved >= _WORTH_ASKING:
                 candidates.append(proposal)
@@ -58,10 +60,10 @@ def _in_order(proposals: list[Proposal]) -> list[Proposal]:
         return (evidence.tokens_saved, evidence.misses) if proposal.action in PRUNES else (evidence.injected, 0)
 
     earlier: Counter[int] = Counter()
-    ranked: list[tuple[bool, int, int, Proposal]] = []
+    ranked: list[tuple[int, int, int, Proposal]] = []
     for proposal in sorted(proposals, key=worth, reverse=True):
         kind = kind_of(proposal)
-        ranked.append((earlier[kind] >= _FIRST_OF_A_KIND, kind, len(ranked), proposal))
+        ranked.append((earlier[kind] // _OF_A_KIND_AT_A_TIME, kind, len(ranked), proposal))
         earlier[kind] += 1
     return [proposal for *_, proposal in sorted(ranked)]
 

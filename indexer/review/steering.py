@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from indexer.config.decisions import MERGE, MUTE, PROMOTE
 from indexer.notes.host_text import prose
+from indexer.notes.statements import statements
 from indexer.recall.muting import muted_blocks
 from indexer.review.context import ReviewContext
 from indexer.review.missed_words import missed_words
@@ -48,13 +49,23 @@ def _cues(context: ReviewContext, topic: str) -> Iterator[Proposal]:
         yield proposal_about(context, CUE, topic, why, listed, quoted(turns), row.id)
 
 
+def _was_quoted(context: ReviewContext, topic: str) -> bool:
+    """Whether a reply was most like one of a topic's passages, or like another note's with one of its sentences."""
+    view = context.view
+    quoted_ids = {turn.quoted_block for turn in context.usage.recalled_in[topic]}
+    quoted_blocks = {view.by_id[name] for name in quoted_ids if name in view.by_id}
+    if not quoted_blocks.isdisjoint(view.by_topic[topic]):
+        return True
+    own = "\n".join(block.text for block in context.topics[topic].blocks) if quoted_blocks else ""
+    return any(one.text in own for number in quoted_blocks for one in statements(view.document(number).text))
+
+
 def _mute(context: ReviewContext, topic: str) -> Iterator[Proposal]:
     """A topic that is often added and never used. A rule is obeyed without being quoted, so it never counts."""
     usage = context.usage
     if any(topic in turn.hits.get(kind, ()) for turn in usage.turns_by_topic[topic] for kind in ("reply", "read")):
         return
-    ids = {context.view.live[number].id for number in context.view.by_topic[topic]}
-    if any(turn.quoted_block in ids for turn in usage.recalled_in[topic]):
+    if _was_quoted(context, topic):
         return
     # Where no reply was logged, a message that was clearly about it is all there is to go by.
     if any("reply" not in turn.hits for turn in usage.turns_by_topic[topic]):

@@ -116,7 +116,7 @@ def proposal_about(
         examples = quoted(turns[-4 * EXAMPLES :])
     if not examples and action in (DEMOTE, HIDE):  # So that the user sees what the topic is about.
         first_block = context.topics[topic].blocks[0]
-        examples = [" ".join(prose(first_block.text).split())[:160]]
+        examples = [" ".join(without_links(prose(first_block.text)).split())[:160]]
     evidence = Evidence(
         misses=usage.misses(topic),
         last_hit=last_hit,

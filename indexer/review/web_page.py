@@ -126,7 +126,7 @@ def _proposals(review: Review, words: dict[str, str], root: Path) -> str:
             parts.append(f"<h2>{words['entries_title']}</h2>")
         parts.append(_card(proposal, words))
     if review.proposals:
-        start = shlex.join(["memidx", "-w", str(root), "review"]) if os.name != "nt" else f'memidx -w "{root}" review'
+        start = f"memidx -w {_for_a_shell(root)} review"
         parts.append(
             f'<footer><p>{words["how_page"]}</p><output id="command" data-start="{_escaped(start)}"></output>'
             f'<button id="copy" hidden>{words["copy"]}</button></footer>'
@@ -135,6 +135,15 @@ def _proposals(review: Review, words: dict[str, str], root: Path) -> str:
         asked = ", ".join(f"{word} ({count})" for word, count in review.not_found.items())
         parts.append(f"<h2>{words['not_found']}</h2><p>{_escaped(asked)}</p>")
     return "".join(parts)
+
+
+def _for_a_shell(folder: Path) -> str:
+    if os.name == "nt":
+        return f'"{folder}"'
+    home = Path.home()
+    return (
+        f"~/{shlex.quote(str(folder.relative_to(home)))}" if folder.is_relative_to(home) else shlex.quote(str(folder))
+    )
 
 
 def _card(proposal: Proposal, words: dict[str, str]) -> str:

@@ -35,9 +35,14 @@ class Join(NamedTuple):
     result: str
 
 
+class OutOfTime(Exception):
+    """Git gave no answer in the time that there was, which is not the answer "nothing"."""
+
+
 class Git:
-    def __init__(self, root: Path, timeout: float = _TIMEOUT) -> None:
-        self.root, self._timeout = root, timeout
+    def __init__(self, root: Path, deadline: float | None = None) -> None:
+        """With a `deadline` on the monotonic clock, a question that is not answered by then raises `OutOfTime`."""
+        self.root, self._deadline = root, deadline
         self.folder = _git_folder(root)
 
     def unfinished(self) -> bool:
@@ -238,11 +243,11 @@ class Git:
         seconds = self._text("rev-list", "--timestamp", "--max-count=1", commit).partition(" ")[0]
         return int(seconds) if seconds.isdecimal() else 0
 
-    def time_of_line(self, path: str, line: int) -> int:
-        """When a line was written, or 0 if it is not committed."""
-        blamed = self._text("blame", "--porcelain", "--no-textconv", "-w", f"-L{line},{line}", "--", path)
-        seconds = blamed.partition("\nauthor-time ")[2].partition("\n")[0]
-        return int(seconds) if seconds.isdecimal() and not blamed.startswith("0" * 40) else 0
+    def first_written(self, text: str, paths: list[str]) -> int:
+        """When a text first stood in any of these files, or 0 if no commit has it."""
+        flags = ("--no-show-signature", "--no-textconv", "--no-ext-diff", "--no-patch", "--format=%at")
+        times = self._text("log", *flags, f"-S{text}", "HEAD", "--", *paths).split()
+        return min(map(int, filter(str.isdecimal, times)), default=0)
 
     def _fields(self, *arguments: str, stdin: bytes = b"") -> list[str]:
         return [os.fsdecode(field) for field in (self._run(*arguments, stdin=stdin) or b"").split(b"\0") if field]
@@ -257,10 +262,17 @@ class Git:
 
         if self.folder is None:
             return b""
+        seconds = _TIMEOUT if self._deadline is None else self._deadline - time.monotonic()
+        if seconds <= 0:
+            raise OutOfTime
         try:
-            done = self._start(arguments, stdin, self._timeout)
-        except (OSError, subprocess.TimeoutExpired):
+            done = self._start(arguments, stdin, seconds)
+        except OSError:
             return None
+        except subprocess.TimeoutExpired:
+            if self._deadline is None:
+                return None
+            raise OutOfTime from None
         return done.stdout if done.returncode in (0, 1) else None
 
     def _start(self, arguments: tuple[str, ...], stdin: bytes, timeout: float | None) -> "CompletedProcess[bytes]":

@@ -173,7 +173,12 @@ STEERS_A_TERMINAL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202e]")
 def test_markup_in_a_note_is_escaped_in_every_output(adopt, root, tmp_path, markup):
     said = f"Wombat {markup} burrow"
     by_hand = entry(f"Its {said}", tags=f"{markup}\nAdded: 1", context=markup, **{"from": markup})
-    ws = adopt({FULL: f"{FIVE_TOPICS}\n## {said}\n\n{said} digs.\n\n{by_hand}", "memory/\x1b[2J.md": "wombat\n"})
+    ws = adopt(
+        {
+            FULL: f"{FIVE_TOPICS}\n## {said}\n\n{said} digs among wallabies, bandicoots and kookaburras.\n\n{by_hand}",
+            "memory/\x1b[2J.md": "wombat\n",
+        }
+    )
     added = ws.add("fact", said, tags="wombat", context=markup)
     ws.fork("side", reason=said)
     assert Workspace(root).list_entries()[-1].content == added.content and markup[-8:] in added.content

@@ -220,3 +220,20 @@ def test_a_monthly_topic_and_a_renamed_pin_are_spared(ws, root, days_pass):
         talk(ws, *[OLLAMA] * 3, session=str(day))
         days_pass(4)
     assert {topic for _, topic in by_action(ws.review(), "hide", "demote")} == {"Task board", "茶葉進貨"}
+
+
+def test_words_that_the_agent_answered_from_a_note_unaided_become_cues(adopt):
+    ws = adopt({FULL: f"{FIVE_TOPICS}\n## Travel\n\nPer diem is 45 euros, claimed through Spendesk.\n"})
+    for message in ("what is the meal allowance?", "is there a meal allowance abroad?"):
+        assert not ws.recall(message, session=message).text
+        ws.observe("Per diem is 45 euros, claimed through Spendesk.", session=message)
+    assert "allowance" in by_action(ws.review())["cue", "Travel"].detail
+
+
+def test_a_note_is_not_muted_when_the_reply_is_credited_to_a_copy_of_its_sentence(adopt):
+    said = "Refunds over 200 euros need approval from finance."
+    ws = adopt({FULL: f"{FIVE_TOPICS}\n## Billing\n\nStripe retries. {said}\n\n## Support\n\nBe quick. {said}\n"})
+    for session in map(str, range(11)):
+        assert len(ws.recall("who approves large refunds?", session=session).blocks) == 2
+        ws.observe(said, session=session)
+    assert not by_action(ws.review(), "mute")

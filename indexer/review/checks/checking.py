@@ -2,51 +2,56 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from indexer import clock
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.model import POINTER, find_date, short_hash
-from indexer.notes.named_files import named_files
+from indexer.notes.named_files import named_files, places_of
 from indexer.review import model
 from indexer.review.checks import corrections
-from indexer.review.checks.contradictions import contradictions
+from indexer.review.checks.contradictions import by_age, contradictions
 from indexer.review.checks.deadlines import deadline_in
 from indexer.review.checks.from_agents import suggestions
-from indexer.review.checks.mending import Mend, NewRule, Remark, Rename, Strike, path_of
+from indexer.review.checks.mending import Append, Mend, NewRule, Remark, Rename, Strike, path_of
 from indexer.review.checks.pairs import Alike, alike_pairs
 from indexer.review.checks.repeats import Repeats
 from indexer.review.checks.sayings import Saying, Sayings
 from indexer.review.context import ReviewContext
 from indexer.review.model import Evidence, Pair, Proposal
+from indexer.storage.git import Git
 from indexer.storage.gone_files import THOROUGH, Gone, ProjectFiles
+from indexer.text.frequency import RAREST, zipf
+from indexer.text.keywords import keywords
 from indexer.text.size import estimate_tokens, width
 
 _EXAMPLES = 3
+_NAMES_CHECKED = 10
 _PAIRS_FOR_AN_AGENT = 20
 _MOST_CONTRADICTIONS = 40  # Each costs two calls of git.
 _DAYS_A_DIARY_IS_CHECKED = 60
-_AT_ONE_SITTING = 60  # Seconds. A checkout or a copy gives files times that are this close.
-_ALL_ABOUT_THE_FILE = 100  # Width of a statement beside the file's name.
+_WIDEST_SIMPLE = 80  # Of a statement, besides the name of a file.
+_FURTHER_CLAUSE = re.compile(r"[;；，：]|[,:] (?!\d)|\b(?:and|or|but|because|so|never|not|always)\b", re.IGNORECASE)
 _HISTORY = re.compile(r"change-?log|history|release-?notes", re.IGNORECASE)
 
 
 class Offer(NamedTuple):
     proposal: Proposal
     mends: list[Mend]
+    quoted: tuple[Saying, ...]
 
 
-def _offer(action: str, topic: str, why: str, about: list[str], examples: list[str], mends: list[Mend]) -> Offer:
-    """`about` tells it from all others, and holds no line numbers, so that it is the same after an edit elsewhere."""
-    digest = short_hash("\0".join([action, *about]))
-    name, fingerprint = digest[:6], digest[4:]
-    return Offer(Proposal(name, action, topic, why, "", fingerprint, digest, Evidence(examples=examples)), mends)
-
-
-def _about(*sayings: Saying) -> list[str]:
-    return [f"{saying.row.path}\0{saying.text}" for saying in sayings]
+def _offer(
+    action: str, topic: str, why: str, examples: list[str], mends: list[Mend], about: Sequence[Saying | str]
+) -> Offer:
+    """`about` tells it from all others. Line numbers are no part of that, so an edit elsewhere leaves it the same."""
+    parts = (one if isinstance(one, str) else f"{one.row.path}\0{one.text}" for one in about)
+    digest = short_hash("\0".join([action, *parts]))
+    evidence = Evidence(examples=examples)
+    proposal = Proposal(digest[:6], action, topic, why, "", fingerprint=digest[:8], basis=digest, evidence=evidence)
+    return Offer(proposal, mends, tuple(one for one in about if isinstance(one, Saying)))
 
 
 class NoteChecks:
@@ -76,22 +81,27 @@ class NoteChecks:
                 struck |= own
         return offers
 
+    def strike_all_of(self, topic: str) -> bool:
+        """Whether nothing of a topic would be left after the fixes."""
+        mends = (mend for offer in self.offers.values() for mend in offer.mends)
+        struck = {mend.saying.id for mend in mends if isinstance(mend, Strike) and mend.saying.row.topic == topic}
+        numbers = self.sayings.view.by_topic.get(topic, ()) if struck else ()
+        return bool(struck) and all(one.id in struck for number in numbers for one in self.sayings.of(number))
+
     def pairs(self) -> list[Pair]:
         """The likeliest contradictions that no check has found, for an agent to judge."""
-        shown = {example for offer in self._found for example in offer.proposal.evidence.examples}
-        used: set[str] = set()
+        used = {saying.id for offer in self._found for saying in offer.quoted}
         pairs = []
         for _, _, first, second in self._alike:
-            is_known = any(example.startswith((first.shown, second.shown)) for example in shown)
-            if not is_known and used.isdisjoint((first.id, second.id)):
+            if used.isdisjoint((first.id, second.id)):
                 used.update((first.id, second.id))
-                pairs.append(Pair(first.quoted, second.quoted))
+                pairs.append(Pair(self.sayings.quoted(first), self.sayings.quoted(second)))
                 if len(pairs) == _PAIRS_FOR_AN_AGENT:
                     break
         return pairs
 
     def _dated(self, saying: Saying) -> str:
-        return self._words["dated"].format(text=saying.shown, day=self.sayings.written_at(saying)[:10])
+        return self._words["dated"].format(text=saying.shown, day=self.sayings.age(saying).time[:10])
 
     def _from_agents(self) -> Iterator[Offer]:
         for one in suggestions(self._context.state_folder):
@@ -100,7 +110,7 @@ class NoteChecks:
                 quoted = [right, wrong] if right else [wrong]
                 why = self._words["why_agent_pair" if right else "why_agent"].format(why=one.why)
                 examples = list(map(self._dated, quoted))
-                yield _offer(model.OUTDATED, wrong.row.topic, why, _about(*quoted), examples, [Strike(wrong)])
+                yield _offer(model.OUTDATED, wrong.row.topic, why, examples, [Strike(wrong)], quoted)
 
     def _saying(self, path: str, text_hash: str) -> Saying | None:
         numbers = self.sayings.view.by_path.get(path, ()) if path in self._context.nameable_paths else ()
@@ -109,14 +119,10 @@ class NoteChecks:
     def _contradictions(self) -> list[Offer]:
         offers: list[tuple[bool, Offer]] = []
         for pair in contradictions(self.sayings, self._alike):
-            times = {saying: self.sayings.written_at(saying) for saying in pair}
-            # A bare day says nothing of the hour. Within a file, what stands further down is the later.
-            length = min(map(len, times.values()))
-            older, newer = sorted(pair, key=lambda one: (times[one][:length], one.row.path, one.line))
-            is_known = clock.seconds(times[newer][:length]) - clock.seconds(times[older][:length]) > _AT_ONE_SITTING
+            newer, older, is_known = by_age(self.sayings, *pair)
             why = self._words["why_contradiction" if is_known else "why_contradiction_undated"].format(id=newer.id)
             examples = [self._dated(newer), self._dated(older)]
-            offer = _offer(model.CONTRADICTION, older.row.topic, why, _about(newer, older), examples, [Strike(older)])
+            offer = _offer(model.CONTRADICTION, older.row.topic, why, examples, [Strike(older)], [newer, older])
             offers.append((bool(older.row.date), offer))  # A diary misleads less than a note that is kept up.
             if len(offers) == _MOST_CONTRADICTIONS:
                 break
@@ -127,12 +133,14 @@ class NoteChecks:
         in_every_prompt = [one.text for number in view.by_path.get(INDEX_FILE, ()) for one in self.sayings.of(number)]
         for group in corrections.repeated_corrections(self.sayings, self._context.usage.turns):
             rule = max((one.rule for one in group), key=lambda text: len(self.sayings.terms(text)))
-            if corrections.is_among(self.sayings, rule, in_every_prompt):
+            names = (word for word in keywords("", "", rule, _NAMES_CHECKED) if zipf(word.lower()) == RAREST)
+            is_private = any(name.lower() in self._context.withheld_text for name in names)
+            if is_private or corrections.is_among(self.sayings, rule, in_every_prompt):
                 continue
             why = words["why_repeated"].format(count=len(group), text=rule)
             examples = [f"{one.turn.time[:10]} {one.said}" for one in group[-_EXAMPLES:]]
             mend = NewRule(re.sub(r"<(?=!--)|(?<!\S)@", r"\\\g<0>", rule), words["rules"])
-            offer = _offer(model.REPEATED, INDEX_FILE, why, [rule], examples, [mend])
+            offer = _offer(model.REPEATED, INDEX_FILE, why, examples, [mend], [rule])
             offer.proposal.evidence.tokens_saved = -estimate_tokens(f"- {rule}\n")
             yield offer
 
@@ -156,7 +164,7 @@ class NoteChecks:
         for number in numbers:
             row, text = sayings.view.live[number], sayings.text_of(number)
             lines = text.rstrip("\n").split("\n")
-            place = next(place for place, line in enumerate(lines) if gone.name in named_files(line))
+            place = next(place for place, line in enumerate(lines) if places_of(gone.name, line))
             line = min(row.end_line, row.start_line + place)
             examples.append(f"{row.path}:{line} {' '.join(lines[place].split())[:200]}")
             about.append(f"{row.path}\0{lines[place]}")
@@ -169,11 +177,12 @@ class NoteChecks:
                 mends.append(Remark(row, gone.name, words["deleted"], words["was_deleted"].format(name=gone.name)))
         kinds = {type(mend) for mend in mends}
         fix = "fix_rename" if gone.now else "fix_strike" if kinds == {Strike} else "fix_remark"
-        when = words["on_day"].format(day=gone.day) if gone.day else ""
+        seconds = Git(gone.top).time_of(gone.commit) if gone.commit else 0
+        when = words["on_day"].format(day=clock.stamp(seconds)[:10]) if seconds else ""
         why = words["why_renamed" if gone.now else "why_deleted"].format(name=gone.name, now=gone.now, when=when)
         why += words[fix].format(count=len(numbers))
         topic = sayings.view.live[numbers[0]].topic
-        return _offer(model.MISSING_FILE, topic, why, about, examples[:_EXAMPLES], mends)
+        return _offer(model.MISSING_FILE, topic, why, examples[:_EXAMPLES], mends, about)
 
     def _expired(self) -> Iterator[Offer]:
         # A day's grace, as the user's day may not be over.
@@ -182,10 +191,13 @@ class NoteChecks:
             if not re.search(r"\d{4}", self.sayings.text_of(number)):
                 continue
             for saying in self.sayings.of(number):
-                day, written = deadline_in(saying.text), find_date(saying.row.path)
-                if day and day < yesterday and (not written or (written < day and day >= lately)):
-                    why = self._words["why_expired"].format(day=day)
-                    yield _offer(model.EXPIRED, saying.row.topic, why, _about(saying), [saying.shown], [Strike(saying)])
+                day, written = deadline_in(saying.text, saying.lead_in), find_date(saying.row.path)
+                if not day or day >= yesterday or (written and (written >= day or day < lately)):
+                    continue
+                is_simple = saying.lead_in.startswith("|") or not _FURTHER_CLAUSE.search(saying.text)
+                mend = Strike(saying) if is_simple else Append(saying, self._words["passed"])
+                why = self._words["why_expired" if is_simple else "why_passed"].format(day=day)
+                yield _offer(model.EXPIRED, saying.row.topic, why, [saying.shown], [mend], [saying])
 
     def _duplicates(self) -> Iterator[Offer]:
         """One proposal for all that one topic copies of another."""
@@ -205,8 +217,10 @@ class NoteChecks:
             own = [saying for repeat in repeats for saying in self.sayings.of(repeat.number)]
             why = self._words["why_duplicate" if len(repeats) == 1 else "why_duplicates"].format(count=len(repeats))
             examples = [quote for repeat in repeats[::-1][:_EXAMPLES] for quote in self.repeats.quoted(repeat)]
-            yield _offer(model.DUPLICATE, topic, why, [*_about(*own), kept_in], examples, list(map(Strike, own)))
+            yield _offer(model.DUPLICATE, topic, why, examples, list(map(Strike, own)), [*own, kept_in])
 
 
 def _is_all_about(name: str, saying: Saying) -> bool:
-    return named_files(saying.text) == [name] and width(saying.text) - width(name) <= _ALL_ABOUT_THE_FILE
+    """Whether a statement says nothing that could outlast the file."""
+    rest = saying.text.replace(name, "")
+    return named_files(saying.text) == [name] and width(rest) <= _WIDEST_SIMPLE and not _FURTHER_CLAUSE.search(rest)

@@ -4,14 +4,18 @@ import re
 from collections.abc import Iterator
 
 from indexer.language.contradiction import contradiction
-from indexer.language.lexicon import lexicon
-from indexer.notes.headings import is_shape
 from indexer.review.checks.pairs import Alike
 from indexer.review.checks.sayings import Saying, Sayings
+from indexer.review.checks.subjects import are_of_one_thing
 
 _LEAST_LIKENESS = 0.7
 _LEAST_BETWEEN_DAYS = 0.85  # Two days often tell of two like events.
-_FEWEST_WORDS = 2
+_FEWEST_WORDS, _WORDS_OF_A_READING = 2, 3
+_OF_ITS_DAY = re.compile(
+    r"^\W*(?:I )?(?:\w+ed|ran|slept|ate|drank|spent|paid|went|took|got|had|did|read|wrote|sold|bought)\b"
+    r"|\b(?:today|tonight|this (?:morning|afternoon|evening)|last night)\b|今[天日早晚]|昨[天晚]|了\s*\d",
+    re.IGNORECASE,
+)
 # A list under such words tells what is not so, or not to be done.
 _TURNS_A_LIST_ROUND = re.compile(
     r"\b(?:never|not|don['’]?ts?|avoid|no|bad|wrong|anti|mistakes?|pitfalls?|forbidden|rejected|flags|before|old"
@@ -26,7 +30,9 @@ def contradictions(sayings: Sayings, pairs: list[Alike]) -> Iterator[tuple[Sayin
         least = _LEAST_BETWEEN_DAYS if first.row.date and second.row.date else _LEAST_LIKENESS
         if likeness < least or not (_is_a_claim(sayings, first) and _is_a_claim(sayings, second)):
             continue
-        if contradiction(first.text, second.text) and not _are_of_two_things(sayings, first, second):
+        if first.row.date and second.row.date and sayings.prose_words(first.text) <= _WORDS_OF_A_READING:
+            continue  # Such as "Weight is 81 kg".
+        if contradiction(first.text, second.text) and are_of_one_thing(sayings, first, second):
             yield first, second
 
 
@@ -34,23 +40,29 @@ def _is_a_claim(sayings: Sayings, saying: Saying) -> bool:
     """Whether a statement stands by itself. Entries do, but have a check of their own."""
     if saying.row.record or saying.text.startswith(("[ ]", "[x]", "[X]", "❌")):
         return False
+    if saying.row.date and _OF_ITS_DAY.search(saying.text):
+        return False
     above = f"{sayings.view.document(saying.number).subheadings} {saying.lead_in}"
     return sayings.prose_words(saying.text) >= _FEWEST_WORDS and not _TURNS_A_LIST_ROUND.search(above)
 
 
-def _are_of_two_things(sayings: Sayings, first: Saying, second: Saying) -> bool:
-    """Whether their headings make the difference, as those of "Staging" and "Production" do for "The port is 80"."""
-    one, other = (set(sayings.terms(" ".join(_headings(sayings, saying)))) for saying in (first, second))
-    if not (one - other and other - one):
-        return False
-    if (first.row.path, first.row.topic) == (second.row.path, second.row.topic):
-        return True  # Two parts of one topic.
-    are_siblings = len(one & other) >= max(len(one - other), len(other - one))
-    qualifiers = lexicon().qualifiers
-    return are_siblings or bool((one - other) & qualifiers and (other - one) & qualifiers)
+def by_age(sayings: Sayings, first: Saying, second: Saying) -> tuple[Saying, Saying, bool]:
+    """The newer and the older, and whether that is known. If it is not, the order is the likelier one."""
+    one, other = sayings.age(first), sayings.age(second)
+    if bool(one.stated) != bool(other.stated):
+        dated, undated = (first, second) if one.stated else (second, first)
+        stated, committed, _ = sayings.age(dated)
+        written = sayings.age(undated).committed
+        # Notes that were committed together, as at the start, may have been written in any order.
+        if written and _is_later(written, stated) and _is_later(written, committed or stated):
+            return undated, dated, True
+        return dated, undated, bool(written) and _is_later(stated, written)
+    # Within a file, what stands further down is the later.
+    older, newer = sorted((first, second), key=lambda said: (sayings.age(said).time, said.row.path, said.line))
+    has_times = bool(one.stated or (one.committed and other.committed))
+    return newer, older, has_times and _is_later(sayings.age(newer).time, sayings.age(older).time)
 
 
-def _headings(sayings: Sayings, saying: Saying) -> list[str]:
-    topic = "" if saying.row.topic[:1].isdigit() and saying.row.date else saying.row.topic
-    headings = (topic, sayings.view.document(saying.number).subheadings, saying.lead_in)
-    return [heading for heading in headings if heading and not is_shape(heading)]
+def _is_later(time: str, than: str) -> bool:
+    length = min(len(time), len(than))  # A bare day says nothing of the hour.
+    return time[:length] > than[:length]

@@ -13,19 +13,28 @@ from indexer.text.size import width
 
 _WIDEST = 200
 _MOST_READ = 500
-_LEAST_LIKENESS = 0.6
+_LEAST_LIKENESS = 0.66  # The share of the shorter one's words that the other has.
 _FEWEST_TERMS = 2
 _TURNS_APART = 3  # Closer than this in one conversation, the user is still putting one thing right.
 _PROTEST = (
-    r"no|nope|wrong|again|actually|remember|please|(?:as |like )?I(?:['’]ve| have| already)? (?:told you|said)"
+    r"(?:as |like )?I(?:['’]ve| have| already)? (?:told you|said|keep (?:telling you|saying))"
     r"(?: (?:before|already|that|to))*|how many times\b[^,:]*|for the \w+ time"
-    r"|不[对對是]|[错錯]了|又[错錯来來]了|再[说說][一1][次遍]|(?:我|都|跟你|不是)*[说說講讲][过過了]+(?:了|[很好]多次了?|[吗嗎])?|[记記]住"
+    r"|[错錯]了|又[错錯来來]了|再[说說][一1][次遍]|(?:我|都|跟你|不是)*[说說講讲][过過了]+(?:了|[很好]多次了?|[吗嗎])?|[记記]住"
 )
-_OPENING = re.compile(rf"^(?:(?:{_PROTEST})(?![a-z])[\s,:!.，：！。？—–-]*)+", re.IGNORECASE)
+_OPENER = r"no|nope|wrong|again|actually|remember|please|不[对對]|不是(?=[，。！,])"
+_OPENING = re.compile(rf"^(?:(?:{_OPENER}|{_PROTEST})(?![a-z])[\s,:!.，：！。？—–-]*)+", re.IGNORECASE)
+_CLOSING = re.compile(rf"[,，—–-]\s*(?:{_PROTEST})\W*$", re.IGNORECASE)
 _CORRECTS = re.compile(
-    r"^(?:no|nope|wrong|again|actually)\s*[,:!.—–-]|\bI(?:['’]ve| have| already)? (?:told you|said)\b"
-    r"|\bhow many times\b|, not \w|^(?:please )?(?:stop \w+ing|never|always|don['’]t|do not) "
-    r"|^(?:不[对對是]|[错錯]了)|[说說講讲][过過]|再[说說][一1][次遍]|不要再?用|[别別]再|[，,]\s*而?不是|一律",
+    rf"^(?:no|nope|wrong|again|actually)\s*[,:!.—–-]|{_PROTEST}|\w,? not \w+\W*$|, not \w"
+    r"|^(?:please )?(?:stop \w+ing|never|always|don['’]t|do not) "
+    r"|^(?:不[对對要]|[别別])|不要再?用|[别別]再|\w，?而?不是|一律",
+    re.IGNORECASE,
+)
+# The next sentence then says what is right.
+_REPROACH = re.compile(r"^you\b.*\bagain\W*$|怎[么麼]又", re.IGNORECASE)
+# Of this one task, and so no rule.
+_OF_THE_MOMENT = re.compile(
+    r"\b(?:that|this|these|those|other|yet|still|again|now)\b|[还還]是|[这這那][个個里裡次]|先[别別不]|[暂暫][时時]",
     re.IGNORECASE,
 )
 
@@ -57,11 +66,16 @@ def _corrections(sayings: Sayings, turns: list[LoggedTurn]) -> list[Correction]:
         seen.add(turn.text)
         protested = False
         for statement in statements(said_and_pasted(turn.text)[0]):
-            said, rule = statement.text, _OPENING.sub("", statement.text)
+            said, rule = statement.text, _CLOSING.sub("", _OPENING.sub("", statement.text))
             is_correction = protested or bool(_CORRECTS.search(said))
-            protested = is_correction and not rule  # As in "No. Use pnpm."
+            protested = (is_correction and not rule) or bool(_REPROACH.search(said))  # As in "No. Use pnpm."
             is_a_rule = width(said) <= _WIDEST and MASK not in said and not said.endswith(("?", "？", ":", "："))
-            if is_correction and is_a_rule and len(sayings.terms(rule)) >= _FEWEST_TERMS:
+            if (
+                is_correction
+                and is_a_rule
+                and not _OF_THE_MOMENT.search(rule)
+                and len(sayings.terms(rule)) >= _FEWEST_TERMS
+            ):
                 found.append(Correction(said, rule[0].upper() + rule[1:], turn, place))
     return found
 
@@ -69,11 +83,14 @@ def _corrections(sayings: Sayings, turns: list[LoggedTurn]) -> list[Correction]:
 def _likeness(sayings: Sayings, first: str, second: str) -> float:
     one, other = sayings.terms(first), sayings.terms(second)
     shared = [weight for term, weight in one.items() if term in other]
-    return 2 * sum(shared) / (sum(one.values()) + sum(other.values())) if len(shared) >= _FEWEST_TERMS else 0
+    return sum(shared) / min(sum(one.values()), sum(other.values())) if len(shared) >= _FEWEST_TERMS else 0
 
 
 def _say_the_same(sayings: Sayings, first: str, second: str) -> bool:
-    return _likeness(sayings, first, second) >= _LEAST_LIKENESS and not contradiction(first, second)
+    if _likeness(sayings, first, second) < _LEAST_LIKENESS:
+        return False
+    # People leave out the comma of "X, not Y", and the rules would then take it for a denial of X.
+    return not contradiction(*(re.sub(r"(?<=\w)(?=不是| not \w+\W*$)", ",", text) for text in (first, second)))
 
 
 def is_among(sayings: Sayings, rule: str, others: list[str]) -> bool:

@@ -31,6 +31,13 @@ class Strike(NamedTuple):
     saying: Saying
 
 
+class Append(NamedTuple):
+    """A word after a statement, of which a part may still hold."""
+
+    saying: Saying
+    word: str
+
+
 class Rename(NamedTuple):
     row: Row
     old: str
@@ -51,13 +58,25 @@ class NewRule(NamedTuple):
     heading: str
 
 
-Mend = Strike | Rename | Remark | NewRule
+Mend = Strike | Append | Rename | Remark | NewRule
+
+
+def row_of(mend: Mend) -> Row | None:
+    if isinstance(mend, NewRule):
+        return None
+    return mend.saying.row if isinstance(mend, Strike | Append) else mend.row
 
 
 def path_of(mend: Mend) -> str:
-    if isinstance(mend, NewRule):
-        return INDEX_FILE
-    return mend.saying.row.path if isinstance(mend, Strike) else mend.row.path
+    return row.path if (row := row_of(mend)) else INDEX_FILE
+
+
+def reworded(content: str, mend: Append | Rename | Remark) -> str:
+    """An entry's content after a change."""
+    if isinstance(mend, Append):
+        return content + mend.word
+    whole = mend.row._replace(start_line=1, end_line=len(split_lines(content)))
+    return mended(content, [mend._replace(row=whole)]) or content
 
 
 def mended(text: str, mends: list[Mend]) -> str | None:
@@ -68,16 +87,20 @@ def mended(text: str, mends: list[Mend]) -> str | None:
     for mend in mends:
         if isinstance(mend, NewRule):
             continue
-        own = list(_strike(bare, mend.saying) if isinstance(mend, Strike) else _at_name(bare, mend, line_end(text)))
+        own = set(
+            _at_statement(bare, mend) if isinstance(mend, Strike | Append) else _at_name(bare, mend, line_end(text))
+        )
         if not own:
             return None
-        splices.update(own)
+        # Where one strike ends and the next begins, both marks go, and the two are one.
+        splices = splices ^ own if isinstance(mend, Strike) else splices | own
     for number, start, end, new in sorted(splices, reverse=True):
         lines[number] = lines[number][:start] + new + lines[number][end:]
     return reduce(_with_rule, (mend for mend in mends if isinstance(mend, NewRule)), "".join(lines))
 
 
-def _strike(lines: list[str], saying: Saying) -> Iterator[Splice]:
+def _at_statement(lines: list[str], mend: Strike | Append) -> Iterator[Splice]:
+    saying = mend.saying
     first = saying.row.start_line - 1
     passage = "\n".join(lines[first : saying.row.end_line])
     same = [statement for statement in statements(passage) if statement.text == saying.text]
@@ -91,13 +114,23 @@ def _strike(lines: list[str], saying: Saying) -> Iterator[Splice]:
     spans = [part.span(1) for part in parts if part[1]]
     if is_row:
         spans = [cell.span() for start, end in spans for cell in _CELL.finditer(written, start, end)]
+    marks = []
     for start, end in spans:
         lead = _LEAD.match(written, start, end)
         start, end = lead.end() if lead else start, start + len(written[start:end].rstrip())
         if any(map(str.isalnum, written[start:end])):
-            for offset in (statement.start + start, statement.start + end):
-                column = offset - passage.rfind("\n", 0, offset) - 1
-                yield Splice(first + passage.count("\n", 0, offset), column, column, "~~")
+            marks += [statement.start + start, statement.start + end]
+    for offset in marks[-1:] if isinstance(mend, Append) else marks:
+        number, column = first + passage.count("\n", 0, offset), offset - passage.rfind("\n", 0, offset) - 1
+        if isinstance(mend, Append):
+            column -= lines[number].endswith((".", "。"), 0, column)
+            yield Splice(number, column, column, mend.word)
+        elif lines[number].endswith("~~", 0, column):  # It joins the strike before it, or the one after.
+            yield Splice(number, column - 2, column, "")
+        elif lines[number].startswith("~~", column):
+            yield Splice(number, column, column + 2, "")
+        else:
+            yield Splice(number, column, column, "~~")
 
 
 def _at_name(lines: list[str], mend: Rename | Remark, newline: str) -> Iterator[Splice]:

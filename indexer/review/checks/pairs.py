@@ -70,6 +70,7 @@ def _suspicion(sayings: Sayings, first: Saying, second: Saying, group_of: dict[s
     words, other_words = sayings.terms(first.text).keys(), sayings.terms(second.text).keys()
     own, others = words - other_words, other_words - words
     values, other_values = ({value.lower() for value in _VALUE.findall(one.text)} for one in (first, second))
+    # One has Jest and the other Vitest, or only one of them has a negation.
     are_rivals = not {group_of.get(word, word) for word in own}.isdisjoint(group_of.get(word) for word in others)
     is_denied = all(map(str.isdigit, values)) != all(map(str.isdigit, other_values))
     differ = are_rivals or is_denied or bool(values - other_values and other_values - values)

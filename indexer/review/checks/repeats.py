@@ -7,22 +7,25 @@ from typing import NamedTuple
 
 from indexer.language.contradiction import contradiction
 from indexer.review.checks.sayings import Saying, Sayings
+from indexer.review.checks.subjects import are_of_one_thing
 
 _TERMS_SOUGHT, _RIVALS = 12, 3
 _FEWEST_TERMS = 4
-_COVERED, _COPIED = 0.75, 0.97  # The share of a sentence's words, by weight, that its counterparts have.
+_COVERED = 0.75  # The share of a sentence's words, by weight, that its counterparts have.
 _TO_THE_POINT = 0.5  # The share of a counterpart's words that the passage has.
 _OF_A_TOPIC = 0.8
 _FEWEST_TERMS_OF_A_COPY = 6
 _BOILERPLATE = 3  # Copies.
 _QUOTED = 240  # Characters.
-_VALUE = re.compile(r"\d+|\b(?:not|never|no|without)\b|n['’]t\b|[不別别沒没勿]", re.IGNORECASE)
+_VALUE = re.compile(
+    r"\d+|\b(?:not|never|no|without|only|except|unless|before|after)\b|n['’]t\b|[<>不別别沒没勿只除]", re.IGNORECASE
+)
 
 
 class Repeat(NamedTuple):
     number: int
     of: int  # The block that says all that this one does.
-    is_copy: bool  # It has nothing of its own, so nothing is lost if it is struck out.
+    is_copy: bool  # Word for word, so nothing is lost if it is struck out.
 
 
 class Cover(NamedTuple):
@@ -48,10 +51,19 @@ class Repeats:
             rarest = sorted(terms, key=lambda term: -terms[term])[:_TERMS_SOUGHT]
             rivals = [rival for rival in self._view.alike(rarest, _RIVALS + 1) if rival != number and rival in allowed]
             shares = {rival: self._least_share(number, rival) for rival in sorted(rivals, key=self._view.tie_break)}
-            if shares and (best := max(shares.values())) >= _COVERED:
-                is_copy = best >= _COPIED and words >= _FEWEST_TERMS_OF_A_COPY
-                found[number] = Repeat(number, max(shares, key=shares.__getitem__), is_copy)
+            if shares and max(shares.values()) >= _COVERED:
+                rival = max(shares, key=shares.__getitem__)
+                own, theirs = self._sayings.of(number), self._sayings.of(rival)
+                if are_of_one_thing(self._sayings, own[0], self._counterparts(number, rival)[0]):
+                    is_copy = {_wording(one) for one in own} <= {_wording(one) for one in theirs}
+                    found[number] = Repeat(number, rival, is_copy and words >= _FEWEST_TERMS_OF_A_COPY)
         return found
+
+    def _counterparts(self, number: int, rival: int) -> list[Saying]:
+        """The rival's sentences that are mostly about what a block says."""
+        sayings = self._sayings
+        words = sayings.terms(sayings.text_of(number))
+        return [one for one in sayings.of(rival) if _share(sayings.terms(one.text), words) >= _TO_THE_POINT]
 
     def _least_share(self, number: int, rival: int) -> float:
         """How much the rival says of that sentence of a block of which it says least."""
@@ -59,11 +71,9 @@ class Repeats:
         text, rival_text = sayings.text_of(number), sayings.text_of(rival)
         words, rival_words = sayings.terms(text), sayings.terms(rival_text)
         least = _share(words, rival_words)  # With code, headers and secrets, which no sentence has.
-        if least < _COVERED or not sayings.of(number):
+        to_the_point = self._counterparts(number, rival) if least >= _COVERED else []
+        if not (to_the_point and sayings.of(number)):
             return 0
-        to_the_point = [
-            other for other in sayings.of(rival) if _share(sayings.terms(other.text), words) >= _TO_THE_POINT
-        ]
         for saying in sayings.of(number):
             least = min(least, self._share_said(saying, to_the_point))
             if least < _COVERED:
@@ -74,16 +84,17 @@ class Repeats:
         terms = self._sayings.terms
         own = terms(saying.text)
         closest = sorted(others, key=lambda other: -_share(own, terms(other.text)))[:2]
-        if closest and _share(own, terms(closest[0].text)) >= _COPIED:
+        if closest and _share(own, terms(closest[0].text)) == 1:
             closest = closest[:1]
-        said = " ".join(other.text for other in others if other in closest)
+        said = " ".join(other.text for other in closest)
         values, other_values = ({value.lower() for value in _VALUE.findall(text)} for text in (saying.text, said))
-        if not values <= other_values or any(contradiction(saying.text, other.text) for other in closest):
+        if (
+            not values <= other_values
+            or (len(closest) == 1 and _words(other_values) != _words(values))
+            or any(contradiction(saying.text, other.text) for other in closest)
+        ):
             return 0
-        # "A calls B" is no copy of "B calls A".
-        is_in_order = [term for term in terms(said) if term in own] == [term for term in own if term in terms(said)]
-        share = _share(own, terms(said))
-        return share if is_in_order and values == other_values else min(share, _COVERED)
+        return _share(own, terms(said))
 
     def covering_topic(self, topic: str) -> Cover | None:
         """Another topic that says nearly all that this one does."""
@@ -100,10 +111,15 @@ class Repeats:
 
     def quoted(self, repeat: Repeat) -> list[str]:
         """A passage, and the sentences of the other that say the same."""
-        sayings = self._sayings
-        words = sayings.terms(sayings.text_of(repeat.number))
-        theirs = [one for one in sayings.of(repeat.of) if _share(sayings.terms(one.text), words) >= _TO_THE_POINT]
-        return [_quoted(sayings.of(repeat.number)), _quoted(theirs or sayings.of(repeat.of))]
+        return [_quoted(self._sayings.of(repeat.number)), _quoted(self._counterparts(repeat.number, repeat.of))]
+
+
+def _wording(saying: Saying) -> str:
+    return re.sub(r"[\s*_`]+|[.。!！]+$", "", saying.text.lower())
+
+
+def _words(values: set[str]) -> set[str]:
+    return {value for value in values if not value.isdigit()}
 
 
 def _share(own: dict[str, float], other: dict[str, float]) -> float:
@@ -112,4 +128,4 @@ def _share(own: dict[str, float], other: dict[str, float]) -> float:
 
 def _quoted(sayings: list[Saying]) -> str:
     text = " ".join(saying.text for saying in sayings)
-    return f"{sayings[0].row.path}:{sayings[0].line} {text[:_QUOTED]}{'…' if len(text) > _QUOTED else ''}"
+    return f"{sayings[0].place} {text[:_QUOTED]}{'…' if len(text) > _QUOTED else ''}"

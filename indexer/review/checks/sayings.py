@@ -1,22 +1,27 @@
 """What the notes say, statement by statement, and since when."""
 
 import re
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
 from indexer import clock
 from indexer.notes.host_text import prose
 from indexer.notes.model import POINTER, WRITTEN
-from indexer.notes.statements import statements
+from indexer.notes.statements import Statement, statements
 from indexer.review.context import ReviewContext
 from indexer.review.model import Quoted
 from indexer.search.catalog import Row
 from indexer.search.query import query_terms
+from indexer.storage.git import Git, OutOfTime
 from indexer.text.secrets import MASK
 
 _BLOCKS_COMPARED = 2000
+_TABLE_HEAD = re.compile(r"^(\|.*)\n[ :|-]+$", re.MULTILINE)
 _CODE_OR_ADDRESS = re.compile(r"`[^`]*`|\w+://\S+")
+_SECONDS_FOR_GIT = 10
 _QUOTED = 300  # Characters.
 
 
@@ -28,15 +33,31 @@ class Saying(NamedTuple):
     row: Row
     number: int  # Its block's.
     line: int
-    lead_in: str = ""  # The line that opens the list that it is in.
+    lead_in: str = ""  # The line that opens the list that it is in, or the head of its table.
+
+    @property
+    def place(self) -> str:
+        return f"{self.row.path}:{self.line} [{self.row.topic[:60]}]"
 
     @property
     def shown(self) -> str:
-        return f"{self.row.path}:{self.line} {self.text[:_QUOTED]}"
+        return f"{self.place} {self.text[:_QUOTED]}"
+
+
+class Age(NamedTuple):
+    stated: str  # By the note's date or the entry's own time.
+    committed: str  # When git first had it. Now, if git has its file without it.
+    saved: str  # Its file's time.
 
     @property
-    def quoted(self) -> Quoted:
-        return Quoted(self.id, self.text, self.row.topic, self.row.path, self.line, self.row.date or None)
+    def time(self) -> str:
+        return self.stated or self.committed or self.saved
+
+
+def _head(block: str, statement: Statement) -> str:
+    is_row = block[statement.unit_start :].lstrip().startswith("|")
+    heads = _TABLE_HEAD.findall(block, 0, statement.start) if is_row else ()
+    return heads[-1] if heads else ""
 
 
 class Sayings:
@@ -45,6 +66,7 @@ class Sayings:
     def __init__(self, context: ReviewContext) -> None:
         self._context, self.view = context, context.view.without_cues()
         self._by_block: dict[int, list[Saying]] = {}
+        self._ages: dict[str, Age] = {}
         self._terms: dict[str, dict[str, float]] = {}
 
     @cached_property
@@ -82,7 +104,9 @@ class Sayings:
                 # From the end, as a piece of a table starts with a head that stands further up.
                 line = row.end_line - text.rstrip("\n").count("\n", statement.start)
                 name = row.id if len(found) == 1 else f"{row.id}.{place}"
-                yield Saying(name, statement.text, row, number, line, lead_in if statement.bullet else "")
+                yield Saying(
+                    name, statement.text, row, number, line, lead_in if statement.bullet else _head(text, statement)
+                )
             if statement.text.rstrip("*_").endswith((":", "：")):
                 lead_in = statement.text
 
@@ -97,12 +121,31 @@ class Sayings:
         """How many words a text has besides code and addresses."""
         return len(self.terms(_CODE_OR_ADDRESS.sub(" ", text)))
 
-    def written_at(self, saying: Saying) -> str:
-        """When a statement was written: by its own date, or else by git, or else by its file's time."""
-        if saying.row.record:
-            return self.view.records[saying.number].changed_at or saying.row.date
-        if saying.row.date:
-            return saying.row.date
-        files = self._context.files
-        committed = files.git.time_of_line(saying.row.path, saying.line)
-        return clock.stamp(committed or files.layout.resolve(saying.row.path).stat().st_mtime)
+    def quoted(self, saying: Saying) -> Quoted:
+        age = self.age(saying)
+        day = (age.stated or age.committed)[:10] or None
+        return Quoted(saying.id, saying.text, saying.row.topic, saying.row.path, saying.line, day)
+
+    def age(self, saying: Saying) -> Age:
+        if saying.id not in self._ages:
+            row, files = saying.row, self._context.files
+            stated = (self.view.records[saying.number].changed_at if row.record else "") or row.date
+            saved = clock.stamp(files.layout.resolve(row.path).stat().st_mtime)
+            self._ages[saying.id] = Age(stated, self._committed(saying), saved)
+        return self._ages[saying.id]
+
+    @cached_property
+    def _git(self) -> Git:
+        return Git(self._context.files.layout.root, time.monotonic() + _SECONDS_FOR_GIT)
+
+    def _committed(self, saying: Saying) -> str:
+        """By its words and not by its line, which a move or a fix beside it writes anew."""
+        block = self.view.document(saying.number).text
+        # Where it is wrapped or is a row, a part of it has to do.
+        parts = [saying.text, *sorted(re.split(r"[\n|]", block), key=len, reverse=True)]
+        sought = next((part.strip() for part in parts if part in block and part.strip(" -*+") in saying.text), "")
+        with suppress(OutOfTime, ValueError):
+            if sought and self._git.is_tracked(saying.row.path):
+                seconds = self._git.first_written(sought[:200], [saying.row.path, *self._context.files.memory_files])
+                return clock.stamp(seconds or clock.now())
+        return ""
