@@ -133,7 +133,8 @@ class _Packer:
 
     def _add_passage(self, candidate: Candidate, whole: Hit, shown: Hit, keys: list[str]) -> bool:
         is_excerpt = shown.text != whole.text
-        quote = _quote(whole, shown.text, is_excerpt)
+        is_topic_named = any((block.path, block.topic) == (whole.path, whole.topic) for block in self.packed.blocks)
+        quote = _quote(whole, shown.text, is_excerpt, is_topic_named)
         if not self._take([*self._quotes, quote], self.packed.pointers):
             return False
         self.packed.blocks.append(RecalledBlock(**vars(shown), reason=candidate.reason, excerpt=is_excerpt))
@@ -198,9 +199,9 @@ def _joined(pointers: list[Pointer], new: Pointer) -> list[Pointer]:
     return [*pointers, new]
 
 
-def _quote(whole: Hit, text: str, is_excerpt: bool) -> str:
+def _quote(whole: Hit, text: str, is_excerpt: bool, is_topic_named: bool = False) -> str:
     """A passage under its source. An excerpt names the lines of its whole block, so the model can open the rest."""
-    label = _headings(whole, _WIDEST_LABEL)
+    label = _headings(whole, _WIDEST_LABEL, is_topic_named)
     remarks = []
     if whole.date and whole.date not in f"{label} {whole.path}":
         remarks.append(whole.date)
@@ -220,9 +221,11 @@ def _about(hit: Hit, terms: dict[str, float]) -> str:
     return _shortened(pieces.excerpt(range(pieces.best, pieces.best + 1)).text.lstrip("-*+ "), _WIDEST_ABOUT)
 
 
-def _headings(hit: Hit, widest: int) -> str:
+def _headings(hit: Hit, widest: int, is_topic_named: bool = False) -> str:
     """The headings above a block. Where they are long the outer ones go, as the path says much the same."""
     headings = [hit.topic, *filter(None, hit.subheadings.split(" › "))]
+    if len(headings) > 1 and (is_topic_named or (is_bare_date(hit.topic) and hit.topic in hit.path)):
+        del headings[0]
     while len(headings) > 1 and width(" › ".join(headings)) > widest:
         del headings[0]
     return _shortened(" › ".join(headings), widest)

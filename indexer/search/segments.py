@@ -33,7 +33,7 @@ with warnings.catch_warnings():
 BODY, HEADING, CUES = FIELDS = ("body", "heading", "cues")
 _NAME = "MAIN"
 _WORDS = ".words"  # Beside each segment: its words before stemming, one a line.
-_MOST_HOLDERS, _FEWEST_SHARED = 60, 3
+_MOST_HOLDERS, _FEWEST_SHARED, _MOST_SOUGHT = 40, 3, 4
 _PLACE_OF_HASH_TYPE, _CRC32 = 4, 1
 _SUMMARY, _LENGTHS = W3TermInfo._struct, Struct("!ii")
 
@@ -110,7 +110,8 @@ class Segments:
     def search(self, terms: Iterable[str]) -> list[int]:
         """The documents that have some of the terms, best first. Only terms that a few share are looked for."""
         with _reading():
-            shared = [term for term in terms if 1 < self._searcher.doc_frequency(BODY, term) <= _MOST_HOLDERS]
+            holders = sorted((self._searcher.doc_frequency(BODY, term), term) for term in terms)
+            shared = [term for count, term in holders if 1 < count <= _MOST_HOLDERS][:_MOST_SOUGHT]
             if len(shared) < _FEWEST_SHARED:
                 return []
             results = self._searcher.search(query.Or([query.Term(BODY, term) for term in shared]), limit=None)

@@ -86,3 +86,9 @@ def test_a_subject_of_several_days_is_one_topic_and_shared_headings_join_nothing
     assert [line.partition("]")[0] for line in index_lines(root)[1:]] == ["- [Roof leak", "- [Lisbon trip"]
     assert [hit.text for hit in ws.show("Roof leak")][-2:] == ["The flashing is torn.", "The scaffold is up."]
     assert "Conclusion" not in read(root) and len(ws.show("Conclusion")) == 2
+
+
+def test_recall_names_a_notes_title_once(adopt):
+    ws = adopt({"memory/2026-03-01.md": "# Roof leak\n\n## Cause\n\nTorn flashing.\n\n## Fix\n\nNew flashing.\n"})
+    text = ws.recall("what about the flashing of the roof leak?").text
+    assert text.count("flashing") == 2 and text.count("Roof leak") == 1

@@ -342,6 +342,8 @@ def test_a_git_that_hangs_costs_a_prompt_only_its_marks(project, root, tmp_path,
         ("no, we use pnpm, not npm", "It's pnpm not npm, I keep telling you", True),
         ("金额单位是分，不是元", "错了，金额的单位是分不是元", True),
         ("Don't push yet, I'm still reviewing", "Don't push yet, I'm still reviewing", False),
+        ("Save the folder so the data is not lost.", "Save the folder so the data is not lost.", False),
+        ("我們是不是可以做一個字典功能", "我們是不是可以做一個字典功能", False),
         ("不对，页面还是打不开", "不对，页面还是打不开", False),
     ],
 )

@@ -25,9 +25,10 @@ _OPENER = r"no|nope|wrong|again|actually|remember|please|不[对對]|不是(?=[�
 _OPENING = re.compile(rf"^(?:(?:{_OPENER}|{_PROTEST})(?![a-z])[\s,:!.，：！。？—–-]*)+", re.IGNORECASE)
 _CLOSING = re.compile(rf"[,，—–-]\s*(?:{_PROTEST})\W*$", re.IGNORECASE)
 _CORRECTS = re.compile(
-    rf"^(?:no|nope|wrong|again|actually)\s*[,:!.—–-]|{_PROTEST}|\w,? not \w+\W*$|, not \w"
+    rf"^(?:no|nope|wrong|again|actually)\s*[,:!.—–-]|{_PROTEST}|, not \w"
+    r"|\b(?!(?:is|are|was|were|do|does|did|will|can|should|or)\b)\w+ not \w+\W*$"
     r"|^(?:please )?(?:stop \w+ing|never|always|don['’]t|do not) "
-    r"|^(?:不[对對要]|[别別])|不要再?用|[别別]再|\w，?而?不是|一律",
+    r"|^(?:不[对對要]|[别別])|不要再?用|[别別]再|[^\W是]，?而?不是|一律",
     re.IGNORECASE,
 )
 # The next sentence then says what is right.

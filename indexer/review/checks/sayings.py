@@ -18,7 +18,7 @@ from indexer.search.query import query_terms
 from indexer.storage.git import Git, OutOfTime
 from indexer.text.secrets import MASK
 
-_BLOCKS_COMPARED = 2000
+_BLOCKS_COMPARED = 1000
 _TABLE_HEAD = re.compile(r"^(\|.*)\n[ :|-]+$", re.MULTILINE)
 _CODE_OR_ADDRESS = re.compile(r"`[^`]*`|\w+://\S+")
 _SECONDS_FOR_GIT = 10
