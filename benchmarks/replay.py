@@ -22,6 +22,11 @@ class Played(NamedTuple):
     tokens: int = 0
 
 
+def _section(topic: str) -> str:
+    """The labels name whole sections, and a huge one is several topics."""
+    return topic.partition(" › ")[0]
+
+
 def topic_name(record: Record) -> str:
     return " ".join((record.get("topic") or record["title"]).split())
 
@@ -59,6 +64,7 @@ class Pool:
                 seen = workspace.observe(turn["reply"], session)
                 hits, topic = list(dict.fromkeys(hits + seen.hits)), seen.topic
             texts = list(dict.fromkeys(self.at_line[block.start_line] for block in result.blocks))
+            hits, topic = list(dict.fromkeys(map(_section, hits))), topic and _section(topic)
             yield Played(turn, texts, self.wanted(turn), hits, topic, result.tokens)
 
     def baseline(self, turns: list[Record]) -> Iterator[Played]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from indexer.notes.model import BETWEEN_HEADINGS
 from indexer.recall import windows
 from indexer.recall.state import CountedTurn, Session
 
@@ -16,12 +17,25 @@ def lead_in(session: Session, turn_count: int, can_be_current: Callable[[str], b
     """What the last `turn_count` turns that were about something say of the current topic."""
     turns = _turns_with_topics(session, can_be_current)
     recent = windows.last_with_hits([topics for topics, _ in turns], turn_count)
+    # To go from one part of a split section to the next is to keep to the subject.
+    sections = [list(dict.fromkeys(map(_section, topics))) for topics in recent]
+    current = _section(session.topic or "")
     may_lapse = bool(session.topic) and session.topic_source != "hand"
-    has_left = may_lapse and bool(recent) and not any(session.topic in topics for topics in recent)
+    has_left = may_lapse and bool(recent) and not any(current in turn for turn in sections)
     # After a clear switch, most of those turns are enough.
-    leader = _leader(recent, turn_count // 2 + 1 if has_left else turn_count)
-    was_hit = any(leader in turn.sections_hit for _, turn in turns[-turn_count:])
-    return Lead(leader if was_hit else None, has_left)
+    needed = turn_count // 2 + 1 if has_left else turn_count
+    section = _leader(sections, needed)
+    was_hit = any(section in map(_section, turn.sections_hit) for _, turn in turns[-turn_count:])
+    if section is None or not was_hit:
+        return Lead(None, has_left)
+    part = _leader([[topic for topic in turn if _section(topic) == section] for turn in recent], needed)
+    if part is None and section != current:
+        part = next(topic for topic in recent[-1] if _section(topic) == section)
+    return Lead(part, has_left)
+
+
+def _section(topic: str) -> str:
+    return topic.partition(BETWEEN_HEADINGS)[0]
 
 
 def _turns_with_topics(session: Session, can_be_current: Callable[[str], bool]) -> list[tuple[list[str], CountedTurn]]:

@@ -35,8 +35,10 @@ def _leading_topic(ranking: Ranking) -> tuple[Candidate | None, float]:
     ]
     if not matching:
         return None, 0
+    # The parts of a section that was split are no rivals of each other.
+    sections = {candidate.topic: match.view.live[candidate.number].section for candidate in matching}
     shares: dict[str, float] = {}
     for candidate in matching:
-        shares[candidate.topic] = shares.get(candidate.topic, 0) + candidate.share
-    leader = max(matching, key=lambda candidate: shares[candidate.topic])
-    return leader, shares[leader.topic]
+        shares[sections[candidate.topic]] = shares.get(sections[candidate.topic], 0) + candidate.share
+    leader = max(matching, key=lambda candidate: shares[sections[candidate.topic]])
+    return leader, shares[sections[leader.topic]]

@@ -92,3 +92,14 @@ def test_recall_names_a_notes_title_once(adopt):
     ws = adopt({"memory/2026-03-01.md": "# Roof leak\n\n## Cause\n\nTorn flashing.\n\n## Fix\n\nNew flashing.\n"})
     text = ws.recall("what about the flashing of the roof leak?").text
     assert text.count("flashing") == 2 and text.count("Roof leak") == 1
+
+
+def test_turns_on_the_parts_of_a_split_section_keep_to_one_current_topic(adopt):
+    things = ("thermostat", "dishwasher", "skylight")
+    parts = "".join(
+        f"### The {thing}\n\nThe {thing} is serviced by Odell.\n\n{'It is so. ' * 200}\n\n" for thing in things
+    )
+    ws = adopt({FULL: f"## Shop\n\n{parts}## Van\n\nIt is blue.\n"})
+    for thing in (*things, things[0]):
+        ws.recall(f"who services the {thing}?", session="a")
+    assert ws.topic().topic == "Shop › The skylight"
