@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from indexer.adoption import require_settings
-from indexer.call import Call
+from indexer.call import Call, read_only
 from indexer.config import settings
 from indexer.config.decisions import DISMISS
 from indexer.config.templates import phrases, template
@@ -56,7 +56,7 @@ def apply(call: Call, accept: list[str] | None, dismiss: list[str], commit: bool
             _give_cues(call, result)  # First, while the blocks have the ids that the proposals name.
             fix_notes(tx, chosen)
             _settle_entries(tx, chosen)
-            _change_index(files, chosen, chosen.context.view.by_topic.keys() - call.view().by_topic.keys())
+            _change_index(files, chosen, chosen.context.view.by_topic.keys() - _topics_now(call))
             add_mutes(files, chosen.mutes)
             mode = common_mode(files.layout.resolve(INDEX_FILE))
             files.writer.narrow(files.layout.last_hits_file, mode)
@@ -70,6 +70,11 @@ def apply(call: Call, accept: list[str] | None, dismiss: list[str], commit: bool
         open_review.publish(files, replace(chosen.review, proposals=still_open))
     call.warn(*(f"{path}: had uncommitted edits, which are in the commit too." for path in result.also_committed))
     return result
+
+
+@read_only
+def _topics_now(call: Call) -> set[str]:
+    return set(call.view().by_topic)
 
 
 def _own_files(files: WorkspaceFiles) -> list[str]:
