@@ -25,8 +25,8 @@ def lead_in(session: Session, turn_count: int, can_be_current: Callable[[str], b
     # After a clear switch, most of those turns are enough.
     needed = turn_count // 2 + 1 if has_left else turn_count
     section = _leader(sections, needed)
-    was_hit = any(section in map(_section, turn.sections_hit) for _, turn in turns[-turn_count:])
-    if section is None or not was_hit:
+    hit = {_section(topic) for _, turn in turns[-turn_count:] for topic in turn.sections_hit}
+    if section not in hit:
         return Lead(None, has_left)
     part = _leader([[topic for topic in turn if _section(topic) == section] for turn in recent], needed)
     if part is None and section != current:
