@@ -48,20 +48,26 @@ def apply(call: Call, accept: list[str] | None, dismiss: list[str], commit: bool
         notes = sorted({path_of(mend) for mends in chosen.mends.values() for mend in mends})
         if commit and notes:
             files.git.require_ready(notes)
-        uncommitted = files.git.modified([*_own_files(files), *notes]) if commit else []
         is_resumed = bool(open_review.interrupted_ids(files))
+        if is_resumed:  # Those that it has mended need no more fixes, but still belong in the commit.
+            notes += [
+                change.path for change in files.history.journal.operations[-1].changes if change.path != LOCAL_CUES
+            ]
+        uncommitted = files.git.modified(list(dict.fromkeys([*_own_files(files), *notes]))) if commit else []
         chosen_ids = [proposal.id for proposal in (*result.applied, *result.dismissed)]
         open_review.note_apply_begun(files, chosen_ids)
         with files.history.operation("review") as operation:
             _give_cues(call, result)  # First, while the blocks have the ids that the proposals name.
             fix_notes(tx, chosen)
             _settle_entries(tx, chosen)
-            _change_index(files, chosen, chosen.context.view.by_topic.keys() - _topics_now(call))
+            _change_index(files, chosen, _struck_whole(call, chosen))
             add_mutes(files, chosen.mutes)
             mode = common_mode(files.layout.resolve(INDEX_FILE))
             files.writer.narrow(files.layout.last_hits_file, mode)
             files.writer.edit(files.layout.last_hits_file, partial(_renewed_last_hits, chosen.context), mode)
-            sync_index(call)
+            _, plan = sync_index(call)
+            if commit and plan.sources and (unread := chosen.context.sources.difference(plan.sources)):
+                raise MemidxError(f"{min(unread)}: could not be read just now, so nothing was committed. Try again.")
             result.changed = list(dict.fromkeys(change.path for change in operation.changes))
         if commit:
             _commit(files, result, uncommitted, is_resumed)
@@ -73,8 +79,10 @@ def apply(call: Call, accept: list[str] | None, dismiss: list[str], commit: bool
 
 
 @read_only
-def _topics_now(call: Call) -> set[str]:
-    return set(call.view().by_topic)
+def _struck_whole(call: Call, chosen: Chosen) -> set[str]:
+    """The topics of which the fixes have left nothing."""
+    fixed = {proposal.topic for proposal in chosen.result.applied if proposal.id in chosen.mends}
+    return fixed - call.view().by_topic.keys() if fixed else set()
 
 
 def _own_files(files: WorkspaceFiles) -> list[str]:

@@ -14,6 +14,7 @@ from indexer.review.entry_proposals import EntryProposal
 from indexer.review.model import ABOUT_ENTRIES, ABOUT_NOTES, FIX, Applied, Proposal, Review
 from indexer.review.mutes import NewMute, to_mute_topic
 from indexer.review.topic_proposals import PRUNES, change_of, fingerprint_of, is_spared
+from indexer.sync.plan import published_notes
 from indexer.workspace_files import WorkspaceFiles
 
 
@@ -46,6 +47,8 @@ def choose(call: Call, accept: list[str] | None, dismiss: list[str]) -> Chosen:
     marks = _marks(context.files, accept, dismiss)
     checks = NoteChecks(context)
     result = _sort_out(context, checks, review, marks)
+    if result.refused or any(proposal not in review.proposals for proposal in result.applied):
+        _require_all_read(context)
     comments = {proposal_id: mark.note for proposal_id, mark in marks.items()}
     chosen = Chosen(context, review, result, comments)
     if any(proposal.action in ABOUT_ENTRIES for proposal in (*result.applied, *result.dismissed)):
@@ -61,6 +64,13 @@ def choose(call: Call, accept: list[str] | None, dismiss: list[str]) -> Chosen:
             chosen.decisions += [(decision, comments[proposal.id]) for decision in decisions]
             chosen.retired_lines += lines
     return chosen
+
+
+def _require_all_read(context: ReviewContext) -> None:
+    """Raise if a note that can be read now was not a moment ago, as it would then be taken for gone."""
+    files = context.files
+    if missed := published_notes(files).keys() - (context.view.catalog.notes.keys() & context.paths_read):
+        raise MemidxError(f"{min(missed)}: could not be read just now, so nothing was changed. Try again.")
 
 
 def _marks(files: WorkspaceFiles, accept: list[str] | None, dismiss: list[str]) -> dict[str, Mark]:
@@ -91,7 +101,7 @@ def _sort_out(context: ReviewContext, checks: NoteChecks, review: Review, marks:
         elif proposal_id not in checked_ids and (reason := _why_outdated(context, checks, proposal, mark)):
             result.refused[proposal_id] = reason
         elif mark.choice == ACCEPT:
-            result.applied.append(replace(proposal, topics=_still_unused(context, proposal)))
+            result.applied.append(replace(proposal, topics=_still_unused(context, proposal) or proposal.topics))
         else:
             result.dismissed.append(proposal)
     return result
@@ -100,7 +110,7 @@ def _sort_out(context: ReviewContext, checks: NoteChecks, review: Review, marks:
 def _still_unused(context: ReviewContext, group: Proposal) -> list[str]:
     """The topics of a group, less those that have been used, pinned or taken away since it was proposed."""
     present = (topic for topic in group.topics if topic in context.topics and not is_spared(context, topic))
-    return [topic for topic in present if context.usage.misses(topic) >= group.evidence.misses]
+    return [topic for topic in present if (context.usage.last_hit(topic) or "") <= (group.evidence.last_hit or "")]
 
 
 def _why_outdated(context: ReviewContext, checks: NoteChecks, proposal: Proposal, mark: Mark) -> str:

@@ -45,6 +45,8 @@ class ReviewContext:
         self.decided = self.view.decided(self.settings.review)
         self.words = review_phrases(self.settings.language)
         self._notes = published_notes(self.files)
+        self.paths_read = set(self._notes)
+        self.sources = {path for path, note in self._notes.items() if note.blocks and path != INDEX_FILE}
         index = decode(self.files.writer.read(INDEX_FILE) or b"")
         self.can_change_index = self.files.layout.kind != "hermes" and not index.doubt
         self._index_lines = split_lines(index.text)

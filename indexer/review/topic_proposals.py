@@ -63,9 +63,16 @@ def change_of(context: ReviewContext, proposal: Proposal) -> tuple[list[Decision
     else:
         # A hand-written line has a decision of its own, which keeps its words.
         decisions = [Decision(now, action, topic, "", _bare_words(lines)) for topic, lines in written.items() if lines]
-        if others := [topic for topic, lines in written.items() if not lines]:
+        # An interrupted apply may have recorded them already.
+        open_topics = (topic for topic in topics if not _is_pruned(context, topic, action))
+        if others := [topic for topic in open_topics if not written[topic]]:
             decisions.append(Decision(now, action, proposal.topic, group_detail(others)))
     return decisions, [line for lines in written.values() for line in lines]
+
+
+def _is_pruned(context: ReviewContext, topic: str, action: str) -> bool:
+    prune = context.decided.pruned.get(topic)
+    return prune is not None and prune.action == action
 
 
 def _dead_lines_with_hash(context: ReviewContext, line_hash: str) -> list[str]:

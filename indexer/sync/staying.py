@@ -51,7 +51,8 @@ def choose(source: Overflow, settings: Settings, budget: Size, warmth: Warmth) -
     if _Kept(source, found, settings, budget).admit(parts):
         return []
     kept = _Kept(source, found, settings, budget)
-    _keep_by_claim(kept, [part for part in parts if _says_something(source, part)], warmth)
+    claimants = [part for whole in _grouped(parts) for part in _not_moved_yet(source, whole, warmth)]
+    _keep_by_claim(kept, [part for part in claimants if _says_something(source, part)], warmth)
     kept.admit_each([part] for part in parts if not _says_something(source, part) and kept.has_heading_of(part))
     for thought, own in zip(found, _grouped(parts), strict=True):
         for part in own:
@@ -60,6 +61,17 @@ def choose(source: Overflow, settings: Settings, budget: Size, warmth: Warmth) -
                     piece.left_as = part.rank
                     source.take(piece)
     return [piece for piece in source.pieces if piece.moving]
+
+
+def _not_moved_yet(source: Overflow, whole: list[_Part], warmth: Warmth) -> list[_Part]:
+    """A thought's parts, less the plain text that an interrupted move has copied, which would else stand twice."""
+
+    def is_copied(part: _Part) -> bool:
+        lines = [line for piece in part.pieces for line in source.bare[piece.start : piece.end] if line.strip()]
+        return part.account == _TEXT and bool(lines) and all(map(warmth.is_stored, lines))
+
+    rest = [part for part in whole if not is_copied(part)]
+    return rest if 2 * len(rest) <= len(whole) else whole
 
 
 def _says_something(source: Overflow, part: _Part) -> bool:

@@ -47,6 +47,15 @@ class Warmth:
         hits = TurnStore(layout, lambda _: None).shared().last_hit
         return hits | dict.fromkeys(decided(layout.settings.review).pinned, self._now)
 
+    @cached_property
+    def _in_content_file(self) -> set[str]:
+        note = self._notes.get(self._files.layout.content_file)
+        return {line_identity(line) for block in (note.blocks if note else ()) for line in block.text.split("\n")}
+
+    def is_stored(self, line: str) -> bool:
+        """Whether the content file has a line too."""
+        return line_identity(line) in self._in_content_file
+
     def added(self, line: str) -> str:
         return self._first_seen.get(line_identity(line), self._now if self._first_seen else "")
 

@@ -72,10 +72,8 @@ def review_apply(root):
     for _ in range(4):
         workspace.recall(BACKUPS)
     commit(root)
-    offered = {(proposal.action, proposal.topic) for proposal in workspace.review().proposals}
-    assert offered >= {("demote", "Greenhouse"), ("demote", "Task board")} and {"conflict", "expired"} <= {
-        *dict(offered)
-    }
+    offered = {proposal.action: proposal.topics for proposal in workspace.review().proposals}
+    assert {"Greenhouse", "Task board"} <= {*offered["demote"]} and {"conflict", "expired"} <= offered.keys()
     write(root, {"memory/REVIEW.md": read(root, "memory/REVIEW.md").replace("- [ ]", "- [x]")})
     return lambda: Workspace(root).apply_review(commit=True)
 

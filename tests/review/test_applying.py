@@ -198,3 +198,10 @@ def test_a_staged_version_is_not_lost_and_a_failed_commit_leaves_the_stage_alone
         idle.apply_review([second.id], commit=True)
     idle.undo()
     assert git(root, "status", "--porcelain") == ""
+
+
+def test_a_private_note_does_not_keep_an_outdated_proposal_from_being_refused(idle, root):
+    proposal = by_action(idle.review())["demote", "Backups"]
+    write(root, {"memory/a.md": "---\nprivate: true\n---\nA quokka.\n"})
+    edit(root, FULL, "Restic", "Kopia")
+    assert proposal.id in idle.apply_review([proposal.id]).refused
