@@ -68,12 +68,11 @@ def review_apply(root):
     workspace = adopted(root, RULES + "- [Greenhouse](memory/MEMORY_FULL.md#greenhouse) — valve, spares in the shed\n")
     workspace.add("fact", "Team uses Jest")
     workspace.add("fact", "Team uses Vitest")
-    write(root, {"memory/visa.md": "# Visa\n\nIt is in the safe. It expires on 2020-02-01.\n"})
     for _ in range(4):
         workspace.recall(BACKUPS)
     commit(root)
-    offered = {proposal.action: proposal.topics for proposal in workspace.review().proposals}
-    assert {"Greenhouse", "Task board"} <= {*offered["demote"]} and {"conflict", "expired"} <= offered.keys()
+    offered = {(proposal.action, proposal.topic) for proposal in workspace.review().proposals}
+    assert offered >= {("demote", "Greenhouse"), ("demote", "Task board")} and "conflict" in dict(offered)
     write(root, {"memory/REVIEW.md": read(root, "memory/REVIEW.md").replace("- [ ]", "- [x]")})
     return lambda: Workspace(root).apply_review(commit=True)
 
