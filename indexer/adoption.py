@@ -1,12 +1,13 @@
 """Records that a workspace was adopted or left, and checks what commands need of it.
 
-What "adopted" means is in `places.is_adopted`, where the hook can reach it without importing anything slow.
+What "adopted" means is in `whereabouts.is_adopted`, where the hook can reach it without importing anything slow.
 """
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
-from indexer import places
+from indexer import places, relocation, whereabouts
 from indexer.config.folders import make_private, state_folder
 from indexer.config.settings import FILE_NAME, Settings
 from indexer.errors import MemidxError
@@ -15,12 +16,19 @@ from indexer.storage import own_files
 
 
 def adoption_of(root: Path) -> str:
-    return places.adoption_of(str(root))
+    return whereabouts.adoption_of(str(root))
 
 
 def record_adoption(root: Path, adoption: str) -> None:
     if adoption_of(root) != adoption:
         own_files.replace(make_private(state_folder(root)) / places.ADOPTION, adoption.encode(), durable=True)
+    relocation.take_note(str(root), is_adopting=True)
+
+
+def note_whereabouts(root: Path) -> None:
+    """Keep up with the files by which a folder is known again after a move. A failure costs only that."""
+    with suppress(OSError):
+        relocation.take_note(str(root))
 
 
 def has_left(root: Path) -> bool:

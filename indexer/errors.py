@@ -7,6 +7,8 @@ import errno
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from indexer.places import is_within, state_home
+
 LONGEST_QUERY = 100_000  # Characters.
 LONGEST_MESSAGE = 16 << 20
 
@@ -54,6 +56,8 @@ def describe(error: Exception) -> str:
         return f"Unexpected {type(error).__name__}. Please report it."
     where = f"{error.filename}: " if error.filename else ""
     fix = _FIXES.get(error.errno or 0, "Mend that and try again.")
+    if error.errno in (errno.EROFS, errno.EPERM) and is_within(str(error.filename), state_home()):
+        fix = f"memidx must write in {state_home()}. In an agent's sandbox, use its MCP tools or allow that folder."
     return f"{where}{error.strerror or error}. {fix}"
 
 

@@ -1,4 +1,4 @@
-"""`memidx-hook HOST [-w DIR]`: hands a host's JSON to the watcher and prints the answer.
+"""`memidx-hook HOST [-w DIR]`: finds the memory, hands a host's JSON to its watcher and prints the answer.
 
 It runs before every prompt, so it imports next to nothing. Whatever goes wrong, it exits 0 in time: exit 2 would block
 the user's prompt, and a slow hook delays it.
@@ -9,15 +9,16 @@ import os
 import sys
 import time
 
-from indexer import places, wire
+from indexer import places, resolving, whereabouts, wire
 
 HOSTS = ("claude-code", "codex", "openclaw")
 _DEADLINE = 1.7  # Seconds for the whole process.
 _WAIT_FOR_WATCHER = 0.8  # Leaves time to answer without it.
-_USAGE = f"""Usage: memidx-hook HOST [-w DIR]
+_RUN_INIT = "Run `memidx init` in it."
+_USAGE = f"""Usage: memidx-hook HOST [-w DIR | {places.BY_SETUP}]
 
   Reads a hook's JSON on stdin and prints what the agent should be told.
-  HOST is one of {", ".join(HOSTS)}. `memidx connect HOST` sets this up.
+  HOST is one of {", ".join(HOSTS)}. `memidx setup` or `memidx connect HOST` sets this up.
 
   Example:
     echo '{{"hook_event_name": "UserPromptSubmit", "prompt": "when do backups run?"}}' | memidx-hook codex -w .
@@ -63,6 +64,8 @@ class _Run:
         if len(arguments) == 3 and (flag := next((a for a in arguments[:2] if a in ("-w", "--workspace")), None)):
             place = arguments.index(flag)
             named, arguments = arguments[place + 1], arguments[:place] + arguments[place + 2 :]
+        is_by_setup = places.BY_SETUP in arguments
+        arguments = [argument for argument in arguments if argument != places.BY_SETUP]
         if len(arguments) != 1 or arguments[0] not in HOSTS:
             raise _Skip(f"Wrong arguments. The command is: memidx-hook {'|'.join(HOSTS)} [-w DIR]")
         self.host = arguments[0]
@@ -71,10 +74,12 @@ class _Run:
             return
         if b'"PostToolUse"' in payload and b".md" not in payload:
             return  # Most tool calls touch no note.
-        self.root = _workspace(named, payload)
+        scope = _scope(self.host, is_by_setup)
+        self.stage = "finding the memory"
+        if not self.find_memory(named, scope, payload):
+            return
         if len(payload) > wire.LARGEST_PAYLOAD:
             raise _Skip(f"The host sent over {wire.LARGEST_PAYLOAD >> 20} MB, which was ignored.")
-        scope = wire.HookScope(os.environ.get("MEMIDX_BRANCH", ""), os.environ.get("MEMIDX_NAMESPACE", ""))
         self.stage = "waiting for the watcher"
         verdict = self.ask_watcher(scope, payload)
         if verdict != "answered":
@@ -82,6 +87,46 @@ class _Run:
             from indexer.hosts.no_watcher import answer_without_watcher
 
             answer_without_watcher(self.root, self.host, scope, payload, verdict, self.print)
+
+    def find_memory(self, named: str, scope: wire.HookScope, payload: bytes) -> bool:
+        """Set the root of the workspace that the hook is for. It must be one that this user has adopted."""
+        folder = scope.started_in or _field(payload, "cwd") or _field(payload, "workspaceDir")
+        folder = os.path.realpath(folder) if os.path.isabs(folder) and "\0" not in folder else ""
+        if named:
+            root = resolving.named_memory(os.path.realpath(os.path.expanduser(named)), folder)
+            if root and whereabouts.is_adopted(root):
+                self.root = root
+                return True
+        else:
+            self.root = (folder and resolving.adopted_memory(folder)) or _beside_the_transcript(payload)
+            if self.root:
+                return True
+            root = folder and places.nearest_workspace(folder)
+        has_told = self.tell_of_lost_memory(named, root or "", payload)
+        if not (named or has_told) and self.host != "openclaw":
+            self.root, scope.is_personal_only = _personal_memory(), True
+        if self.root or scope.is_by_setup:  # For the hook of every project, a folder without memory is no fault.
+            return bool(self.root)
+        if named or root:
+            raise _Skip(f"{root or folder}: has not been adopted, so the hook does nothing there. {_RUN_INIT}")
+        raise _Skip("No workspace at or above the host's working folder. Name one with -w.")
+
+    def tell_of_lost_memory(self, named: str, root: str, payload: bytes) -> bool:
+        """Tell the user, as a session starts, if a memory that was in use here is no longer. Returns whether it did."""
+        if self.host == "openclaw" or _field(payload, "hook_event_name") != "SessionStart":
+            return False
+        if root and whereabouts.is_replaced(root):
+            cause = f"{root} is not the folder that was adopted there. {_RUN_INIT}"
+        elif named and not root:
+            cause = f"This folder is a copy, and its hooks name the original's memory. {_RUN_INIT}"
+        elif named and not os.path.isdir(root):
+            cause = f"{root} is gone. If it has moved, run `memidx init` where it is now."
+        else:
+            return False
+        import json
+
+        self.print(json.dumps({"systemMessage": f"memidx recalls nothing: {cause}"}).encode())
+        return True
 
     def ask_watcher(self, scope: wire.HookScope, payload: bytes) -> str:
         """Print the watcher's answer. Returns "answered", "absent", or its reason for declining."""
@@ -91,7 +136,7 @@ class _Run:
             return "absent"
         try:
             try:
-                connection.sendall(wire.request(self.host, scope.field(), payload))
+                connection.sendall(wire.request(self.host, scope.for_the_socket(), payload))
                 verdict, _, output = wire.receive(connection).partition(b"\n")
             except OSError:
                 self.log("The watcher did not answer. Run `memidx watch --stop`; a new one starts by itself.")
@@ -119,27 +164,39 @@ def _field(payload: bytes, name: str) -> str:
         return ""
 
 
-def _likely_workspaces(payload: bytes) -> list[str]:
-    found = []
-    start = _field(payload, "cwd") or _field(payload, "workspaceDir")
-    if start and (nearest := places.nearest_workspace(start)):
-        found.append(nearest)
-    if transcript := _field(payload, "transcript_path"):  # Claude Code's memory folder lies beside it.
-        found.append(os.path.dirname(transcript) + "/memory")
-    return found
+def _scope(host: str, is_by_setup: bool) -> wire.HookScope:
+    scope = wire.HookScope(os.environ.get("MEMIDX_BRANCH", ""), os.environ.get("MEMIDX_NAMESPACE", ""))
+    scope.is_by_setup = is_by_setup
+    if host == "claude-code":
+        scope.has_auto_memory = os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") != "1"
+        scope.claude_home, scope.started_in = places.claude_home(), os.environ.get("CLAUDE_PROJECT_DIR", "")
+    return scope
 
 
-def _workspace(named: str, payload: bytes) -> str:
-    """The root of the workspace that the hook is for. It must be one that this user has adopted."""
-    candidates = [os.path.expanduser(named)] if named else _likely_workspaces(payload)
-    for candidate in candidates:
-        root = os.path.realpath(candidate)
-        if places.is_adopted(root):
-            return root
-    for candidate in candidates:
-        if named or os.path.isdir(candidate):
-            raise _Skip(f"{candidate}: has not been adopted, so the hook does nothing there. Run `memidx init` in it.")
-    raise _Skip("No workspace at or above the host's working folder. Name one with -w.")
+def _beside_the_transcript(payload: bytes) -> str:
+    """Claude Code's memory folder, where that has been adopted and is not named as expected."""
+    transcript = _field(payload, "transcript_path")
+    if not os.path.isabs(transcript) or "\0" in transcript:
+        return ""
+    root = os.path.realpath(os.path.join(os.path.dirname(transcript), "memory"))
+    return root if whereabouts.is_adopted(root) else ""
+
+
+def _personal_memory() -> str:
+    """The personal workspace, or nothing. Parsing the user's config is slow, so its answer is kept until it changes."""
+    try:
+        status = os.stat(places.config_file())
+    except OSError:
+        return ""
+    stamp = f"{status.st_ino} {status.st_ctime_ns} {status.st_size}"
+    known_at, _, root = places.start_of(os.path.join(places.state_home(), places.PERSONAL)).partition("\0")
+    if known_at != stamp:
+        from indexer.config.personal import remember_for_hooks
+
+        root = remember_for_hooks(stamp)
+    if root and not os.path.isdir(root):
+        root = resolving.moved_to(root) or ""
+    return root if root and whereabouts.is_adopted(root) else ""
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Where a user's own files for memidx live. Plain strings: the hook has no time to import `pathlib`."""
 
 import os
+import sys
 
 try:
     from _blake2 import blake2b  # `hashlib` would load OpenSSL first.
@@ -15,7 +16,12 @@ ADOPTION = "standing"  # The file that holds one of the next three. Users have t
 BY_INIT = "adopted"
 BY_CONNECT = "connected"  # Without an init.
 LEFT = "left"  # By eject, or an undone init.
+CONNECTIONS, OPENCLAW_PLUGIN = "hosts", "openclaw-plugin"  # Folders in a workspace's state.
+SETUP = "setup"  # What `memidx setup` did, beside the workspaces' state folders.
+PERSONAL = "personal"  # Also beside them: where the personal memory is, as the config last said.
+BY_SETUP = "--any-project"  # The flag of the hook and the MCP server that `setup` installs.
 _LONGEST_SOCKET_PATH = 100
+LONGEST_SLUG = 200
 
 
 def user_folder(variable: str, default: str) -> str:
@@ -35,30 +41,74 @@ def state_of(root: str) -> str:
     return os.path.join(state_home(), own_name(root))
 
 
+def cache_home() -> str:
+    return user_folder("XDG_CACHE_HOME", ".cache")
+
+
+def config_file() -> str:
+    return os.path.join(user_folder("XDG_CONFIG_HOME", ".config"), "config.toml")
+
+
+def upward(folder: str) -> list[str]:
+    """A folder and those above it."""
+    folders = [folder]
+    while (parent := os.path.dirname(folders[-1])) != folders[-1]:
+        folders.append(parent)
+    return folders
+
+
+def is_within(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def is_workspace(folder: str) -> bool:
+    return any(os.path.exists(os.path.join(folder, mark)) for mark in MARKS)
+
+
 def nearest_workspace(folder: str) -> str | None:
-    while not any(os.path.exists(os.path.join(folder, mark)) for mark in MARKS):
-        parent = os.path.dirname(folder)
-        if parent == folder:
-            return None
-        folder = parent
-    return folder
+    return next(filter(is_workspace, upward(folder)), None)
 
 
-def adoption_of(root: str) -> str:
-    """BY_INIT, BY_CONNECT or LEFT. Empty for a workspace that this user has only read, such as a fresh clone."""
+def start_of(path: str, size: int = 1 << 16) -> str:
+    """The first bytes of a regular file, decoded as paths are. Empty if there is no such file."""
     try:
-        with open(os.path.join(state_of(root), ADOPTION), "rb") as file:
-            return file.read().decode("utf-8", "replace")
-    except OSError:
+        if not os.path.isfile(path):  # Opening a pipe would wait for ever.
+            return ""
+        with open(path, "rb") as file:
+            return os.fsdecode(file.read(size))
+    except (OSError, ValueError):
         return ""
 
 
-def is_adopted(root: str) -> bool:
-    """Whether this user has run `init` or `connect` at this path, and not ejected since. Hooks work only there.
+def claude_home() -> str:
+    return os.environ.get("CLAUDE_CONFIG_DIR") or os.path.join(os.path.expanduser("~"), ".claude")
 
-    No file in the workspace can say so, or a stranger's repository could get its text into a prompt.
-    """
-    return adoption_of(root) in (BY_INIT, BY_CONNECT)
+
+def claude_slug(project: str) -> str:
+    """Claude Code's name for a project's folder. It is made in JavaScript, so from UTF-16 units."""
+    if sys.platform == "darwin" and not project.isascii():
+        import unicodedata
+
+        project = unicodedata.normalize("NFC", project)
+    units: list[int] = []
+    for point in map(ord, project):
+        units += [point] if point <= 0xFFFF else [0xD7C0 + (point >> 10), 0xDC00 + (point & 0x3FF)]
+    slug = "".join(chr(unit) if unit < 128 and chr(unit).isalnum() else "-" for unit in units)
+    if len(slug) <= LONGEST_SLUG:
+        return slug
+    checksum = 0
+    for unit in units:
+        checksum = (31 * checksum + unit) % 2**32
+    checksum, digits = min(checksum, 2**32 - checksum), ""
+    while checksum:
+        checksum, digit = divmod(checksum, 36)
+        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
+    return f"{slug[:LONGEST_SLUG]}-{digits}"
+
+
+def claude_memory_of(project: str, home: str = "") -> str:
+    """Where Claude Code keeps a project's memory, unless a setting moves it."""
+    return os.path.join(home or claude_home(), "projects", claude_slug(project), "memory")
 
 
 class SocketAddress:

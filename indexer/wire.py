@@ -6,22 +6,37 @@ from indexer import places
 from indexer.version import __version__
 
 LARGEST_PAYLOAD = 16 << 20
+_BETWEEN_PARTS = "\x1f"
 
 
 class HookScope:
-    """The branch and namespace that a hook's environment names. Either may be empty."""
+    """What only the hook's own process knows. A watcher was started by another, in another environment."""
 
     def __init__(self, branch: str = "", namespace: str = "") -> None:
-        self.branch, self.namespace = branch, namespace
+        self.branch, self.namespace = branch, namespace  # Either may be empty.
+        self.is_by_setup = False  # The hook is the one for every project, beside which a project may have its own.
+        self.is_personal_only = False  # The folder has no memory, and the workspace is the personal one.
+        self.has_auto_memory = True  # Claude Code's own, which a variable switches off.
+        self.claude_home = ""
+        self.started_in = ""  # Where Claude Code was started. Its working folder follows every `cd`.
 
     def field(self) -> str:
-        """The form that it has on the socket, and within the names of sessions."""
+        """The form that the branch and namespace have within the names of sessions."""
         return f"{self.branch}\t{self.namespace}".rstrip("\t")
 
+    def for_the_socket(self) -> str:
+        flags = (str(int(flag)) for flag in (self.is_by_setup, self.is_personal_only, self.has_auto_memory))
+        return _BETWEEN_PARTS.join([self.field(), *flags, self.claude_home, self.started_in])
+
     @classmethod
-    def of_field(cls, field: str) -> "HookScope":
+    def of_the_socket(cls, text: str) -> "HookScope":
+        field, *rest = text.split(_BETWEEN_PARTS)
         branch, _, namespace = field.partition("\t")
-        return cls(branch, namespace)
+        scope = cls(branch, namespace)
+        if len(rest) == 5:
+            scope.is_by_setup, scope.is_personal_only, scope.has_auto_memory = (flag == "1" for flag in rest[:3])
+            scope.claude_home, scope.started_in = rest[3:]
+        return scope
 
 
 def family() -> int:

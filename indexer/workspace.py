@@ -5,15 +5,17 @@ Those are imported inside the methods, so that a recall does not pay for loading
 
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from threading import Event
 from typing import TYPE_CHECKING, Any, Self
 
-from indexer.adoption import require_workspace
+from indexer.adoption import note_whereabouts, require_workspace
 from indexer.call import OpenWorkspace
 from indexer.errors import as_list, readable_errors
 from indexer.notes.branches import DEFAULT_SESSION, Scope
 from indexer.notes.layout import find_root
+from indexer.relocation import settled
 from indexer.scope import chosen_scope
 
 if TYPE_CHECKING:
@@ -67,7 +69,8 @@ class Workspace:
         require_workspace(self.path)
 
     def _set_up(self, path: PathLike, progress: Progress | None, scope: Scope) -> None:
-        self.path = Path(os.path.realpath(os.path.expanduser(path)))
+        self.path = Path(settled(os.path.realpath(os.path.expanduser(path))))
+        note_whereabouts(self.path)
         self.init_report: InitReport | None = None
         self._open = OpenWorkspace(self.path, scope, progress)
         self._answerer: Answerer | None = None
@@ -84,7 +87,7 @@ class Workspace:
         agent: str | None = None,
         namespace: str | None = None,
     ) -> Self:
-        """The nearest workspace at or above a folder."""
+        """The memory of the project that a folder lies in, as the commands and hooks find it."""
         with readable_errors():
             return cls(
                 find_root(Path(os.path.realpath(start))),
@@ -97,14 +100,27 @@ class Workspace:
 
     @classmethod
     def init(
-        cls, path: PathLike, *, dry_run: bool = False, track_state: bool = False, progress: Progress | None = None
+        cls,
+        path: PathLike,
+        *,
+        dry_run: bool = False,
+        track_state: bool = False,
+        progress: Progress | None = None,
+        slim: bool = False,
+        personal: bool = False,
     ) -> Self:
-        """Adopt a folder, making it if need be. What was done, or would be, is in `init_report`."""
+        """Adopt a folder, making it if need be. What was done, or would be, is in `init_report`.
+
+        With `slim`, reference sections move out of CLAUDE.md and its like. With `personal`, this becomes the memory
+        that hooks and commands recall in every project.
+        """
         from indexer.upkeep.init import init
+        from indexer.upkeep.personal import making_personal
 
         workspace = cls.__new__(cls)
         workspace._set_up(path, progress, Scope())
-        workspace.init_report = init(workspace._open, dry_run, track_state)
+        with making_personal(workspace.path, dry_run) if personal else nullcontext():
+            workspace.init_report = init(workspace._open, dry_run, track_state, slim)
         workspace._open.scope = chosen_scope(None, (), None, None)  # Only now: a new workspace has no branch yet.
         return workspace
 

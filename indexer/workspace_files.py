@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from indexer.adoption import note_whereabouts
 from indexer.config.folders import state_folder
 from indexer.notes.layout import INDEX_FILE, Layout
 from indexer.notes.note_cache import NoteCache
@@ -55,3 +56,4 @@ def writing(
         yield files
         files.history.save()
         files.history.drop_unused_copies()
+        note_whereabouts(layout.root)

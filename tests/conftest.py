@@ -1,6 +1,7 @@
 import compileall
 import gc
 import os
+import sys
 
 import pytest
 from helpers import FIVE_TOPICS, PROJECT, write
@@ -19,8 +20,18 @@ def pytest_collection_finish():
     gc.freeze()  # What is loaded by now lasts for the whole run, so the collector need not search it again and again.
 
 
+@pytest.fixture(scope="session")
+def path_without_hosts(tmp_path_factory):
+    """A PATH with our commands and every other program but the agent hosts, which `setup` and `cues write` look for."""
+    folder = tmp_path_factory.mktemp("programs")
+    for source in filter(os.path.isdir, os.get_exec_path()):
+        for name in set(os.listdir(source)) - {"claude", "codex", "openclaw", *os.listdir(folder)}:
+            (folder / name).symlink_to(os.path.abspath(os.path.join(source, name)))
+    return f"{os.path.dirname(sys.executable)}{os.pathsep}{folder}"
+
+
 @pytest.fixture(autouse=True)
-def private_home(tmp_path_factory, monkeypatch):
+def private_home(tmp_path_factory, monkeypatch, path_without_hosts):
     """No test, nor any process that it starts, can reach the real home folder or git's real settings."""
     home = tmp_path_factory.mktemp("home")
     for name in [
@@ -28,6 +39,7 @@ def private_home(tmp_path_factory, monkeypatch):
     ]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("PATH", path_without_hosts)
     monkeypatch.setenv("MEMIDX_AUTOSTART", "0")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     for role in ("AUTHOR", "COMMITTER"):

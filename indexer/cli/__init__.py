@@ -18,6 +18,7 @@ from indexer.cli.init_sync import init, sync
 from indexer.cli.output import warn
 from indexer.cli.review_pin_replay import pin, propose, replay, review
 from indexer.cli.search_show import search, show
+from indexer.cli.setup_projects import projects, setup
 from indexer.cli.stage_verify import revalidate, stage, verify
 from indexer.cli.timeline_audit import audit, timeline
 from indexer.cli.turns import bootstrap, observe, recall, topic
@@ -31,7 +32,7 @@ EXIT_INTERRUPTED = 130
 
 _SECTIONS = {
     "Every day": [search, show, add, correct, forget, why, mute, status.status, sync],
-    "Setting up": [init, connect, cues.cues, doctor, watch.watch, semantic.semantic],
+    "Setting up": [setup, init, projects, connect, cues.cues, doctor, watch.watch, semantic.semantic],
     "Once a week": [review, pin, replay],
     "Going back": [undo, restore, disconnect, eject],
     "For agents": [bootstrap, recall, observe, topic, propose, mcp.mcp],
@@ -67,7 +68,7 @@ class _Commands(click.Group):
     "--workspace",
     metavar="DIR",
     envvar="MEMIDX_WORKSPACE",
-    help="The workspace. Default: $MEMIDX_WORKSPACE, else the nearest one upward.",
+    help="The workspace. Default: $MEMIDX_WORKSPACE, else the memory of this folder's project.",
 )
 @click.version_option(__version__, prog_name="memidx")
 @click.pass_context

@@ -31,7 +31,7 @@ class FreeTextCommand(click.Command):
 
 
 def scope_options(hidden: bool) -> list[click.Option]:
-    """--branch, --also-branch, --namespace and --agent, which may come before a command's name or after it."""
+    """--personal, --branch, --also-branch, --namespace and --agent. They may come before a command's name or after."""
 
     def keep(context: click.Context, option: click.Parameter, value: object) -> None:
         if value:
@@ -39,6 +39,7 @@ def scope_options(hidden: bool) -> list[click.Option]:
 
     shared: dict[str, Any] = {"expose_value": False, "callback": keep, "hidden": hidden, "metavar": "NAME"}
     return [
+        click.Option(["--personal"], is_flag=True, help="Use the memory that is recalled in every project.", **shared),
         click.Option(["--branch"], help="The branch of memory. Default: $MEMIDX_BRANCH, else main.", **shared),
         click.Option(
             ["--also-branch", "also_branches"], multiple=True, help="See this branch too, as second-hand.", **shared

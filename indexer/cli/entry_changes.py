@@ -115,7 +115,8 @@ def add(
 
     TYPE is fact, preference, procedure, pattern, anti-pattern, correction, event, policy, ingested or a word of your
     own. SOURCE is user, inferred or ingested.
-    "" skips an argument, and a CONTENT of - is read from standard input.
+    "" skips an argument, and a CONTENT of - is read from standard input. With --personal, it is recalled in every
+    project.
 
     \b
     Example:

@@ -1,12 +1,17 @@
 """Commands that write the index into MEMORY.md: init and sync."""
 
+import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from click.core import ParameterSource
 
-from indexer.cli.opening import named_workspace, opened, progress_bar
+from indexer import checkouts, places
+from indexer.cli.opening import named_workspace, opened, progress_bar, wants_personal
 from indexer.cli.output import Notice, Result, count, prints_result
+from indexer.errors import MemidxError
 
 if TYPE_CHECKING:
     from indexer.sync.adopt import InitReport
@@ -17,7 +22,7 @@ _MOVES_NAMED = 15
 _RULES_NAMED = 10
 
 
-def _move_lines(moves: "list[Move]", dry_run: bool) -> Iterator[str]:
+def move_lines(moves: "list[Move]", dry_run: bool) -> Iterator[str]:
     if not moves:
         return
     yield f"{'Would move' if dry_run else 'Moved'} out of MEMORY.md, into MEMORY_FULL.md:"
@@ -37,7 +42,26 @@ def _move_lines(moves: "list[Move]", dry_run: bool) -> Iterator[str]:
     yield "To keep a rule or a section in every prompt, have it in MEMORY.md under a heading with <!-- memidx:keep -->."
 
 
-def _init_lines(report: "InitReport") -> Iterator[str]:
+def _instruction_lines(report: "InitReport") -> Iterator[str]:
+    if not report.instructions:
+        return
+    yield "A host loads these into every prompt by itself, so their text is never added again:"
+    for file in report.instructions:
+        yield f"  {file.path}: {count(file.tokens, 'token')}"
+        if file.reference:
+            moved = "would move" if report.dry_run else "have moved"
+            more = ", …" if len(file.reference) > _RULES_NAMED else ""
+            sections = f"{', '.join(file.reference[:_RULES_NAMED])}{more}"
+            yield f"    {file.reference_tokens:,} of them {moved if file.moved else 'are reference'}: {sections}"
+    if report.slimmed_lines:
+        found = report.slimmed_lines_searchable
+        searchable = "" if found is None else f", {found:,} searchable"
+        yield f"Of the {count(report.slimmed_lines, 'line')} that move: {report.slimmed_lines_kept:,} kept{searchable}."
+    elif any(file.reference and not Path(file.path).is_absolute() for file in report.instructions):
+        yield "`memidx init --slim` moves such sections into the memory, to be recalled when needed. Rules stay."
+
+
+def _init_lines(report: "InitReport", is_personal: bool) -> Iterator[str]:
     from indexer.config.templates import review_phrases
     from indexer.review.cost import cost_lines
 
@@ -50,7 +74,7 @@ def _init_lines(report: "InitReport") -> Iterator[str]:
     else:
         yield f"{'Would adopt' if report.dry_run else 'Adopted'} {report.path} ({report.layout} layout)."
         yield f"{'Would write' if report.dry_run else 'Wrote'}: {', '.join(report.changed)}"
-    yield from _move_lines(report.moves, report.dry_run)
+    yield from move_lines(report.moves, report.dry_run)
     if report.left_out:
         yield f"Not indexed (add to `include` in memidx.toml if wanted): {', '.join(report.left_out)}"
     if report.lines:
@@ -60,41 +84,78 @@ def _init_lines(report: "InitReport") -> Iterator[str]:
         yield f"Of the {count(report.lines, 'line')} written in MEMORY.md{where}: {kept}{searchable}."
     if report.topics is not None and report.blocks is not None:
         yield f"Indexed {count(report.topics, 'topic')} in {count(report.blocks, 'block')}."
+    yield from _instruction_lines(report)
     assert report.cost is not None
     if report.cost.notes:
         yield "\n".join(cost_lines(report.cost, review_phrases("en")))
     if report.lines > 1 and not report.moves and report.cost.index > report.cost.alone:
         yield "MEMORY.md is small, so its text stays in every prompt. `inline_chars = 0` has it recalled instead."
+    if is_personal:
+        yield "This is your personal memory. It is recalled in every project, and `memidx add --personal` writes to it."
     if report.changed:
-        yield "Nothing was written." if report.dry_run else "`memidx undo` takes all of this back."
+        undo = f"`memidx undo{' --personal' if is_personal else ''}` takes all of this back."
+        yield "Nothing was written." if report.dry_run else undo
 
 
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Show the resulting MEMORY.md and what would move, and write nothing.")
 @click.option("--track-state", is_flag=True, help="Keep MEMORY_TOPIC.md and index_state.json in git.")
+@click.option("--slim", is_flag=True, help="Move reference sections out of CLAUDE.md, AGENTS.md and rule files.")
 @prints_result
-def init(dry_run: bool, track_state: bool) -> Result:
-    """Adopt this folder, or the one named with -w.
+def init(dry_run: bool, track_state: bool, slim: bool) -> Result:
+    """Adopt this project's memory, or the folder named with -w.
+
+    With --personal, make the memory that is recalled in every project.
 
     \b
     Example:
       memidx init --dry-run
     """
-    from pathlib import Path
-
-    from indexer.notes.layout import enclosing_workspace
+    from indexer.hosts.connecting import mend_after_move_or_copy
     from indexer.workspace import Workspace
 
+    is_personal = wants_personal()
     with progress_bar() as progress:
-        folder = named_workspace() or enclosing_workspace(Path.cwd())
-        workspace = Workspace.init(folder, dry_run=dry_run, track_state=track_state, progress=progress)
+        workspace = Workspace.init(
+            _folder_to_adopt(),
+            dry_run=dry_run,
+            track_state=track_state,
+            progress=progress,
+            slim=slim,
+            personal=is_personal,
+        )
     report = workspace.init_report
     assert report is not None
-    return Result(report, _init_lines(report), notices=[Notice(warning) for warning in workspace.warnings])
+    lines, warnings = list(_init_lines(report, is_personal)), workspace.warnings
+    if not dry_run:
+        try:
+            for mended in mend_after_move_or_copy(workspace.path):
+                lines += [f"Its hooks for {mended.host} named another folder, and were mended. {mended.steps[-1]}"]
+        except MemidxError as error:
+            warnings.append(f"Its hooks name another folder, and could not be mended. {error}")
+    return Result(report, lines, notices=[Notice(warning) for warning in warnings])
+
+
+def _folder_to_adopt() -> str | Path:
+    from indexer.config import personal
+    from indexer.notes.layout import folder_to_adopt
+
+    if not wants_personal():
+        return named_workspace() or folder_to_adopt(Path.cwd())
+    # Only -w itself counts, as the variable names some project's memory.
+    is_typed = click.get_current_context().find_root().get_parameter_source("workspace") is ParameterSource.COMMANDLINE
+    return (is_typed and named_workspace()) or personal.personal_root() or personal.default_folder()
+
+
+def _checkouts_own() -> str | None:
+    """The workspace in this very checkout. In a worktree, that is the MEMORY.md which is about to be committed."""
+    nearest = None if named_workspace() or wants_personal() else places.nearest_workspace(os.getcwd())
+    is_a_worktrees = nearest and checkouts.in_main_checkout(nearest) != nearest
+    return nearest if nearest and is_a_worktrees and Path(nearest, places.MARKS[0]).exists() else None
 
 
 def _sync_lines(report: "SyncReport", check: bool) -> Iterator[str]:
-    yield from _move_lines(report.moves, dry_run=check)
+    yield from move_lines(report.moves, dry_run=check)
     if report.rescued and not check:
         yield f"Kept {count(report.rescued, 'hand-written line')} from inside the index, just above it."
     if report.in_sync:
@@ -115,6 +176,6 @@ def sync(check: bool) -> Result:
     Example:
       memidx sync --check
     """
-    with opened() as workspace:
+    with opened(root=_checkouts_own()) as workspace:
         report = workspace.sync(check=check)
     return Result(report, _sync_lines(report, check), failed=not report.in_sync)

@@ -1,15 +1,18 @@
 """The mcp command."""
 
 import gc
+import os
 
 import click
 
-from indexer.cli.opening import opened
+from indexer import places, resolving
+from indexer.cli.opening import named_workspace, opened, wants_personal
 from indexer.errors import MemidxError
 
 
 @click.command()
-def mcp() -> None:
+@click.option(places.BY_SETUP, is_flag=True, help="Serve only an adopted memory, and start also where there is none.")
+def mcp(any_project: bool) -> None:
     """Serve the memory to an MCP client, over stdio.
 
     \b
@@ -17,11 +20,24 @@ def mcp() -> None:
       memidx mcp
     """
     try:
-        from indexer.hosts.mcp_server import build_server
+        from indexer.hosts.mcp_server import build_server, server_without_tools
     except ImportError:
         raise MemidxError(
             "The MCP server needs the `mcp` extra. From the clone: pipx install --force '.[mcp]'"
         ) from None
+    from indexer.hosts.memories import personal_workspace
+
     gc.enable()
-    with opened(print_warnings=False) as workspace:
+    root = None
+    if (any_project or named_workspace()) and not wants_personal():
+        # The host's settings started this, so it finds its memory as the hook does.
+        named = named_workspace()
+        if named:
+            root = resolving.named_memory(os.path.realpath(os.path.expanduser(named)), os.getcwd())
+        else:
+            root = resolving.adopted_memory(os.getcwd())
+        if root is None:
+            (build_server(None) if personal_workspace(None) else server_without_tools()).run()
+            return
+    with opened(print_warnings=False, root=root) as workspace:
         build_server(workspace).run()

@@ -1,5 +1,6 @@
 """Opens the workspace that the command line names, with a progress bar for long indexing."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -7,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from indexer import resolving
 from indexer.cli.output import warn
 
 if TYPE_CHECKING:
+    from indexer.hosts.memories import Memories
     from indexer.workspace import Workspace
 
 _BLOCKS_WORTH_A_BAR = 1000
@@ -45,20 +48,57 @@ def progress_bar(worth_a_bar: int = _BLOCKS_WORTH_A_BAR) -> Iterator[Callable[[i
         yield advance
 
 
+def wants_personal() -> bool:
+    return "personal" in click.get_current_context().meta
+
+
+def _scope() -> dict[str, Any]:
+    given = click.get_current_context().meta
+    return {name: given[name] for name in _SCOPE_OPTIONS if name in given}
+
+
+def _root_meant() -> str | None:
+    """The workspace that the command line names. None leaves it to be found from the current folder."""
+    if wants_personal():
+        from indexer.config.personal import required_personal_root
+
+        return str(required_personal_root())
+    named = named_workspace()
+    if named and not os.path.exists(os.path.expanduser(named)):  # A skill may name where it used to be.
+        resolving.adopted_memory(os.getcwd())  # Finds out about the move, if it was this project's.
+        return resolving.moved_to(os.path.realpath(os.path.expanduser(named))) or named
+    return named
+
+
 @contextmanager
-def opened(print_warnings: bool = True, worth_a_bar: int = _BLOCKS_WORTH_A_BAR) -> Iterator["Workspace"]:
+def opened(
+    print_warnings: bool = True, worth_a_bar: int = _BLOCKS_WORTH_A_BAR, root: str | None = None
+) -> Iterator["Workspace"]:
     """The workspace. When the block ends, what its last call warned of is printed."""
     from indexer.workspace import Workspace
 
-    named = named_workspace()
-    given = click.get_current_context().meta
-    scope = {name: given[name] for name in _SCOPE_OPTIONS if name in given}
+    root = root or _root_meant()
+    # A branch that the environment names is some project's.
+    scope = {"branch": "main", **_scope()} if wants_personal() else _scope()
     with progress_bar(worth_a_bar) as progress:
-        if named:
-            workspace = Workspace(named, progress=progress, **scope)
-        else:
-            workspace = Workspace.find(progress=progress, **scope)
+        workspace = Workspace(root, progress=progress, **scope) if root else Workspace.find(progress=progress, **scope)
         yield workspace
     if print_warnings:
         for warning in workspace.warnings:
+            warn(warning)
+
+
+@contextmanager
+def opened_with_personal() -> Iterator["Memories"]:
+    """The workspace and the personal memory beside it. In a folder that has no memory, the personal one alone."""
+    from indexer.hosts.memories import Memories, personal_workspace
+
+    with ExitStack() as stack:
+        has_own = _root_meant() or resolving.any_memory(os.getcwd())
+        if has_own or not personal_workspace(None):
+            memories = Memories(stack.enter_context(opened()))
+        else:
+            memories = Memories(None)
+        yield memories
+        for warning in memories.warnings:
             warn(warning)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from indexer.cli.arguments import FreeTextCommand, text_argument
-from indexer.cli.opening import opened
+from indexer.cli.opening import opened_with_personal
 from indexer.cli.output import Notice, Result, prints_result
 
 if TYPE_CHECKING:
@@ -37,8 +37,8 @@ def search(query: tuple[str, ...], limit: int) -> Result:
     Example:
       memidx search "how long is the ollama timeout?" -n 3
     """
-    with opened() as workspace:
-        hits = workspace.search(text_argument(query), limit)
+    with opened_with_personal() as memories:
+        hits = memories.search(text_argument(query), limit)
     return Result({"hits": hits}, _hit_lines(hits) if hits else [Notice("Nothing found.", kind="")])
 
 
@@ -56,6 +56,6 @@ def show(name: tuple[str, ...], session: str | None) -> Result:
       memidx show "Ollama fallback"
     """
     at_terminal = any(stream and stream.isatty() for stream in (sys.stdin, sys.stdout))
-    with opened() as workspace:
-        hits = workspace.show(" ".join(name), hit=not at_terminal, session=session)
+    with opened_with_personal() as memories:
+        hits = memories.show(" ".join(name), hit=not at_terminal, session=session)
     return Result({"hits": hits}, _hit_lines(hits))

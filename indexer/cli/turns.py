@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from indexer.cli.arguments import FreeTextCommand, session_option, text_argument
-from indexer.cli.opening import opened
+from indexer.cli.opening import opened, opened_with_personal
 from indexer.cli.output import Line, Result, prints_result
 
 if TYPE_CHECKING:
@@ -62,8 +62,8 @@ def recall(
       memidx recall "and the timeout?" --session a --explain
     """
     text = text_argument(message)
-    with opened() as workspace:
-        recalled = workspace.recall(text, session, budget, automated=automated, dry_run=dry_run, explain=explain)
+    with opened_with_personal() as memories:
+        recalled = memories.recall(text, session, budget, automated=automated, dry_run=dry_run, explain=explain)
     return Result(recalled, _recall_lines(recalled, explain))
 
 

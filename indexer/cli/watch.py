@@ -47,13 +47,9 @@ def watch(only_stop: bool, idle: float | None, as_json: bool) -> None:
       memidx watch
       memidx watch --stop
     """
-    from indexer.hosts.server import Server, stop_watcher
+    from indexer.hosts.server import stop_watcher, watch_and_serve
 
     def report(event: str, detail: str) -> None:
-        if event == "watching" and (warning := server.start()):
-            report("warning", warning)
-        elif event == "stopped" and not only_stop:
-            server.close()
         print_result(_event_result(event, detail), as_json)
 
     with opened(print_warnings=False) as workspace:
@@ -62,6 +58,5 @@ def watch(only_stop: bool, idle: float | None, as_json: bool) -> None:
             return
         gc.enable()
         stop = Event()
-        server = Server(workspace, stop, idle)
         _stop_on_signals(stop)
-        workspace.watch(stop, report)
+        watch_and_serve(workspace, stop, idle, report)

@@ -6,7 +6,7 @@ from indexer import places
 
 
 def config_file() -> Path:
-    return Path(places.user_folder("XDG_CONFIG_HOME", ".config"), "config.toml")
+    return Path(places.config_file())
 
 
 def state_folder(root: Path) -> Path:
@@ -14,7 +14,7 @@ def state_folder(root: Path) -> Path:
 
 
 def cache_folder(root: Path) -> Path:
-    return Path(places.user_folder("XDG_CACHE_HOME", ".cache"), places.own_name(str(root)))
+    return Path(places.cache_home(), places.own_name(str(root)))
 
 
 def make_private(folder: Path) -> Path:

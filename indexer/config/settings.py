@@ -16,7 +16,7 @@ from indexer.text.encoding import decode
 FILE_NAME = "memidx.toml"
 VERSION = 1
 LARGEST = 4 << 20
-OWN_SETTINGS = ["version", "allow_links", "allow_hosts", "semantic_model", "cue_commands"]
+OWN_SETTINGS = ["version", "allow_links", "allow_hosts", "semantic_model", "cue_commands", "personal"]
 
 
 @dataclass(frozen=True)
@@ -145,6 +145,14 @@ def chosen_model() -> str:
     if not isinstance(name, str):
         raise MemidxError(f"{config_file()}: semantic_model must be a model's name or folder, in quotes.")
     return str(Path(name).expanduser()) if name.startswith("~") else name
+
+
+def named_personal() -> str:
+    """The folder of the personal memory, or nothing. Only the user can name one, never a workspace."""
+    named = _own_config().get("personal", "")
+    if not isinstance(named, str) or "\0" in named or (named and not Path(named).expanduser().is_absolute()):
+        raise MemidxError(f'{config_file()}: personal must be the whole path of a folder, such as "~/notes".')
+    return named and str(Path(named).expanduser().resolve())
 
 
 def cue_commands() -> dict[str, list[str]]:

@@ -8,6 +8,7 @@ from indexer.config.templates import phrases
 from indexer.errors import MemidxError
 from indexer.notes import region
 from indexer.notes.front_matter import read_front_matter
+from indexer.notes.host_text import prose
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.parse import bare_lines
 from indexer.notes.scan import is_excluded
@@ -15,7 +16,7 @@ from indexer.recall.muting import muted_blocks
 from indexer.recall.recording import latest_ledger
 from indexer.recall.results import CurrentTopic
 from indexer.recall.topic_file import summary_lines
-from indexer.sync.plan import plan_sync
+from indexer.sync.plan import open_page, plan_sync
 from indexer.text.encoding import decode
 from indexer.text.secrets import mask
 from indexer.text.size import estimate_tokens
@@ -39,6 +40,17 @@ def _index_text(files: WorkspaceFiles, summary: list[str], as_on_disk: bool) -> 
     if is_excluded(files.layout, INDEX_FILE) or read_front_matter(lines).private:
         return ""
     return mask("\n".join(line for line in lines if not region.is_marker(line))).strip()
+
+
+def standing_text(call: Call) -> str:
+    """What is written by hand in MEMORY.md, without its title. It is empty if that is all."""
+    files = call.files()
+    lines = open_page(files, decode(files.writer.read(INDEX_FILE) or b"").text).lines
+    header = read_front_matter(lines)
+    if is_excluded(files.layout, INDEX_FILE) or header.private:
+        return ""
+    text = mask(prose("".join(lines[header.length :]).replace("\r\n", "\n"))).strip()
+    return text.partition("\n")[2].strip() if text.startswith("# ") else text
 
 
 def _unannounced_moves(files: WorkspaceFiles) -> list[str]:

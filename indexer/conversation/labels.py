@@ -16,7 +16,7 @@ _FILES_NAMED = 3
 def labeller(call: Call) -> Callable[[Hit], Hit]:
     """What puts its label on a hit."""
     view = call.view()
-    project = ProjectFiles(call.root, call.state_folder, QUICK)
+    project = ProjectFiles(call.root, QUICK)
     of_entry: Callable[[Hit], Hit] | None = None
     if view.records or view.second_hand_notes:  # Other workspaces do not load the code for entries.
         from indexer.entries.reader import reader_of

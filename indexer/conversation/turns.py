@@ -26,7 +26,14 @@ class PlannedTurn(NamedTuple):
 
 
 def recall(
-    call: Call, message: str, session: str, budget: int | None, automated: bool, dry_run: bool, explain: bool
+    call: Call,
+    message: str,
+    session: str,
+    budget: int | None,
+    automated: bool,
+    dry_run: bool,
+    explain: bool,
+    delivery: Delivery | None = None,
 ) -> Recall:
     within_length("message", message, LONGEST_MESSAGE)
     if budget is None:
@@ -35,7 +42,7 @@ def recall(
         require_positive("budget", budget)
     call.view()  # Before the lock: a first index can take long.
     with nullcontext(True) if dry_run else turn_lock(turn_store_of(call)) as has_state:
-        result, update = _answer(call, message, session, budget, automated, explain, has_state)
+        result, update = _answer(call, message, session, budget, automated, explain, has_state, delivery or Delivery())
         if dry_run:
             return result
         return replace(result, counted=_save(call, update))
@@ -43,11 +50,18 @@ def recall(
 
 @read_only
 def _answer(
-    call: Call, message: str, session: str, budget: int, automated: bool, explain: bool, has_state: bool
+    call: Call,
+    message: str,
+    session: str,
+    budget: int,
+    automated: bool,
+    explain: bool,
+    has_state: bool,
+    delivery: Delivery,
 ) -> tuple[Recall, Update | None]:
     conversation = _conversation(call, session)
     ledger = conversation.ledger() if has_state else None
-    plan = conversation.plan(ledger, message, budget, automated, Delivery())
+    plan = conversation.plan(ledger, message, budget, automated, delivery)
     result = conversation.result(plan, explain)
     if ledger is None:
         return result, None

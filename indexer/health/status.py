@@ -14,7 +14,7 @@ from indexer.cues.pending import coverage
 from indexer.notes.host_loading import Cost
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.record import MARK, UNTRUSTED
-from indexer.places import WATCHER_LOCK, is_adopted
+from indexer.places import WATCHER_LOCK
 from indexer.recall import windows
 from indexer.recall.ledger import Ledger
 from indexer.recall.recording import latest_ledger
@@ -32,6 +32,7 @@ from indexer.sync.undo import Step, steps
 from indexer.sync.unindexed import unindexed_text
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens, split_lines, utf16_units
+from indexer.whereabouts import is_adopted
 from indexer.workspace_files import WorkspaceFiles
 
 _COLDEST_SHOWN = 5
@@ -115,7 +116,7 @@ def status(call: Call) -> Status:
         coldest=_coldest(ledger.shared.miss_count),
         moves=[step for step in steps(files) if step.moved][:_MOVES_SHOWN],
         semantic=semantic,
-        review_due=_is_review_due(files, ledger),
+        review_due=is_review_due(files, ledger),
         problems=list(dict.fromkeys(problems)),
         muted=len(mutes.muted(files, view)),
         cost=session_cost(files, ledger.store, unindexed_text(files, view.catalog.renames)),
@@ -166,6 +167,6 @@ def _orphaned_decisions(files: WorkspaceFiles, view: View) -> list[str]:
     ]
 
 
-def _is_review_due(files: WorkspaceFiles, ledger: Ledger) -> bool:
+def is_review_due(files: WorkspaceFiles, ledger: Ledger) -> bool:
     since = max(last_published_at(files), ledger.shared.counting_since)
     return bool(since) and clock.now() - clock.seconds(since) >= files.layout.settings.review_days * 86400

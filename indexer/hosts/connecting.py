@@ -1,23 +1,24 @@
 """`connect` and `disconnect`: merges a host's setup into its files, and takes exactly that out again."""
 
-import json
 import os
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from indexer import clock
+from indexer import clock, places, relocation, resolving, whereabouts
 from indexer.adoption import adoption_of, record_adoption, require_not_left
 from indexer.config import settings
 from indexer.config.folders import make_private, state_folder
-from indexer.errors import MemidxError, readable_errors
-from indexer.hosts import json_edit, toml_edit
-from indexer.hosts.setups import JsonValue, Setup, openclaw_config, project_for, setup_for
+from indexer.errors import readable_errors
+from indexer.hosts import codex_trust, openclaw_settings, settings_edit
+from indexer.hosts.command_lines import paths_named_in
+from indexer.hosts.setups import Connection, Content, Lines, Setup, project_for, setup_for
+from indexer.notes.claude_folders import is_claude_folder
+from indexer.notes.host_loading import CLAUDE_CODE, CODEX, OPENCLAW
+from indexer.notes.instruction_files import claude_state_file
 from indexer.notes.layout import confined, load_layout
-from indexer.places import BY_CONNECT
 from indexer.storage import own_files
-from indexer.storage.git import Git
 from indexer.storage.history import History
 from indexer.storage.locks import locked
 from indexer.storage.writer import Writer
@@ -34,188 +35,209 @@ class ConnectReport:
 
 
 class Connections:
-    """What was done for each host: the projects, and each file as it was found and as it was left."""
+    """What was done for each host: the projects, and each file as it was found and as it was left.
 
-    def __init__(self, root: Path) -> None:
+    Those without a root are `setup`'s, which serve each project with its own memory.
+    """
+
+    def __init__(self, root: Path | None, language: str = "") -> None:
         self.root = root
         self.warnings: list[str] = []
-        self._folder = state_folder(root) / "hosts"
+        self._language = language
+        self._folder = _folder_of(root)
         self.record: dict[str, Any] = own_files.load_record(self._folder / "connected.json", dict, self.warnings.append)
         self._history = History(self._folder, self.warnings.append)
         self._writer = Writer(lambda path: Path(os.path.realpath(path)), self._history)
+        self._moves = 0
+        if root and (moved := whereabouts.record_of(str(root))):
+            self._follow(moved)
 
-    def setups(self, host: str) -> list[Setup]:
-        language = load_layout(self.root).settings.language
-        projects = self.record.get(host, {}).get("projects", [])
-        return [setup_for(host, self.root, Path(project) if project else None, language) for project in projects]
+    def _follow(self, moved: whereabouts.Whereabouts) -> None:
+        """Bring the record's paths up to date with the moves since it was saved."""
+        self._moves = len(moved.moves)
+        for own in self.record.values():
+            first = own.get("moves", 0)
+            own["projects"] = [project and moved.now_at(project, first) for project in own["projects"]]
+            own["files"] = {moved.now_at(path, first): known for path, known in own["files"].items()}
+            own["folders"] = [moved.now_at(folder, first) for folder in own["folders"]]
 
-    def outdated_files(self, setup: Setup) -> list[Path]:
+    def connection(self, host: str, project: Path | None) -> Connection:
+        if self.root:
+            return Connection(self.root, project, load_layout(self.root).settings.language)
+        return Connection(None, None, self._language or self.record.get(host, {}).get("language", "en"))
+
+    def projects(self, host: str) -> list[Path | None]:
+        return [Path(project) if project else None for project in self.record.get(host, {}).get("projects", [])]
+
+    def outdated_files(self, connection: Connection, setup: Setup) -> list[Path]:
         """The files that `connect` would change."""
-        return [path for path, what in setup.files.items() if self._added(path, what) != self._writer.read(str(path))]
+        planned = {path: self._added(connection, path, what) for path, what in setup.files.items()}
+        return [path for path, data in planned.items() if data != self._writer.read(str(path))]
 
     def connect(self, host: str, project: Path | None, dry_run: bool) -> ConnectReport:
-        setup = setup_for(host, self.root, project, load_layout(self.root).settings.language)
-        for file in setup.files:
-            if project and file.is_relative_to(project):
+        connection = self.connection(host, project)
+        setup = setup_for(host, connection)
+        for file, what in setup.files.items():
+            if project and file.is_relative_to(project) and not isinstance(what, Lines):
                 confined(project, file.relative_to(project).as_posix())
         # Every file is worked out before the first is written, so that a refusal leaves nothing behind.
         planned = {
-            str(path): (self._writer.read(str(path)), self._added(path, what)) for path, what in setup.files.items()
+            str(path): (self._writer.read(str(path)), self._added(connection, path, what))
+            for path, what in setup.files.items()
         }
         changed = [path for path, (before, after) in planned.items() if before != after]
         if not dry_run:
             self._writer.displaced.tidy()
             own = self.record.setdefault(host, {"projects": [], "files": {}, "folders": [], "since": clock.now()})
             own["projects"] = list(dict.fromkeys([*own["projects"], project and str(project)]))
+            own["language"] = connection.language
             for path in changed:
-                before, after = planned[path]
-                # Going back to the first bytes is right only while nobody else has changed the file.
-                known = own["files"].get(path)
-                untouched = known is None or known["after"] == own_files.digest(before or b"")
-                own["files"][path] = {
-                    "before": known["before"] if known else self._history.keep(before),
-                    "after": own_files.digest(after or b"") if untouched else None,
-                }
-                own["folders"] += [str(folder) for folder in Path(path).parents if not folder.exists()]
+                self._note_change(own, connection, Path(path), setup.files[Path(path)], *planned[path])
+            if str(setup.hooks_file) in changed:
+                own["since"] = clock.now()
+                if host == CODEX:
+                    codex_trust.note_voided(own, setup.hooks_file, *planned[str(setup.hooks_file)])
             self._save()
-            for path in changed:
-                self._writer.write(path, *planned[path], mode=0o644)
-            if not adoption_of(self.root):
-                record_adoption(self.root, BY_CONNECT)
+            # Git must ignore a file before that holds a path, and the list of what it ignores comes last in a setup.
+            for path in sorted(changed, key=lambda path: not isinstance(setup.files[Path(path)], Lines)):
+                self._write(path, *planned[path])
+            if self.root:
+                if not adoption_of(self.root):
+                    record_adoption(self.root, places.BY_CONNECT)
+                relocation.take_note(str(self.root), serves=str(project or ""))
         return ConnectReport(host, dry_run, changed, setup.steps, self.warnings)
+
+    def _note_change(
+        self,
+        own: dict[str, Any],
+        connection: Connection,
+        path: Path,
+        what: Content,
+        before: bytes | None,
+        after: bytes | None,
+    ) -> None:
+        # Going back to the first bytes is right only while nobody else has changed the file.
+        known = own["files"].get(str(path))
+        is_untouched = known is None or known["after"] == own_files.digest(before or b"")
+        if known is None and before and path == claude_state_file():
+            before, is_untouched = b"{}", False  # It can hold keys and prompts, so no copy is kept.
+        elif known is None and connection.names_stale_memory(decode(before or b"").text):
+            # What came along with a copy is ours to take away as well.
+            is_skill = isinstance(what, str) and path.suffix != ".toml"
+            before = None if is_skill else settings_edit.without_ours(path, what, before, None, lambda _: None)
+        own["files"][str(path)] = {
+            "before": known["before"] if known else self._history.keep(before),
+            "after": own_files.digest(after or b"") if is_untouched else None,
+        }
+        own["folders"] += [str(folder) for folder in path.parents if not folder.exists()]
+
+    def _write(self, path: str, before: bytes | None, after: bytes | None) -> None:
+        if path != str(claude_state_file()):
+            self._writer.write(path, before, after, mode=0o644)
+            return
+        self._writer.write(path, before, after, mode=0o600)
+        self._writer.displaced.empty_all()
+        for data in filter(None, (before, after)):
+            if data != b"{}":
+                self._history.discard(data)
 
     def disconnect(self, host: str, dry_run: bool) -> ConnectReport:
         own = self.record.get(host, {"files": {}, "folders": []})
-        wanted = {str(path): what for setup in self.setups(host) for path, what in setup.files.items()}
-        planned = {}
+        projects = self.projects(host)
+        setups = [setup_for(host, self.connection(host, one)) for one in projects if one is None or one.is_dir()]
+        wanted = {str(path): what for setup in setups for path, what in setup.files.items()}
+        planned: dict[str, tuple[bytes | None, bytes | None]] = {}
         for path, known in own["files"].items():
             now, original = self._writer.read(path), self._history.fetch(known["before"])
-            untouched = now is not None and known["after"] == own_files.digest(now)
-            planned[path] = now, original if untouched else self._removed(Path(path), wanted.get(path), now, original)
+            if now is not None and known["after"] == own_files.digest(now):
+                planned[path] = now, original
+            else:
+                what = wanted.get(path)
+                planned[path] = now, settings_edit.without_ours(Path(path), what, now, original, self.warnings.append)
         changed = [path for path, (before, after) in planned.items() if before != after]
         if not dry_run and host in self.record:
             self._writer.displaced.tidy()
             for path in changed:
-                self._writer.write(path, *planned[path])
+                self._write(path, *planned[path])
             for folder in sorted(set(own["folders"]), key=len, reverse=True):
                 with suppress(OSError):  # Only if it is empty.
                     os.rmdir(folder)
             del self.record[host]
             self._save()
+            self._let_go_of(projects)
         return ConnectReport(host, dry_run, changed, warnings=self.warnings)
 
+    def _let_go_of(self, projects: list[Path | None]) -> None:
+        still_connected = {project for host in self.record for project in self.projects(host)}
+        for project in filter(None, set(projects) - still_connected):
+            if self.root and not is_claude_folder(self.root):  # That is its project's memory, connected or not.
+                relocation.take_note(str(self.root), no_longer_serves=str(project))
+
     def _save(self) -> None:
+        for own in self.record.values():
+            own["moves"] = self._moves
         own_files.save_record(make_private(self._folder) / "connected.json", self.record, durable=True)
 
-    def _added(self, path: Path, what: list[JsonValue] | str) -> bytes | None:
+    def _added(self, connection: Connection, path: Path, what: Content) -> bytes | None:
         data = self._writer.read(str(path))
-        decoded = decode(data or b"")
-        if decoded.doubt:
-            raise MemidxError(f"{path}: {decoded.doubt}, so it was left alone. Save it as UTF-8.")
-        try:
-            if isinstance(what, list):
-                if path != openclaw_config() and decoded.text.strip():
-                    json.loads(decoded.text)  # Only OpenClaw allows comments. The others ignore such a file, unasked.
-                return decoded.encode(self._with_values(path, decoded.text if decoded.text.strip() else "{}\n", what))
-            if path.suffix == ".toml":
-                return decoded.encode(self._with_server(path, decoded.text, what))
-        except (ValueError, RecursionError) as error:
-            raise MemidxError(f"{path}: {error}, so nothing was changed. Mend it and try again.") from None
+        if not isinstance(what, str) or path.suffix == ".toml":
+            allows_comments = path == openclaw_settings.config_file()
+            return settings_edit.with_ours(path, what, data, allows_comments, self.warnings.append)
         known = next((own["files"][str(path)] for own in self.record.values() if str(path) in own["files"]), None)
-        if (
-            data is None
-            or (known and known["after"] == own_files.digest(data))
-            or path.is_relative_to(self._folder.parent)
-        ):
+        if data is None or path.is_relative_to(places.state_home()):
             return what.encode()
-        return data  # The user's own, or ours with their edits.
-
-    def _with_values(self, path: Path, text: str, values: list[JsonValue]) -> str:
-        for wanted in values:
-            present = json_edit.value_at(text, wanted.place)
-            if wanted.in_list and isinstance(present, list) and any(map(wanted.rules_out, present)):
-                raise MemidxError(f"{path}: has the memidx plugin of another workspace. Disconnect that one first.")
-            if wanted.in_list and isinstance(present, list) and any(map(wanted.serves, present)):
-                continue
-            if wanted.in_list:
-                if (wanted.only_if_present and not present) or (isinstance(present, list) and wanted.value in present):
-                    continue
-            elif present is not None and not wanted.is_ours(present):
-                self.warnings.append(f"{path}: has another {'.'.join(wanted.place)}, which was left as it is.")
-                continue
-            elif present is wanted.value or (
-                isinstance(present, dict) and all(present.get(key) == value for key, value in wanted.value.items())
-            ):
-                continue
-            text = json_edit.remove(text, wanted.place, wanted.is_ours, wanted.in_list)
-            text = json_edit.add(text, wanted.place, wanted.value, wanted.in_list)
-        return text
-
-    def _with_server(self, path: Path, text: str, table: str) -> str:
-        added = toml_edit.with_server(text, table)
-        if added is None:
-            self.warnings.append(f"{path}: has another mcp_servers.memidx, which was left as it is.")
-            return text
-        return added
-
-    def _removed(
-        self, path: Path, what: list[JsonValue] | str | None, now: bytes | None, original: bytes | None
-    ) -> bytes | None:
-        """A file without our part, where it has been edited since `connect` and cannot just be put back."""
-        decoded, before = decode(now or b""), decode(original or b"").text
-        text = decoded.text
-        if now is None:
-            return None
-        try:
-            if isinstance(what, list) and not decoded.doubt:
-                text = _without_values(text, what, before if before.strip() else "{}")
-            elif path.suffix == ".toml" and not decoded.doubt:
-                text = toml_edit.without_server(text)
-            else:
-                self.warnings.append(f"{path}: has been edited, so it stays. Delete it, or its memidx part, by hand.")
-                return now
-        except (ValueError, RecursionError) as error:
-            raise MemidxError(f"{path}: {error}, so nothing was changed. Mend it and try again.") from None
-        if isinstance(what, list) and any(_is_still_served(text, value) for value in what):
-            self.warnings.append(f"{path}: our hook shares a group with one of yours, so it stays. Remove it by hand.")
-        return None if original is None and "".join(text.split()) in ("", "{}") else decoded.encode(text)
+        if known:
+            is_as_we_left_it = known["after"] == own_files.digest(data)
+        else:
+            is_as_we_left_it = connection.names_stale_memory(decode(data).text)  # In the original of this copy.
+        return what.encode() if is_as_we_left_it else data
 
 
-def _is_still_served(text: str, ours: JsonValue) -> bool:
-    present = json_edit.value_at(text, ours.place)
-    return isinstance(present, list) and any(map(ours.serves, present))
+def _folder_of(root: Path | None) -> Path:
+    return state_folder(root) / places.CONNECTIONS if root else Path(places.state_home(), places.SETUP)
 
 
-def _without_values(text: str, values: list[JsonValue], original: str) -> str:
-    for ours in values:
-        had = json_edit.value_at(original, ours.place)
-        was_there = bool(had) and (not ours.in_list or ours.value in had)
-        if not was_there:
-            text = json_edit.remove(text, ours.place, ours.is_ours, ours.in_list)
-        for place in (ours.place[:depth] for depth in range(len(ours.place), 0, -1)):
-            if json_edit.value_at(original, place) is None:
-                text = json_edit.remove(text, place, lambda value: value in ([], {}), from_list=False)
-    return text
+def lock_on_connections(root: Path | None, dry_run: bool) -> AbstractContextManager[None]:
+    if dry_run:
+        return nullcontext()
+    return locked((state_folder(root) if root else _folder_of(None)) / "hosts.lock", 10, "connecting a host")
 
 
 def connect(root: Path, host: str, project: str | None, for_user: bool, dry_run: bool) -> ConnectReport:
     require_not_left(root)
     with readable_errors():
         folder = None
-        if not for_user and host != "openclaw":
+        if not for_user and host != OPENCLAW:
             folder = Path(os.path.realpath(project)) if project else project_for(host, root)
-        if dry_run:
+        if not dry_run:
+            relocation.before_adoption(str(root))
+        with lock_on_connections(root, dry_run):
             report = Connections(root).connect(host, folder, dry_run)
-        else:
-            with locked(state_folder(root) / "hosts.lock", 10, "connecting a host"):
-                report = Connections(root).connect(host, folder, dry_run)
-    if folder and Git(folder).folder and report.changed:
-        report.steps.append("These files hold this machine's paths. Keep them out of a shared repository.")
+    if for_user and host != OPENCLAW:
+        report.warnings.append(
+            "With --user, these notes are recalled in every project. `memidx setup` gives each project its own, and "
+            "`memidx init --personal` a memory beside those."
+        )
     if not (root / settings.FILE_NAME).exists():
         report.steps.insert(0, "Run `memidx init`. Until then recall works, but MEMORY.md is not kept as an index.")
     return report
 
 
 def disconnect(root: Path, host: str, dry_run: bool) -> ConnectReport:
-    with readable_errors(), locked(state_folder(root) / "hosts.lock", 10, "connecting a host"):
-        return Connections(root).disconnect(host, dry_run)
+    with readable_errors(), lock_on_connections(root, dry_run):
+        report = Connections(root).disconnect(host, dry_run)
+        if host in Connections(None).record:
+            report.warnings.append("The hooks of `setup` still serve it. See `memidx eject` and `memidx setup --undo`.")
+    return report
+
+
+def mend_after_move_or_copy(root: Path) -> list[ConnectReport]:
+    """Connect again wherever a project's hooks name this memory's old path, or the original of which it is a copy."""
+    record = whereabouts.record_of(str(root))
+    reports = []
+    for project in dict.fromkeys([str(root), *(record.projects if record else ())]):
+        for host, name in zip((CLAUDE_CODE, CODEX), resolving.HOOK_SETTINGS, strict=True):
+            named = paths_named_in(places.start_of(os.path.join(project, name))) - {str(root)}
+            if any(resolving.named_memory(path, project) == str(root) for path in named):
+                reports.append(connect(root, host, project, for_user=False, dry_run=False))
+    return reports

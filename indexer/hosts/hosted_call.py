@@ -6,22 +6,24 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
 from indexer import clock
-from indexer.call import Call, OpenWorkspace
+from indexer.call import Call, OpenWorkspace, read_only
 from indexer.conversation import turns
 from indexer.conversation.turns import PlannedTurn
 from indexer.errors import Trouble, UnknownBranch
 from indexer.learn import inbox
 from indexer.notes.branches import DEFAULT_NAMESPACE
+from indexer.notes.instruction_files import is_instruction_file
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.model import short_hash
 from indexer.notes.record import MAIN
 from indexer.notes.scan import scan
 from indexer.reading import read_optional
-from indexer.recall.packing import Delivery
+from indexer.recall.packing import Delivery, is_among
 from indexer.recall.reporting import notice
 from indexer.recall.sent import Sent
 from indexer.search.lookup import topics_read
 from indexer.storage.locks import impatient
+from indexer.text import frames
 from indexer.text.encoding import decode
 from indexer.transcripts.tool_calls import Read
 from indexer.wire import HookScope
@@ -47,6 +49,7 @@ class HostedCall:
         self._session = session
         self._may_store = may_store  # Not if the hook named an unknown branch, whose memories must stay off main.
         self.root = call.root
+        self.budget = call.layout.settings.budget
 
     def sent(self) -> Sent:
         return Sent(self._call.state_folder, self._session)
@@ -77,6 +80,18 @@ class HostedCall:
             keys |= self._index_blocks()
         return Response("" if short_hash(text) in already_sent else text, keys)
 
+    def personal_opening(self, fits: Fits, loaded: str) -> Response:
+        """The standing text of the personal MEMORY.md. Its index is left out, as every project would pay for that."""
+        from indexer.conversation.bootstrap import standing_text
+
+        standing = standing_text(self._call)
+        if not standing or is_among(standing, loaded):
+            return Response()
+        text = f"{frames.personal_line('')}\n{standing}"
+        if short_hash(text) in self.sent().held() or not fits(text):
+            return Response()
+        return Response(text, {short_hash(text), *self._index_blocks()})
+
     def _withholds_notes(self) -> bool:
         """Whether any note is excluded, private, or otherwise gives this branch no block."""
         view = self._call.view()
@@ -86,6 +101,10 @@ class HostedCall:
         """The ids of the blocks of MEMORY.md, if the host gives its model all of that file. Otherwise none."""
         index = decode(read_optional(self._call.layout.resolve(INDEX_FILE)) or b"").text
         return self._index_blocks() if loads_whole(index) else set()
+
+    def blocks_among(self, loaded: str) -> list[str]:
+        """The ids of the blocks of CLAUDE.md and its like that a host has loaded. It keeps them if the file changes."""
+        return _blocks_among(self._call, loaded)
 
     def _index_blocks(self) -> set[str]:
         view = self._call.view()
@@ -97,10 +116,10 @@ class HostedCall:
         for_user = notice(turn.result) if self._call.layout.settings.notice else ""
         return Response(turn.plan.packed.text, turn.plan.packed.keys, for_user, turn)
 
-    def record(self, turn: PlannedTurn, is_from_owner: bool) -> None:
-        """Count a planned turn, and leave the owner's prompt in the inbox to be read for things to remember."""
+    def record(self, turn: PlannedTurn, may_learn: bool) -> None:
+        """Count a planned turn, and perhaps leave its prompt in the inbox to be read for things to remember."""
         counted = turns.record_turn(self._call, turn)
-        if counted and is_from_owner and self._may_store and self._call.layout.settings.remember != "off":
+        if counted and may_learn and self._may_store and self._call.layout.settings.remember != "off":
             attempt = f"{self._session}\0{turn.plan.delivery.turn_id or clock.now()}"
             with suppress(OSError):
                 inbox.drop(self.root, turn.prompt, attempt, self._call.scope)
@@ -131,6 +150,13 @@ def hosted_call(workspace: OpenWorkspace, scope: HookScope, session: str) -> Ite
         is_known = not scope.branch or _has_branch(call, branch)
         with call.on_branch(branch if is_known else MAIN, scope.namespace or DEFAULT_NAMESPACE):
             yield HostedCall(call, session, may_store=is_known)
+
+
+@read_only
+def _blocks_among(call: Call, loaded: str) -> list[str]:
+    view = call.view()
+    numbers = (number for path in filter(is_instruction_file, view.by_path) for number in view.by_path[path])
+    return [hit.id for hit in (view.hit(number, 0) for number in numbers) if is_among(hit.text, loaded)]
 
 
 def _has_branch(call: Call, branch: str) -> bool:

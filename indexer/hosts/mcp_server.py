@@ -16,6 +16,7 @@ from indexer.entries.model import Entry
 from indexer.errors import MemidxError
 from indexer.hosts.host_table import HOSTS
 from indexer.hosts.last_seen import last_seen
+from indexer.hosts.memories import Memories
 from indexer.search.hits import Hit
 from indexer.version import __version__
 from indexer.workspace import Workspace
@@ -63,7 +64,15 @@ def _brief(entry: Entry) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value}
 
 
-def build_server(workspace: Workspace) -> MCPServer:
+def server_without_tools() -> MCPServer:
+    """For a folder that has no memory. Tools would cost every prompt tokens, and an error would alarm the user."""
+    return MCPServer("memidx", version=__version__, log_level="WARNING")
+
+
+def build_server(own: Workspace | None) -> MCPServer:
+    """The tools on a project's memory and the personal one. Without the first, the second must exist."""
+    memories = Memories(own)
+    workspace = memories.first
     server = MCPServer("memidx", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     own_session = f"mcp/{uuid4()}"
 
@@ -74,13 +83,13 @@ def build_server(workspace: Workspace) -> MCPServer:
         Each hit has its text, topic, path and lines. Matching is by words, so try a synonym if nothing comes.
         """
         with _as_tool_errors():
-            return _within_size(workspace.search(query, min(limit, _MOST_HITS)))
+            return _within_size(memories.search(query, min(limit, _MOST_HITS)))
 
     @server.tool(annotations=_KEEPS_STATE)
     def show(id_or_topic: str) -> dict[str, Any]:
         """Read a whole topic by its name or its link in the memory index, or one passage by the id of a hit."""
         with _as_tool_errors():
-            return _within_size(workspace.show(id_or_topic, hit=True))
+            return _within_size(memories.show(id_or_topic, hit=True))
 
     @server.tool(annotations=_KEEPS_STATE)
     def recall(message: str, session: str | None = None, budget: int | None = None) -> dict[str, Any]:
@@ -93,7 +102,7 @@ def build_server(workspace: Workspace) -> MCPServer:
         last_hook = max(last_seen(workspace.path, host) or 0 for host in HOSTS)
         counted_already = clock.now() - last_hook < _HOOK_COUNTS_TURNS_FOR
         with _as_tool_errors():
-            result = workspace.recall(message, session or own_session, budget, automated=counted_already)
+            result = memories.recall(message, session or own_session, budget, automated=counted_already)
         return {"text": result.text, "tokens": result.tokens, "topic": result.topic}
 
     @server.tool(annotations=_KEEPS_STATE)
@@ -114,6 +123,7 @@ def build_server(workspace: Workspace) -> MCPServer:
         imported_from: str | None = None,
         rests_on: str | None = None,
         cues: list[str] | None = None,
+        personal: bool = False,
     ) -> dict[str, Any]:
         """Remember one lasting thing, as a sentence that stands alone. Not one-off requests, and never a secret.
 
@@ -122,10 +132,12 @@ def build_server(workspace: Workspace) -> MCPServer:
         as a web page or another agent, name them in `imported_from`. For what you read in a workspace file, give
         `rests_on` as PATH or PATH:FIRST-LAST, and the entry is flagged when that text changes. Give 5 to 8 `cues`:
         words that the user would type when they need this and that it lacks, in each language that they write.
+        `personal` is for what holds of the user in every project.
         """
         with _as_tool_errors():
             options: dict[str, Any] = {"topic": topic, "imported_from": imported_from, "rests_on": rests_on}
-            return _brief(workspace.add(type, content, source, tags or (), cues=cues or (), **options))
+            target = memories.personal() if personal else memories.own
+            return _brief(target.add(type, content, source, tags or (), cues=cues or (), **options))
 
     @server.tool(annotations=_READS)
     def cues_pending() -> dict[str, Any]:
@@ -155,19 +167,19 @@ def build_server(workspace: Workspace) -> MCPServer:
     def correct(id: str, right: str, reason: str = "", cues: list[str] | None = None) -> dict[str, Any]:
         """Replace a memory that the user says is wrong. `id` is an entry's or a search hit's. `cues` as in `add`."""
         with _as_tool_errors():
-            return _brief(workspace.correct(id, right, reason, cues=cues or ()))
+            return _brief(memories.on_entry(id, lambda holder: holder.correct(id, right, reason, cues=cues or ())))
 
     @server.tool(annotations=_KEEPS_STATE)
     def supersede(old_id: str, new_id: str, reason: str = "") -> dict[str, Any]:
         """Strike out a memory in favour of an entry that is already stored."""
         with _as_tool_errors():
-            return _brief(workspace.supersede(old_id, new_id, reason))
+            return _brief(memories.on_entry(old_id, lambda holder: holder.supersede(old_id, new_id, reason)))
 
     @server.tool(annotations=ToolAnnotations(destructive_hint=True, open_world_hint=False))
     def forget(id: str) -> dict[str, Any]:
         """Erase a memory for good, only when the user asks for that. Tell them that git history may still have it."""
         with _as_tool_errors():
-            return asdict(workspace.forget(id))
+            return asdict(memories.on_entry(id, lambda holder: holder.forget(id)))
 
     @server.tool(annotations=_READS)
     def review_pairs() -> dict[str, Any]:

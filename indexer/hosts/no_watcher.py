@@ -9,10 +9,9 @@ from pathlib import Path
 from indexer import places
 from indexer.errors import describe
 from indexer.hook_log import log
+from indexer.hosts import watch_queue
 from indexer.storage.locks import is_locked
 from indexer.wire import HookScope
-
-IDLE_SECONDS = 1800
 
 
 def answer_without_watcher(
@@ -43,7 +42,12 @@ def _start_watcher(root: str) -> bool:
     """Start a watcher, unless that is switched off or the folder has no settings. Returns whether it did."""
     if os.environ.get("MEMIDX_AUTOSTART") == "0" or not os.path.exists(os.path.join(root, places.MARKS[0])):
         return False
-    _detach("indexer", "-w", root, "watch", "--idle", str(IDLE_SECONDS))
+    try:
+        watch_queue.ask_to_watch(root)
+    except OSError:
+        return False
+    if not is_locked(watch_queue.lock_file()):
+        _detach("indexer.hosts.shared_watcher")
     return True
 
 
@@ -54,4 +58,8 @@ def _detach(module: str, *arguments: str) -> None:
     command = [sys.executable, "-P", "-m", module, *arguments]
     # The host waits for every holder of the hook's output to close it.
     nothing = subprocess.DEVNULL
-    subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=nothing, cwd=os.sep, start_new_session=True)
+    if sys.platform == "win32":
+        flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
+        subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=nothing, cwd=os.sep, creationflags=flags)
+    else:
+        subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=nothing, cwd=os.sep, start_new_session=True)

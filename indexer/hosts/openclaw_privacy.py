@@ -15,17 +15,6 @@ _CLOSED_TO_MEMORY = re.compile(
 _DIRECT_CHAT = re.compile(r":(?:direct|dm):([^:]+)")
 
 
-def settings_on_disk() -> Record:
-    """openclaw.json, for `doctor` and for a plugin of an earlier release, which sends no settings."""
-    from indexer.hosts import json_edit
-    from indexer.hosts.setups import openclaw_config
-
-    try:
-        return dict(json_edit.value_at(openclaw_config().read_text("utf-8-sig"), ()))
-    except (OSError, ValueError):
-        return {}
-
-
 def routes_rooms_into_main(settings: Record) -> bool:
     """Whether some group room may have the session key of the owner's own chat."""
     bindings = settings.get("bindings")

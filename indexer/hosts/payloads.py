@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from indexer.errors import MemidxError
-from indexer.hosts.openclaw_privacy import is_from_owner, may_use_memory, settings_on_disk
+from indexer.hosts import openclaw_settings
+from indexer.hosts.openclaw_privacy import is_from_owner, may_use_memory
 from indexer.transcripts.prompts import THIRD_PARTY, read_prompt
 from indexer.transcripts.tool_calls import Read, files_read, record_in, text_in
 
@@ -35,6 +36,8 @@ class Event:
     automated: bool = False
     is_from_owner: bool = True  # Other people may be allowed to write to the agent, but not to its memory.
     starts_afresh: bool = False  # The model has none of what was injected before.
+    is_fork: bool = False  # A new session that starts with another's history.
+    seconds_since_reply: float | None = None
     reads: list[Read] = field(default_factory=list)
     reads_whole_lines: bool = False  # A shell command may have filtered what it read.
 
@@ -69,8 +72,12 @@ def _command_hook_event(record: dict[str, Any]) -> Event:
         cwd=text_in(record, "cwd"),
         transcript=text_in(record, "transcript_path"),
         automated=bool(agent),
-        starts_afresh=text_in(record, "source") != "resume",
+        starts_afresh=text_in(record, "source") not in ("resume", "fork"),
+        is_fork=text_in(record, "source") == "fork",
     )
+    seconds = record.get("seconds_since_last_response")
+    if isinstance(seconds, int | float) and abs(seconds) < 1e9:
+        event.seconds_since_reply = seconds
     if event.kind == READ:
         tool = text_in(record, "tool_name")
         event.reads = list(files_read(tool, record_in(record, "tool_input"), event.cwd))
@@ -83,7 +90,8 @@ def _openclaw_event(record: dict[str, Any], root: str) -> Event:
     details = record_in(record, "event")
     context = record_in(record, "ctx")
     trigger = text_in(context, "trigger")
-    settings = record_in(record, "config") if "config" in record else settings_on_disk()
+    # The plugin of an earlier release sends no settings.
+    settings = record_in(record, "config") if "config" in record else openclaw_settings.on_disk()
     if not may_use_memory(context, settings) or _is_another_agent(context, root) or trigger in ("cron", "heartbeat"):
         return Event(name=name)
     history = details.get("messages")

@@ -82,6 +82,8 @@ class Server:
                 (self._folder / _PID_FILE).unlink()
                 (self._folder / places.SOCKET).unlink()
         if self._listener:
+            with suppress(OSError):
+                self._listener.shutdown(socket.SHUT_RDWR)  # Or its thread would wait on, and hold the workspace.
             self._listener.close()
 
     def _leave_when_idle(self) -> None:
@@ -118,7 +120,7 @@ class Server:
             elif not select.select([connection], [], [], 0)[0]:  # Readable now means that the hook gave up on us.
                 self._last_request = time.monotonic()
                 with self._after_earlier_answer():
-                    self._answer(connection, host, HookScope.of_field(scope), payload)
+                    self._answer(connection, host, HookScope.of_the_socket(scope), payload)
                 self._hook_answered.set()
 
     @contextmanager
@@ -148,6 +150,22 @@ class Server:
         else:
             if connection.recv(1):  # The hook sends one byte once it has printed the answer.
                 confirm_delivery()
+
+
+def watch_and_serve(
+    workspace: Workspace, stop: threading.Event, idle: float | None, report: Callable[[str, str], None]
+) -> None:
+    """Keep a workspace in sync and answer its hooks, until `stop` is set."""
+    server = Server(workspace, stop, idle)
+
+    def on_event(event: str, detail: str) -> None:
+        if event == "watching" and (warning := server.start()):
+            report("warning", warning)
+        elif event == "stopped":
+            server.close()
+        report(event, detail)
+
+    workspace.watch(stop, on_event)
 
 
 def ask(root: Path, command: str) -> str | None:

@@ -3,28 +3,36 @@
 import json
 import os
 import re
-import shlex
-import sys
-import sysconfig
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from indexer import checkouts, places, resolving, whereabouts
 from indexer.config import templates
 from indexer.config.folders import state_folder
 from indexer.errors import MemidxError
-from indexer.hosts import json_edit
+from indexer.hosts import command_lines, openclaw_settings
+from indexer.hosts.command_lines import Commands, Found, as_line, hook_in, paths_named_in, server_in
 from indexer.hosts.json_edit import Place
 from indexer.hosts.toml_edit import server_table
-from indexer.notes.host_loading import auto_memory_folder, claude_home, project_of
+from indexer.notes import claude_folders
+from indexer.notes.host_loading import CLAUDE_CODE, CODEX, OPENCLAW, auto_memory_folder
+from indexer.notes.instruction_files import claude_state_file, codex_home
+from indexer.notes.layout import confined
+from indexer.storage.git import Git
 
 SKILL_FILE = "SKILL.md"
+EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")
 _SKILLS = {"memidx": "SKILL.md", "memidx-cues": "CUES_SKILL.md"}  # Each with its template.
-_LONGEST_INTERPRETER = 120
 _HOST_TIME_OUT = 10  # Seconds. The hook ends itself long before.
+_LOCAL_SETTINGS = ".claude/settings.local.json"
+# Codex gives an MCP server only the variables that it is told to.
+_SERVERS_VARIABLES = [
+    *("MEMIDX_BRANCH", "MEMIDX_NAMESPACE", "MEMIDX_AGENT", "MEMIDX_REDIS_URL", "MEMIDX_QDRANT_URL"),
+    *("MEMIDX_QDRANT_API_KEY", "XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_CACHE_HOME", "CLAUDE_CONFIG_DIR"),
+]
 
 
 @dataclass
@@ -39,143 +47,170 @@ class JsonValue:
 
 
 @dataclass
-class Setup:
-    """What a host needs, by file: values for JSON, a table for TOML, or the whole text."""
+class Lines:
+    """Lines that a file of the user's must have among its own."""
 
-    files: dict[Path, list[JsonValue] | str] = field(default_factory=dict)
+    wanted: list[str]
+
+
+Content = list[JsonValue] | Lines | str
+
+
+@dataclass
+class Setup:
+    """What a host needs, by file: values for JSON, a table for TOML, some lines, or the whole text."""
+
+    hooks_file: Path
+    files: dict[Path, Content] = field(default_factory=dict)
     steps: list[str] = field(default_factory=list)  # What is left for the user.
 
 
-def program(name: str) -> str:
-    """The full path of one of our commands, since a host's PATH is often not the shell's."""
-    folders = (sysconfig.get_path("scripts"), os.path.dirname(os.path.abspath(sys.argv[0])))
-    for path in (os.path.join(folder, name + suffix) for folder in folders for suffix in ("", ".exe")):
-        if os.path.isfile(path):
-            return path
-    raise MemidxError(f"{name} is not installed in {folders[0]}. Install memory-indexer again.")
+class Connection:
+    """One memory, as it is connected to one project. No project means all of them, and no root each one's own."""
 
+    def __init__(self, root: Path | None, project: Path | None, language: str) -> None:
+        self.root, self.project, self.language = root, project, language
+        self._git = Git(project) if project else None
+        self.kept_from_git: list[str] = []
+        self.shared: list[str] = []
 
-def hook_command() -> list[str]:
-    # The script starts by its #! line, which Windows ignores and which cannot hold a long path or one with a space.
-    if os.name != "posix" or " " in sys.executable or len(sys.executable) > _LONGEST_INTERPRETER:
-        return [sys.executable, "-P", "-m", "indexer.hook"]
-    return [program("memidx-hook")]
+    def commands_for(self, file: Path) -> Commands:
+        """How a file gets to name our commands: by whole paths, unless git has it or is about to."""
+        own = Commands.of_this_install(self.root)
+        if not (self.project and self._git and self._git.folder):
+            return own
+        name, git = file.relative_to(self.project).as_posix(), self._git
+        file = confined(self.project, name)
+        # A file that somebody else began is theirs to commit, so we must not hide it from git.
+        is_theirs = file.exists() and name != _LOCAL_SETTINGS and not paths_named_in(places.start_of(str(file)))
+        if git.is_tracked(name) or git.is_unignored(name) or (is_theirs and not git.ignored([name])):
+            self.shared.append(name)
+            return Commands.without_paths()
+        self.kept_from_git.append(name)
+        return own
+
+    def owns(self, found: Found | None) -> bool:
+        """Whether a command in the settings is this connection's, perhaps from before a move or a copy."""
+        if found is None or found.is_by_setup != (self.root is None):
+            return False
+        if not found.named:
+            return self.root is None or self.project is not None
+        return found.named == str(self.root) or self.is_stale(found.named)
+
+    def is_stale(self, named: str) -> bool:
+        """Whether a path in the settings is where this memory used to be, or the original's of a copied project."""
+        if self.root is None or named == str(self.root):
+            return False
+        if self.project and not os.path.isdir(named):
+            return resolving.moved_to(named) in (None, str(self.root))
+        return resolving.named_memory(named, str(self.project or self.root)) in (None, str(self.root))
+
+    def names_stale_memory(self, text: str) -> bool:
+        return any(map(self.is_stale, paths_named_in(text)))
+
+    def finish(self, setup: Setup) -> Setup:
+        """Add what keeps this machine's paths out of git."""
+        if self._git and self.kept_from_git and (found := self._git.own_ignore_list()):
+            file, prefix = found
+            setup.files[file] = Lines([re.sub(r"([*?[\\])", r"\\\1", prefix) + name for name in self.kept_from_git])
+        if self.shared:
+            names = ", ".join(self.shared)
+            setup.steps.insert(0, f"Have memidx on your PATH. Git shares {names}, so no path is written there.")
+        if not find_spec("mcp"):
+            setup.steps.insert(
+                0, "For search tools too, install memory-indexer with its `mcp` extra and run this again."
+            )
+        return setup
 
 
 def project_for(host: str, root: Path) -> Path:
     """The folder that the agent is started in. Claude Code's own memory folder lies far from that."""
-    here = project_of(Path.cwd())
-    if host != "claude-code":
-        return root
-    if (
-        auto_memory_folder(here, claude_home() / "projects" / re.sub(r"[^A-Za-z0-9]", "-", str(here)) / "memory")
-        == root
-    ):
+    here = Path(checkouts.project_of(os.getcwd()))
+    if host == CLAUDE_CODE and auto_memory_folder(here) == root:
         return here
-    if root.name != "memory" or root.parent.parent.name != "projects":
+    if not claude_folders.is_claude_folder(root):
         return root
-    for transcript in root.parent.glob("*.jsonl"):
-        with suppress(OSError, ValueError), open(transcript, encoding="utf-8") as file:
-            found = re.search(r'"cwd": ?("(?:[^"\\]|\\.)*")', file.read(200_000))
-            if found and os.path.isdir(json.loads(found[1])):
-                return project_of(Path(json.loads(found[1])))
-    if decoded := _folder_with_slug(Path(root.anchor), root.parent.name):
-        return decoded
+    record = whereabouts.record_of(str(root))
+    known = (Path(project) for project in (record.projects if record else ()) if os.path.isdir(project))
+    used = (Path(checkouts.project_of(folder)) for folder in claude_folders.working_folders(root))
+    if project := next(known, None) or claude_folders.project_of_folder(root) or next(used, None):
+        return project
     raise MemidxError(f"{root}: is Claude Code's memory of a project that cannot be found. Name it with --project DIR.")
 
 
-def _folder_with_slug(above: Path, slug: str) -> Path | None:
-    """A slug has a dash for every other character too, so it is matched against the folders that exist."""
-    with suppress(OSError):
-        for child in sorted(above.iterdir()):
-            own = "-" + re.sub(r"[^A-Za-z0-9]", "-", child.name)
-            if f"{slug}-".startswith(f"{own}-") and child.is_dir():
-                found = child if slug == own else _folder_with_slug(child, slug[len(own) :])
-                if found:
-                    return found
-    return None
+def setup_for(host: str, connection: Connection) -> Setup:
+    if host == OPENCLAW:
+        assert connection.root
+        return _openclaw(connection.root)
+    return connection.finish(_claude_code(connection) if host == CLAUDE_CODE else _codex(connection))
 
 
-def setup_for(host: str, root: Path, project: Path | None, language: str) -> Setup:
-    """A project of None means all of the user's projects."""
-    memidx = shlex.join([program("memidx"), "-w", str(root)])
-    skills = {
-        name: templates.template(language, file).replace("{memidx}", memidx).replace("{workspace}", str(root))
-        for name, file in _SKILLS.items()
-    }
-    if host == "openclaw":
-        return _openclaw(root)
-    server = {"command": program("memidx"), "args": ["-w", str(root), "mcp"]}
-    setup = (_claude_code if host == "claude-code" else _codex)(
-        root, project, skills, server if find_spec("mcp") else None
-    )
-    if not find_spec("mcp"):
-        setup.steps.append("For search tools too, install memory-indexer with its `mcp` extra and connect again.")
-    return setup
+def handlers_in(group: Any) -> list[Any]:
+    handlers = group.get("hooks") if isinstance(group, dict) else None
+    return handlers if isinstance(handlers, list) else []
 
 
-def _hooks(host: str, root: Path, tools: str) -> list[JsonValue]:
-    arguments = shlex.join([host, "-w", str(root)])
-    handler = {
-        "type": "command",
-        "command": f"{shlex.join(hook_command())} {arguments}",
-        "timeout": _HOST_TIME_OUT,
-    }
+def _hooks(host: str, connection: Connection, file: Path, tools: str) -> list[JsonValue]:
+    words = connection.commands_for(file).for_hook(host)
+    handler: dict[str, Any] = {"type": "command", "command": as_line(words), "timeout": _HOST_TIME_OUT}
+    if host == CLAUDE_CODE and command_lines.IS_WINDOWS:  # Its shell there may be any of three. This needs none.
+        handler.update(command=words[0], args=words[1:])
 
     def is_ours(group: Any) -> bool:
-        handlers = group.get("hooks") if isinstance(group, dict) else None
-        commands = (
-            [str(h.get("command")) for h in handlers if isinstance(h, dict)] if isinstance(handlers, list) else []
-        )
-        return bool(commands) and all(
-            line.endswith((f"-hook {arguments}", f"indexer.hook {arguments}")) for line in commands
-        )
+        handlers = handlers_in(group)
+        return bool(handlers) and all(connection.owns(hook_in(one, host)) for one in handlers)
 
     def shares(group: Any) -> bool:
-        handlers = group.get("hooks") if isinstance(group, dict) else None
-        return isinstance(handlers, list) and len(handlers) > 1 and handler in handlers
+        return len(handlers_in(group)) > 1 and handler in handlers_in(group)
 
-    groups = {event: {"hooks": [handler]} for event in ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")}
+    groups = {event: {"matcher": tools} if event == "PostToolUse" else {} for event in EVENTS}
     return [
-        JsonValue(
-            ("hooks", event), {"matcher": tools, **group} if event == "PostToolUse" else group, is_ours, serves=shares
-        )
+        JsonValue(("hooks", event), {**group, "hooks": [handler]}, is_ours, serves=shares)
         for event, group in groups.items()
     ]
 
 
-def _skill_files(folder: Path, skills: dict[str, str]) -> dict[Path, str]:
-    return {folder / "skills" / name / SKILL_FILE: text for name, text in skills.items()}
+def _skill_files(connection: Connection, folder: Path) -> dict[Path, Content]:
+    files: dict[Path, Content] = {}
+    for name, template in _SKILLS.items():
+        file = folder / "skills" / name / SKILL_FILE
+        memidx = connection.commands_for(file).for_the_agent()
+        files[file] = templates.template(connection.language, template).replace("{memidx}", memidx)
+    return files
 
 
-def _claude_code(root: Path, project: Path | None, skills: dict[str, str], server: dict[str, Any] | None) -> Setup:
+def _claude_code(connection: Connection) -> Setup:
+    project = connection.project
     # The local file, because absolute paths are of no use to the rest of a team.
-    settings = project / ".claude/settings.local.json" if project else claude_home() / "settings.json"
-    setup = Setup({settings: _hooks("claude-code", root, "Read|Bash"), **_skill_files(settings.parent, skills)})
-    if server and project:
-        setup.files[project / ".mcp.json"] = [
-            JsonValue(
-                ("mcpServers", "memidx"),
-                {"type": "stdio", **server},
-                lambda value: isinstance(value, dict) and value.get("args") == ["-w", str(root), "mcp"],
-                in_list=False,
-            )
-        ]
-        setup.steps.append("Claude Code will ask whether to use the memidx server in .mcp.json. Say yes for its tools.")
-    elif server:
-        command = shlex.join([server["command"], *server["args"]])
+    settings = project / _LOCAL_SETTINGS if project else Path(places.claude_home(), "settings.json")
+    hooks = _hooks(CLAUDE_CODE, connection, settings, "Read|Bash|PowerShell")
+    setup = Setup(settings, {settings: hooks, **_skill_files(connection, settings.parent)})
+    if find_spec("mcp") and connection.root and not project:
+        command = as_line([*Commands.of_this_install(connection.root).memidx, "-w", str(connection.root), "mcp"])
         setup.steps.append(f"For search tools too: claude mcp add --scope user memidx -- {command}")
+    elif find_spec("mcp"):
+        file = project / ".mcp.json" if project else claude_state_file()
+        server = {"type": "stdio", **connection.commands_for(file).for_server()}
+        place = ("mcpServers", "memidx")
+        setup.files[file] = [JsonValue(place, server, lambda value: connection.owns(server_in(value)), in_list=False)]
+        if project:
+            setup.steps.append(
+                "Claude Code will ask whether to use the memidx server in .mcp.json. Say yes for its tools."
+            )
     setup.steps.append(f"Start a new Claude Code session{f' in {project}' if project else ''}.")
     return setup
 
 
-def _codex(root: Path, project: Path | None, skills: dict[str, str], server: dict[str, Any] | None) -> Setup:
-    folder = project / ".codex" if project else Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-    skill_files = _skill_files((project or Path.home()) / ".agents", skills)
-    setup = Setup({folder / "hooks.json": _hooks("codex", root, "Bash"), **skill_files})
-    if server:
+def _codex(connection: Connection) -> Setup:
+    project = connection.project
+    folder = project / ".codex" if project else codex_home()
+    hooks = folder / "hooks.json"
+    setup = Setup(hooks, {hooks: _hooks(CODEX, connection, hooks, "Bash")})
+    setup.files.update(_skill_files(connection, (project or Path.home()) / ".agents"))
+    if find_spec("mcp"):
         # Not `required`: Codex would then refuse to start without it.
-        setup.files[folder / "config.toml"] = server_table(server)
+        server = connection.commands_for(folder / "config.toml").for_server()
+        setup.files[folder / "config.toml"] = server_table({**server, "env_vars": _SERVERS_VARIABLES})
     where = f" in {project} and trust that folder" if project else ""
     setup.steps.append(
         f"Start Codex{where}, then type /hooks and trust the four memidx hooks. Until then it skips them."
@@ -183,44 +218,27 @@ def _codex(root: Path, project: Path | None, skills: dict[str, str], server: dic
     return setup
 
 
-def openclaw_config() -> Path:
-    profile = os.environ.get("OPENCLAW_PROFILE", "default")
-    folder = os.environ.get("OPENCLAW_STATE_DIR") or f"~/.openclaw{'' if profile == 'default' else '-' + profile}"
-    return Path(os.environ.get("OPENCLAW_CONFIG_PATH") or f"{folder}/openclaw.json").expanduser()
-
-
-def openclaw_has_consent() -> bool:
-    place = ("plugins", "entries", "memidx", "hooks", "allowConversationAccess")
-    try:
-        return json_edit.value_at(openclaw_config().read_text("utf-8-sig"), place) is True
-    except (OSError, ValueError):
-        return False
-
-
 def _openclaw(root: Path) -> Setup:
     """No MCP server and no skill: OpenClaw would offer them in group chats too, from which it keeps private memory."""
-    plugin = state_folder(root) / "openclaw-plugin"
-    setup = Setup(
-        {
-            plugin / source.name: source.read_text("utf-8")
-            for source in sorted((templates.FOLDER / plugin.name).iterdir())
-        }
-    )
-    setup.files[plugin / "command.json"] = json.dumps([*hook_command(), "openclaw", "-w", str(root)])
-    setup.files[openclaw_config()] = [
+    plugin = state_folder(root) / places.OPENCLAW_PLUGIN
+    setup = Setup(openclaw_settings.config_file())
+    for source in sorted((templates.FOLDER / plugin.name).iterdir()):
+        setup.files[plugin / source.name] = source.read_text("utf-8")
+    setup.files[plugin / "command.json"] = json.dumps(Commands.of_this_install(root).for_hook(OPENCLAW))
+    record = whereabouts.record_of(str(root))
+    former = [old for old, _ in record.moves] if record else []
+    ours = [os.path.join(places.state_of(path), plugin.name) for path in (str(root), *former)]
+    setup.files[setup.hooks_file] = [
         JsonValue(
             ("plugins", "load", "paths"),
             str(plugin),
-            lambda path: path == str(plugin),
-            rules_out=lambda path: path != str(plugin) and str(path).endswith(plugin.name) and "memidx" in str(path),
+            lambda path: path in ours,
+            rules_out=lambda path: path not in ours and str(path).endswith(plugin.name) and "memidx" in str(path),
         ),
         JsonValue(("plugins", "allow"), "memidx", lambda name: name == "memidx", only_if_present=True),
         JsonValue(("plugins", "entries", "memidx", "enabled"), True, lambda value: value is True, in_list=False),
     ]
-    if not openclaw_has_consent():
-        setup.steps.append(
-            "Allow the plugin to see conversations; until then it does nothing:\n"
-            "    openclaw config set plugins.entries.memidx.hooks.allowConversationAccess true"
-        )
+    if not openclaw_settings.has_consent():
+        setup.steps.append(openclaw_settings.HOW_TO_CONSENT)
     setup.steps.append("Restart the gateway: openclaw gateway restart")
     return setup

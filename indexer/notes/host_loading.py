@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from indexer import checkouts, places
 from indexer.errors import MemidxError
-from indexer.notes.layout import INDEX_FILE
+from indexer.notes.front_matter import read_front_matter
 from indexer.reading import read_within
 from indexer.text.size import split_lines, utf16_units
 
@@ -45,13 +46,16 @@ class Cost:
     beyond_host: int  # The part of that which the host alone never loads.
 
 
-def _without_comment_lines(text: str) -> list[str]:
-    return [line for line in split_lines(text) if not re.fullmatch(r"\s*<!--.*-->\s*", line)]
+def _lines_for_claude(text: str) -> list[str]:
+    """The lines that Claude Code counts and loads: neither front matter nor comments."""
+    lines = split_lines(text)
+    header = read_front_matter(lines).length if text.startswith("---") else 0
+    return [line for line in lines[header:] if not re.fullmatch(r"\s*<!--.*-->\s*", line)]
 
 
 def _loaded_by_claude(text: str) -> str:
     kept, units = [], 0
-    for line in _without_comment_lines(text)[:_CLAUDE_LINES]:
+    for line in _lines_for_claude(text)[:_CLAUDE_LINES]:
         units += utf16_units(line)
         if units > _CLAUDE_UNITS:
             break
@@ -60,7 +64,7 @@ def _loaded_by_claude(text: str) -> str:
 
 
 def claude_loads_whole(text: str) -> bool:
-    return _loaded_by_claude(text) == "".join(_without_comment_lines(text))
+    return _loaded_by_claude(text) == "".join(_lines_for_claude(text))
 
 
 def openclaw_loads_whole(text: str) -> bool:
@@ -84,48 +88,34 @@ LOADING = {
 }
 
 
-def claude_home() -> Path:
-    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
-
-
-def project_of(folder: Path) -> Path:
-    """The top of the repository that a folder lies in, else the folder."""
-    return next((above for above in (folder, *folder.parents) if (above / ".git").exists()), folder)
-
-
-def auto_memory_folder(project: Path, default: Path) -> Path | None:
-    """Where Claude Code keeps a project's memory. None if that is switched off."""
+def claude_settings(project: Path, home: str = "") -> dict[str, object]:
+    """Claude Code's settings for a project: the user's, the project's and the local ones, each over the one before."""
     merged: dict[str, object] = {}
     for path in (
-        claude_home() / "settings.json",
+        Path(home or places.claude_home(), "settings.json"),
         project / ".claude/settings.json",
         project / ".claude/settings.local.json",
     ):
         with suppress(OSError, ValueError, TypeError, RecursionError, MemidxError):
             merged.update(json.loads(read_within(path)))
-    if merged.get("autoMemoryEnabled") is False or os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") == "1":
+    return merged
+
+
+def auto_memory_folder(project: Path, home: str = "", default: Path | None = None) -> Path | None:
+    """Where Claude Code keeps a project's memory. None if a setting switches that off."""
+    settings = claude_settings(project, home)
+    if settings.get("autoMemoryEnabled") is False:
         return None
-    moved = merged.get("autoMemoryDirectory")
-    return Path(os.path.realpath(project / os.path.expanduser(moved) if isinstance(moved, str) else default))
+    moved = settings.get("autoMemoryDirectory")
+    if isinstance(moved, str) and "\0" not in moved:
+        return Path(os.path.realpath(project / os.path.expanduser(moved)))
+    return Path(os.path.realpath(default or places.claude_memory_of(str(project), home)))
 
 
-def claude_loads_index(root: Path, cwd: str, transcript: str) -> bool:
-    """Whether Claude Code loads this workspace's MEMORY.md by itself, as its auto memory or through CLAUDE.md."""
-    if not os.path.isabs(cwd):
+def is_auto_memory(root: Path, folder: str, transcript: str = "", home: str = "") -> bool:
+    """Whether Claude Code, started in a folder, loads this workspace's MEMORY.md as its own memory."""
+    if not os.path.isabs(folder) or "\0" in folder + transcript:
         return False
-    project = project_of(Path(cwd))
-    slug = re.sub(r"[^A-Za-z0-9]", "-", str(project))
-    if transcript:
-        own_folder = Path(transcript).parent
-        defaults = {own_folder.parent / slug / "memory", own_folder / "memory"}
-    else:
-        defaults = {claude_home() / "projects" / slug / "memory"}
-    if any(auto_memory_folder(project, default) == root for default in defaults):
-        return True
-    for folder in {Path(cwd), project}:
-        with suppress(OSError, MemidxError):
-            instructions = read_within(folder / "CLAUDE.md").decode("utf-8", "replace")
-            imports = re.findall(r"(?<!\S)@(\S*MEMORY\.md)\b", instructions)
-            if any((folder / os.path.expanduser(name)).resolve() == (root / INDEX_FILE).resolve() for name in imports):
-                return True
-    return False
+    project = Path(checkouts.project_of(os.path.realpath(folder)))
+    defaults = [None, Path(transcript).parent / "memory"] if transcript else [None]
+    return any(auto_memory_folder(project, home, default) == root for default in defaults)

@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from indexer import places
+from indexer import resolving
 from indexer.config import settings as config
 from indexer.config.folders import config_file, state_folder
 from indexer.config.settings import Settings
@@ -184,15 +184,16 @@ def beginning_of(root: Path, name: str, size: int) -> str:
 
 
 def find_root(start: Path) -> Path:
-    """The nearest folder upward that is a workspace."""
-    if found := places.nearest_workspace(str(start)):
+    """The memory of the project that a folder lies in."""
+    if found := resolving.any_memory(str(start)):
         return Path(found)
     raise MemidxError(f"{start}: no {INDEX_FILE} here or above. Run `memidx init`, or name a workspace with -w.")
 
 
-def enclosing_workspace(start: Path) -> Path:
-    """The workspace whose notes folder this is, so that `init` there makes no second one inside it. Else `start`."""
+def folder_to_adopt(start: Path) -> Path:
+    """What `init` adopts when it is run in a folder. It makes no second memory in a project or its notes folder."""
     for folder in start.parents:
-        if (folder / config.FILE_NAME).exists() and start.is_relative_to(folder / "memory"):
-            return start if (start / INDEX_FILE).exists() else folder
-    return start
+        is_its_notes_folder = (folder / config.FILE_NAME).exists() and start.is_relative_to(folder / "memory")
+        if is_its_notes_folder and not (start / INDEX_FILE).exists():
+            return Path(resolving.memory_to_adopt(str(folder)))
+    return Path(resolving.memory_to_adopt(str(start)))

@@ -13,6 +13,7 @@ from indexer.recall.results import Pointer, RecalledBlock
 from indexer.recall.weights import WEIGHTS, Bars
 from indexer.search.hits import Hit
 from indexer.text import frames
+from indexer.text.secrets import MASK
 from indexer.text.size import estimate_tokens, width
 
 PASSAGE, POINTER, HELD = "passage", "pointer", "held"
@@ -36,6 +37,8 @@ class Delivery(NamedTuple):
     fits: Callable[[str], bool] = lambda text: True
     host: str = ""
     folder: str = ""  # The workspace, if the model works somewhere else.
+    loaded: Callable[[], str] = str  # Text that the model has by other ways, such as the files that its host loads.
+    is_personal: bool = False  # The workspace is the personal one, and the turn is some project's.
 
 
 class Choice(NamedTuple):
@@ -99,6 +102,8 @@ class _Packer:
         hit = replace(hit, text=frames.printable(hit.text if row.record else prose(hit.text)))
         if not hit.text.strip():
             return "holds nothing to show"
+        if is_among(hit.text, self.delivery.loaded()):
+            return self._held(candidate, hit)
         if as_passage:
             self.passages_left -= 1
             why_not = self._offer_passage(candidate, hit)
@@ -170,9 +175,24 @@ class _Packer:
 
     def _text(self, quotes: list[str], pointers: list[Pointer]) -> str:
         lines = [*quotes, frames.POINTERS_FOLLOW, *map(_line, pointers)] if pointers else list(quotes)
-        if self.delivery.folder and _FOLDER_KEY not in self.delivery.known:
-            lines.append(frames.folder_line(self.delivery.folder))
+        folder = "" if _FOLDER_KEY in self.delivery.known else self.delivery.folder
+        if self.delivery.is_personal:
+            lines.insert(0, frames.personal_line(folder))
+        elif folder:
+            lines.append(frames.folder_line(folder))
         return frames.frame(lines)
+
+
+def is_among(passage: str, loaded: str) -> bool:
+    """Whether some text has a passage word for word, apart from its secrets. So a copy of a loaded file counts too."""
+    if not loaded:
+        return False
+    position = 0
+    for part in filter(None, map(str.strip, passage.replace(MASK, "\n").split("\n"))):
+        position = loaded.find(part, position)
+        if position < 0:
+            return False
+    return True
 
 
 def _key(hit: Hit) -> str:

@@ -2,13 +2,16 @@
 
 The file only grows until the host compacts its history, and each line is one of:
 
-    KEY…       these reached the model as the conversation began
+    KEY…       these reached the model as the conversation began. The key `began:TIME` says when
     ?          a prompt came. If the turn before it has not ended, the host may have dropped all that it was given
     + KEY…     the turn was given these, or the agent read them itself
     .          the turn ended
 """
 
+import time
 from collections.abc import Collection
+from contextlib import suppress
+from math import inf
 from pathlib import Path
 
 from indexer.config.folders import make_private
@@ -19,6 +22,8 @@ from indexer.storage.own_files import open_with_mode
 
 # A rewind takes turns out of the history, and no host reports one. So what a turn was given counts only this long.
 _TURNS_HELD = 20
+_BEGAN = "began:"
+_SLACK = 3  # Seconds.
 
 
 class Sent:
@@ -45,8 +50,15 @@ class Sent:
         ages = {key: len(recent) - place for place, keys in enumerate(recent, 1) for key in keys}
         return ages | dict.fromkeys(from_the_start, 0)
 
+    def began_at(self) -> float:
+        """When the host last read its own files, as far as is known. Until then it does not see an edit."""
+        times = [key.removeprefix(_BEGAN) for key in self.held() if key.startswith(_BEGAN)]
+        return max((int(one) / 1e9 + 1e-6 for one in times if one.isdecimal()), default=inf)
+
     def add_opening(self, keys: Collection[str]) -> None:
+        # By the file system's clock, which can be a moment behind, as it is compared with the times of files.
         self._append(*keys)
+        self._append(f"{_BEGAN}{self._path.stat().st_mtime_ns}")
 
     def begin_turn(self) -> None:
         self._append("?")
@@ -56,6 +68,14 @@ class Sent:
 
     def end_turn(self) -> None:
         self._append(".")
+
+    def continue_from_fork(self, seconds_since_reply: float) -> None:
+        """Start with what the forked session had. Only the time of its last reply tells which one that was."""
+        replied_at = time.time() - seconds_since_reply
+        with suppress(OSError):
+            sessions = [path for path in self._path.parent.iterdir() if abs(path.stat().st_mtime - replied_at) < _SLACK]
+            if len(sessions) == 1 and not self._path.exists():
+                self._append(sessions[0].read_text("ascii", "replace").rstrip())
 
     def forget(self) -> None:
         self._path.unlink(missing_ok=True)

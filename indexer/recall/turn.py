@@ -170,7 +170,8 @@ class Conversation:
         packed = plan.packed
         return {
             "event": "message",
-            "text": plan.message.text[-_LOGGED_CHARACTERS:],
+            # A review draws on the messages, and what was said in one project must not become part of all.
+            "text": "" if plan.delivery.is_personal else plan.message.text[-_LOGGED_CHARACTERS:],
             "hits": plan.hits,
             "injected": [[block.id, block.topic] for block in packed.blocks],
             "tokens": estimate_tokens(packed.text),

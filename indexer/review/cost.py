@@ -5,14 +5,18 @@ been given all that the session recalled; any other holds only what that one tur
 """
 
 from collections.abc import Iterable
+from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from indexer.notes.host_loading import CLAUDE_CODE, HERMES, HOOKED_HOSTS, LOADING, OPENCLAW, Cost, claude_loads_index
+from indexer.notes.claude_folders import is_claude_folder
+from indexer.notes.host_loading import CLAUDE_CODE, HERMES, HOOKED_HOSTS, LOADING, OPENCLAW, Cost, is_auto_memory
+from indexer.notes.instruction_files import claude_imports_index
 from indexer.notes.layout import INDEX_FILE, Layout
 from indexer.notes.model import Note, may_recall
 from indexer.notes.parse import parse_note
 from indexer.notes.scan import scan
+from indexer.places import CONNECTIONS, SETUP, state_home
 from indexer.recall.store import TurnStore
 from indexer.review.turn_log import NEW_CONVERSATION_AFTER, LoggedEvent, days_between, logged_events
 from indexer.storage.own_files import load_record
@@ -40,7 +44,10 @@ def session_cost(files: WorkspaceFiles, store: TurnStore, unindexed: str, plan: 
     layout = files.layout
     prompts = [event for event in logged_events(store) if event["event"] in ("message", "skipped")]
     prompts.sort(key=lambda event: event["ts"])
-    connections: dict[str, Any] = load_record(store.folder / "hosts" / "connected.json", dict, store.warn)
+    connections: dict[str, Any] = load_record(store.folder / CONNECTIONS / "connected.json", dict, store.warn)
+    by_setup = load_record(Path(state_home(), SETUP, "connected.json"), dict, store.warn)
+    if not (connections or _is_openclaws(layout)):
+        connections = by_setup
     host, known_from = _host(layout, connections, prompts)
     loading = LOADING[host]
     host_loads = bool(loading.loaded("text"))  # A host with no memory file loads nothing of any text.
@@ -93,16 +100,21 @@ def _host(layout: Layout, connections: dict[str, Any], prompts: list[LoggedEvent
         return max(connected, key=lambda host: connections[host].get("since", 0)), CONNECTED
     if layout.kind == "hermes":
         return HERMES, LAYOUT
-    if ".openclaw" in layout.root.parts or any((layout.root / name).exists() for name in _OPENCLAW_FILES):
+    if _is_openclaws(layout):
         return OPENCLAW, LAYOUT
     return CLAUDE_CODE, LAYOUT if layout.kind == "flat" else ASSUMED
+
+
+def _is_openclaws(layout: Layout) -> bool:
+    return ".openclaw" in layout.root.parts or any((layout.root / name).exists() for name in _OPENCLAW_FILES)
 
 
 def _claude_finds_index(layout: Layout, projects: list[str | None]) -> bool:
     """Whether Claude Code loads this MEMORY.md: only from its own memory folder, or where a CLAUDE.md imports it."""
     root = layout.root
-    is_own_folder = root.name == "memory" and root.parent.parent.name == "projects"
-    return is_own_folder or any(claude_loads_index(root, project or str(root), "") for project in projects)
+    is_own_folder = is_claude_folder(root)
+    folders = [project or str(root) for project in projects]
+    return is_own_folder or any(is_auto_memory(root, one) or claude_imports_index(root, one) for one in folders)
 
 
 def _notes(files: WorkspaceFiles, plan: Plan | None) -> dict[str, Note]:

@@ -171,6 +171,16 @@ class Git:
             raise MemidxError(f"The changes are made, but git would not commit {', '.join(paths)}. It said:\n{said}")
         return self._text("rev-parse", "--short", "HEAD")
 
+    def is_unignored(self, path: str) -> bool:
+        """Whether a rule with an exclamation mark has git show this path, whatever the clone's own list says."""
+        fields = self._fields("check-ignore", "--verbose", "--stdin", "-z", stdin=os.fsencode(f"./{path}\0"))
+        return len(fields) > 2 and fields[2].startswith("!")
+
+    def own_ignore_list(self) -> tuple[Path, str] | None:
+        """The file of ignore rules that is this clone's alone, and the root's path as its rules would start."""
+        lines = os.fsdecode(self._run("rev-parse", "--git-path", "info/exclude", "--show-prefix") or b"").split("\n")
+        return (Path(os.path.normpath(self.root / lines[0])), f"/{lines[1]}") if len(lines) == 3 else None
+
     def is_tracked(self, path: str) -> bool:
         return bool(self._run("ls-files", "--", path))
 

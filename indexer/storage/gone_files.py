@@ -10,8 +10,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from indexer.errors import MemidxError
-from indexer.storage import own_files
+from indexer import whereabouts
 from indexer.storage.git import Git, OutOfTime
 
 _IN_ANY_PROJECT = ("config", "settings", "index", "main", "package", "readme", "data", "test", "file", "example")
@@ -89,17 +88,14 @@ _history = lru_cache(maxsize=4)(_History)  # A watcher keeps it until the next c
 class ProjectFiles:
     """The repositories that a workspace's notes speak of: its own, and those of connected projects."""
 
-    def __init__(self, root: Path, state_folder: Path, effort: Effort) -> None:
-        self._root, self._state_folder, self._effort = root, state_folder, effort
+    def __init__(self, root: Path, effort: Effort) -> None:
+        self._root, self._effort = root, effort
         self._fates: dict[tuple[str, Path], Gone | None] = {}
 
     @cached_property
     def _folders(self) -> list[Path]:
-        folders = [self._root]
-        with suppress(OSError, MemidxError):
-            hosts = own_files.load_record(self._state_folder / "hosts" / "connected.json", dict, lambda _: None)
-            folders += [Path(project) for host in hosts.values() for project in host.get("projects", ()) if project]
-        return list(dict.fromkeys(folders))
+        record = whereabouts.record_of(str(self._root))
+        return list(dict.fromkeys([self._root, *map(Path, record.projects if record else ())]))
 
     @cached_property
     def _deadline(self) -> float:

@@ -13,6 +13,7 @@ from indexer.config.folders import make_private
 from indexer.errors import BusyError, MemidxError
 from indexer.storage import own_files
 
+SLIM = "init --slim"  # The command of a step that only moves text out of the files that hosts load.
 _OPERATIONS_KEPT = 50
 _MOVES_KEPT = 200
 _SNAPSHOTS_KEPT = 40
@@ -104,6 +105,10 @@ class History:
         if not (self._copies / name).exists():
             own_files.replace(make_private(self._copies) / name, zlib.compress(data, 3), durable=True)
         return name
+
+    def discard(self, data: bytes) -> None:
+        """Delete the saved copy of these bytes, which nothing may name."""
+        (self._copies / own_files.digest(data)).unlink(missing_ok=True)
 
     def fetch(self, name: str | None) -> bytes | None:
         if name is None:
@@ -247,7 +252,7 @@ class History:
     def _drop_old_operations(self) -> None:
         operations = self.journal.operations
         # `eject` reverses these, so they are kept for longer.
-        lasting = [step for step in operations if (step.moved or step.command == "init") and not step.undone]
+        lasting = [step for step in operations if (step.moved or step.command in ("init", SLIM)) and not step.undone]
         kept = {step.id for step in operations[-_OPERATIONS_KEPT:] + lasting[:1] + lasting[-_MOVES_KEPT:]}
         operations[:] = [step for step in operations if step.id in kept]
 

@@ -1,28 +1,35 @@
 """`init`: takes a folder as it is and makes it a workspace."""
 
+import json
 import os
+import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from indexer.adoption import adoption_of, record_adoption
 from indexer.config import settings
 from indexer.config.templates import template
 from indexer.errors import MemidxError
 from indexer.notes.host_loading import Cost
+from indexer.notes.instruction_files import LOCAL_FILE, is_instruction_file
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, Layout, misnamed_files
 from indexer.notes.scan import is_excluded, scan
 from indexer.places import BY_INIT
+from indexer.storage.history import SLIM
 from indexer.storage.own_files import common_mode
 from indexer.storage.writer import ChangedMeanwhile
-from indexer.sync import git_files, losses
+from indexer.sync import git_files, losses, slimming
 from indexer.sync.move_plan import Move
 from indexer.sync.plan import Plan, open_page, plan_sync
 from indexer.sync.run import sync
+from indexer.sync.slimming import InstructionFile, Slimming
 from indexer.text.encoding import decode
 from indexer.text.size import line_end
 from indexer.workspace_files import WorkspaceFiles
 
 _LEFT_OUT_NAMED = 20
+_IS_PLAIN = re.compile(r"[\w./ -]+")  # Such a path is a pattern for itself.
 
 
 @dataclass
@@ -43,10 +50,36 @@ class InitReport:
     warnings: list[str] = field(default_factory=list)
     cost: Cost | None = None
     result: str | None = None  # In a dry run, MEMORY.md as it would be, with secrets masked.
+    instructions: list[InstructionFile] = field(default_factory=list)  # What hosts load by themselves.
+    slimmed_lines: int = 0  # Those with words that have moved out of such files.
+    slimmed_lines_kept: int = 0
+    slimmed_lines_searchable: int | None = None
 
 
-def adopt(files: WorkspaceFiles, dry_run: bool, track_state: bool, summary: list[str]) -> tuple[InitReport, Plan, str]:
-    """Make a folder a workspace. Returns the report, the plan followed, and the old MEMORY.md's hand-written text."""
+class Adoption(NamedTuple):
+    report: InitReport
+    plan: Plan  # The one that was followed.
+    old_text: str  # What was written by hand in the old MEMORY.md.
+    slimmed: list[Slimming]
+
+
+def with_instruction_files(layout: Layout) -> Layout:
+    """The layout, with CLAUDE.md and its like as notes, if the folder has no settings yet and no other notes."""
+    if not layout.root.is_dir() or (layout.root / settings.FILE_NAME).exists() or scan(layout).files:
+        return layout
+    include = tuple(path for path in slimming.files_in(layout.root) if path != LOCAL_FILE and _IS_PLAIN.fullmatch(path))
+    return replace(layout, settings=replace(layout.settings, include=include))
+
+
+def first_settings(language: str, layout: Layout) -> str:
+    """The memidx.toml that `init` writes."""
+    text = template(language, settings.FILE_NAME).format(layout=layout.kind)
+    include = [path for path in layout.settings.include if is_instruction_file(path)]
+    return text.replace("# include = []", f"include = {json.dumps(include, ensure_ascii=False)}") if include else text
+
+
+def adopt(files: WorkspaceFiles, dry_run: bool, track_state: bool, slim: bool, summary: list[str]) -> Adoption:
+    """Make a folder a workspace. With `slim`, reference sections move out of the files that hosts load."""
     layout, journal = files.layout, files.history.journal
     if faults := misnamed_files(layout):  # Or each would get an empty twin.
         raise MemidxError(" ".join(faults))
@@ -55,9 +88,11 @@ def adopt(files: WorkspaceFiles, dry_run: bool, track_state: bool, summary: list
     setup = _setup(files, track_state)
     changed = [path for path, (before, after) in setup.items() if before != after]
     plan = plan_sync(files, "allowed", summary)  # Before any write, so that a refusal leaves nothing behind.
-    warnings = plan.warnings
+    warnings, obstacles = plan.warnings, list[str]()
+    slimmed = slimming.plan_all(files, obstacles) if slim else []
     if dry_run:
-        if plan.moves:
+        changed += [one.file.path for one in slimmed]
+        if plan.moves or slimmed:
             changed.append(layout.content_file)
         if plan.index_after != plan.index_before:
             changed.append(INDEX_FILE)
@@ -69,7 +104,8 @@ def adopt(files: WorkspaceFiles, dry_run: bool, track_state: bool, summary: list
         if plan.index_after != plan.index_before:
             files.writer.require_writable(INDEX_FILE)
         losses.take_snapshots(files)
-        with files.history.operation("init" if changed or files.history.interrupted("init") else "sync"):
+        command = SLIM if slimmed else "sync"
+        with files.history.operation("init" if changed or files.history.interrupted("init") else command):
             for path, (before, after) in setup.items():
                 if path == layout.content_file:
                     with suppress(ChangedMeanwhile):  # Another program has just made it, which does as well.
@@ -77,11 +113,14 @@ def adopt(files: WorkspaceFiles, dry_run: bool, track_state: bool, summary: list
                 else:
                     files.writer.write(path, before, after)
             record_adoption(layout.root, BY_INIT)
+            slimmed = [done for one in slimmed if (done := slimming.slim(files, one.file.path))]
+            changed += [path for one in slimmed for path in (one.file.path, layout.content_file)]
             report, plan = sync(files, "allowed", summary)
         changed, warnings = changed + report.changed, report.warnings
     changed = list(dict.fromkeys(changed))
-    done = InitReport(str(layout.root), layout.kind, dry_run, changed, plan.moves, _left_out(layout), warnings=warnings)
-    return done, plan, by_hand
+    adopted = InitReport(str(layout.root), layout.kind, dry_run, changed, plan.moves, _left_out(layout))
+    adopted.warnings = warnings + obstacles
+    return Adoption(adopted, plan, by_hand, slimmed)
 
 
 def _setup(files: WorkspaceFiles, track_state: bool) -> dict[str, tuple[bytes | None, bytes | None]]:
@@ -89,7 +128,7 @@ def _setup(files: WorkspaceFiles, track_state: bool) -> dict[str, tuple[bytes | 
     layout, read = files.layout, files.writer.read
     before = read(settings.FILE_NAME)
     if before is None:
-        after = template(layout.settings.language, settings.FILE_NAME).format(layout=layout.kind).encode()
+        after = first_settings(layout.settings.language, layout).encode()
     elif layout.settings.layout or (decoded := decode(before)).doubt:
         after = before
     else:
@@ -116,6 +155,6 @@ def _left_out(layout: Layout) -> list[str]:
         except OSError:
             continue
         notes = [path for path in paths if path.lower().endswith(NOTE_SUFFIXES)]
-        if any(path not in known and not is_excluded(layout, path) for path in notes):
+        if any(path not in known and not (is_excluded(layout, path) or is_instruction_file(path)) for path in notes):
             left.append(f"{entry.name}/" if entry.is_dir() else entry.name)
     return left[:_LEFT_OUT_NAMED]

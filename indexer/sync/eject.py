@@ -6,12 +6,14 @@ from indexer.adoption import record_adoption
 from indexer.config import settings
 from indexer.config.templates import LANGUAGES, phrases, template
 from indexer.errors import MemidxError
+from indexer.notes.instruction_files import is_instruction_file
 from indexer.notes.layout import CONTENT_NAME, INDEX_FILE, LOCAL_CUES
 from indexer.notes.parse import retired_headings
 from indexer.places import LEFT
-from indexer.storage.history import Operation
+from indexer.storage.history import SLIM, Operation
 from indexer.storage.writer import redone_if_changed
 from indexer.sync import git_files, losses
+from indexer.sync.adopt import first_settings
 from indexer.sync.moving import move_into
 from indexer.sync.overflow import Overflow, Piece
 from indexer.sync.plan import open_page
@@ -40,26 +42,31 @@ def _eject(files: WorkspaceFiles) -> EjectReport:
     planned = PlannedFiles(files)
     returned: list[str] = []
     edited: list[Operation] = []
+    warnings: list[str] = []
     for operation in reversed(journal.operations):
         if operation.undone:
             continue
         if operation.command == "eject" and operation.finished:
             break
-        if operation.moved or operation.command == "init":
+        if operation.moved or operation.command in ("init", SLIM):
+            slimmed = {change.path for change in operation.changes if is_instruction_file(change.path)}
             try:
-                planned.reverse([change for change in operation.changes if change.path in files.memory_files])
+                planned.reverse([one for one in operation.changes if one.path in (*files.memory_files, *slimmed)])
                 returned += operation.moved
             except EditedSince:
-                edited.append(operation)
+                if operation.moved or not slimmed:
+                    edited.append(operation)
+                warnings += [
+                    f"{path}: its moved sections were not put back, as text has been edited since." for path in slimmed
+                ]
     if layout.kind != "hermes":
         _remove_regions(files, planned)
         for operation in edited:
             returned += _return_edited(files, planned, operation)
         returned += _return_retired(files, planned)
-    warnings = []
     for path in git_files.NAMES:
         planned[path] = git_files.without_our_lines(planned[path])
-    untouched = {template(language, settings.FILE_NAME).format(layout=layout.kind) for language in LANGUAGES}
+    untouched = {first_settings(language, layout) for language in LANGUAGES}
     if decode(planned[settings.FILE_NAME] or b"").text.replace("\r\n", "\n") in untouched:
         planned[settings.FILE_NAME] = None
     elif planned[settings.FILE_NAME] is not None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from indexer.config.decisions import GROUP, MERGE, Decision, decided
 from indexer.notes import links
+from indexer.notes.instruction_files import is_instruction_file
 from indexer.notes.layout import INDEX_FILE, Layout, is_content_file
 from indexer.notes.lineage import Lineage
 from indexer.notes.model import CONTENT_KINDS, POINTER, WRITTEN, Block, Note, unshared_blocks
@@ -42,12 +43,15 @@ class Topic:
 
 
 def listed_topics(layout: Layout, notes: dict[str, Note]) -> list[Topic]:
-    """The topics that no hand-written line points to, in the order of the index."""
+    """The topics that no hand-written line points to, in the order of the index.
+
+    Those of a file that the host loads itself need no line.
+    """
     topics: dict[str, Topic] = {}
     in_file: dict[str, set[tuple[str, str]]] = defaultdict(set)
     unshared = unshared_blocks(notes.values())
     for note in _in_index_order(layout, notes.values()):
-        if note.path == INDEX_FILE or mask(note.path) != note.path:
+        if note.path == INDEX_FILE or is_instruction_file(note.path) or mask(note.path) != note.path:
             continue
         for block in note.blocks:
             if block.kind not in CONTENT_KINDS or (note.path, block.start_line) in unshared:

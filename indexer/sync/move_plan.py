@@ -61,7 +61,7 @@ def plan_move(
             plan.content_before = files.writer.read(path)
         stored = plan.content_before if plan.content_after is None else plan.content_after
         content = decode(template(layout.settings.language, "MEMORY_FULL.md").encode() if stored is None else stored)
-        if obstacle := _obstacle(files, source, content, ignored):
+        if obstacle := obstacle_to_move(files, INDEX_FILE, source, content, ignored):
             plan.warnings.append(f"{INDEX_FILE}: has too much hand-written text, but none can move: {obstacle}")
             break
         generic = not source.title or re.search(r"memory|記憶|记忆", source.title, re.IGNORECASE)
@@ -99,8 +99,10 @@ def _moves(left: list[tuple[Overflow, Piece, str]]) -> list[Move]:
     ]
 
 
-def _obstacle(files: WorkspaceFiles, source: Overflow, content: Decoded, ignored: set[str]) -> str:
-    """Why a move could lose, hide or expose text. Empty if it is safe."""
+def obstacle_to_move(
+    files: WorkspaceFiles, source_path: str, source: Overflow, content: Decoded, ignored: set[str]
+) -> str:
+    """Why a move into the content file could lose, hide or expose text. Empty if it is safe."""
     path = files.layout.content_file
     if content.doubt:
         return f"{path} {content.doubt}. Save it as UTF-8."
@@ -108,10 +110,10 @@ def _obstacle(files: WorkspaceFiles, source: Overflow, content: Decoded, ignored
         return "it holds a git conflict. Resolve it."
     if is_excluded(files.layout, path) or read_front_matter(split_lines(content.text)).private:
         return f"{path} is excluded or private, so the text would not be found there. Include it."
-    if is_excluded(files.layout, INDEX_FILE) or read_front_matter(source.lines).private:
+    if is_excluded(files.layout, source_path) or read_front_matter(source.lines).private:
         return "it is excluded or private, and the text would be searchable elsewhere. Shorten it by hand."
-    if INDEX_FILE in ignored and path not in ignored:
+    if source_path in ignored and path not in ignored:
         return f"git ignores it but not {path}, so the text could be published. Ignore both or neither."
-    if path in ignored and INDEX_FILE not in ignored:
+    if path in ignored and source_path not in ignored:
         return f"git ignores {path} but not it, so the text would leave the repository. Ignore both or neither."
     return ""

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from indexer.text.size import well_formed
 
-_PRINTING_COMMANDS = ("cat", "bat", "less", "more", "nl", "head", "tail", "sed")
+_PRINTING_COMMANDS = ("cat", "bat", "less", "more", "nl", "head", "tail", "sed", "get-content", "gc", "type")
 
 
 class Read(NamedTuple):
@@ -40,7 +40,9 @@ def _named_files(tool: str, arguments: dict[str, Any], cwd: str) -> Iterator[Rea
         last = first + count - 1 if count else None
         yield Read(os.path.join(cwd, text_in(arguments, "file_path", "path")), first, last)
     elif tool.lower() in ("bash", "exec", "exec_command"):
-        yield from _shell_reads(text_in(arguments, "command", "cmd")[:4000], cwd)
+        yield from _shell_reads(text_in(arguments, "command", "cmd")[:4000], cwd, os.name == "nt")
+    elif tool.lower() == "powershell":
+        yield from _shell_reads(text_in(arguments, "command")[:4000], cwd, True)
 
 
 def _number_in(record: dict[str, Any], *names: str) -> int:
@@ -48,8 +50,10 @@ def _number_in(record: dict[str, Any], *names: str) -> int:
     return next((record[name] for name in names if type(record.get(name)) is int), 0)
 
 
-def _shell_reads(command: str, cwd: str) -> Iterator[Read]:
+def _shell_reads(command: str, cwd: str, has_windows_paths: bool) -> Iterator[Read]:
     """The Markdown files that a command line prints. The command is only parsed, never run."""
+    if has_windows_paths:
+        command = command.replace("\\", "/")
     for part in re.split(r"&&|\|\||[;|\n]", command.partition("<<")[0]):
         try:
             program, *words = shlex.split(part) or [""]
@@ -57,7 +61,8 @@ def _shell_reads(command: str, cwd: str) -> Iterator[Read]:
             continue
         if "\0" in part:
             continue
-        if program == "cd" and words:
+        program = program.lower()
+        if program in ("cd", "set-location") and words:
             cwd = os.path.join(cwd, os.path.expanduser(words[0]))
         if os.path.basename(program) not in _PRINTING_COMMANDS or ">" in part.replace("2>", "") or " -i" in part:
             continue
@@ -71,6 +76,8 @@ def _printed_lines(program: str, command: str) -> tuple[int, int | None]:
     """The first and last line that a command prints. None is the end of the file."""
     if sed_range := re.search(r"\b(\d{1,9}),(\d{1,9})p\b", command):
         return int(sed_range[1]), int(sed_range[2])
+    if first_lines := re.search(r"-(?:TotalCount|Head|First) (\d{1,9})\b", command, re.IGNORECASE):
+        return 1, int(first_lines[1])
     if program == "head":
         count = re.search(r"-n? ?(\d{1,9})\b", command)
         return 1, int(count[1]) if count else 10

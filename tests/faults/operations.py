@@ -147,6 +147,12 @@ def cues_add(root):
     return lambda: Workspace(root).add_cues(lines)
 
 
+def slim(root):
+    adopted(root)
+    write(root, {"CLAUDE.md": "# Shop\n\nAlways be brief.\n\n" + sections(1, lines=12)})
+    return lambda: Workspace.init(root, slim=True)
+
+
 def connect(root):
     adopted(root)
     write(root, {".claude/settings.local.json": '{\n  "model": "mine"\n}\n'})
@@ -154,4 +160,4 @@ def connect(root):
 
 
 ALL = [init, move, sync, add, correct, import_, review_apply, mute, timeline_merge, undo_init, undo_add, eject]
-ALL += [forget, restore, verify, pin, cues_add, connect]
+ALL += [forget, restore, verify, pin, cues_add, slim, connect]

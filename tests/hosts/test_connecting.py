@@ -2,10 +2,26 @@ import json
 import os
 import re
 import shlex
+import sys
 import tomllib
 
 import pytest
-from helpers import FIVE_TOPICS, FULL, append, edit, hook, memidx, memidx_process, payload, read, tree, write
+from helpers import (
+    FIVE_TOPICS,
+    FULL,
+    append,
+    commit,
+    edit,
+    git,
+    hook,
+    memidx,
+    memidx_process,
+    payload,
+    read,
+    tree,
+    write,
+)
+from helpers.projects import event, run_hooks
 
 from indexer import MemidxError, Workspace
 from indexer.hosts.connecting import connect, disconnect
@@ -127,3 +143,61 @@ def test_eject_says_that_a_host_is_still_connected(ws, root):
     assert "memidx disconnect codex" in memidx(root, "eject").stderr
     memidx(root, "disconnect", "codex")
     assert not (root / ".codex").exists()
+
+
+@pytest.mark.parametrize("theirs", ["none", "tracked", "untracked", "unignored"])
+def test_no_path_of_this_machine_gets_into_git(tmp_path, theirs):
+    top = tmp_path / "shop [1]"
+    root = top / "app [2]"
+    write(root, {FULL: FIVE_TOPICS})
+    Workspace.init(root)
+    commit(top)
+    if theirs in ("tracked", "untracked"):
+        write(
+            root, {".mcp.json": '{"mcpServers": {}}', ".codex/config.toml": 'model = "x"\n', ".codex/hooks.json": "{}"}
+        )
+    if theirs == "unignored":
+        append(root, ".gitignore", "!.mcp.json\n!SKILL.md\n")
+    if theirs == "tracked":
+        commit(top)
+    before = tree(root), read(top, ".git/info/exclude")
+    for host in ("claude-code", "codex"):
+        connect(root, host, None, False, False)
+        assert connect(root, host, None, False, False).changed == []
+    git(top, "add", "-A")
+    assert git(top, "grep", "--cached", "-e", str(tmp_path), "-e", sys.prefix, check=False) == ""
+    assert (".mcp.json" in git(top, "ls-files")) == (theirs != "none")
+    assert "[Backups]" in run_hooks(event(root, "SessionStart"), root / ".codex/hooks.json")
+    for host in ("claude-code", "codex"):
+        disconnect(root, host, False)
+    assert (tree(root), read(top, ".git/info/exclude")) == before
+
+
+def test_two_workspaces_can_serve_one_project(ws, root, tmp_path):
+    second = Workspace.init(tmp_path / "second").path
+    for workspace in (root, second):
+        connect(workspace, "claude-code", str(root), False, False)
+    assert len(json.loads(read(root, ".claude/settings.local.json"))["hooks"]["Stop"]) == 2
+    assert connect(root, "claude-code", None, False, False).changed == []
+
+
+def test_on_windows_no_command_needs_a_unix_shell(tmp_path, monkeypatch):
+    root = Workspace.init(tmp_path / "my notes").path
+    monkeypatch.setattr("indexer.hosts.command_lines.IS_WINDOWS", True)
+    for host in ("claude-code", "codex"):
+        connect(root, host, None, False, False)
+        assert connect(root, host, None, False, False).changed == []
+    claudes, codexs = (
+        json.loads(read(root, name))["hooks"]["Stop"][0]["hooks"][0]
+        for name in (".claude/settings.local.json", ".codex/hooks.json")
+    )
+    assert [claudes["command"], *claudes["args"]] == [
+        sys.executable,
+        "-P",
+        "-m",
+        "indexer.hook",
+        "claude-code",
+        "-w",
+        str(root),
+    ]
+    assert codexs["command"].endswith(f'codex -w "{root}"')

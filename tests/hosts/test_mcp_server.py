@@ -2,7 +2,8 @@ import asyncio
 import os
 import sys
 
-from helpers import hook, payload, state
+from helpers import FULL, git, hook, payload, read, state
+from helpers.projects import personal, project
 
 
 def test_an_mcp_client_drives_the_server(ws, root):
@@ -47,5 +48,30 @@ def test_an_mcp_client_drives_the_server(ws, root):
             assert proposed["proposed"] == pair["first"] and "outdated" in [p.action for p in ws.review().proposals]
             refused = await client.call_tool("add", {"content": "The door code is 48213"})
             assert refused.is_error and "48213" not in refused.content[0].text
+
+    asyncio.run(drive())
+
+
+def test_the_server_of_setup_has_the_folders_memory_and_the_personal_one(tmp_path):
+    from mcp import Client, StdioServerParameters
+
+    def started_in(folder):
+        arguments = ["-m", "indexer", "mcp", "--any-project"]
+        return Client(StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ), cwd=folder))
+
+    async def drive():
+        git(tmp_path, "clone", project(tmp_path / "shop"), "clone")
+        async with started_in(tmp_path / "clone") as client:
+            assert (await client.list_tools()).tools == []
+        mine = personal()
+        async with started_in(tmp_path / "clone") as client:
+            refused = await client.call_tool("add", {"content": "This project uses Bun"})
+            assert refused.is_error and "memidx init" in refused.content[0].text
+        async with started_in(tmp_path / "shop/memory") as client:
+            added = await client.call_tool("add", {"content": "My own kiln is electric", "personal": True})
+            hits = (await client.call_tool("search", {"query": "kiln"})).structured_content["hits"]
+            assert [hit["label"].startswith("personal") for hit in hits] == [False, True]
+            await client.call_tool("correct", {"id": added.structured_content["id"], "right": "My own kiln burns gas"})
+        assert "burns gas" in read(mine, FULL) and git(tmp_path / "shop", "status", "--porcelain") == ""
 
     asyncio.run(drive())

@@ -15,11 +15,13 @@ from helpers import (
     commit,
     eventually,
     everything_under,
+    git,
     memidx_json,
     memidx_process,
     state,
     write,
 )
+from helpers.projects import FIRED, KILN, SERVICED, VAN, personal, project, with_claudes_memory
 from real_hosts.mock_model import MockModel
 
 from indexer import Workspace
@@ -41,15 +43,14 @@ def model():
 def start(private_home, root):
     """Starts a host by its full path, with nothing of this process's environment."""
 
-    def start(name, *arguments, stdin=subprocess.DEVNULL, **variables):
+    def start(name, *arguments, stdin=subprocess.DEVNULL, cwd=root, **variables):
         environment = {"HOME": str(private_home), "PATH": f"{INSTALL}/node/bin:/usr/bin:/bin", **variables}
         command = [INSTALL / "node_modules/.bin" / name, *arguments]
-        return subprocess.Popen(command, cwd=root, env=environment, stdin=stdin, stdout=subprocess.PIPE, text=True)
+        return subprocess.Popen(command, cwd=cwd, env=environment, stdin=stdin, stdout=subprocess.PIPE, text=True)
 
     yield start
-    for workspace in (root, *private_home.glob(".claude/projects/*/memory")):
-        if (workspace / "memidx.toml").exists():
-            memidx_process(workspace, "watch", "--stop")
+    for memory in memidx_json(None, "projects")["projects"]:
+        memidx_process(memory["path"], "watch", "--stop")
 
 
 def finish(process):
@@ -76,8 +77,8 @@ def claude_variables(model):
     return {"ANTHROPIC_BASE_URL": model.url, "ANTHROPIC_API_KEY": "dummy", **dict.fromkeys(switches, "1")}
 
 
-def claude(start, model, *arguments):
-    finish(start("claude", "-p", *arguments, **claude_variables(model)))
+def claude(start, model, *arguments, **options):
+    finish(start("claude", "-p", *arguments, **claude_variables(model), **options))
     return max(model.requests, key=len)
 
 
@@ -85,10 +86,13 @@ def claude(start, model, *arguments):
 def test_claude_code(ws, root, model, start, scope):
     memidx_process(root, "connect", "claude-code", *scope)
     request = claude(start, model, QUESTION)
-    assert PASSAGE in request and "[Backups](memory/MEMORY_FULL.md#backups)" in request
+    assert PASSAGE in request and "[Backups](memory/MEMORY_FULL.md)" in request
     assert_turn_was_counted(root, "claude-code")
     assert claude(start, model, "how long are restic snapshots kept?", "--continue").count(PASSAGE) == 1
     assert len(state(root)["turns"]) == 2
+    model.requests.clear()
+    forked = claude(start, model, QUESTION, "--continue", "--fork-session")
+    assert forked.count(PASSAGE) == 1 and forked.count("[Backups](") == 1
 
 
 def test_claude_codes_own_memory_folder(root, private_home, model, start):
@@ -122,15 +126,8 @@ stream_max_retries = 0
 """
 
 
-def test_codex(ws, root, private_home, model, start):
-    commit(root)
-    memidx_process(root, "connect", "codex")
-    config = codex_config(root, model)
-    write(private_home, {".codex/config.toml": config})
-    variables = {"CODEX_HOME": str(private_home / ".codex"), "MOCK_KEY": "dummy"}
-    assert "trusts no hook" in memidx_process(root, "doctor", code=1).stdout
-
-    # The test gives the consent that a user gives in /hooks.
+def trust_hooks(start, root, private_home, variables):
+    """Gives the consent that a user gives in /hooks."""
     with start("codex", "app-server", stdin=subprocess.PIPE, **variables) as server:
         hello = {"id": 1, "method": "initialize", "params": {"clientInfo": {"name": "test", "version": "1"}}}
         for message in (
@@ -144,13 +141,51 @@ def test_codex(ws, root, private_home, model, start):
         ]
     assert len(hooks) == 4
     trust = "".join(f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n' for hook in hooks)
-    write(private_home, {".codex/config.toml": config + trust})
+    append(private_home, ".codex/config.toml", trust)
 
+
+def test_codex(ws, root, private_home, model, start):
+    commit(root)
+    memidx_process(root, "connect", "codex")
+    config = codex_config(root, model)
+    write(private_home, {".codex/config.toml": config})
+    variables = {"CODEX_HOME": str(private_home / ".codex"), "MOCK_KEY": "dummy"}
+    assert "does not trust" in memidx_process(root, "doctor", code=1).stdout
+
+    trust_hooks(start, root, private_home, variables)
     finish(start("codex", "exec", QUESTION, **variables))
-    assert PASSAGE in model.requests[-1] and "[Backups](memory/MEMORY_FULL.md#backups)" in model.requests[-1]
+    assert PASSAGE in model.requests[-1] and "[Backups](memory/MEMORY_FULL.md)" in model.requests[-1]
     assert_turn_was_counted(root, "codex")
     finish(start("codex", "exec", "resume", "--last", "how long are restic snapshots kept?", **variables))
     assert model.requests[-1].count(PASSAGE) == 1 and len(state(root)["turns"]) == 2
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex"])
+def test_setup_serves_two_projects_and_a_worktree(root, tmp_path, private_home, model, start, host):
+    with_claudes_memory(root, KILN)
+    git(root, "worktree", "add", tmp_path / "feature")
+    write(private_home, {".codex/config.toml": codex_config(root, model)})
+    memidx_process(None, "setup", "--yes")
+    personal("My dentist is Dr Okonkwo in Leeds.")
+    later = project(tmp_path / "later", VAN)
+    memidx_process(later, "connect", "claude-code")
+    variables = {"CODEX_HOME": str(private_home / ".codex"), "MOCK_KEY": "dummy"}
+    trust_hooks(start, root, private_home, variables)
+
+    def request(folder, prompt):
+        model.requests.clear()
+        if host == "claude-code":
+            return claude(start, model, prompt, cwd=folder)
+        finish(start("codex", "exec", prompt, cwd=folder, **variables))
+        return model.requests[-1]
+
+    for folder in (root, tmp_path / "feature", root / "src"):
+        sent = request(folder, FIRED)
+        assert sent.count("cone 6") == 1 and sent.count("things to know") == 1 and "Okonkwo" not in sent
+    assert "Oakmoor" not in request(root, SERVICED) and "cone 6" not in request(later, FIRED)
+    assert request(later, SERVICED).count("Oakmoor Garage") == 1
+    assert request(later, "who is my dentist?").count("Okonkwo") == 1
+    assert memidx_json(None, "doctor", cwd=tmp_path / "feature")["ok"]
 
 
 def test_openclaw(ws, root, private_home, model, start):

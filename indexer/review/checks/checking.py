@@ -147,7 +147,7 @@ class NoteChecks:
     def _missing_files(self) -> Iterator[Offer]:
         """One proposal for each file, for all the passages that name it. A diary or a changelog tells what was."""
         context, sayings = self._context, self.sayings
-        project = ProjectFiles(context.files.layout.root, context.state_folder, THOROUGH)
+        project = ProjectFiles(context.files.layout.root, THOROUGH)
         named_in = defaultdict(list)
         for number in sayings.blocks:
             row = sayings.view.live[number]

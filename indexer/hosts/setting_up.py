@@ -1,0 +1,195 @@
+"""`setup`: adopts the memory that the hosts already have, and gives each host one set of hooks for every project."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from indexer import places, relocation, resolving, whereabouts
+from indexer.errors import MemidxError, readable_errors
+from indexer.hosts import connecting, openclaw_settings
+from indexer.hosts.connecting import Connections, ConnectReport, lock_on_connections
+from indexer.hosts.host_table import HOSTS
+from indexer.hosts.installed import installed_hosts
+from indexer.hosts.server import stop_watcher
+from indexer.notes import claude_folders
+from indexer.notes.host_loading import CLAUDE_CODE, OPENCLAW
+from indexer.notes.layout import load_layout
+from indexer.storage import own_files
+from indexer.sync.guess_language import with_language
+from indexer.sync.move_plan import Move
+from indexer.workspace import Workspace
+
+ADOPT, ADOPTED_ALREADY, SKIP, EJECT, FAILED = "adopt", "adopted already", "skip", "eject", "failed"
+
+
+@dataclass
+class MemoryStep:
+    """What is done with one memory, or would be."""
+
+    path: str
+    host: str
+    project: str | None
+    action: str
+    reason: str = ""  # Why it is skipped, or has failed.
+    moves: list[Move] = field(default_factory=list)
+
+
+@dataclass
+class SetupReport:
+    dry_run: bool
+    hosts: list[ConnectReport] = field(default_factory=list)
+    memories: list[MemoryStep] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)  # One host or memory that fails does not hold up the others.
+
+    @property
+    def has_changes(self) -> bool:
+        return any(host.changed for host in self.hosts) or any(one.action in (ADOPT, EJECT) for one in self.memories)
+
+
+class _Done:
+    """What `setup` has done beyond the hosts' own settings, so that it can take just that back."""
+
+    def __init__(self) -> None:
+        self._path = Path(places.state_home(), places.SETUP, "adopted.json")
+        record: dict[str, Any] = own_files.load_record(self._path, dict, lambda _: None)
+        self.adopted: dict[str, str] = record.get("adopted", {})  # The host of each memory.
+        self.given_back: list[str] = record.get("given_back", [])
+        self.openclaw: str = record.get("openclaw", "")  # The workspace that it connected.
+
+    def save(self) -> None:
+        record = {"adopted": self.adopted, "given_back": self.given_back, "openclaw": self.openclaw}
+        own_files.save_record(self._path, record, durable=True)
+
+
+def set_up(dry_run: bool) -> SetupReport:
+    hosts = installed_hosts()
+    if not hosts:
+        titles = ", ".join(host.title for host in HOSTS.values())
+        raise MemidxError(f"None of these is installed: {titles}. Start yours once, and run this again.")
+    report = SetupReport(dry_run)
+    with readable_errors(), lock_on_connections(None, dry_run):
+        done = _Done()
+        report.memories = list(_memories_of(hosts, done))
+        for memory in report.memories:
+            if memory.action == ADOPT:
+                _adopt(memory, report, done)
+        for host in hosts:
+            try:
+                _connect(host, report, done)
+            except MemidxError as error:
+                report.errors.append(f"{HOSTS[host].title} was not connected. {error}")
+        report.warnings += _recalled_everywhere()
+    return report
+
+
+def _memories_of(hosts: list[str], done: _Done) -> Iterator[MemoryStep]:
+    """The memory that the hosts have made for this user. What lies in a project may be a stranger's, so it is not."""
+    found: list[tuple[Path, str, Path | None]] = []
+    if CLAUDE_CODE in hosts:
+        folders = claude_folders.folders_with_memory()
+        found += [(folder, CLAUDE_CODE, claude_folders.project_of_folder(folder)) for folder in folders]
+    if OPENCLAW in hosts and openclaw_settings.main_workspace().is_dir():
+        found.append((openclaw_settings.main_workspace(), OPENCLAW, None))
+    for folder, host, project in found:
+        root = relocation.settled(os.path.realpath(folder))
+        step = MemoryStep(root, host, str(project) if project else None, ADOPT)
+        adoption = whereabouts.adoption_of(root)
+        in_use = resolving.adopted_memory(str(project)) if project else None
+        if adoption == places.BY_INIT:
+            step.action = ADOPTED_ALREADY
+        elif adoption == places.LEFT and root not in done.given_back:
+            step.action, step.reason = SKIP, "You have ejected it. `memidx init` there adopts it again."
+        elif in_use and in_use != root and project and places.is_within(in_use, str(project)):
+            step.action, step.reason = SKIP, f"The project has a memory of its own, in {in_use}."
+        yield step
+
+
+def _adopt(memory: MemoryStep, report: SetupReport, done: _Done) -> None:
+    if not report.dry_run:
+        done.adopted[memory.path] = memory.host
+        done.given_back = [root for root in done.given_back if root != memory.path]
+        done.save()  # First, so that the way back knows of an adoption that is cut short.
+    try:
+        workspace = Workspace.init(memory.path, dry_run=report.dry_run)
+    except MemidxError as error:
+        memory.action, memory.reason = FAILED, str(error)
+        report.errors.append(f"{memory.path} was not adopted. {error}")
+        return
+    assert workspace.init_report
+    memory.moves = workspace.init_report.moves
+    report.warnings += [f"{memory.path}: {warning}" for warning in workspace.warnings]
+
+
+def _connect(host: str, report: SetupReport, done: _Done) -> None:
+    usable = [memory for memory in report.memories if memory.action in (ADOPT, ADOPTED_ALREADY)]
+    if host != OPENCLAW:
+        languages = Counter(with_language(load_layout(Path(memory.path))).settings.language for memory in usable)
+        language = max(languages, key=languages.__getitem__, default="en")
+        report.hosts.append(Connections(None, language).connect(host, None, report.dry_run))
+        return
+    root = next((Path(memory.path) for memory in usable if memory.host == OPENCLAW), None)
+    if root is None:
+        report.warnings.append("OpenClaw was not connected, as it has no workspace that can be adopted.")
+        return
+    with lock_on_connections(root, report.dry_run):
+        connections = Connections(root)
+        if not report.dry_run and OPENCLAW not in connections.record:
+            done.openclaw = str(root)
+            done.save()
+        report.hosts.append(connections.connect(OPENCLAW, None, report.dry_run))
+
+
+def _recalled_everywhere() -> Iterator[str]:
+    for record in whereabouts.all_records():
+        connections = Connections(Path(record.root))
+        for host in connections.record:
+            if host != OPENCLAW and None in connections.projects(host) and not record.is_set_aside:
+                yield (
+                    f"{record.root} was connected with --user, so every project gets its notes. To end that: "
+                    f"memidx -w {record.root} disconnect {host}"
+                )
+
+
+def take_back(dry_run: bool) -> SetupReport:
+    """Remove the hooks, and leave each memory that `setup` adopted. What was written there since stays."""
+    report = SetupReport(dry_run)
+    with readable_errors(), lock_on_connections(None, dry_run):
+        done = _Done()
+        try:
+            report.hosts = [Connections(None).disconnect(host, dry_run) for host in Connections(None).record]
+            if done.openclaw:
+                report.hosts.append(connecting.disconnect(_now_at(done.openclaw), OPENCLAW, dry_run))
+                done.openclaw = ""
+        except MemidxError as error:
+            report.errors.append(str(error))
+        for path, host in list(done.adopted.items()):
+            root = _now_at(path)
+            if root.is_dir() and whereabouts.adoption_of(str(root)) == places.BY_INIT:
+                project = claude_folders.project_of_folder(root)
+                report.memories.append(MemoryStep(str(root), host, str(project) if project else None, EJECT))
+                if dry_run or not _eject(report.memories[-1], report):
+                    continue
+                done.given_back.append(str(root))
+            del done.adopted[path]
+        if not dry_run:
+            done.save()
+    return report
+
+
+def _now_at(path: str) -> Path:
+    return Path(path if os.path.isdir(path) else resolving.moved_to(path) or path)
+
+
+def _eject(memory: MemoryStep, report: SetupReport) -> bool:
+    try:
+        stop_watcher(Path(memory.path))
+        report.warnings += [f"{memory.path}: {warning}" for warning in Workspace(memory.path).eject().warnings]
+    except MemidxError as error:
+        memory.action, memory.reason = FAILED, str(error)
+        report.errors.append(f"{memory.path} was not left. {error}")
+        return False
+    return True

@@ -1,0 +1,56 @@
+"""Claude Code's own memory folders, and the project that each belongs to."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from indexer import checkouts, places
+
+_READ_OF_A_TRANSCRIPT = 200_000
+_CWD = re.compile(r'"cwd": ?("(?:[^"\\]|\\.)*")')
+
+
+def is_claude_folder(root: Path) -> bool:
+    return root.name == "memory" and root.parent.parent.name == "projects"
+
+
+def folders_with_memory() -> list[Path]:
+    folders = sorted(Path(places.claude_home(), "projects").glob("*/memory"))
+    return [folder for folder in folders if places.is_workspace(str(folder))]
+
+
+def project_of_folder(root: Path) -> Path | None:
+    """The project whose memory folder this is. None if it is no such folder, or its project is gone."""
+    if not is_claude_folder(root):
+        return None
+    slug = root.parent.name
+    for folder in working_folders(root):
+        for project in (checkouts.project_of(folder), folder):
+            if places.claude_slug(project) == slug:
+                return Path(project)
+    drive = re.match(r"([A-Za-z])--", slug) if os.name == "nt" else None
+    return _folder_with_slug(Path(f"{drive[1]}:\\" if drive else root.anchor), slug)
+
+
+def working_folders(root: Path) -> Iterator[str]:
+    """The folders that the sessions beside a memory folder were started in, as far as they still exist."""
+    for transcript in root.parent.glob("*.jsonl"):
+        found = _CWD.search(places.start_of(str(transcript), _READ_OF_A_TRANSCRIPT))
+        with suppress(ValueError):
+            if found and os.path.isdir(json.loads(found[1])):
+                yield json.loads(found[1])
+
+
+def _folder_with_slug(above: Path, slug: str) -> Path | None:
+    """A slug has a dash for every other character too, so it is matched against the folders that exist."""
+    with suppress(OSError):
+        for child in sorted(above.iterdir()):
+            own = places.claude_slug(str(child))
+            if slug.startswith(own[: places.LONGEST_SLUG]) and child.is_dir() and not child.is_symlink():
+                found = child if slug == own else _folder_with_slug(child, slug)
+                if found:
+                    return found
+    return None
