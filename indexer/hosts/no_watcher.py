@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from indexer import places
 from indexer.errors import describe
@@ -12,6 +13,9 @@ from indexer.hook_log import log
 from indexer.hosts import watch_queue
 from indexer.storage.locks import is_locked
 from indexer.wire import HookScope
+
+# glibc would give each of a watcher's many threads a heap of its own, and seldom give any of it back.
+_FRUGAL_HEAP = {"MALLOC_ARENA_MAX": "2", "MALLOC_MMAP_THRESHOLD_": "262144"}
 
 
 def answer_without_watcher(
@@ -58,8 +62,7 @@ def _detach(module: str, *arguments: str) -> None:
     command = [sys.executable, "-P", "-m", module, *arguments]
     # The host waits for every holder of the hook's output to close it.
     nothing = subprocess.DEVNULL
+    options: dict[str, Any] = {"cwd": os.sep, "env": {**_FRUGAL_HEAP, **os.environ}}
     if sys.platform == "win32":
-        flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
-        subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=nothing, cwd=os.sep, creationflags=flags)
-    else:
-        subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=nothing, cwd=os.sep, start_new_session=True)
+        options["creationflags"] = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
+    subprocess.Popen(command, stdin=nothing, stdout=nothing, stderr=nothing, start_new_session=True, **options)

@@ -5,20 +5,24 @@ been given all that the session recalled; any other holds only what that one tur
 """
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from indexer.errors import MemidxError
 from indexer.notes.claude_folders import is_claude_folder
 from indexer.notes.host_loading import CLAUDE_CODE, HERMES, HOOKED_HOSTS, LOADING, OPENCLAW, Cost, is_auto_memory
-from indexer.notes.instruction_files import claude_imports_index
+from indexer.notes.instruction_files import claude_imports_index, is_instruction_file, loaded_text
 from indexer.notes.layout import INDEX_FILE, Layout
 from indexer.notes.model import Note, may_recall
 from indexer.notes.parse import parse_note
 from indexer.notes.scan import scan
 from indexer.places import CONNECTIONS, SETUP, state_home
+from indexer.recall.packing import is_among
 from indexer.recall.store import TurnStore
 from indexer.review.turn_log import NEW_CONVERSATION_AFTER, LoggedEvent, days_between, logged_events
+from indexer.storage.history import SLIM
 from indexer.storage.own_files import load_record
 from indexer.sync.plan import Plan
 from indexer.text.encoding import decode
@@ -60,7 +64,14 @@ def session_cost(files: WorkspaceFiles, store: TurnStore, unindexed: str, plan: 
     index_loading = loading if host_loads else LOADING[CLAUDE_CODE]
     index_tokens = estimate_tokens(index_loading.loaded(index))
 
-    notes = _notes(files, plan)
+    # What the host loads of CLAUDE.md and its like costs the same either way, and is never recalled.
+    in_every_prompt = loaded_text(host, str(layout.root))
+    notes = {
+        path: note
+        for path, note in _notes(files, plan).items()
+        if not (is_instruction_file(path) and all(is_among(block.text, in_every_prompt) for block in note.blocks))
+    }
+    slimmed = _tokens_slimmed(files, in_every_prompt)
     in_notes = _tokens_in(notes.values())
     outside_index = _tokens_in(note for path, note in notes.items() if path != INDEX_FILE)
     seen_alone = _tokens_in([parse_note(INDEX_FILE, loaded_alone, layout.settings.block_chars, None)])
@@ -80,13 +91,31 @@ def session_cost(files: WorkspaceFiles, store: TurnStore, unindexed: str, plan: 
         adds_up=loading.keeps_injections,
         prompts=session.prompts,
         measured=measured is not None,
-        alone=estimate_tokens(loaded_alone),
+        alone=estimate_tokens(loaded_alone) + slimmed,
         index=index_tokens,
         recall=recall,
         with_memidx=index_tokens + recall,
         notes=in_notes,
-        beyond_host=max(0, in_notes - seen_alone),
+        beyond_host=max(0, in_notes - seen_alone - slimmed),
     )
+
+
+def _tokens_slimmed(files: WorkspaceFiles, in_every_prompt: str) -> int:
+    """The tokens that `init --slim` has taken out of the files that the host loads."""
+    saved = 0
+    for operation in files.history.journal.operations:
+        if operation.command == "eject" and not operation.undone:
+            saved = 0
+        if operation.undone or operation.command not in ("init", SLIM):
+            continue
+        for change in filter(lambda change: is_instruction_file(change.path), operation.changes):
+            with suppress(MemidxError):  # A damaged copy makes the count rougher, and no more.
+                if is_among(decode(files.writer.read(change.path) or b"").text, in_every_prompt):
+                    before, after = (
+                        decode(files.history.fetch(one) or b"").text for one in (change.before, change.after)
+                    )
+                    saved += estimate_tokens(before) - estimate_tokens(after)
+    return saved
 
 
 def _host(layout: Layout, connections: dict[str, Any], prompts: list[LoggedEvent]) -> tuple[str, str]:

@@ -31,8 +31,8 @@ _SECTIONS_NAMED = 8
 # An agent needs these whenever it works, and no message asks for them: recall is silent on "run the tests".
 _NEEDED_UNASKED = re.compile(
     r"\b(?:commands?|build(?:ing)?|test(?:s|ing)?|lint(?:ing)?|style|conventions?|guidelines?|standards?|workflows?|"
-    r"commits?|rules?|principles?|constraints?|important|critical|do(?: not|n['’]t)s?)\b"
-    r"|命令|指令|构建|建置|测试|风格|规范|惯例|约定|工作流|提交|规则|原则|注意|禁止",
+    r"commits?|checklists?|rules?|principles?|constraints?|important|critical|do(?: not|n['’]t)s?)\b"
+    r"|命令|指令|构建|建置|测试|风格|规范|惯例|约定|工作流|提交|规则|原则|注意|禁止|清单",
     re.IGNORECASE,
 )
 

@@ -2,7 +2,9 @@
 
 import unicodedata
 import zlib
-from collections.abc import Iterable
+from array import array
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from indexer.text.package_data import data_file
@@ -22,21 +24,47 @@ _LANGUAGE_OF_SCRIPT = {
     "KATAKANA": "ja",
     "TAMIL": "ta",
 }
+_BANDS = 1000  # More than any list has.
 _RARE_BANDS = range(600, 700)  # Zipf frequencies from 3 down to 2. Below that, most are misspellings.
 _OTHER_LATIN_LANGUAGES = ("fr", "de", "es", "pt", "it", "nl", "vi", "id", "pl", "tr", "sv")
 
 
-@cache
-def _table(language: str) -> dict[str, float]:
+def _bands(language: str) -> Iterator[list[str]]:
+    """List N holds the words whose frequency is N hundredths of a power of ten below 1."""
     import msgpack
 
     packed = data_file("wordfreq", f"small_{language}.msgpack.gz").read_bytes()
-    # After a header, list N holds the words whose frequency is N hundredths of a power of ten below 1.
-    _header, *bands = msgpack.unpackb(zlib.decompress(packed, wbits=31))
+    lists = msgpack.Unpacker()
+    lists.feed(zlib.decompress(packed, wbits=31))
+    lists.read_array_header()
+    lists.skip()  # A header.
+    yield from lists
+
+
+@cache
+def _table(language: str) -> dict[str, float]:
     table: dict[str, float] = {}
-    for band, words in enumerate(bands):
+    for band, words in enumerate(_bands(language)):
         table.update(dict.fromkeys(words, 9 - band / 100))
     return table
+
+
+def _checksum(word: str) -> int:
+    return zlib.crc32(word.encode("utf-8", "replace"))
+
+
+@cache
+def _compact_table(language: str) -> "array[int]":
+    """Each word's checksum with its band, sorted. As tables, the lists that only tell a language would take 38 MB."""
+    entries = (_checksum(word) * _BANDS + band for band, words in enumerate(_bands(language)) for word in words)
+    return array("Q", sorted(entries))
+
+
+def _compact_zipf(word: str, language: str) -> float:
+    table, first = _compact_table(language), _checksum(word) * _BANDS
+    place = bisect_left(table, first)
+    band = table[place] - first if place < len(table) else _BANDS
+    return 9 - band / 100 if band < _BANDS else RAREST
 
 
 def language_of(word: str, latin: str = "en") -> str:
@@ -85,7 +113,8 @@ def latin_language(words: list[str]) -> str:
     """The language that some Latin-script words are in. English, unless another fits clearly better."""
 
     def fit(language: str) -> float:
-        return sum(zipf(word, language) for word in words) / len(words)
+        look_up = zipf if language == "en" else _compact_zipf
+        return sum(look_up(word, language) for word in words) / len(words)
 
     if len(words) < 4 or fit("en") >= 4.3:
         return "en"

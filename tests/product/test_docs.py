@@ -30,7 +30,8 @@ def test_the_readmes_commands_run(private_home):
     for line in setting_up:
         assert line.startswith("pipx install") or f"\n{line.split()[1]}:" in read(PROJECT, "Makefile")
     script = "\n".join(line for line in lines if line not in setting_up)
-    # `cues write` must find a stand-in, and never the agent that this machine may have.
+    script = script.replace("memidx setup ", "echo y | memidx setup ")
+    # `setup` and `cues write` must find a stand-in, and never the agent that this machine may have.
     write(private_home, {"bin/claude": '#!/bin/sh\ngrep -o \'^{"id": "[^"]*"\' | sed \'s/$/, "cues": ["llm"]}/\'\n'})
     (private_home / "bin/claude").chmod(0o755)
     path = os.pathsep.join([str(private_home / "bin"), os.path.dirname(sys.executable), os.defpath])

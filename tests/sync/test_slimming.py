@@ -39,6 +39,7 @@ def test_only_reference_moves_and_is_then_recalled_and_one_undo_gives_the_bytes(
     assert report.slimmed_lines == report.slimmed_lines_kept == report.slimmed_lines_searchable == 10
     left = f"# Shop\n\n{STAYING}\nReference notes are in `{FULL}`: Architecture.\n"
     assert read(root, "CLAUDE.md") == left.replace("\n", newline) and report.instructions == foretold.instructions
+    assert report.cost.alone > 100 and report.cost.beyond_host < 40 and foretold.cost.notes == 0
     assert "(../docs/relay.md)" in read(root, FULL) and "[Architecture]" in index_lines(root)[-1]
     assert Workspace.init(root, slim=True).init_report.changed == []
     ws.undo()
