@@ -63,3 +63,11 @@ def require_settings_intact(layout: Layout) -> None:
         raise MemidxError(
             f"{FILE_NAME}: is missing or empty, so nothing is read. Get it from git, or run `memidx init`."
         )
+
+
+def hidden_memory(other: str, root: Path) -> str:
+    """What to say of a second memory of a project."""
+    return (
+        f"Claude Code has notes of its own on this project, in {other}. memidx does not recall those, as the memory in "
+        f"{root} comes first. Copy the ones that matter into {root / 'memory'}."
+    )

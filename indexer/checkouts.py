@@ -55,3 +55,9 @@ def remote_of(folder: str) -> str:
     config = places.start_of(os.path.join(project_of(folder), ".git", "config"))
     address = next((line for line in map(str.strip, config.splitlines()) if line.startswith("url =")), "")
     return address and places.own_name(address)
+
+
+def is_bare(project: str) -> bool:
+    """Whether what `main_of` gave is a repository without a checkout of its own."""
+    configs = (places.start_of(os.path.join(project, name)) for name in ("config", ".git/config"))
+    return any("bare = true" in map(str.strip, config.splitlines()) for config in configs)

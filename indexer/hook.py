@@ -94,7 +94,7 @@ class _Run:
         folder = os.path.realpath(folder) if os.path.isabs(folder) and "\0" not in folder else ""
         if named:
             root = resolving.named_memory(os.path.realpath(os.path.expanduser(named)), folder)
-            if root and whereabouts.is_adopted(root):
+            if root and os.path.isdir(root) and whereabouts.is_adopted(root):
                 self.root = root
                 return True
         else:
@@ -115,7 +115,7 @@ class _Run:
         """Tell the user, as a session starts, if a memory that was in use here is no longer. Returns whether it did."""
         if self.host == "openclaw" or _field(payload, "hook_event_name") != "SessionStart":
             return False
-        if root and whereabouts.is_replaced(root):
+        if root and whereabouts.is_replaced(root) and whereabouts.adoption_in(places.state_of(root)) != places.LEFT:
             cause = f"{root} is not the folder that was adopted there. {_RUN_INIT}"
         elif named and not root:
             cause = f"This folder is a copy, and its hooks name the original's memory. {_RUN_INIT}"
@@ -174,12 +174,13 @@ def _scope(host: str, is_by_setup: bool) -> wire.HookScope:
 
 
 def _beside_the_transcript(payload: bytes) -> str:
-    """Claude Code's memory folder, where that has been adopted and is not named as expected."""
+    """Claude Code's memory folder, where that has been adopted and its project is not known."""
     transcript = _field(payload, "transcript_path")
     if not os.path.isabs(transcript) or "\0" in transcript:
         return ""
     root = os.path.realpath(os.path.join(os.path.dirname(transcript), "memory"))
-    return root if whereabouts.is_adopted(root) else ""
+    record = whereabouts.record_of(root)
+    return root if whereabouts.is_adopted(root) and not (record and record.projects) else ""
 
 
 def _personal_memory() -> str:

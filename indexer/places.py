@@ -106,6 +106,10 @@ def claude_slug(project: str) -> str:
     return f"{slug[:LONGEST_SLUG]}-{digits}"
 
 
+def is_claude_folder(root: str) -> bool:
+    return root.split(os.sep)[-3::2] == ["projects", "memory"]
+
+
 def claude_memory_of(project: str, home: str = "") -> str:
     """Where Claude Code keeps a project's memory, unless a setting moves it."""
     return os.path.join(home or claude_home(), "projects", claude_slug(project), "memory")

@@ -107,7 +107,7 @@ def _dismiss_watcher(root: str) -> None:
 def follow_project(record: Whereabouts, project: str) -> bool:
     """Whether a folder is one of a memory's projects under a new name. If so, the record is brought up to date."""
     for old, then in record.projects.items():
-        if old != record.root and then.are_still_in(project) and not then.are_still_in(old):
+        if old not in (record.root, project) and then.are_still_in(project) and not then.are_still_in(old):
             record.projects = {project if path == old else path: seen for path, seen in record.projects.items()}
             record.moves.append((old, project))
             try:  # noqa: SIM105 (contextlib is slow to import)
@@ -131,8 +131,8 @@ def take_note(root: str, *, serves: str = "", no_longer_serves: str = "", is_ado
     for project in filter(None, (serves, *(() if before else _connected_projects(root)))):
         record.projects[project] = Witnesses.of_folder(project)
     record.projects.pop(no_longer_serves, None)
-    for project, then in record.projects.items():
-        if then.are_still_in(project):
+    for project in record.projects:
+        if os.path.isdir(project) and record.serves(project):
             record.projects[project] = Witnesses.of_folder(project)
     if record.text() != before:
         _save(record)

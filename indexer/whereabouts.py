@@ -43,6 +43,10 @@ class Witnesses:
         shared = self._of.keys() & other._of.keys() - {_ITSELF, _REMOTE}
         return [name for name in shared if self._of[name][numbers] == other._of[name][numbers]]
 
+    @property
+    def are_of_a_repository(self) -> bool:
+        return _REMOTE in self._of
+
     def are_the_same_files(self, other: "Witnesses") -> bool:
         return any(not name.startswith(_ABOVE) for name in self._agreeing(other, slice(0, 2)))
 
@@ -62,7 +66,7 @@ class Witnesses:
         if any(self._of.get(_REMOTE, ())) and self._of[_REMOTE] == now._of.get(_REMOTE):
             return False
         # A new folder often gets the inode of the one just deleted, so a new repository counts by itself.
-        return _REMOTE in now._of or self._of.get(_ITSELF, [])[:1] != now._of.get(_ITSELF, [])[:1]
+        return now.are_of_a_repository or self._of.get(_ITSELF, [])[:1] != now._of.get(_ITSELF, [])[:1]
 
     def are_still_in(self, folder: str) -> bool:
         """A quick test, which mostly takes one system call."""
@@ -97,6 +101,15 @@ class Whereabouts:
         if self.witnesses.are_still_in(self.root):
             return True
         return os.path.isdir(self.root) and not self.witnesses.are_of_another_folder(Witnesses.of_folder(self.root))
+
+    def serves(self, folder: str) -> bool:
+        """Whether a folder is one of the projects, and no other repository that has since been put at that path."""
+        then = self.projects.get(folder)
+        if then is None:
+            return False
+        if not then.are_of_a_repository or then.are_still_in(folder):
+            return True
+        return not then.are_of_another_folder(Witnesses.of_folder(folder))
 
     def now_at(self, path: str, first_move: int = 0) -> str:
         """Where a path is after the moves from this one on."""

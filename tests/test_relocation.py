@@ -94,10 +94,56 @@ def test_a_copys_hooks_never_reach_the_original(tmp_path, host):
     assert not settings.exists() and str(tmp_path).encode() not in everything_under(copy)
 
 
-def test_a_hook_whose_memory_is_gone_says_so(tmp_path):
-    assert (
-        "is gone" in run_hook("codex", "-w", tmp_path / "lost", stdin=event(tmp_path, "SessionStart"))["systemMessage"]
-    )
+def test_a_hook_whose_memory_is_gone_says_so_until_that_is_used_again(tmp_path):
+    (app := tmp_path / "app").mkdir()
+    memidx(project(tmp_path / "notes"), "connect", "claude-code", "--project", app)
+    moved = (tmp_path / "notes").rename(tmp_path / "moved")
+    assert "is gone" in run_hooks(event(app, "SessionStart"), app / SETTINGS)
+    memidx(moved, "init")
+    assert "cone 6" in run_hooks(event(app, prompt=FIRED), app / SETTINGS) and str(moved) in read(app, SETTINGS)
+
+
+def test_init_mends_the_hooks_of_a_folder_that_was_moved_before_it_had_a_record(tmp_path):
+    memidx(project(tmp_path / "a"), "connect", "claude-code")
+    (state_folder(tmp_path / "a") / whereabouts.FILE_NAME).unlink()
+    moved = (tmp_path / "a").rename(tmp_path / "b")
+    assert "is gone" in run_hooks(event(moved, "SessionStart"), moved / SETTINGS)
+    memidx(moved, "init")
+    assert "cone 6" in run_hooks(event(moved, prompt=FIRED), moved / SETTINGS)
+
+
+@pytest.mark.parametrize("how", ["renamed first", "memory outside, without times"])
+def test_no_kind_of_copy_stays_wired_to_the_original(tmp_path, how):
+    original = tmp_path / "a"
+    root = project(original) if how == "renamed first" else Workspace.init(with_claudes_memory(original)).path
+    memidx(root, "connect", "claude-code")
+    if how == "renamed first":
+        original = original.rename(tmp_path / "b")
+    assert "cone 6" in run_hooks(event(original, prompt=FIRED), original / SETTINGS)
+    copy = shutil.copytree(original, tmp_path / "copy", copy_function=shutil.copyfile)
+    assert run_hooks(event(copy, prompt=FIRED, session="other"), copy / SETTINGS) == ""
+    if how != "renamed first":
+        assert "is a copy" in memidx(root, "search", "kiln", cwd=copy).stderr
+    memidx(None, "init", cwd=copy)
+    assert read(copy, SETTINGS).count("memidx-hook") == read(copy, SETTINGS).count(f"-w {copy}") > 0
+
+
+def test_a_hook_written_by_hand_keeps_the_memory_that_it_names(tmp_path):
+    memidx(project(tmp_path / "app"), "connect", "claude-code")
+    memidx(project(tmp_path / "app2", VAN), "connect", "claude-code")
+    write(tmp_path / "other", {SETTINGS: read(tmp_path / "app", SETTINGS)})
+    for folder in ("other", "app2"):
+        assert "cone 6" in hook("claude-code", "-w", tmp_path / "app", stdin=event(tmp_path / folder, prompt=FIRED))
+
+
+def test_another_repository_at_a_projects_path_does_not_get_its_memory(tmp_path):
+    Workspace.init(with_claudes_memory(tmp_path / "app"))
+    (tmp_path / "app").rename(tmp_path / "old")
+    write(tmp_path / "app", {"README.md": "Theirs.\n"})
+    commit(tmp_path / "app")
+    assert run_hook("codex", stdin=event(tmp_path / "app", prompt=FIRED)) == {}
+    assert memidx_json(None, "init", cwd=tmp_path / "app")["path"] == str(tmp_path / "app")
+    assert "cone 6" in hook("codex", stdin=event(tmp_path / "old", prompt=FIRED))
 
 
 def test_a_strangers_clone_at_an_adopted_path_gets_neither_trust_nor_history(tmp_path):
@@ -133,7 +179,7 @@ def test_a_checkout_that_rewrites_every_file_is_no_other_folder(tmp_path):
 def test_a_state_of_the_first_release_is_followed_once_it_has_been_used(tmp_path):
     memidx(project(tmp_path / "a"), "connect", "codex", "--project", tmp_path)
     (state_folder(tmp_path / "a") / whereabouts.FILE_NAME).unlink()
-    memidx(tmp_path / "a", "status")
+    assert Workspace.find(tmp_path).path == tmp_path / "a"
     (tmp_path / "a").rename(tmp_path / "b")
     assert commands_of(tmp_path / "b") == ["init"] and Workspace.find(tmp_path).path == tmp_path / "b"
 
@@ -167,7 +213,7 @@ def test_a_renamed_project_keeps_claude_codes_memory_and_doctor_says_what_is_lef
     renamed = (tmp_path / "app").rename(tmp_path / "shop")
     assert "cone 6" in hook("claude-code", stdin=event(renamed, prompt=FIRED))
     new_place = Path(places.claude_memory_of(str(renamed)))
-    assert f"Move this folder to {new_place}" in memidx(None, "doctor", cwd=renamed, code=1).stdout
+    assert f"Rename {memory} to {new_place}" in memidx(None, "doctor", cwd=renamed, code=1).stdout
     memory.parent.rename(new_place.parent)
     assert memidx_json(None, "doctor", cwd=renamed)["ok"] and commands_of(new_place) == ["init"]
 
@@ -211,6 +257,7 @@ def test_projects_lists_every_memory_and_prunes_only_what_is_gone(tmp_path, priv
     used, idle, lost = memidx_json(None, "projects")["projects"]
     assert (used["projects"], used["topics"], used["review_due"]) == ([str(tmp_path / "app")], 1, True)
     assert used["last_used"] and idle["last_used"] is None and idle["bytes"] > len(KILN) and "gone" in lost["problem"]
+    assert "no memory is gone" in memidx(None, "projects", "--prune", tmp_path / "idle", code=1).stderr
     assert "a review is due" in memidx(None, "projects").stdout
-    assert memidx_json(None, "projects", "--prune")["pruned"] == [str(tmp_path / "lost")]
+    assert memidx_json(None, "projects", "--prune", tmp_path / "lost")["pruned"] == [str(tmp_path / "lost")]
     assert b"Acacia" not in everything_under(private_home) and commands_of(tmp_path / "idle") == ["init"]

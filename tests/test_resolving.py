@@ -1,5 +1,6 @@
 """Which memory a folder has, for commands and hooks alike."""
 
+import json
 import shutil
 
 import pytest
@@ -118,3 +119,42 @@ def test_a_project_is_found_from_its_memory_folder(tmp_path, name):
     assert project_of_folder(memory) == tmp_path / name
     shutil.rmtree(tmp_path / name)
     assert project_of_folder(memory) is None
+
+
+def test_projects_whose_names_claude_code_cannot_tell_apart_have_their_own_memories(tmp_path):
+    memory = with_claudes_memory(tmp_path / "博客")
+    write(memory.parent, {"1.jsonl": json.dumps({"cwd": str(tmp_path / "博客")})})
+    write(tmp_path / "合同", {"README.md": "\n"})
+    commit(tmp_path / "合同")
+    assert memidx_json(None, "init", "--dry-run", cwd=tmp_path / "合同")["path"] == str(tmp_path / "合同")
+    memidx(None, "setup", "--yes")
+    record = event(tmp_path / "合同", prompt=FIRED, transcript_path=str(memory.with_name("2.jsonl")))
+    assert run_hook("claude-code", stdin=record) == {} and adopted_memory(str(tmp_path / "博客")) == str(memory)
+    assert "memidx init" in memidx(None, "add", "fact", "The fee is high.", cwd=tmp_path / "合同", code=1).stderr
+    assert memidx_json(None, "init", cwd=tmp_path / "合同")["path"] == str(tmp_path / "合同")
+
+
+def test_outside_git_claude_codes_memory_reaches_no_folder_below_unasked(tmp_path):
+    (tmp_path / "code/client").mkdir(parents=True)
+    memory = Workspace.init(places.claude_memory_of(str(tmp_path / "code"))).path
+    assert adopted_memory(str(tmp_path / "code/client")) is None
+    assert f"so {memory} is used" in memidx(None, "status", cwd=tmp_path / "code/client").stderr
+    assert "a project of its own" in memidx(None, "doctor", cwd=tmp_path / "code/client", code=1).stdout
+    assert memidx_json(None, "init", cwd=tmp_path / "code/client")["path"] == str(tmp_path / "code/client")
+
+
+def test_init_in_a_subfolder_makes_no_second_memory_and_one_that_hides_another_says_so(tmp_path):
+    memory = Workspace.init(with_claudes_memory(tmp_path / "app")).path
+    assert memidx_json(None, "init", cwd=tmp_path / "app/src")["path"] == str(memory)
+    assert str(memory) in memidx(tmp_path / "app", "init").stderr
+    assert str(memory) in memidx(tmp_path / "app", "doctor", code=1).stdout
+
+
+@pytest.mark.parametrize("bare", ["shop/.git", "shop/.bare"])
+def test_the_worktrees_of_a_bare_repository_share_the_memory_of_one(tmp_path, bare):
+    git(tmp_path, "clone", "--bare", project(tmp_path / "origin"), bare)
+    for name in ("main", "feature"):
+        git(tmp_path / bare, "worktree", "add", tmp_path / "shop" / name)
+    for name in ("main", "feature"):
+        assert memidx_json(None, "init", cwd=tmp_path / "shop" / name)["path"] == str(tmp_path / "shop/main")
+        assert_both_find(tmp_path / "shop" / name, tmp_path / "shop/main")

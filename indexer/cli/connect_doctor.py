@@ -1,11 +1,12 @@
 """Commands that set up and check an agent's host: connect, disconnect and doctor."""
 
+import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import click
 
-from indexer.cli.opening import opened
+from indexer.cli.opening import named_workspace, opened, wants_personal
 from indexer.cli.output import Notice, Result, prints_result
 from indexer.hook import HOSTS
 
@@ -92,6 +93,6 @@ def doctor() -> Result:
     from indexer.hosts.doctor import diagnose
 
     with opened(print_warnings=False) as workspace:
-        checks = diagnose(workspace)
+        checks = diagnose(workspace, None if named_workspace() or wants_personal() else os.getcwd())
     healthy = all(check.result != FAULT for check in checks)
     return Result({"ok": healthy, "checks": checks}, _check_lines(checks), failed=not healthy)

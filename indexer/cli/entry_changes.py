@@ -10,7 +10,7 @@ import click
 
 from indexer.cli.arguments import FreeTextCommand, joined, only_one, text_argument
 from indexer.cli.entry_queries import conflict_lines
-from indexer.cli.opening import opened
+from indexer.cli.opening import opened, opened_with_personal
 from indexer.cli.output import Notice, Result, count, one_line, prints_result
 
 if TYPE_CHECKING:
@@ -219,8 +219,8 @@ def supersede(old: str, new: str, reason: str, named_reason: str | None) -> Resu
     Example:
       memidx supersede 3fa2 9c41 "Changed jobs"
     """
-    with opened() as workspace:
-        entry = workspace.supersede(old, new, named_reason or reason)
+    with opened_with_personal() as memories:
+        entry = memories.on_entry(old, lambda holder: holder.supersede(old, new, named_reason or reason))
     return _entry_result(entry, [f"Superseded {entry.replaced.id if entry.replaced else old} -> {entry.id}"])
 
 
@@ -241,9 +241,10 @@ def correct(wrong: str, right: str, reason: str, tags: str, named_reason: str | 
     Example:
       memidx correct 3fa2 "Team uses Vitest" "Jest was dropped in May"
     """
-    with opened() as workspace:
-        entry = workspace.correct(
-            wrong, text_argument((right,), to_store=True), named_reason or reason, tags, cues=cues
+    with opened_with_personal() as memories:
+        text = text_argument((right,), to_store=True)
+        entry = memories.on_entry(
+            wrong, lambda holder: holder.correct(wrong, text, named_reason or reason, tags, cues=cues)
         )
     notices = _unquoted_warning(entry, "reason") if reason and " " not in reason else []
     return _entry_result(entry, _added_lines(entry), notices)
@@ -269,8 +270,8 @@ def forget(name: str) -> Result:
     Example:
       memidx forget 3fa2
     """
-    with opened() as workspace:
-        forgotten = workspace.forget(name)
+    with opened_with_personal() as memories:
+        forgotten = memories.on_entry(name, lambda holder: holder.forget(name))
     return Result(forgotten, _forgotten_lines(forgotten))
 
 

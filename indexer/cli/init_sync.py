@@ -12,6 +12,8 @@ from indexer import checkouts, places
 from indexer.cli.opening import named_workspace, opened, progress_bar, wants_personal
 from indexer.cli.output import Notice, Result, count, prints_result
 from indexer.errors import MemidxError
+from indexer.relocation import settled
+from indexer.whereabouts import is_adopted
 
 if TYPE_CHECKING:
     from indexer.sync.adopt import InitReport
@@ -45,9 +47,10 @@ def move_lines(moves: "list[Move]", dry_run: bool) -> Iterator[str]:
 def _instruction_lines(report: "InitReport") -> Iterator[str]:
     if not report.instructions:
         return
-    yield "A host loads these into every prompt by itself, so their text is never added again:"
+    yield "These are in every prompt of a host that loads them, and that host is never sent their text again:"
     for file in report.instructions:
-        yield f"  {file.path}: {count(file.tokens, 'token')}"
+        after = f", then {file.tokens - file.reference_tokens:,} and a line on where the rest is" if file.moved else ""
+        yield f"  {file.path}: {count(file.tokens, 'token')}{after}"
         if file.reference:
             moved = "would move" if report.dry_run else "have moved"
             more = ", …" if len(file.reference) > _RULES_NAMED else ""
@@ -58,10 +61,11 @@ def _instruction_lines(report: "InitReport") -> Iterator[str]:
         searchable = "" if found is None else f", {found:,} searchable"
         yield f"Of the {count(report.slimmed_lines, 'line')} that move: {report.slimmed_lines_kept:,} kept{searchable}."
     elif any(file.reference and not Path(file.path).is_absolute() for file in report.instructions):
-        yield "`memidx init --slim` moves such sections into the memory, to be recalled when needed. Rules stay."
+        yield "`memidx init --slim` moves such sections into the memory, to be recalled when needed."
+        yield "Rules are known by their wording. Mark a section that must stay with <!-- memidx:keep -->."
 
 
-def _init_lines(report: "InitReport", is_personal: bool) -> Iterator[str]:
+def _init_lines(report: "InitReport", is_personal: bool, was_adopted: bool) -> Iterator[str]:
     from indexer.config.templates import review_phrases
     from indexer.review.cost import cost_lines
 
@@ -69,7 +73,9 @@ def _init_lines(report: "InitReport", is_personal: bool) -> Iterator[str]:
         yield "MEMORY.md would read:\n"
         yield from (f"  | {line}".rstrip() for line in report.result.splitlines())
         yield ""
-    if not report.changed:
+    if not (report.changed or was_adopted):
+        yield f"{'Would adopt' if report.dry_run else 'Adopted'} {report.path}, whose files need no change."
+    elif not report.changed:
         yield f"{report.path} is already set up; nothing changed."
     else:
         yield f"{'Would adopt' if report.dry_run else 'Adopted'} {report.path} ({report.layout} layout)."
@@ -114,10 +120,11 @@ def init(dry_run: bool, track_state: bool, slim: bool) -> Result:
     from indexer.hosts.connecting import mend_after_move_or_copy
     from indexer.workspace import Workspace
 
-    is_personal = wants_personal()
+    is_personal, folder = wants_personal(), _folder_to_adopt()
+    was_adopted = is_adopted(settled(os.path.realpath(os.path.expanduser(folder))))
     with progress_bar() as progress:
         workspace = Workspace.init(
-            _folder_to_adopt(),
+            folder,
             dry_run=dry_run,
             track_state=track_state,
             progress=progress,
@@ -126,7 +133,7 @@ def init(dry_run: bool, track_state: bool, slim: bool) -> Result:
         )
     report = workspace.init_report
     assert report is not None
-    lines, warnings = list(_init_lines(report, is_personal)), workspace.warnings
+    lines, warnings = list(_init_lines(report, is_personal, was_adopted)), workspace.warnings
     if not dry_run:
         try:
             for mended in mend_after_move_or_copy(workspace.path):

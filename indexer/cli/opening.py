@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from indexer import resolving
+from indexer import places, resolving
 from indexer.cli.output import warn
+from indexer.whereabouts import is_adopted
 
 if TYPE_CHECKING:
     from indexer.hosts.memories import Memories
@@ -70,6 +71,22 @@ def _root_meant() -> str | None:
     return named
 
 
+def _doubt_about(root: str, is_named: bool) -> str:
+    """A warning if a command gets another project's memory, which an agent's hooks would not in this folder."""
+    here = os.getcwd()
+    if is_named:
+        is_originals = os.path.isdir(root) and not places.is_within(here, root) and resolving.is_original_of(root, here)
+        return (
+            f"This folder is a copy, and {root} is the original's memory. Run `memidx init` here."
+            if is_originals
+            else ""
+        )
+    is_its_own = places.is_within(here, os.path.join(root, "memory")) or resolving.adopted_memory(here) == root
+    if is_its_own or not is_adopted(root):
+        return ""
+    return f"This project has no memory of its own, so {root} is used. `memidx init` gives it one."
+
+
 @contextmanager
 def opened(
     print_warnings: bool = True, worth_a_bar: int = _BLOCKS_WORTH_A_BAR, root: str | None = None
@@ -77,11 +94,13 @@ def opened(
     """The workspace. When the block ends, what its last call warned of is printed."""
     from indexer.workspace import Workspace
 
-    root = root or _root_meant()
+    is_given, root = bool(root), root or _root_meant()
     # A branch that the environment names is some project's.
     scope = {"branch": "main", **_scope()} if wants_personal() else _scope()
     with progress_bar(worth_a_bar) as progress:
         workspace = Workspace(root, progress=progress, **scope) if root else Workspace.find(progress=progress, **scope)
+        if not (is_given or wants_personal()) and (doubt := _doubt_about(str(workspace.path), is_named=bool(root))):
+            warn(doubt)
         yield workspace
     if print_warnings:
         for warning in workspace.warnings:

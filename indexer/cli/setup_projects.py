@@ -25,7 +25,7 @@ def _memory_lines(memory: "MemoryStep", dry_run: bool) -> Iterator[str]:
 
     verb = {
         setting_up.ADOPT: "Would adopt" if dry_run else "Adopted",
-        setting_up.EJECT: "Would leave" if dry_run else "Left",
+        setting_up.EJECT: "Would take its index out of" if dry_run else "Took its index out of",
         setting_up.ADOPTED_ALREADY: "Adopted already:",
         setting_up.SKIP: "Skipped",
         setting_up.FAILED: "Failed on",
@@ -39,6 +39,7 @@ def _memory_lines(memory: "MemoryStep", dry_run: bool) -> Iterator[str]:
 
 def _setup_lines(report: "SetupReport") -> Iterator[str]:
     from indexer.hosts.host_table import HOSTS
+    from indexer.hosts.setting_up import ADOPT
 
     for host in report.hosts:
         verb = "would change" if report.dry_run else "changed"
@@ -46,6 +47,8 @@ def _setup_lines(report: "SetupReport") -> Iterator[str]:
         yield from (f"  {_short(path)}" for path in host.changed)
     for memory in report.memories:
         yield from _memory_lines(memory, report.dry_run)
+    if report.dry_run and any(memory.action == ADOPT for memory in report.memories):
+        yield "Adopting puts a generated index into each MEMORY.md, and settings beside it. No text is lost."
 
 
 def _next_steps(report: "SetupReport") -> Iterator[str]:
@@ -63,7 +66,7 @@ def _setup_result(report: "SetupReport", lines: list[str]) -> Result:
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Show what would be done, and write nothing.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask first.")
-@click.option("--undo", is_flag=True, help="Remove the hooks, and leave the memories that this adopted.")
+@click.option("--undo", is_flag=True, help="Remove the hooks, and eject from the memories that this adopted.")
 @prints_result
 def setup(dry_run: bool, yes: bool, undo: bool) -> Result:
     """Connect your agents, for every project, and adopt their memory.
@@ -113,9 +116,9 @@ def _known_lines(memory: "KnownMemory") -> Iterator[str]:
 
 
 @click.command()
-@click.option("--prune", is_flag=True, help="Delete the history and caches of memories whose folders are gone.")
+@click.option("--prune", metavar="DIR", help="Delete the history and caches of the memory that was in this folder.")
 @prints_result
-def projects(prune: bool) -> Result:
+def projects(prune: str | None) -> Result:
     """List every memory, with its size and last use.
 
     \b
@@ -124,7 +127,7 @@ def projects(prune: bool) -> Result:
     """
     from indexer.health.projects import known_memories, prune_missing
 
-    pruned = prune_missing() if prune else []
+    pruned = prune_missing(prune) if prune else []
     memories = known_memories()
     lines = [f"Deleted what was kept for {_short(path)}" for path in pruned]
     lines += [line for memory in memories for line in _known_lines(memory)]

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from indexer import clock
-from indexer.cli.opening import opened
+from indexer.cli.opening import opened, opened_with_personal, wants_personal
 from indexer.cli.output import Result, count, cues_named, one_line, prints_result
 
 if TYPE_CHECKING:
@@ -159,9 +159,15 @@ def why(session: str | None) -> Result:
       memidx why --session
     """
     whole_session = session is not None
-    with opened() as workspace:
-        result = workspace.why(session or None, whole_session=whole_session)
-    return Result(result, _why_lines(result, whole_session))
+    with opened_with_personal() as memories:
+        result, personal = memories.why(session or None, whole_session)
+    lines = list(_why_lines(result, whole_session))
+    if personal:
+        lines += ["\nFrom the personal memory:", *(row for turn in personal.turns for row in _turn_rows(turn))]
+        lines += [_row("Spent", count(personal.tokens, "token")), "To keep one out: memidx mute --personal ID"]
+    elif wants_personal() or not memories.has_own:
+        lines = [line.replace("memidx mute ", "memidx mute --personal ") for line in lines]
+    return Result({**vars(result), "personal": personal}, lines)
 
 
 def _described(muted: "Muted") -> str:

@@ -15,7 +15,7 @@ from indexer.notes.scan import scan
 from indexer.recall.recording import latest_ledger
 from indexer.whereabouts import Whereabouts
 
-_GONE = "It is gone. If it has moved, run `memidx init` there; if not, `memidx projects --prune`."
+_GONE = "It is gone. If it has moved, run `memidx init` there; if not, `memidx projects --prune {}`."
 
 
 @dataclass
@@ -44,7 +44,7 @@ def known_memories() -> list[KnownMemory]:
 def _described(record: Whereabouts, is_personal: bool) -> KnownMemory:
     memory = KnownMemory(record.root, list(record.projects), is_personal)
     if not record.is_in_place():
-        memory.problem = _GONE
+        memory.problem = _GONE.format(record.root)
         return memory
     try:
         with OpenWorkspace(Path(record.root), Scope()).call() as call:
@@ -64,14 +64,18 @@ def _measure(call: Call, memory: KnownMemory) -> None:
     memory.last_used = clock.stamp(max(times)) if times else None
 
 
-def prune_missing() -> list[str]:
-    """Delete the state and cache of each workspace whose folder is gone, and return where those folders were."""
-    pruned = []
+def prune_missing(path: str) -> list[str]:
+    """Delete the state and cache of each workspace that was at a path and is gone from there. Returns its path."""
+    root = os.path.realpath(os.path.expanduser(path))
+    gone = [record for record in whereabouts.all_records() if record.root == root and not record.is_in_place()]
+    if not gone:
+        raise MemidxError(f"{root}: no memory is gone from there. `memidx projects` names those that are.")
     with readable_errors():
-        for record in whereabouts.all_records():
-            # OpenClaw would not start without a plugin that its settings name.
-            if not record.is_in_place() and not os.path.isdir(os.path.join(record.folder, places.OPENCLAW_PLUGIN)):
-                shutil.rmtree(os.path.join(places.cache_home(), os.path.basename(record.folder)), ignore_errors=True)
-                shutil.rmtree(record.folder)
-                pruned.append(record.root)
-    return pruned
+        for record in gone:
+            if os.path.isdir(os.path.join(record.folder, places.OPENCLAW_PLUGIN)):
+                raise MemidxError(
+                    f"{record.folder}: holds OpenClaw's plugin. Take that out of its settings, and delete it."
+                )
+            shutil.rmtree(os.path.join(places.cache_home(), os.path.basename(record.folder)), ignore_errors=True)
+            shutil.rmtree(record.folder)
+    return [root]

@@ -1,7 +1,6 @@
 """How our commands are written into a host's settings, and how they are known there again."""
 
 import os
-import re
 import shlex
 import subprocess
 import sys
@@ -14,7 +13,6 @@ from indexer.errors import MemidxError
 
 _LONGEST_INTERPRETER = 120
 IS_WINDOWS = os.name == "nt"
-_NAMED = re.compile(r"""memidx.{0,60}?-w(?:",\s*| )(?:"([^"\0]+)"|'([^'\0]+)'|([^\s"\0]+))""", re.DOTALL)
 
 
 class Commands(NamedTuple):
@@ -116,8 +114,3 @@ def server_in(entry: Any) -> Found | None:
         return None
     words.remove("mcp")
     return _found(words[0], words[1:])
-
-
-def paths_named_in(text: str) -> set[str]:
-    """The workspaces that our commands name with -w, in a skill or in JSON or TOML settings."""
-    return {"".join(forms) for forms in _NAMED.findall(text) if os.path.isabs("".join(forms))}

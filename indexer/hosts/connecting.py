@@ -12,7 +12,6 @@ from indexer.config import settings
 from indexer.config.folders import make_private, state_folder
 from indexer.errors import readable_errors
 from indexer.hosts import codex_trust, openclaw_settings, settings_edit
-from indexer.hosts.command_lines import paths_named_in
 from indexer.hosts.setups import Connection, Content, Lines, Setup, project_for, setup_for
 from indexer.notes.claude_folders import is_claude_folder
 from indexer.notes.host_loading import CLAUDE_CODE, CODEX, OPENCLAW
@@ -51,6 +50,12 @@ class Connections:
         self._moves = 0
         if root and (moved := whereabouts.record_of(str(root))):
             self._follow(moved)
+
+    @property
+    def changed_at(self) -> float:
+        """When a host was last connected or disconnected."""
+        path = self._folder / "connected.json"
+        return path.stat().st_mtime if path.exists() else 0
 
     def _follow(self, moved: whereabouts.Whereabouts) -> None:
         """Bring the record's paths up to date with the moves since it was saved."""
@@ -232,12 +237,13 @@ def disconnect(root: Path, host: str, dry_run: bool) -> ConnectReport:
 
 
 def mend_after_move_or_copy(root: Path) -> list[ConnectReport]:
-    """Connect again wherever a project's hooks name this memory's old path, or the original of which it is a copy."""
+    """Connect again wherever a project's hooks name a folder that is gone, or the original of which this is a copy."""
     record = whereabouts.record_of(str(root))
     reports = []
     for project in dict.fromkeys([str(root), *(record.projects if record else ())]):
         for host, name in zip((CLAUDE_CODE, CODEX), resolving.HOOK_SETTINGS, strict=True):
-            named = paths_named_in(places.start_of(os.path.join(project, name))) - {str(root)}
-            if any(resolving.named_memory(path, project) == str(root) for path in named):
+            named = resolving.paths_named_in(places.start_of(os.path.join(project, name))) - {str(root)}
+            meant = {resolving.named_memory(path, project) for path in named}
+            if any(path == str(root) or not os.path.isdir(path or "") for path in meant):
                 reports.append(connect(root, host, project, for_user=False, dry_run=False))
     return reports

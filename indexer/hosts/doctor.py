@@ -24,7 +24,8 @@ _RECENT = 7 * 86400  # Seconds.
 _CAUSES_SHOWN = 3
 
 
-def diagnose(workspace: Workspace) -> list[Check]:
+def diagnose(workspace: Workspace, folder: str | None = None) -> list[Check]:
+    """All checks on a workspace. With a `folder`, also that an agent which works there gets this memory."""
     try:
         with open_workspace_of(workspace).call() as call:
             checks = check_memory(call)
@@ -33,7 +34,7 @@ def diagnose(workspace: Workspace) -> list[Check]:
             own, by_setup = Connections(workspace.path), Connections(None)
             checks += _size_checks(index, [*own.record, *by_setup.record])
             checks.append(_watcher_check(workspace.path))
-            checks += host_checks(workspace.path, own, by_setup)
+            checks += host_checks(workspace.path, own, by_setup, folder)
             checks += _personal_checks(workspace.path)
             checks += _log_checks(workspace.path)
     except MemidxError as error:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from indexer import clock, places, resolving, whereabouts
+from indexer.adoption import hidden_memory
 from indexer.errors import MemidxError
 from indexer.health.checks import FAULT, NOTE, OK, Check
 from indexer.hosts import codex_trust, openclaw_privacy, openclaw_settings
@@ -23,15 +24,18 @@ from indexer.reading import read_optional
 from indexer.transcripts.tool_calls import record_in
 
 
-def host_checks(root: Path, own: Connections, by_setup: Connections) -> Iterator[Check]:
+def host_checks(root: Path, own: Connections, by_setup: Connections, folder: str | None) -> Iterator[Check]:
     seen_at = {host: last_seen(root, host) for host in HOSTS}
     is_connected = bool(own.record or by_setup.record)
     # With no host on the machine, as in a CI job, there is no prompt to reach.
     severity = FAULT if is_connected or any(map(has_settings_folder, HOSTS)) else NOTE
     if not whereabouts.is_adopted(str(root)):
         yield Check("hooks", severity, "This folder has not been adopted, so hooks skip it.", "Run `memidx init`.")
+    elif folder and resolving.adopted_memory(folder) != str(root) and not places.is_within(folder, f"{root}/memory"):
+        yield Check("hooks", severity, f"{folder} is a project of its own, and has no memory.", "Run `memidx init`.")
     if not is_connected:
-        result = NOTE if any(seen_at.values()) else severity
+        is_connected_by_hand = max(time or 0 for time in seen_at.values()) > max(own.changed_at, by_setup.changed_at)
+        result = NOTE if is_connected_by_hand else severity
         yield Check("hooks", result, "No host is connected.", "Run `memidx setup`.")
     elif os.environ.get(places.HOOKS_SWITCH) == "off":
         yield Check("hooks", FAULT, f"{places.HOOKS_SWITCH}=off switches every hook off.", "Unset that variable.")
@@ -59,6 +63,8 @@ def _projects_of(root: Path) -> list[str]:
 def _project_checks(root: Path, own: Connections) -> Iterator[Check]:
     """Whether an agent in each of the memory's projects is led to it."""
     connected = {str(project) for host in own.record for project in own.projects(host)}
+    for other in () if is_claude_folder(root) else resolving.memories_behind(str(root), str(root)):
+        yield Check("project", NOTE, hidden_memory(other, root))
     for project in _projects_of(root):
         if not os.path.isdir(project):
             yield Check("project", NOTE, f"{project} is gone.", "If it has moved, run `memidx doctor` there.")
@@ -67,7 +73,12 @@ def _project_checks(root: Path, own: Connections) -> Iterator[Check]:
             yield Check("project", FAULT, detail, "Move these notes into that one.")
         elif is_claude_folder(root) and root.parent.name != places.claude_slug(project) and project not in connected:
             detail = f"Claude Code now writes the notes of {project} elsewhere, and those are not recalled."
-            yield Check("project", FAULT, detail, f"Move this folder to {places.claude_memory_of(project)}.")
+            new_place = places.claude_memory_of(project)
+            if os.path.isdir(new_place) and os.listdir(new_place):
+                fix = f"Copy what is in {new_place} into {root}, joining the two MEMORY.md. Then put that in its place."
+            else:
+                fix = f"Rename {root} to {new_place}."
+            yield Check("project", FAULT, detail, fix)
 
 
 def _connection_check(

@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from indexer import places
+from indexer import clock, places
 from indexer.config.personal import personal_root, required_personal_root
 from indexer.errors import BusyError, MemidxError
 from indexer.notes.record import MAIN
@@ -17,11 +17,13 @@ from indexer.workspace import Workspace, open_workspace_of
 
 if TYPE_CHECKING:
     from indexer.recall.results import Recall
+    from indexer.review.why import Why
 
 T = TypeVar("T")
 H = TypeVar("H", bound=Hit)
 _PERSONAL_SHARE = 0.4  # Of a search's hits, where both have enough. Scores of two workspaces cannot be compared.
 _SHORTEST_ID = 8  # As recall shows it. A shorter one may have been meant for the project.
+_SAME_TURN_WITHIN = 2  # Seconds.
 _NO_MEMORY = "This project has no memory. Run `memidx init` in it, or use the personal memory."
 
 
@@ -46,6 +48,7 @@ def _as_personal(personal: Workspace, hit: H) -> H:
 class Memories:
     def __init__(self, own: Workspace | None) -> None:
         self._own = own
+        self.has_own = own is not None
         self.warnings: list[str] = []
 
     @property
@@ -89,6 +92,20 @@ class Memories:
 
         return self._in_either(show_in)
 
+    def why(self, session: str | None, whole_session: bool) -> "tuple[Why, Why | None]":
+        """The account of a turn or a session, and that of what the personal memory added to the same, if anything."""
+        own = self.first.why(session, whole_session=whole_session)
+        if not (self._own and own.turns and own.session):
+            return own, None
+        with suppress(MemidxError):  # It may not know the session.
+            if personal := personal_workspace(self._own):
+                found = personal.why(own.session)
+                since = clock.stamp(clock.seconds(own.turns[0].time) - _SAME_TURN_WITHIN)
+                of_these_turns = [turn for turn in found.turns if turn.time >= since]
+                turns = [turn for turn in (of_these_turns if whole_session else of_these_turns[-1:]) if turn.tokens]
+                return own, replace(found, turns=turns, tokens=sum(turn.tokens for turn in turns)) if turns else None
+        return own, None
+
     def on_entry(self, id: str, change: Callable[[Workspace], T]) -> T:
         """Change the entry with this id, in whichever memory has it."""
         return self._in_either(change) if len(id) >= _SHORTEST_ID else change(self.first)
@@ -101,7 +118,9 @@ class Memories:
         except MemidxError:
             with suppress(MemidxError):
                 if self._own and (personal := personal_workspace(self._own)):
-                    return action(personal)
+                    result = action(personal)
+                    self.warnings += personal.warnings
+                    return result
             raise
 
     def recall(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from indexer import places, relocation, resolving, whereabouts
+from indexer.adoption import record_adoption
 from indexer.errors import MemidxError, readable_errors
 from indexer.hosts import connecting, openclaw_settings
 from indexer.hosts.connecting import Connections, ConnectReport, lock_on_connections
@@ -15,7 +16,8 @@ from indexer.hosts.host_table import HOSTS
 from indexer.hosts.installed import installed_hosts
 from indexer.hosts.server import stop_watcher
 from indexer.notes import claude_folders
-from indexer.notes.host_loading import CLAUDE_CODE, OPENCLAW
+from indexer.notes.host_loading import CLAUDE_CODE, CODEX, OPENCLAW
+from indexer.notes.instruction_files import codex_home
 from indexer.notes.layout import load_layout
 from indexer.storage import own_files
 from indexer.sync.guess_language import with_language
@@ -58,10 +60,11 @@ class _Done:
         record: dict[str, Any] = own_files.load_record(self._path, dict, lambda _: None)
         self.adopted: dict[str, str] = record.get("adopted", {})  # The host of each memory.
         self.given_back: list[str] = record.get("given_back", [])
+        self.connected: list[str] = record.get("connected", [])  # Those that `connect` had adopted before.
         self.openclaw: str = record.get("openclaw", "")  # The workspace that it connected.
 
     def save(self) -> None:
-        record = {"adopted": self.adopted, "given_back": self.given_back, "openclaw": self.openclaw}
+        record = {name: value for name, value in vars(self).items() if name != "_path"}
         own_files.save_record(self._path, record, durable=True)
 
 
@@ -111,6 +114,8 @@ def _memories_of(hosts: list[str], done: _Done) -> Iterator[MemoryStep]:
 def _adopt(memory: MemoryStep, report: SetupReport, done: _Done) -> None:
     if not report.dry_run:
         done.adopted[memory.path] = memory.host
+        if whereabouts.adoption_of(memory.path) == places.BY_CONNECT:
+            done.connected.append(memory.path)
         done.given_back = [root for root in done.given_back if root != memory.path]
         done.save()  # First, so that the way back knows of an adoption that is cut short.
     try:
@@ -144,14 +149,15 @@ def _connect(host: str, report: SetupReport, done: _Done) -> None:
 
 
 def _recalled_everywhere() -> Iterator[str]:
-    for record in whereabouts.all_records():
-        connections = Connections(Path(record.root))
-        for host in connections.record:
-            if host != OPENCLAW and None in connections.projects(host) and not record.is_set_aside:
-                yield (
-                    f"{record.root} was connected with --user, so every project gets its notes. To end that: "
-                    f"memidx -w {record.root} disconnect {host}"
-                )
+    for host, file in (
+        (CLAUDE_CODE, Path(places.claude_home(), "settings.json")),
+        (CODEX, codex_home() / "hooks.json"),
+    ):
+        for root in sorted(resolving.paths_named_in(places.start_of(str(file), 1 << 20))):
+            yield (
+                f"{root} was connected with --user, so every project gets its notes. To end that: "
+                f"memidx -w {root} disconnect {host}"
+            )
 
 
 def take_back(dry_run: bool) -> SetupReport:
@@ -174,6 +180,9 @@ def take_back(dry_run: bool) -> SetupReport:
                 if dry_run or not _eject(report.memories[-1], report):
                     continue
                 done.given_back.append(str(root))
+                if path in done.connected:
+                    done.connected.remove(path)
+                    record_adoption(root, places.BY_CONNECT)
             del done.adopted[path]
         if not dry_run:
             done.save()

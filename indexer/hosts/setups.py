@@ -14,7 +14,7 @@ from indexer.config import templates
 from indexer.config.folders import state_folder
 from indexer.errors import MemidxError
 from indexer.hosts import command_lines, openclaw_settings
-from indexer.hosts.command_lines import Commands, Found, as_line, hook_in, paths_named_in, server_in
+from indexer.hosts.command_lines import Commands, Found, as_line, hook_in, server_in
 from indexer.hosts.json_edit import Place
 from indexer.hosts.toml_edit import server_table
 from indexer.notes import claude_folders
@@ -82,7 +82,9 @@ class Connection:
         name, git = file.relative_to(self.project).as_posix(), self._git
         file = confined(self.project, name)
         # A file that somebody else began is theirs to commit, so we must not hide it from git.
-        is_theirs = file.exists() and name != _LOCAL_SETTINGS and not paths_named_in(places.start_of(str(file)))
+        is_theirs = (
+            file.exists() and name != _LOCAL_SETTINGS and not resolving.paths_named_in(places.start_of(str(file)))
+        )
         if git.is_tracked(name) or git.is_unignored(name) or (is_theirs and not git.ignored([name])):
             self.shared.append(name)
             return Commands.without_paths()
@@ -101,12 +103,11 @@ class Connection:
         """Whether a path in the settings is where this memory used to be, or the original's of a copied project."""
         if self.root is None or named == str(self.root):
             return False
-        if self.project and not os.path.isdir(named):
-            return resolving.moved_to(named) in (None, str(self.root))
-        return resolving.named_memory(named, str(self.project or self.root)) in (None, str(self.root))
+        meant = resolving.named_memory(named, str(self.project or self.root))
+        return meant is None or meant == str(self.root) or (self.project is not None and not os.path.isdir(meant))
 
     def names_stale_memory(self, text: str) -> bool:
-        return any(map(self.is_stale, paths_named_in(text)))
+        return any(map(self.is_stale, resolving.paths_named_in(text)))
 
     def finish(self, setup: Setup) -> Setup:
         """Add what keeps this machine's paths out of git."""

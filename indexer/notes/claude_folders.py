@@ -14,7 +14,7 @@ _CWD = re.compile(r'"cwd": ?("(?:[^"\\]|\\.)*")')
 
 
 def is_claude_folder(root: Path) -> bool:
-    return root.name == "memory" and root.parent.parent.name == "projects"
+    return places.is_claude_folder(str(root))
 
 
 def folders_with_memory() -> list[Path]:
@@ -23,7 +23,7 @@ def folders_with_memory() -> list[Path]:
 
 
 def project_of_folder(root: Path) -> Path | None:
-    """The project whose memory folder this is. None if it is no such folder, or its project is gone."""
+    """The project whose memory folder this is. None if it is no such folder, or that cannot be told."""
     if not is_claude_folder(root):
         return None
     slug = root.parent.name
@@ -32,7 +32,10 @@ def project_of_folder(root: Path) -> Path | None:
             if places.claude_slug(project) == slug:
                 return Path(project)
     drive = re.match(r"([A-Za-z])--", slug) if os.name == "nt" else None
-    return _folder_with_slug(Path(f"{drive[1]}:\\" if drive else root.anchor), slug)
+    fitting = list(_folders_with_slug(Path(f"{drive[1]}:\\" if drive else root.anchor), slug))
+    if len(fitting) > 1:  # As with any two Chinese names of one length.
+        fitting = [folder for folder in fitting if str(folder) == checkouts.project_of(os.getcwd())]
+    return fitting[0] if fitting else None
 
 
 def working_folders(root: Path) -> Iterator[str]:
@@ -44,13 +47,10 @@ def working_folders(root: Path) -> Iterator[str]:
                 yield json.loads(found[1])
 
 
-def _folder_with_slug(above: Path, slug: str) -> Path | None:
+def _folders_with_slug(above: Path, slug: str) -> Iterator[Path]:
     """A slug has a dash for every other character too, so it is matched against the folders that exist."""
     with suppress(OSError):
         for child in sorted(above.iterdir()):
             own = places.claude_slug(str(child))
             if slug.startswith(own[: places.LONGEST_SLUG]) and child.is_dir() and not child.is_symlink():
-                found = child if slug == own else _folder_with_slug(child, slug)
-                if found:
-                    return found
-    return None
+                yield from [child] if slug == own else _folders_with_slug(child, slug)

@@ -7,13 +7,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from indexer import resolving
+from indexer import checkouts, resolving
 from indexer.config import settings as config
 from indexer.config.folders import config_file, state_folder
 from indexer.config.settings import Settings
 from indexer.errors import MemidxError
+from indexer.notes.claude_folders import project_of_folder
 from indexer.reading import read_within
 from indexer.text.encoding import decode
+from indexer.whereabouts import is_adopted
 
 INDEX_FILE = "MEMORY.md"
 TOPIC_FILE = "MEMORY_TOPIC.md"
@@ -196,4 +198,6 @@ def folder_to_adopt(start: Path) -> Path:
         is_its_notes_folder = (folder / config.FILE_NAME).exists() and start.is_relative_to(folder / "memory")
         if is_its_notes_folder and not (start / INDEX_FILE).exists():
             return Path(resolving.memory_to_adopt(str(folder)))
-    return Path(resolving.memory_to_adopt(str(start)))
+    root = Path(resolving.memory_to_adopt(str(start)))
+    owner = None if is_adopted(str(root)) else project_of_folder(root)
+    return start if owner and str(owner) != checkouts.project_of(str(start)) else root

@@ -51,7 +51,7 @@ def session_cost(files: WorkspaceFiles, store: TurnStore, unindexed: str, plan: 
     connections: dict[str, Any] = load_record(store.folder / CONNECTIONS / "connected.json", dict, store.warn)
     by_setup = load_record(Path(state_home(), SETUP, "connected.json"), dict, store.warn)
     if not (connections or _is_openclaws(layout)):
-        connections = by_setup
+        connections = {host: {**own, "since": 0} for host, own in by_setup.items()}  # None was connected last.
     host, known_from = _host(layout, connections, prompts)
     loading = LOADING[host]
     host_loads = bool(loading.loaded("text"))  # A host with no memory file loads nothing of any text.

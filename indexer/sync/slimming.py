@@ -109,7 +109,8 @@ def costs(project: Path, root: Path) -> Iterator[InstructionFile]:
     for path in files_in(project):
         with suppress(OSError, MemidxError):
             lines = split_lines(decode(read_within(confined(project, path))).text)
-            yield _described(path if project == root else str(project / path), Overflow(lines), moved=False)
+            file = _described(path if project == root else str(project / path), Overflow(lines), moved=False)
+            yield InstructionFile(file.path, file.tokens) if path == names.LOCAL_FILE else file
 
 
 def plan(files: WorkspaceFiles, path: str, stored: bytes | None, warnings: list[str]) -> Slimming | None:
@@ -141,7 +142,8 @@ def plan(files: WorkspaceFiles, path: str, stored: bytes | None, warnings: list[
 
 def plan_all(files: WorkspaceFiles, warnings: list[str]) -> list[Slimming]:
     plans: list[Slimming] = []
-    for path in files_in(files.layout.root):
+    # The local file is one person's, and the content file is the team's.
+    for path in (path for path in files_in(files.layout.root) if path != names.LOCAL_FILE):
         stored = plans[-1].content_after if plans else files.writer.read(files.layout.content_file)
         plans += filter(None, [plan(files, path, stored, warnings)])
     return plans

@@ -1,13 +1,17 @@
 """`init` from end to end: adopt the folder, index it, and prove that nothing was lost."""
 
 from contextlib import nullcontext
+from pathlib import Path
 
+from indexer import checkouts
+from indexer.adoption import hidden_memory
 from indexer.call import Call, OpenWorkspace, read_only
 from indexer.errors import MemidxError, readable_errors
 from indexer.notes.claude_folders import project_of_folder
 from indexer.notes.layout import INDEX_FILE
 from indexer.recall.recording import turn_store_of
 from indexer.relocation import before_adoption, take_note
+from indexer.resolving import memories_behind
 from indexer.review.cost import session_cost
 from indexer.sync import line_counts, slimming
 from indexer.sync.adopt import InitReport, adopt, with_instruction_files
@@ -33,13 +37,14 @@ def _adopt_and_prove(call: Call, dry_run: bool, track_state: bool, slim: bool) -
     if slim and (project or layout.kind == "hermes"):
         raise MemidxError(
             f"{call.root}: lies outside its project, so text that moved here would leave the repository. Nothing was "
-            "changed. For a memory inside the project, run `memidx -w . init --slim` there."
+            "changed. To keep the memory in the project instead, copy its notes into a folder memory/ there, and run "
+            "this again."
         )
     unindexed = unindexed_text(call.files(), {})
     with nullcontext(call.files()) if dry_run else call.writing() as files:
         report, plan, old_text, slimmed = adopt(files, dry_run, track_state, slim, topic_lines(call))
-        if project and not dry_run:
-            take_note(str(call.root), serves=str(project))
+        if not dry_run:
+            take_note(str(call.root), serves=str(project or _bare_repository_of(call.root)))
     report.cost = session_cost(files, turn_store_of(call), unindexed, plan if dry_run else None)
     report.tokens_before, report.tokens_after = report.cost.alone, report.cost.with_memidx
     texts = {path: decode(files.writer.read(path) or b"").text for path in files.memory_files}
@@ -63,8 +68,18 @@ def _adopt_and_prove(call: Call, dry_run: bool, track_state: bool, slim: bool) -
         report.warnings.append(
             f"{INDEX_FILE}: not every line was found afterwards. Run `memidx undo`, and report this."
         )
+    if not project:
+        report.warnings += [
+            hidden_memory(other, call.root) for other in memories_behind(str(call.root), str(call.root))
+        ]
     call.warn(*report.warnings)
     return report
+
+
+def _bare_repository_of(root: Path) -> str:
+    """The repository, if this is the top of one of its worktrees and it has no main checkout to hold the memory."""
+    project = checkouts.project_of(str(root))
+    return project if checkouts.top_of(str(root)) == str(root) != project and checkouts.is_bare(project) else ""
 
 
 @read_only

@@ -98,3 +98,13 @@ def test_a_folder_of_the_users_choice_is_named_in_their_config_and_followed(tmp_
     assert "Okonkwo" in hook("codex", stdin=event(tmp_path, prompt=DENTIST))
     write(config_file().parent, {"config.toml": ""})
     assert run_hook("codex", stdin=event(tmp_path, prompt=DENTIST)) == {}
+
+
+def test_why_tells_of_both_and_an_id_leads_to_its_own_memory(mine, shop):
+    added_context(shop, "codex", event(shop.path, prompt=DENTIST))
+    personal_part = memidx_json(shop.path, "why")["personal"]
+    assert personal_part["tokens"] > 0 and "From the personal memory" in memidx(shop.path, "why").stdout
+    memidx(shop.path, "correct", personal_part["turns"][0]["added"][0]["id"][:8], "My dentist is Dr Wu in York.")
+    assert "Dr Wu" in read(mine, FULL) and "Dr Wu" not in read(shop.path, FULL)
+    added_context(shop, "codex", event(shop.path, prompt="how many cones does pottery need?"))
+    assert memidx_json(shop.path, "why")["personal"] is None

@@ -152,3 +152,12 @@ def test_projects_share_one_watcher_process_and_each_can_leave_it(machine, tmp_p
     finally:
         for memory in machine:
             memidx(memory, "watch", "--stop")
+
+
+def test_the_way_back_leaves_an_earlier_connection_working_and_doctor_sees_the_rest(machine, tmp_path):
+    memidx(machine[0], "connect", "claude-code")
+    memidx(None, "setup", "--yes")
+    asked(project(tmp_path / "later"), FIRED)
+    memidx(None, "setup", "--undo", "--yes")
+    assert "cone 6" in run_hooks(event(tmp_path / "kiln", prompt=FIRED), tmp_path / "kiln/.claude/settings.local.json")
+    assert "No host is connected" in memidx(tmp_path / "later", "doctor", code=1).stdout

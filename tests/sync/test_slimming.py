@@ -62,11 +62,12 @@ def test_eject_loses_nothing_that_was_edited_after_the_move(root):
     assert any("not put back" in warning for warning in ws.eject().warnings) and "hangar" in read(root, FULL)
 
 
-def test_text_that_git_ignores_never_moves_into_a_tracked_file(root):
-    write(root, {"CLAUDE.local.md": CLAUDE, ".gitignore": "CLAUDE.local.md\n"})
+def test_text_that_is_local_or_ignored_never_moves_into_a_tracked_file(root):
+    write(root, {"AGENTS.md": CLAUDE, ".gitignore": "AGENTS.md\n"})
     commit(root)
+    write(root, {"CLAUDE.local.md": CLAUDE})
     ws = Workspace.init(root, slim=True)
-    assert "could be published" in ws.warnings[0] and "zeppelin" not in read(root, FULL) and ws.search("zeppelin") == []
+    assert "could be published" in ws.warnings[0] and "zeppelin" not in read(root, FULL)
 
 
 def test_text_never_leaves_the_repository_for_claude_codes_folder(tmp_path):
