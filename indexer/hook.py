@@ -72,8 +72,6 @@ class _Run:
         payload = sys.stdin.buffer.read(wire.LARGEST_PAYLOAD + 1)
         if os.environ.get(places.HOOKS_SWITCH) == "off":
             return
-        if b'"PostToolUse"' in payload and b".md" not in payload:
-            return  # Most tool calls touch no note.
         scope = _scope(self.host, is_by_setup)
         self.stage = "finding the memory"
         if not self.find_memory(named, scope, payload):

@@ -40,6 +40,7 @@ class Settings:
     minor_share: float = 0.1
     topic_turns: int = 3
     turn_log: bool = True
+    last_session: bool = True
     turn_log_days: int = 30
     demote_misses: int = 3
     hide_days: int = 14

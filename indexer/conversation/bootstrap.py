@@ -42,6 +42,10 @@ def _index_text(files: WorkspaceFiles, summary: list[str], as_on_disk: bool) -> 
     return mask("\n".join(line for line in lines if not region.is_marker(line))).strip()
 
 
+def index_alone(call: Call, as_on_disk: bool) -> str:
+    return _index_text(call.files(), [], as_on_disk)
+
+
 def standing_text(call: Call) -> str:
     """What is written by hand in MEMORY.md, without its title. It is empty if that is all."""
     files = call.files()

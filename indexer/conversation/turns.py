@@ -1,6 +1,6 @@
 """The steps of a turn: the message, what the agent reads, and its reply. Each is worked out first, and then saved."""
 
-from contextlib import nullcontext
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,9 +8,11 @@ from indexer.call import Call, read_only
 from indexer.conversation.labels import labeller
 from indexer.errors import LONGEST_MESSAGE, MemidxError, Trouble, describe, require_positive, within_length
 from indexer.recall.packing import Delivery
-from indexer.recall.recording import Update, save, turn_lock, turn_store_of, warn_not_recorded
+from indexer.recall.recording import Update, latest_ledger, save, save_use, turn_lock, turn_store_of, warn_not_recorded
 from indexer.recall.results import Observation, Recall
+from indexer.recall.store import session_key
 from indexer.recall.turn import Conversation, TurnPlan
+from indexer.search.hits import Hit
 from indexer.sync.refreshing import copy_topic_to_index
 from indexer.transcripts.tool_calls import Read
 
@@ -131,6 +133,25 @@ def _count_read(call: Call, topics: list[str], session: str | None, turn_id: str
     conversation = _conversation(call, session)
     ledger = conversation.ledger()
     return conversation.count_read(ledger, topics, turn_id, read) if ledger else None
+
+
+def record_use(call: Call, topics: list[str]) -> None:
+    """Count topics as used, for the review, and leave every session's windows and the current topic as they are."""
+    with turn_lock(turn_store_of(call)) as has_state:
+        if has_state:
+            save_use(latest_ledger(call), topics)
+
+
+def record_lessons(call: Call, added: list[tuple[Hit, str]], tokens: int, session: str | None) -> None:
+    """Count what a tool call has brought, each with its reason, and log it with the session's turn if one is named."""
+    store = turn_store_of(call)
+    record_use(call, [hit.topic for hit, _ in added])
+    with suppress(OSError, MemidxError):
+        key = session_key(f"{call.scope.apart}{session}")
+        if session is not None and (counted := store.session(key).turns):
+            items = [{"id": hit.id, "topic": hit.topic, "path": hit.path, "reason": why} for hit, why in added]
+            event = {"event": "tool", "hits": [hit.topic for hit, _ in added], "added": items, "tokens": tokens}
+            store.log({"session": key, "turn_id": counted[-1].turn_id, **event})
 
 
 def _conversation(call: Call, session: str | None) -> Conversation:

@@ -172,6 +172,12 @@ def sessions(forgetting: Forgetting) -> None:
                     own_files.save_record(path, {**session, "summary": ""})
 
 
+def last_sessions(forgetting: Forgetting) -> None:
+    """All of them, as a request that only recalled the text may give it away too."""
+    for path in forgetting.call.state_folder.glob("last/*.json"):
+        path.unlink(missing_ok=True)
+
+
 def waiting_messages(forgetting: Forgetting) -> None:
     inbox.purge(forgetting.call.root, forgetting.text.is_given_away_by)
 

@@ -31,6 +31,7 @@ STORES = (
     Store(STATE, "review.json", "The open review, which quotes entries and messages", purges.open_review),
     Store(STATE, "proposed.json", "Agents' proposals, with their reasons and hashes of text", purges.from_agents),
     Store(STATE, "turns/*.jsonl", "The turn log, with the end of each message", purges.turn_log),
+    Store(STATE, "last/*.json", "Each recent session's last request, subjects and files", purges.last_sessions),
     Store(STATE, "apart/*", "The current topic and counts of other branches and namespaces", purges.topics_of_branches),
     Store(STATE, "sessions/*.json", "Each session's windows, topic and summary", purges.sessions),
     Store(STATE, "inbox/*.json", "Messages not yet read for things to remember", purges.waiting_messages),

@@ -68,8 +68,8 @@ def _project_checks(root: Path, own: Connections) -> Iterator[Check]:
     for project in _projects_of(root):
         if not os.path.isdir(project):
             yield Check("project", NOTE, f"{project} is gone.", "If it has moved, run `memidx doctor` there.")
-        elif project not in connected and (other := resolving.adopted_memory(project)) not in (None, str(root)):
-            detail = f"{project} has a memory of its own, {other}, so this one is not recalled there."
+        elif project not in connected and (first := resolving.adopted_memory(project)) not in (None, str(root)):
+            detail = f"{project} has a memory of its own, {first}, so this one is not recalled there."
             yield Check("project", FAULT, detail, "Move these notes into that one.")
         elif is_claude_folder(root) and root.parent.name != places.claude_slug(project) and project not in connected:
             detail = f"Claude Code now writes the notes of {project} elsewhere, and those are not recalled."
@@ -135,8 +135,7 @@ def _cannot_start(program: str) -> bool:
 def _our_hooks(host: str, connection: Connection, file: Path) -> dict[tuple[str, int, int], Found]:
     """Each of a connection's hooks in a file, by its event, its group and its place in that."""
     events, found = record_in(_json_in(file), "hooks"), {}
-    for event in EVENTS:
-        groups = events.get(event)
+    for event, groups in events.items():
         for group_number, group in enumerate(groups if isinstance(groups, list) else ()):
             for number, handler in enumerate(handlers_in(group)):
                 if (hook := hook_in(handler, host)) and connection.owns(hook):

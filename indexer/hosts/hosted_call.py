@@ -3,13 +3,14 @@
 import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from indexer import clock
 from indexer.call import Call, OpenWorkspace, read_only
 from indexer.conversation import turns
 from indexer.conversation.turns import PlannedTurn
 from indexer.errors import Trouble, UnknownBranch
+from indexer.hosts.payloads import Event
 from indexer.learn import inbox
 from indexer.notes.branches import DEFAULT_NAMESPACE
 from indexer.notes.instruction_files import is_instruction_file
@@ -22,11 +23,18 @@ from indexer.recall.packing import Delivery, is_among
 from indexer.recall.reporting import notice
 from indexer.recall.sent import Sent
 from indexer.search.lookup import topics_read
+from indexer.search.profile import profile_in_force
 from indexer.storage.locks import impatient
 from indexer.text import frames
 from indexer.text.encoding import decode
+from indexer.text.size import estimate_tokens
+from indexer.transcripts.actions import Action
 from indexer.transcripts.tool_calls import Read
 from indexer.wire import HookScope
+from indexer.work import last_session
+
+if TYPE_CHECKING:
+    from indexer.work.advice import Advice
 
 Fits = Callable[[str], bool]
 _PATIENCE = 0.3  # Seconds that a hook waits for any lock.
@@ -40,7 +48,9 @@ class Response(NamedTuple):
     text: str = ""  # For the model.
     keys: Collection[str] = ()  # Ids and hashes of what the model has, once the text has reached it.
     notice: str = ""  # For the user.
+    recalled: str = ""  # The part of the text that is quoted notes.
     turn: PlannedTurn | None = None  # Still to be recorded.
+    advice: "Advice | None" = None  # Likewise.
 
 
 class HostedCall:
@@ -58,18 +68,25 @@ class HostedCall:
         """What kept this call from doing all its work. Warnings about the notes are left to `doctor`."""
         return [warning for warning in self._call.workspace.warnings if isinstance(warning, Trouble)]
 
-    def opening(self, fits: Fits, loads_whole: Fits | None) -> Response:
+    def opening(
+        self, fits: Fits, loads_whole: Fits | None, is_for_subagent: bool = False, is_new_session: bool = False
+    ) -> Response:
         """The text that a conversation starts with, cut to what `fits`.
 
         If the host reads MEMORY.md itself, `loads_whole` says whether it takes all of a text. Otherwise that is None.
         """
-        from indexer.conversation.bootstrap import bootstrap
+        from indexer.conversation.bootstrap import bootstrap, index_alone
 
         already_sent = self.sent().held()
         with_index = loads_whole is None and _INDEX_SENT not in already_sent
         # The file on disk is quicker, but may still list a note that has since been made private.
         as_on_disk = not with_index or not self._withholds_notes()
-        text = bootstrap(self._call, with_index, as_on_disk).text
+        if is_for_subagent:  # It has its own task, so the main session's topic is nothing to it.
+            text = index_alone(self._call, as_on_disk) if with_index else ""
+        else:
+            opening = bootstrap(self._call, with_index, as_on_disk)
+            left_off = last_session.described(self._call, self._session, opening.topic) if is_new_session else ""
+            text = "\n\n".join(filter(None, (opening.text, left_off)))
         is_whole = fits(text)
         if not is_whole:
             text = _cut_to_fit(text, fits)
@@ -80,17 +97,25 @@ class HostedCall:
             keys |= self._index_blocks()
         return Response("" if short_hash(text) in already_sent else text, keys)
 
-    def personal_opening(self, fits: Fits, loaded: str) -> Response:
-        """The standing text of the personal MEMORY.md. Its index is left out, as every project would pay for that."""
+    def personal_opening(self, fits: Fits, loaded: str, again: bool = False) -> Response:
+        """The personal MEMORY.md without its index, which every project would pay for. `again` is for each prompt."""
         from indexer.conversation.bootstrap import standing_text
 
-        standing = standing_text(self._call)
+        standing = "\n".join(filter(None, (standing_text(self._call), self.profile().text)))
         if not standing or is_among(standing, loaded):
             return Response()
         text = f"{frames.personal_line('')}\n{standing}"
-        if short_hash(text) in self.sent().held() or not fits(text):
+        if (not again and short_hash(text) in self.sent().held()) or not fits(text):
             return Response()
         return Response(text, {short_hash(text), *self._index_blocks()})
+
+    def profile(self) -> Response:
+        """The profile in MEMORY.md, without an entry that has been withdrawn since the last sync."""
+        lines = profile_in_force(self._call.view(), self._index_text())
+        return Response("\n".join(lines), set(map(short_hash, lines)))
+
+    def _index_text(self) -> str:
+        return decode(read_optional(self._call.layout.resolve(INDEX_FILE)) or b"").text
 
     def _withholds_notes(self) -> bool:
         """Whether any note is excluded, private, or otherwise gives this branch no block."""
@@ -99,8 +124,7 @@ class HostedCall:
 
     def index_blocks_loaded(self, loads_whole: Fits) -> set[str]:
         """The ids of the blocks of MEMORY.md, if the host gives its model all of that file. Otherwise none."""
-        index = decode(read_optional(self._call.layout.resolve(INDEX_FILE)) or b"").text
-        return self._index_blocks() if loads_whole(index) else set()
+        return self._index_blocks() if loads_whole(self._index_text()) else set()
 
     def blocks_among(self, loaded: str) -> list[str]:
         """The ids of the blocks of CLAUDE.md and its like that a host has loaded. It keeps them if the file changes."""
@@ -108,21 +132,36 @@ class HostedCall:
 
     def _index_blocks(self) -> set[str]:
         view = self._call.view()
-        return {view.live[number].id for number in view.by_path.get(INDEX_FILE, ())}
+        return {view.live[number].id for number in view.by_path.get(INDEX_FILE, ())} | set(self.profile().keys)
 
-    def prompt(self, text: str, automated: bool, delivery: Delivery) -> Response:
+    def prompt(self, text: str, automated: bool, delivery: Delivery, is_from_owner: bool) -> Response:
         """What a prompt needs. Nothing is written until `record`, which comes once the host has its answer."""
         turn = turns.plan_turn(self._call, text, self._session, automated, delivery)
+        packed = turn.plan.packed
         for_user = notice(turn.result) if self._call.layout.settings.notice else ""
-        return Response(turn.plan.packed.text, turn.plan.packed.keys, for_user, turn)
+        return Response(packed.text, packed.keys, for_user, packed.text, turn)
 
-    def record(self, turn: PlannedTurn, may_learn: bool) -> None:
-        """Count a planned turn, and perhaps leave its prompt in the inbox to be read for things to remember."""
-        counted = turns.record_turn(self._call, turn)
-        if counted and may_learn and self._may_store and self._call.layout.settings.remember != "off":
-            attempt = f"{self._session}\0{turn.plan.delivery.turn_id or clock.now()}"
-            with suppress(OSError):
-                inbox.drop(self.root, turn.prompt, attempt, self._call.scope)
+    def advise(self, action: Action, folder: str, delivery: Delivery) -> Response:
+        from indexer.work.advice import advise
+
+        advice = advise(self._call, action, folder or str(self.root), delivery)
+        return Response(advice.text, advice.keys, recalled=advice.text, advice=advice)
+
+    def record(self, response: Response, event: Event, is_the_projects: bool) -> None:
+        """Count what was answered, and leave the owner's prompt in the inbox to be read for things to remember."""
+        call, turn = self._call, response.turn
+        is_owners = is_the_projects and event.is_from_owner
+        if response.advice and response.advice.added:
+            session = None if event.is_of_subagent else self._session
+            turns.record_lessons(call, response.advice.added, estimate_tokens(response.text), session)
+        if is_owners and event.action.changes_them:
+            last_session.note_changes(call, self._session, event.action.files, event.cwd)
+        if turn and turns.record_turn(call, turn) and is_owners:
+            last_session.note_request(call, self._session, turn.plan)
+            if self._may_store and call.layout.settings.remember != "off":
+                attempt = f"{self._session}\0{turn.plan.delivery.turn_id or clock.now()}"
+                with suppress(OSError):
+                    inbox.drop(self.root, turn.prompt, attempt, call.scope)
 
     def reply(self, text: str) -> None:
         turns.record_reply(self._call, text, self._session)
@@ -130,11 +169,14 @@ class HostedCall:
             with suppress(OSError):
                 inbox.drop_end_of_turn(self.root, self._call.scope)
 
-    def read(self, read: Read, turn_id: str = "") -> list[str]:
+    def read(self, read: Read, turn_id: str, is_by_subagent: bool) -> list[str]:
         """Count the agent's reading of some lines, which may be a note's. Returns the ids of the blocks within them."""
         path = os.path.relpath(os.path.realpath(os.path.join(self.root, read.path)), self.root).replace(os.sep, "/")
         view = self._call.view()
-        if topics := topics_read(view, self.root, *read):
+        topics = topics_read(view, self.root, *read)
+        if topics and is_by_subagent:
+            turns.record_use(self._call, topics)
+        elif topics:
             read_of_note = read._replace(path=path) if path in view.by_path else None
             turns.record_read(self._call, topics, self._session, turn_id, read_of_note)
         last_line = read.last_line or read.first_line + _LINES_IN_A_READ - 1

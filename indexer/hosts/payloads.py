@@ -8,20 +8,23 @@ from typing import Any
 from indexer.errors import MemidxError
 from indexer.hosts import openclaw_settings
 from indexer.hosts.openclaw_privacy import is_from_owner, may_use_memory
+from indexer.transcripts.actions import Action, action_of
 from indexer.transcripts.prompts import THIRD_PARTY, read_prompt
 from indexer.transcripts.tool_calls import Read, files_read, record_in, text_in
 
-START, PROMPT, READ, REPLY, COMPACTED = "start", "prompt", "read", "reply", "compacted"
+START, PROMPT, TOOL, REPLY, COMPACTED = "start", "prompt", "tool", "reply", "compacted"
 
 _COMMAND_HOOK_EVENTS = {
     "SessionStart": START,
     "UserPromptSubmit": PROMPT,
-    "PostToolUse": READ,
+    "SubagentStart": START,
+    "PostToolUse": TOOL,
+    "PostToolUseFailure": TOOL,
     "Stop": REPLY,
     "PreCompact": COMPACTED,
     "PostCompact": COMPACTED,
 }
-_OPENCLAW_EVENTS = {"before_prompt_build": PROMPT, "after_tool_call": READ, "agent_end": REPLY}
+_OPENCLAW_EVENTS = {"before_prompt_build": PROMPT, "after_tool_call": TOOL, "agent_end": REPLY}
 
 
 @dataclass
@@ -36,10 +39,18 @@ class Event:
     automated: bool = False
     is_from_owner: bool = True  # Other people may be allowed to write to the agent, but not to its memory.
     starts_afresh: bool = False  # The model has none of what was injected before.
+    is_new_session: bool = False
+    is_of_subagent: bool = False
+    action: Action = field(default_factory=Action)
     is_fork: bool = False  # A new session that starts with another's history.
     seconds_since_reply: float | None = None
     reads: list[Read] = field(default_factory=list)
     reads_whole_lines: bool = False  # A shell command may have filtered what it read.
+
+    @property
+    def needs_nothing(self) -> bool:
+        """Whether it is a tool call that only looked around, as most do."""
+        return self.kind == TOOL and not (self.action or self.reads)
 
 
 def read_event(host: str, payload: bytes, root: str) -> Event:
@@ -69,18 +80,26 @@ def _command_hook_event(record: dict[str, Any]) -> Event:
         session=f"{text_in(record, 'session_id')}/{agent}",  # A sub-agent has a history of its own.
         turn_id=text_in(record, "prompt_id", "turn_id"),
         text=text_in(record, "prompt") or text_in(record, "last_assistant_message"),
-        cwd=text_in(record, "cwd"),
+        cwd=text_in(record, "cwd").replace("\0", ""),
         transcript=text_in(record, "transcript_path"),
         automated=bool(agent),
         starts_afresh=text_in(record, "source") not in ("resume", "fork"),
         is_fork=text_in(record, "source") == "fork",
+        is_new_session=name == "SessionStart" and text_in(record, "source") in ("", "startup", "clear"),
+        is_of_subagent=bool(agent),
     )
     seconds = record.get("seconds_since_last_response")
     if isinstance(seconds, int | float) and abs(seconds) < 1e9:
         event.seconds_since_reply = seconds
-    if event.kind == READ:
-        tool = text_in(record, "tool_name")
-        event.reads = list(files_read(tool, record_in(record, "tool_input"), event.cwd))
+    if event.kind == TOOL and record.get("is_interrupt") is not True:
+        tool, arguments = text_in(record, "tool_name"), record_in(record, "tool_input")
+        has_failed = name == "PostToolUseFailure"
+        result = record_in(record, "tool_response")
+        output = (
+            text_in(record, "error", "tool_response") or f"{text_in(result, 'stdout')}\n{text_in(result, 'stderr')}"
+        )
+        event.action = action_of(tool, arguments, output, has_failed)
+        event.reads = [] if has_failed else list(files_read(tool, arguments, event.cwd))
         event.reads_whole_lines = tool == "Read"
     return event
 
@@ -103,7 +122,7 @@ def _openclaw_event(record: dict[str, Any], root: str) -> Event:
         session=text_in(context, "sessionId") or text_in(context, "sessionKey"),
         turn_id=text_in(context, "runId"),
         text=text_in(details, "currentUserMessage", "prompt"),
-        cwd=text_in(context, "workspaceDir"),
+        cwd=text_in(context, "workspaceDir").replace("\0", ""),
         automated=trigger not in ("", "user") or provenance not in ("", "external_user"),
         starts_afresh=not messages,
         is_from_owner=is_from_owner(context, settings),
@@ -116,8 +135,11 @@ def _openclaw_event(record: dict[str, Any], root: str) -> Event:
         content = messages[-1].get("content")
         parts = content if isinstance(content, list) else [{"text": content}]
         event.text = "\n".join(text_in(part, "text") for part in parts)
-    elif event.kind == READ and not details.get("error"):
-        event.reads = list(files_read(text_in(details, "toolName"), record_in(details, "params"), event.cwd or root))
+    elif event.kind == TOOL:
+        tool, arguments, error = text_in(details, "toolName"), record_in(details, "params"), details.get("error")
+        event.reads = [] if error else list(files_read(tool, arguments, event.cwd or root))
+        if "output" in details:  # The plugin of an earlier release sends none, and cannot pass an answer on.
+            event.action = action_of(tool, arguments, text_in(details, "output"), has_failed=bool(error))
     return event
 
 

@@ -24,9 +24,15 @@ from indexer.notes.layout import confined
 from indexer.storage.git import Git
 
 SKILL_FILE = "SKILL.md"
-EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")
+EVENTS = ("SessionStart", "UserPromptSubmit", "PostToolUse", "Stop")  # Without one of these, recall is broken.
 _SKILLS = {"memidx": "SKILL.md", "memidx-cues": "CUES_SKILL.md"}  # Each with its template.
 _HOST_TIME_OUT = 10  # Seconds. The hook ends itself long before.
+# Both hosts show the model what PreToolUse adds only with the tool's result, so the events after a call lose nothing.
+_CLAUDES_TOOLS = {
+    "PostToolUse": "Read|Edit|Write|NotebookEdit|Bash|PowerShell",
+    "PostToolUseFailure": "Bash|PowerShell",
+}
+_CODEXS_TOOLS = {"PostToolUse": "Bash|apply_patch"}
 _LOCAL_SETTINGS = ".claude/settings.local.json"
 # Codex gives an MCP server only the variables that it is told to.
 _SERVERS_VARIABLES = [
@@ -151,7 +157,7 @@ def handlers_in(group: Any) -> list[Any]:
     return handlers if isinstance(handlers, list) else []
 
 
-def _hooks(host: str, connection: Connection, file: Path, tools: str) -> list[JsonValue]:
+def _hooks(host: str, connection: Connection, file: Path, matchers: dict[str, str]) -> list[JsonValue]:
     words = connection.commands_for(file).for_hook(host)
     handler: dict[str, Any] = {"type": "command", "command": as_line(words), "timeout": _HOST_TIME_OUT}
     if host == CLAUDE_CODE and command_lines.IS_WINDOWS:  # Its shell there may be any of three. This needs none.
@@ -164,7 +170,10 @@ def _hooks(host: str, connection: Connection, file: Path, tools: str) -> list[Js
     def shares(group: Any) -> bool:
         return len(handlers_in(group)) > 1 and handler in handlers_in(group)
 
-    groups = {event: {"matcher": tools} if event == "PostToolUse" else {} for event in EVENTS}
+    groups = {
+        event: {"matcher": matchers[event]} if event in matchers else {}
+        for event in (*EVENTS, *matchers, "SubagentStart")
+    }
     return [
         JsonValue(("hooks", event), {**group, "hooks": [handler]}, is_ours, serves=shares)
         for event, group in groups.items()
@@ -184,7 +193,7 @@ def _claude_code(connection: Connection) -> Setup:
     project = connection.project
     # The local file, because absolute paths are of no use to the rest of a team.
     settings = project / _LOCAL_SETTINGS if project else Path(places.claude_home(), "settings.json")
-    hooks = _hooks(CLAUDE_CODE, connection, settings, "Read|Bash|PowerShell")
+    hooks = _hooks(CLAUDE_CODE, connection, settings, _CLAUDES_TOOLS)
     setup = Setup(settings, {settings: hooks, **_skill_files(connection, settings.parent)})
     if find_spec("mcp") and connection.root and not project:
         command = as_line([*Commands.of_this_install(connection.root).memidx, "-w", str(connection.root), "mcp"])
@@ -206,16 +215,14 @@ def _codex(connection: Connection) -> Setup:
     project = connection.project
     folder = project / ".codex" if project else codex_home()
     hooks = folder / "hooks.json"
-    setup = Setup(hooks, {hooks: _hooks(CODEX, connection, hooks, "Bash")})
+    setup = Setup(hooks, {hooks: _hooks(CODEX, connection, hooks, _CODEXS_TOOLS)})
     setup.files.update(_skill_files(connection, (project or Path.home()) / ".agents"))
     if find_spec("mcp"):
         # Not `required`: Codex would then refuse to start without it.
         server = connection.commands_for(folder / "config.toml").for_server()
         setup.files[folder / "config.toml"] = server_table({**server, "env_vars": _SERVERS_VARIABLES})
     where = f" in {project} and trust that folder" if project else ""
-    setup.steps.append(
-        f"Start Codex{where}, then type /hooks and trust the four memidx hooks. Until then it skips them."
-    )
+    setup.steps.append(f"Start Codex{where}, then type /hooks and trust the memidx hooks. Until then it skips them.")
     return setup
 
 

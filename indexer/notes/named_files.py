@@ -34,6 +34,11 @@ def named_files(text: str) -> list[str]:
     return [name for name in names if name not in gone][:_MOST]
 
 
+def all_names(text: str) -> list[str]:
+    """Like `named_files`, whatever the text says of them."""
+    return [line[start:end] for line in text.split("\n") for start, end in _spans(line)][:_MOST]
+
+
 def places_of(name: str, line: str) -> list[tuple[int, int]]:
     """Where a line has a name that `named_files` gave."""
     return [(start, end) for start, end in _spans(line) if line[start:end] == name]

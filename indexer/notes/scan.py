@@ -51,7 +51,7 @@ def line_sums(data: bytes) -> bytes:
 
 
 @lru_cache(maxsize=16)
-def _matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+def matcher(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     """A test for paths against .gitignore patterns. It ignores case, so a note stays excluded on every file system."""
     if not patterns:
         return lambda path: False
@@ -76,7 +76,7 @@ def is_excluded(layout: Layout, path: str) -> bool:
     """
     if not layout.settings.exclude:
         return False
-    matches = _matcher(layout.settings.exclude)
+    matches = matcher(layout.settings.exclude)
     names = {path, possible_original(path)}
     return any(matches(name) or matches(name.removeprefix(layout.notes_folder)) for name in names)
 
@@ -114,7 +114,7 @@ class _Scanner:
                 self.not_notes.update((path, real.removeprefix(f"{layout.root}/")))
         for path, real, linked in self._walk(layout.notes_folder, deep=layout.kind != "hermes"):
             self._add(path, real, linked)
-        included = _matcher(tuple(f"/{pattern.lstrip('/')}" for pattern in layout.settings.include))
+        included = matcher(tuple(f"/{pattern.lstrip('/')}" for pattern in layout.settings.include))
         for pattern in layout.settings.include:
             self.seen_folders.clear()
             fixed = re.split(r"[*?\[]", pattern.lstrip("/"))[0]

@@ -42,3 +42,9 @@ class Pieces:
         line = hit.start_line + "".join(self._pieces[: chosen.start]).count("\n") - header_lines
         start, end = max(hit.start_line, line), max(hit.start_line, line + text.count("\n"))
         return replace(hit, text=printable(text), start_line=start, end_line=end)
+
+
+def pieces_within(text: str, start: int, end: int) -> list[int]:
+    """The numbers of the pieces that a stretch of a block's text has words of."""
+    pieces = (found for found in _PIECE.finditer(text) if found[0])
+    return [n for n, piece in enumerate(pieces) if text[max(start, piece.start()) : min(end, piece.end())].strip()]

@@ -133,11 +133,16 @@ class Ledger:
         shared.miss_count = {topic: count + 1 for topic, count in shared.miss_count.items()}
         self.add_hits(hits)
 
+    def note_use(self, topics: list[str]) -> list[str]:
+        """Count topics as used, in no session's turn. Returns those that exist."""
+        topics = [topic for topic in topics if topic in self.view.by_topic]
+        self.shared.miss_count.update(dict.fromkeys(topics, 0))
+        self._note_hits(topics, clock.stamp())
+        return topics
+
     def add_hits(self, hits: list[str]) -> None:
         """Count these topics as hit, and add them to the session's latest turn if it has had one."""
-        hits = [topic for topic in hits if topic in self.view.by_topic]
-        self.shared.miss_count.update(dict.fromkeys(hits, 0))
-        self._note_hits(hits, clock.stamp())
+        hits = self.note_use(hits)
         if self.session.turns:
             turn = self.session.turns[-1]
             turn.sections_hit = list(dict.fromkeys([*turn.sections_hit, *hits]))

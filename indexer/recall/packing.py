@@ -26,7 +26,7 @@ _BETWEEN_NEIGHBOURS = 3  # Lines from the end of one block to the start of the n
 # A rewind takes text out of the model's context, and no host reports one. So after this many turns, a passage that is
 # surely needed again is at least pointed to.
 _TURNS_BEFORE_REMINDER = 3
-_FOLDER_KEY = "folder"
+FOLDER_KEY = "folder"
 
 
 class Delivery(NamedTuple):
@@ -102,7 +102,7 @@ class _Packer:
         hit = replace(hit, text=frames.printable(hit.text if row.record else prose(hit.text)))
         if not hit.text.strip():
             return "holds nothing to show"
-        if is_among(hit.text, self.delivery.loaded()):
+        if is_among(hit.text, self.delivery.loaded()) or short_hash(hit.text) in self.delivery.known:
             return self._held(candidate, hit)
         if as_passage:
             self.passages_left -= 1
@@ -110,12 +110,12 @@ class _Packer:
             if why_not != NO_ROOM or not self.pointers_left:
                 return why_not
         self.pointers_left -= 1
-        if _key(hit) in self.delivery.known:
+        if key_of(hit) in self.delivery.known:
             return self._held(candidate, hit)
         return self._offer_pointer(candidate, hit)
 
     def _offer_passage(self, candidate: Candidate, hit: Hit) -> str:
-        key, known = _key(hit), self.delivery.known
+        key, known = key_of(hit), self.delivery.known
         is_sure = candidate.chance >= self.bars.whole
         if key in known:
             if is_sure and known[key] >= _TURNS_BEFORE_REMINDER:
@@ -129,7 +129,7 @@ class _Packer:
         pieces = Pieces(hit, self.terms)
         if f"{key}:{pieces.best}" in known:
             return self._held(candidate, hit)
-        around_it = self._text([*self._quotes, _quote(hit, "", is_excerpt=True)], self.packed.pointers)
+        around_it = framed([*self._quotes, quote_of(hit, "", is_excerpt=True)], self.packed.pointers, self.delivery)
         room = self.budget - estimate_tokens(around_it)
         chosen = pieces.around_best(room if is_sure else min(room, _EXCERPT))
         if chosen and self._add_passage(candidate, hit, pieces.excerpt(chosen), [f"{key}:{n}" for n in chosen]):
@@ -139,7 +139,7 @@ class _Packer:
     def _add_passage(self, candidate: Candidate, whole: Hit, shown: Hit, keys: list[str]) -> bool:
         is_excerpt = shown.text != whole.text
         is_topic_named = any((block.path, block.topic) == (whole.path, whole.topic) for block in self.packed.blocks)
-        quote = _quote(whole, shown.text, is_excerpt, is_topic_named)
+        quote = quote_of(whole, shown.text, is_excerpt, is_topic_named)
         if not self._take([*self._quotes, quote], self.packed.pointers):
             return False
         self.packed.blocks.append(RecalledBlock(**vars(shown), reason=candidate.reason, excerpt=is_excerpt))
@@ -165,22 +165,23 @@ class _Packer:
 
     def _take(self, quotes: list[str], pointers: list[Pointer]) -> bool:
         """Make this the turn's text, if the budget and the host have room for it."""
-        text = self._text(quotes, pointers)
+        text = framed(quotes, pointers, self.delivery)
         if estimate_tokens(text) > self.budget or not self.delivery.fits(text):
             return False
-        if self.delivery.folder and not self.packed.text and _FOLDER_KEY not in self.delivery.known:
-            self.packed.keys.append(_FOLDER_KEY)
+        if self.delivery.folder and not self.packed.text and FOLDER_KEY not in self.delivery.known:
+            self.packed.keys.append(FOLDER_KEY)
         self._quotes, self.packed.pointers, self.packed.text = quotes, pointers, text
         return True
 
-    def _text(self, quotes: list[str], pointers: list[Pointer]) -> str:
-        lines = [*quotes, frames.POINTERS_FOLLOW, *map(_line, pointers)] if pointers else list(quotes)
-        folder = "" if _FOLDER_KEY in self.delivery.known else self.delivery.folder
-        if self.delivery.is_personal:
-            lines.insert(0, frames.personal_line(folder))
-        elif folder:
-            lines.append(frames.folder_line(folder))
-        return frames.frame(lines)
+
+def framed(quotes: list[str], pointers: list[Pointer], delivery: Delivery) -> str:
+    lines = [*quotes, frames.POINTERS_FOLLOW, *map(_line, pointers)] if pointers else list(quotes)
+    folder = "" if FOLDER_KEY in delivery.known else delivery.folder
+    if delivery.is_personal:
+        lines.insert(0, frames.personal_line(folder))
+    elif folder:
+        lines.append(frames.folder_line(folder))
+    return frames.frame(lines)
 
 
 def is_among(passage: str, loaded: str) -> bool:
@@ -195,7 +196,7 @@ def is_among(passage: str, loaded: str) -> bool:
     return True
 
 
-def _key(hit: Hit) -> str:
+def key_of(hit: Hit) -> str:
     """What a sent passage is known by. An entry keeps its id when it changes, so it is known by its text."""
     return short_hash(hit.text + hit.label) if hit.label else hit.id
 
@@ -219,7 +220,7 @@ def _joined(pointers: list[Pointer], new: Pointer) -> list[Pointer]:
     return [*pointers, new]
 
 
-def _quote(whole: Hit, text: str, is_excerpt: bool, is_topic_named: bool = False) -> str:
+def quote_of(whole: Hit, text: str, is_excerpt: bool, is_topic_named: bool = False) -> str:
     """A passage under its source. An excerpt names the lines of its whole block, so the model can open the rest."""
     label = _headings(whole, _WIDEST_LABEL, is_topic_named)
     remarks = []

@@ -72,3 +72,14 @@ def save(update: Update | None) -> Saved:
         warn_not_recorded(store, error)
         return Saved(False, topic_changed)
     return Saved(update.counts, topic_changed)
+
+
+def save_use(ledger: Ledger, topics: list[str]) -> None:
+    """Write that some topics were used outside any turn, under the turn lock. A failure is only a warning."""
+    if ledger.view.catalog.is_behind:
+        return
+    ledger.note_use(topics)
+    try:
+        ledger.store.save_shared(ledger.shared)
+    except (OSError, MemidxError) as error:
+        warn_not_recorded(ledger.store, error)

@@ -50,6 +50,10 @@ class Sent:
         ages = {key: len(recent) - place for place, keys in enumerate(recent, 1) for key in keys}
         return ages | dict.fromkeys(from_the_start, 0)
 
+    def ever(self) -> dict[str, int]:
+        """Like `held`, for all that was sent since the last compaction, in the turn that is under way too."""
+        return dict.fromkeys((read_optional(self._path) or b"").decode("ascii", "replace").split(), 0)
+
     def began_at(self) -> float:
         """When the host last read its own files, as far as is known. Until then it does not see an edit."""
         times = [key.removeprefix(_BEGAN) for key in self.held() if key.startswith(_BEGAN)]

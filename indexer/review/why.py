@@ -166,8 +166,8 @@ class _TurnReader:
         if prompt["event"] == "skipped":
             turn.counted = False
             return turn
-        turn.tokens = prompt.get("tokens", 0)
-        items = list(prompt.get("added", ()))
+        turn.tokens = sum(event.get("tokens", 0) for event in events)
+        items = [item for event in events for item in event.get("added", ())]
         described_ids = {item["id"] for item in items}
         # Old lines have no `added`, and what `forget` takes out of that stays in `injected`.
         for block_id, topic in prompt.get("injected", ()):

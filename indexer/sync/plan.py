@@ -20,6 +20,7 @@ from indexer.sync.listing import Room, index_lines
 from indexer.sync.move_plan import Move, plan_move
 from indexer.sync.moving import line_identity
 from indexer.sync.page import Page, generated_lines, line_key, take_apart
+from indexer.sync.profile import profile_of
 from indexer.sync.staying import Size
 from indexer.text.encoding import decode
 from indexer.text.size import split_lines, utf16_units
@@ -180,13 +181,17 @@ def _room(files: WorkspaceFiles, page: Page) -> tuple[int, int]:
 
 
 def listing_of(files: WorkspaceFiles, page: Page, notes: dict[str, Note]) -> list[str]:
-    """The lines of the index that belongs in this page."""
+    """The lines of the profile and the index that belong in this page."""
     # Only what is written by hand can stand in for an index line.
     by_hand = files.note_cache.parse(files.layout, INDEX_FILE, page.text([], []).encode())
     topics = listed_topics(files.layout, {**notes, INDEX_FILE: by_hand})
+    language, room = files.layout.settings.language, Room(*_room(files, page))
+    profile = profile_of(files.layout, notes.values()).lines(language)
+    if not room.holds([*profile, phrases(language)["index_intro"]]):
+        profile = []
     if not topics and any(block.target for block in by_hand.blocks):
-        return [phrases(files.layout.settings.language)["index_intro"]]
+        return [*profile, phrases(language)["index_intro"]]
     keywords = Keywords(files.layout.settings.keywords, files.note_cache.keywords)
-    lines = index_lines(files.layout, topics, keywords, Room(*_room(files, page)))
+    lines = index_lines(files.layout, topics, keywords, room.less(profile))
     files.note_cache.keywords = keywords.chosen
-    return lines
+    return [*profile, *lines]

@@ -1,4 +1,4 @@
-"""The files that an agent's tool call read."""
+"""The notes that an agent's tool call read, and the fields of the JSON that hosts report one in."""
 
 import os
 import re

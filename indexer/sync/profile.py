@@ -1,0 +1,90 @@
+"""Which entries make up the profile. Like the index, it is a pure function of tracked text."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from indexer.config.decisions import decided
+from indexer.config.templates import phrases
+from indexer.notes.layout import INDEX_FILE, Layout
+from indexer.notes.model import WRITTEN, Block, Note, unshared_blocks
+from indexer.notes.profile import line_for
+from indexer.notes.record import Record
+from indexer.sync.standing_rules import is_standing_rule
+from indexer.text.chinese import simplify
+from indexer.text.secrets import MASK
+from indexer.text.size import estimate_tokens
+
+IN_PROFILE, RECALL_ONLY = "profile", "recall-only"  # Tags by which the user decides.
+MOST_TOKENS = 150
+_LONGEST = 50  # Tokens. A longer entry is a note, and is never cut to fit.
+_ASKED_FOR, _HEALTH, _IDENTITY, _MANNER = range(4)  # The order in which entries get a place.
+_HEALTH_TAGS = frozenset("health allergy allergies diet medical 健康 过敏 饮食".split())
+_SAYS_HEALTH = re.compile(r"allerg|intoleran|过敏|不耐", re.IGNORECASE)
+_OF_THE_USER = re.compile(r"(?:the )?user\b|i\b|my\b|allergic|我|用户|使用者|对", re.IGNORECASE)
+
+
+class Profile(NamedTuple):
+    entries: list[Record]  # The most important first.
+    left_out: list[Record]  # Those that belong in it, and do not fit.
+
+    def lines(self, language: str) -> list[str]:
+        """With its heading, and a blank line that keeps what follows out of its list."""
+        return [phrases(language)["profile"], *map(line_for, self.entries), ""] if self.entries else []
+
+
+def _rank(record: Record) -> int | None:
+    """How much an entry belongs in the profile, or None if it does not."""
+    tags = {step for tag in record.tags for step in simplify(tag.lower()).split(".")}
+    if RECALL_ONLY in tags:
+        return None
+    if IN_PROFILE in tags:
+        return _ASKED_FOR
+    if record.context or record.happened_at or record.type not in ("fact", "preference", "policy"):
+        return None
+    said = simplify(record.content)
+    if tags & _HEALTH_TAGS or (_SAYS_HEALTH.search(said) and _OF_THE_USER.match(said)):
+        return _HEALTH
+    if tags & {"identity", "身份"}:
+        return _IDENTITY
+    if record.type == "fact":
+        return _IDENTITY if _OF_THE_USER.match(said) and is_standing_rule(record.content) else None
+    return _MANNER if tags & {"style", "tone"} or is_standing_rule(record.content) else None
+
+
+def _may_be_in_every_prompt(block: Block, record: Record) -> bool:
+    """Only what the user has said, or confirmed, is put before the model unasked."""
+    is_theirs = not record.is_second_hand and (record.confidence or ("" if record.source else "sure")) == "sure"
+    is_plain = MASK not in block.text and estimate_tokens(record.content) <= _LONGEST and not record.rests_on
+    return block.kind == WRITTEN and record.holds and not record.namespace and is_theirs and is_plain
+
+
+def profile_of(layout: Layout, notes: Iterable[Note]) -> Profile:
+    notes = list(notes)
+    muted = {mute.name for mute in decided(layout.settings.review).muted}
+    ranked = [
+        (rank, note.path, block, block.record)
+        for note in notes
+        if note.path != INDEX_FILE and not note.imported_from and note.path not in muted
+        for block in note.blocks
+        if block.record and (rank := _rank(block.record)) is not None
+        if _may_be_in_every_prompt(block, block.record) and muted.isdisjoint((block.id, block.topic))
+    ]
+    unshared = unshared_blocks(notes) if ranked else set()
+    ranked.sort(key=lambda one: (one[3].recorded_at, one[3].id), reverse=True)  # What was said last holds most surely.
+    ranked.sort(key=lambda one: one[0])
+    profile, room, lines = Profile([], []), MOST_TOKENS, set()
+    for _, path, block, record in ranked:
+        if (path, block.start_line) in unshared or line_for(record) in lines:
+            continue
+        lines.add(line_for(record))
+        if tokens_of(record) <= room:
+            profile.entries.append(record)
+            room -= tokens_of(record)
+        else:
+            profile.left_out.append(record)
+    return profile
+
+
+def tokens_of(record: Record) -> int:
+    return estimate_tokens(f"{line_for(record)}\n")

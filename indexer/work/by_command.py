@@ -1,0 +1,108 @@
+"""The lessons about a command. One must name what sets this command apart, and not only its program."""
+
+import re
+from collections import Counter
+from itertools import pairwise
+from typing import NamedTuple
+
+from indexer.search.view import View
+from indexer.text import function_words
+from indexer.text.terms import split_scripts
+from indexer.work.lessons import Lesson, lessons_with, whole_term
+from indexer.work.telling import is_name, worth
+
+_ENOUGH = 4.0
+_FOR_A_PAIR = 2.0  # Two words that stand side by side in the lesson too.
+_FOR_A_FLAG = 2.0
+_LEAST_FOR_A_WORD = 1.0  # A subcommand such as "clean" is an everyday word, and still says what was done.
+_RARE = 3.0
+_MOST_WORDS = 40
+_MESSAGE_FLAGS = ("-m", "-am", "--message", "--title", "--body")  # What follows is prose about something else.
+_RUNNERS = frozenset("python python3 node bash sh run exec manage.py".split())  # They say nothing of what is run.
+
+
+class _Command(NamedTuple):
+    program: str  # As a term.
+    words: dict[str, str]  # By term, each word as written, in their order. The program's is the first.
+    flags: set[str]
+    has_subcommand: bool
+    pairs: list[tuple[str, str]]  # Terms that stand side by side.
+
+
+def _read(command: tuple[str, ...]) -> _Command:
+    words: list[str] = []
+    flags: set[str] = set()
+    for before, argument in pairwise(["", *command]):
+        if before in _MESSAGE_FLAGS and " " in argument:
+            continue
+        if argument.startswith("-"):
+            flag, _, argument = argument.partition("=")
+            flags.add(flag)
+            if re.fullmatch(r"-[A-Za-z]{2,4}", flag):
+                flags.update(f"-{letter}" for letter in flag[1:])
+            if flag.startswith("--") and not argument:
+                continue
+        words += split_scripts(re.sub(r"[@=]=?[\d^~][\w.]*$|@latest$", "", argument))[0]
+    pairs = list(pairwise(map(whole_term, words[:_MOST_WORDS])))
+    words = [word for word in words[:_MOST_WORDS] if word.lower() not in _RUNNERS and not word.isdigit()]
+    has_subcommand = any(word.isalpha() for word in words[1:2])
+    if flags & {"-f", "--force"}:
+        words.append("force")
+    by_term = {whole_term(word): word for word in words}
+    return _Command(next(iter(by_term), ""), by_term, flags, has_subcommand, pairs)
+
+
+def about_command(view: View, words: tuple[str, ...]) -> dict[Lesson, float]:
+    """The lessons about one simple command, each with how surely."""
+    command = _read(words)
+    long_flags = [whole_term(flag[2:]) for flag in command.flags if flag.startswith("--") and flag[2:]]
+    first_steps = [whole_term(word.split("/")[0]) for word in command.words.values() if "/" in word]
+    lessons = lessons_with(view, [*command.words, *long_flags, *first_steps])
+    naming = Counter(term for lesson in lessons for term in command.words.keys() & lesson.terms)
+    scores = {lesson: _score(lesson, command, naming) for lesson in lessons if not lesson.only_lists}
+    return {lesson: score for lesson, score in scores.items() if score >= _ENOUGH}
+
+
+def _score(lesson: Lesson, command: _Command, naming: Counter[str]) -> float:
+    """`naming` has the number of lessons that each of the command's words is in."""
+    pairs = [pair for pair in command.pairs if pair in lesson.pairs and function_words.ENGLISH.isdisjoint(pair)]
+    paired = {term for pair in pairs for term in pair}
+    shared = [
+        term
+        for term, word in command.words.items()
+        if term in lesson.terms and (worth(word) or term in paired or _is_early(command, term))
+    ]
+    flags = command.flags & lesson.flags
+    is_of_the_program = command.program in shared
+    places = _places_named(lesson, command)
+    signs = len(shared) + len(flags) + len(places - set(shared)) + len(paired - command.words.keys())
+    if not signs or (is_of_the_program and _is_about_another_use(lesson, command, shared, flags)):
+        return 0
+    score = sum(max(_LEAST_FOR_A_WORD, worth(command.words[term])) for term in shared) + _FOR_A_PAIR * len(pairs)
+    score += sum(_FOR_A_FLAG for flag in flags if shared or is_name(flag[2:])) + _RARE * len(places - set(shared))
+    if signs > 1:
+        return score if lesson.cautions or pairs or flags or signs > 2 else 0
+    # One word is enough if nothing else is called so, and it is the very thing that the command runs or works on.
+    if shared:
+        is_singular = naming[shared[0]] == 1 and score >= _RARE and not (is_of_the_program and command.has_subcommand)
+    else:
+        is_singular = bool(score)
+    return _ENOUGH if is_singular and lesson.cautions else 0
+
+
+def _is_early(command: _Command, term: str) -> bool:
+    return term in list(command.words)[:3] and len(term) > 1
+
+
+def _places_named(lesson: Lesson, command: _Command) -> set[str]:
+    """The command's paths that lie in a folder which the lesson names, with the folder above that."""
+    folders = [folder for written in lesson.files if "/" in (folder := written.strip("/"))]
+    paths = (term for term, word in command.words.items() for folder in folders if f"/{folder}/" in f"/{word}/")
+    return set(paths)
+
+
+def _is_about_another_use(lesson: Lesson, command: _Command, shared: list[str], flags: set[str]) -> bool:
+    """Whether a lesson gives the program a flag that the command lacks, as "Don't give pytest -n" does."""
+    if flags or len(shared) > 1:
+        return False
+    return bool(re.search(rf"{re.escape(command.words[command.program])} -", lesson.text, re.IGNORECASE))

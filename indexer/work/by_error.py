@@ -1,0 +1,73 @@
+"""The lessons about an error. One must quote it: a few of its words in a row, or a name or a code that it alone has."""
+
+import re
+from collections import Counter
+
+from indexer.search.view import View
+from indexer.text.terms import split_scripts
+from indexer.work.lessons import Lesson, lessons_with, whole_term
+from indexer.work.telling import worth
+
+_ENOUGH = 4.0
+_MOST_WORDS = 400
+_FOR_EACH_FURTHER_WORD = 0.7  # Of a run. Even everyday words seldom stand in the same order by chance.
+_SHORTEST_RUN = 2
+_SHARE_FOR_LOOSE_WORDS = 0.35
+_MOST_NAMING = 2  # Lessons. What more of them name is a part of the project, and not an error.
+# Nearly every failure has these, so they say nothing of which one this is.
+_OF_ANY_FAILURE = frozenset(
+    map(
+        whole_term,
+        """error errors err exception fail failed failure fatal warning traceback recent call last exit exited code
+        status command found line module stack caused expected got invalid unknown""".split(),
+    )
+)
+_PLACE_IN_CODE = re.compile(r"\s*(?:File \"|at \S|-->|\d+ ?\||\S+:\d+:? in )")
+_NAME_OF_AN_ERROR = re.compile(r"[A-Z][a-z]+[A-Z]\w+|[A-Z]{1,6}\d{3,5}|[A-Z]+(?:_[A-Z\d]+)+|E[A-Z]{4,}")
+_BUILT_IN_ERROR = re.compile(r"(?:Type|Value|Key|Runtime|Syntax|Assertion|Attribute|Name|Index|Reference)Error")
+_STATUS = re.compile(r"[45]\d\d|13\d|14[0-3]")  # Of HTTP, or of a process that a signal has ended.
+
+
+def about_error(view: View, error: str) -> dict[Lesson, float]:
+    """The lessons about what a command printed as it failed, each with how surely."""
+    lines = [split_scripts(line)[0] for line in error.split("\n") if not _PLACE_IN_CODE.match(line)]
+    lines = [[_without_module(word) for word in line] for line in lines]
+    written = {whole_term(word): word for line in lines for word in line}
+    worths = {term: 0 if term in _OF_ANY_FAILURE else worth(word) for term, word in written.items()}
+    telling = sorted(filter(worths.get, worths), key=lambda term: -worths[term])[:_MOST_WORDS]
+    lessons = [lesson for lesson in lessons_with(view, telling) if not lesson.terms.isdisjoint(telling)]
+    naming = Counter(term for lesson in lessons for term in lesson.terms & written.keys())
+    in_order = [list(map(whole_term, line)) for line in lines]
+    found = {}
+    for lesson in lessons:
+        shared = lesson.terms & written.keys()
+        names = (term for term in shared if naming[term] <= _MOST_NAMING and _names_an_error(written[term]))
+        quoted = max((_best_run(lesson, line, worths) for line in in_order), default=0)
+        core = max(quoted, _ENOUGH * any(names))
+        if core:
+            score = core + _SHARE_FOR_LOOSE_WORDS * max(0, sum(worths[term] for term in shared) - core)
+            if score >= _ENOUGH:
+                found[lesson] = score
+    return found
+
+
+def _without_module(word: str) -> str:
+    """An exception's own name, which is all that people write of `requests.exceptions.ReadTimeout`."""
+    last = word.rpartition(".")[2]
+    return last if _NAME_OF_AN_ERROR.fullmatch(last) else word
+
+
+def _names_an_error(word: str) -> bool:
+    if _BUILT_IN_ERROR.fullmatch(word):
+        return False
+    return bool(_STATUS.fullmatch(word) or _NAME_OF_AN_ERROR.fullmatch(word))
+
+
+def _best_run(lesson: Lesson, line: list[str], worths: dict[str, float]) -> float:
+    """The worth of the best run of a line's words that the lesson has in the same order."""
+    best, run = 0.0, list[str]()
+    for term in line:
+        run = [*run, term] if run and (run[-1], term) in lesson.pairs else [term]
+        if len(run) >= _SHORTEST_RUN and (own := sum(worths[one] for one in set(run))):
+            best = max(best, own + _FOR_EACH_FURTHER_WORD * (len(run) - _SHORTEST_RUN))
+    return best

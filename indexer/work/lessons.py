@@ -1,0 +1,122 @@
+"""The notes as single lessons: a bullet, a paragraph or a table's row. A tool call gets those, and no whole blocks."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from itertools import groupby, pairwise
+from weakref import WeakKeyDictionary
+
+from indexer.notes.host_text import prose
+from indexer.notes.model import CONTENT_KINDS
+from indexer.notes.named_files import all_names
+from indexer.notes.statements import statements
+from indexer.search.view import View
+from indexer.text.chinese import simplify
+from indexer.text.frames import printable
+from indexer.text.size import estimate_tokens
+from indexer.text.terms import split_scripts, term_of, word_parts
+
+_LONGEST = 110  # Tokens. Of a longer bullet or paragraph, each sentence and the next are a lesson.
+_BLOCKS_CACHED = 2000
+_MOST_BLOCKS = 30  # That one term leads to. A commoner one names nothing in particular.
+_FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
+_FEWEST_PROSE_TOKENS = 10
+_NAME_AND_GLOSS = re.compile(
+    r"\||[\s*+\d.-]*(?:[^`:：\n]{0,30}[:：]\W*)?\[?(?:`[^`]+`|\S*[./]\S+)\S*\s*(?:[-–—:：(（]|$)"
+)
+_CODE = re.compile(r"`[^`]*`|\([^()\s]*/[^()\s]*\)")
+# What sets a lesson apart from a description: it forbids, demands, or tells of harm.
+_CAUTION = re.compile(
+    r"\b(?:not|no|never|don['’]?t|do not|can['’]?t|cannot|won['’]t|must|ha(?:ve|s) to|needs?|requires?|always|only|"
+    r"unless|instead|first|before|otherwise|avoid|keep|leave|stays?|careful|beware|warning|important|ask|"
+    r"breaks?|fails?|broke)\b"
+    r"|不[要能可准会得用然]|别|勿|必须|一定|务必|记得|只能|先|要|否则|注意|小心|禁止",
+    re.IGNORECASE,
+)
+
+
+class Lesson:
+    def __init__(self, number: int, block_text: str, start: int, end: int) -> None:
+        self.number = number  # Of its block.
+        self.start, self.end = start, end  # In the block's text as it is shown.
+        self.text = block_text[start:end].strip()
+
+    @cached_property
+    def words(self) -> list[str]:
+        """Its spaced words as written, in their order. An identifier or a path is one word."""
+        return split_scripts(self.text)[0]
+
+    @cached_property
+    def in_order(self) -> list[str]:
+        return list(map(whole_term, self.words))
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(self.in_order)
+
+    @cached_property
+    def pairs(self) -> frozenset[tuple[str, str]]:
+        return frozenset(pairwise(self.in_order))
+
+    @cached_property
+    def flags(self) -> frozenset[str]:
+        return frozenset(_FLAG.findall(self.text))
+
+    @cached_property
+    def files(self) -> list[str]:
+        return all_names(self.text)
+
+    @cached_property
+    def cautions(self) -> bool:
+        return bool(_CAUTION.search(simplify(_CODE.sub(" ", self.text))))
+
+    @cached_property
+    def only_lists(self) -> bool:
+        """Whether it is an entry in a list of commands or files. Who has just used one of those knows as much."""
+        is_terse = estimate_tokens(_CODE.sub("", self.text)) < _FEWEST_PROSE_TOKENS
+        return not self.cautions and (is_terse or bool(_NAME_AND_GLOSS.match(self.text)))
+
+
+def whole_term(word: str) -> str:
+    """The term under which a word is indexed as a whole."""
+    return term_of(next(iter(word_parts(word)), word))
+
+
+def shown_text(view: View, number: int) -> str:
+    """A block's text as a turn would show it, so that offsets into it mean the same in both."""
+    text = view.document(number).text
+    return printable(text if view.live[number].record else prose(text))
+
+
+_cached: WeakKeyDictionary[View, dict[int, list[Lesson]]] = WeakKeyDictionary()
+
+
+def lessons_of(view: View, number: int) -> list[Lesson]:
+    known = _cached.setdefault(view, {})
+    if number not in known:
+        if len(known) >= _BLOCKS_CACHED:
+            known.clear()
+        text = shown_text(view, number)
+        spans = [(0, len(text))] if view.live[number].record else _spans(text)
+        known[number] = [Lesson(number, text, start, end) for start, end in spans]
+    return known[number]
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    for (start, end), group in groupby(statements(text), key=lambda one: (one.unit_start, one.unit_end)):
+        sentences = list(group)
+        if estimate_tokens(text[start:end]) <= _LONGEST:
+            yield start, end
+            continue
+        for first, second in zip(sentences, [*sentences[1:], sentences[-1]], strict=True):
+            both_fit = estimate_tokens(text[first.start : second.end]) <= _LONGEST
+            if both_fit or estimate_tokens(first.text) <= _LONGEST:
+                yield first.start, second.end if both_fit else first.end
+
+
+def lessons_with(view: View, terms: Iterable[str]) -> list[Lesson]:
+    """The lessons of the blocks that hold any of these terms, where few enough do."""
+    holders = (view.holders(term) for term in set(terms))
+    numbers = {number for found in holders if len(found) <= _MOST_BLOCKS for number in found}
+    content = (number for number in sorted(numbers, key=view.tie_break) if view.live[number].kind in CONTENT_KINDS)
+    return [lesson for number in content for lesson in lessons_of(view, number)]
