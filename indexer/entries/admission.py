@@ -19,8 +19,15 @@ from indexer.text.secrets import MASK
 from indexer.text.size import well_formed
 
 _LONGEST_FIELD = 4000
-_UNSPOKEN = re.compile(r"(?:[\s`\"'“”‘’「」、。]|\*\*)+|[.,;:!](?![\w=])|(?<!\d),")
-_FLAG = re.compile(r"(?<![\w-])-[A-Z]\b")
+_UNSPOKEN = re.compile(r"(?:[\s`\"'“”‘’「」、。]|(?<!/)\*\*(?!/))+|\.++(?![\w=/\\])|[,;:!](?![\w=])|(?<!\d),")
+# Here the case of a letter is part of the meaning: an option, a path, and a unit such as Mb or mW.
+_CASED = re.compile(
+    r"(?<![\w-])-[A-Z]\b|(?<![\w.~-])[\w.~-]*+/[\w./~-]+|(?<=\d) ?(?:[KMGT]i?[Bb](?:ps)?|[mM](?:[A-Z][a-z]?)?)\b",
+    re.ASCII,
+)
+# And here is what looks like punctuation: the folders . and .., and the marks for feet and inches.
+_DOTS_ALONE = re.compile(r"(?<=[ `])\.\.?(?=[ `]|$)")
+_FEET_OR_INCHES = re.compile(r"(?<=\d)['\"]")
 # Who a text starts with, and the stem of their verb: "I live in Rome" is "User lives in Rome".
 _PERSON = re.compile(
     r"(?:the )?(?:(my|user's|我的|用户的|使用者的)|(?:i|user) (\w+?)(?:e?s|e)?\b|(我们|团队|our)"
@@ -163,10 +170,16 @@ def _admit_text(name: str, text: str, without_secrets: str, limit: int) -> None:
 
 
 def gist(content: str) -> str:
-    """A key that is equal for two texts that differ only in case, spacing, punctuation, person or Chinese script."""
+    """A key that is equal for two texts that differ only in case, spacing, punctuation, person or Chinese script.
+
+    Those that differ in a path or a unit stay apart.
+    """
     text = content if content.isascii() else simplify(unicodedata.normalize("NFKC", content))
-    text = _FLAG.sub(r"\g<0>^", text).casefold()  # The options -R and -r must still differ.
-    return _UNSPOKEN.sub(_space_between_digits, _in_third_person(text))
+    text = _CASED.sub(lambda word: re.sub("[A-Z]", r"\g<0>^", word[0]), text).casefold()
+    text = _DOTS_ALONE.sub(r"\g<0>/", text)
+    if text.count("'") + text.count('"') == 1:
+        text = _FEET_OR_INCHES.sub(lambda mark: "ft" if mark[0] == "'" else "in", text)
+    return _UNSPOKEN.sub(_needed_space, _in_third_person(text.removeprefix("user said: ")))
 
 
 def _in_third_person(text: str) -> str:
@@ -183,7 +196,8 @@ def _in_third_person(text: str) -> str:
     return f"{who}{users_verb or teams_verb or ''}{text[person.end() :]}"
 
 
-def _space_between_digits(gap: re.Match[str]) -> str:
-    """What is left of a gap: nothing, unless two numbers would run together."""
+def _needed_space(gap: re.Match[str]) -> str:
+    """What is left of a gap: nothing, unless two numbers would run together, or a path with the next word."""
     before, after = gap.string[gap.start() - 1 : gap.start()], gap.string[gap.end() : gap.end() + 1]
-    return " " if before.isdigit() and after.isdigit() else ""
+    ends_a_path = before == "/" and " " in gap[0] and after.isascii() and after.isalnum()
+    return " " if ends_a_path or (before.isdigit() and after.isdigit()) else ""

@@ -287,8 +287,9 @@ def correct(
     """Add an entry that says what is right, and strike out the memory that was wrong."""
     old = _require_current(reader, pick(reader, name, Record.new(right)))
     old_id = _entry_id(old)
+    content = _with_the_rest_kept(old.record, admission.clean(right))
     record = admission.new_record(
-        "fact", right, USER, tags or old.record.tags, context=old.record.context, corrects=old_id
+        "fact", content, USER, tags or old.record.tags, context=old.record.context, corrects=old_id
     )
     if old.record.type not in (HAND_WRITTEN, *VERIFIED):  # Set here, as a type that was typed by hand is not checked.
         record = record.changed(type=old.record.type)
@@ -307,6 +308,16 @@ def correct(
     if (is_in_every_prompt or is_kept_closer) and not outcome.duplicate:
         draft.keep_together(in_chain=not is_kept_closer)
     return outcome._replace(replaced=old_id, pattern=_often_corrected(reader, record))
+
+
+def _with_the_rest_kept(wrong: Record, right: str) -> str:
+    """What a correction stores: itself, among the clauses of the wrong memory that it does not speak of."""
+    from indexer.language.clauses import with_clause_replaced
+
+    # The result counts as the user's own word, which a stranger's or a tool's clause must not become.
+    if wrong.is_second_hand or wrong.type in VERIFIED or MASK in wrong.content:
+        return right
+    return with_clause_replaced(wrong.content, right)
 
 
 def _often_corrected(reader: EntryReader, correction: Record) -> str | None:

@@ -4,7 +4,7 @@ import re
 
 from indexer.language.lexicon import lexicon
 from indexer.language.markers import FACT, PREFERENCE, PROCEDURE, Markers, marker, pattern
-from indexer.text.chinese import simplify
+from indexer.text.chinese import TRADITIONAL, simplify
 
 _JOB = rf"(?:{'|'.join(job for job in lexicon().occupations if not job.isascii())}|CTO|CEO|PM|SRE|DBA)"
 _WE = r"(?:我们|咱们)的?(?:团队|公司|组|部门|实验室|这边|工作室)?"
@@ -19,14 +19,22 @@ _PART = (
 )
 _THING = r" ?(?:PRODUCT|(?-i:[A-Z][A-Za-z]))"
 _POINTS_AT = r"(?!.{0,2}(?:[这那][个样种段篇首张次版条]?|你|刚才|刚刚|第[一二三]))"
-_TRADITIONAL = {"用户": "使用者", "项目": "專案"}
+# Only before these is 我 sure to be a word of its own. It is none in 我司 or 我方.
+_OF_ONESELF = re.compile(
+    r"(?:(我们|咱们)(?:的?团队)?|我|本人)"
+    r"(?=[的是在叫住对不没更最很比喜讨偏习总一从每都只也就现目平主正负用使采有吃位 A-Za-z])"
+)
 
 
-def _third_person(text: str, traditional: bool) -> str:
-    user, team = ("使用者", "團隊") if traditional else ("用户", "团队")
-    text = re.sub("(?:我[们們]|咱[们們])(?:的?(?:团队|團隊))?", team, re.sub("我[们們](?=公司)", "", text))
-    text = re.sub("(?<![自忘])我|^本人", user, text)
-    return re.sub("^(?:用户|项目)", lambda word: _TRADITIONAL[word[0]], text) if traditional else text
+def _third_person(text: str, script: str) -> str:
+    """The text as it was typed, unless it is sure both who is meant and which script to name them in."""
+    if script == TRADITIONAL:
+        text = re.sub("^项目使用", "專案使用", text)
+    subject = _OF_ONESELF.match(simplify(text))
+    if not script or not subject or re.search("[我咱]", text[subject.end() :]):
+        return text
+    user, team = ("使用者", "團隊") if script == TRADITIONAL else ("用户", "团队")
+    return (team if subject[1] else user) + text[subject.end() :]
 
 
 def _with_subject(clause: str, earlier: str) -> str:
@@ -43,6 +51,13 @@ CHINESE = Markers(
         r"(?:一件事|这[个点件]事?|一下|了|喔|哦|啊)?[:：，, ]*(?P<what>(?!.*[吗么没][？?]?$).{4,})"
         r"|^(?P<earlier>(?:请|帮我)*记住(?:这个|这点)?)[了啊哦喔]?\W*$"
         r"|^(?P<before>.{4,}?)[，,](?:请|你|要|帮我|麻烦)*(?:记住|记一下|记下来|记着|别忘了)[了啊哦喔吧]?\W*$"
+    ),
+    stress=pattern(r"别忘|记得"),
+    reminder=pattern(
+        r"提醒我|待会|等一?[下会]|稍后|[今明后][天晚早]|[上下]午.{1,3}点|\d+ ?分钟后"
+        r"|^我?(?:还?[要得]|需要)(?:去|先|给|买|打|把)"
+        r"|这[次回里]|本次|暂时|先[别不]|[上下]面的?"
+        r"|(?:这|当前)[个份段篇封张]? ?(?:函[数式]|文件|档案?|任务|脚本|测试|改动|分支|页面|PR|bug)"
     ),
     correction=pattern(
         r"^(?:(?:不+|不对|不是|错了?|[那这]不对|你?[记搞说弄]错了|更正一下|纠正一下|更正)[啦啊喔哦的]?"
@@ -127,21 +142,21 @@ CHINESE = Markers(
             r"|[A-Za-z ]{2,30})$",
             FACT,
             "identity,personal",
-            "用户的名字是{1}",
+            "我的名字是{1}",
         ),
         marker(
             r"^我是([王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗高郑梁谢宋唐许韩冯邓曹彭曾萧蔡潘田董袁余叶蒋杜苏魏程吕丁沈任姚卢钟姜崔谭廖范汪陆金石戴贾邱方侯邹江赖洪小阿老](?![手生师人板白的])[\u4e00-\u9fff]{1,2})(?<![的手生师人白])$",
             FACT,
             "identity,personal",
-            "用户的名字是{1}",
+            "我的名字是{1}",
         ),
         marker(
             rf"^(?:我|本人){_HOW}(?:是|担任|当|做|在.{{1,20}}(?:担任|当|做|任))(?!不是|想|要|说).{{0,20}}{_JOB}$|^我是(?:做|搞).{{2,10}}的$",
             FACT,
             "identity,role",
         ),
-        marker(rf"^(?:身为|作为|本人)(?:一[个名位])?([^，,的]{{0,8}}{_JOB})$", FACT, "identity,role", "用户是{1}"),
-        marker(r"^坐标 ?(.{2,6})$", FACT, "identity,location", "用户位于{1}"),
+        marker(rf"^(?:身为|作为|本人)(?:一[个名位])?([^，,的]{{0,8}}{_JOB})$", FACT, "identity,role", "我是{1}"),
+        marker(r"^坐标 ?(.{2,6})$", FACT, "identity,location", "我在{1}"),
         marker(
             rf"^我{_HOW}(?:在(?!家).{{2,24}}(?:工作|上班|任职|实习|教书|读书|念书)(?:$|不是)|(?:任职|就职|就读)于|(?:开|经营)了?一?[家间])",
             FACT,

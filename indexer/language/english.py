@@ -40,6 +40,14 @@ ENGLISH = Markers(
         r"|^(?P<before>\S+ \S+ .+?)[,;-] ?(?:so |please )*(?:remember (?:that|this)|keep that in mind"
         r"|don'?t forget(?: that)?)\W*$"
     ),
+    stress=pattern(r"\bforget\b|\bin mind\b|\bnote that\b|\bremember,"),
+    reminder=pattern(
+        r"\b(?:remind me|today|tonight|tomorrow|later(?! than)|in (?:\d+|an?) (?:min|hour)\w*|for now|for this"
+        r"|right now|(?:above|below)$|this (?:time|once|one|morning|afternoon|evening|function|file|method|test|line"
+        r"|task|pr|change|branch|script|ticket|bug|fix|draft|email|page|run|step|session|conversation|answer))\b"
+        r"|^(?:I|we) (?:still )?(?:need|have|ought|got) to (?!be\b|support|comply|stay)"
+        r"|^(?:I|we)(?:'re|'m| are| am) (?:still|only|just) \w+ing"
+    ),
     correction=pattern(
         r"^(?:(?:no+(?: no)*|nope|wrong|not quite|correction|incorrect)[,.:!]+|no(?= (?:we|i|it's|our|the)\b)"
         r"|actually,?"

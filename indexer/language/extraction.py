@@ -12,7 +12,7 @@ from indexer.language.lexicon import Member, lexicon
 from indexer.language.markers import FACT, PREFERENCE, PROCEDURE, PRODUCT, PRODUCT_GOES_ON, Marker, Markers
 from indexer.language.own_words import QUOTED, is_unreal, own_sentences
 from indexer.language.words import normalised, words_of
-from indexer.text.chinese import simplify
+from indexer.text.chinese import script_of, simplify
 from indexer.text.terms import HAN
 
 REQUEST, CORRECTION = "request", "correction"
@@ -25,10 +25,11 @@ _STATES_A_VALUE = re.compile(
     r"(?: (?:is|are|uses?|[a-z]+s(?= (?:on|in|at|to|after)\b)|runs?) |是|为|用|在|改)",
     re.I,
 )
-# "Remember" is also how people stress a point about the task at hand.
-_FOR_NOW = re.compile(
-    r"(?i)\bfor now\b|\bthis (?:time|once|function|file|method|test|line|task|pr)\b|这次|暂时|这个(?:函数|文件)"
+# What is said of every time is no reminder, whatever else it has of one.
+_EVERY_TIME = re.compile(
+    r"(?i)\b(?:always|never|every|each|usually|from now on|birthday)\b|每|总是|一律|从不|以后|固定|生日"
 )
+_OF_THEMSELVES = re.compile(r"(?i)(?:I|we|my|our)\b|我")
 _PICKS_NOTHING = re.compile(r"n't|\b(?:not|never|or|why|how)\b|不|别|还是|怎", re.IGNORECASE)
 # After "from now on", these begin a plan, or lean on something that was said before.
 _IS_NO_RULE = re.compile(r"(?:I|we)(?:'ll| will| might| want to)|\w+ (?:them|it|that|those)\b")
@@ -96,7 +97,7 @@ def _without(pattern: re.Pattern[str], text: str) -> str:
 
 def findings(message: str) -> list[Finding]:
     sentences = list(own_sentences(message))
-    extractor = _Extractor(traditional=any(simplify(sentence) != sentence for sentence in sentences))
+    extractor = _Extractor(script_of("".join(sentences)))
     found = {finding.content: finding for sentence in sentences for finding in extractor.read(sentence)}
     if not found:
         return []
@@ -119,8 +120,8 @@ def choices(message: str) -> list[tuple[str, Member]]:
 class _Extractor:
     """Reads the sentences of one message in order, as each may lean on the one before."""
 
-    def __init__(self, traditional: bool) -> None:
-        self._traditional = traditional
+    def __init__(self, script: str) -> None:
+        self._script = script
         self._earlier = ""
         self._correcting = False  # "That's wrong." can be a sentence of its own.
 
@@ -136,18 +137,25 @@ class _Extractor:
             start, end = request.span("what" if request["what"] else "before")
             what = _without(markers.padding, earlier if request["earlier"] else sentence[start:end])
             is_question = what.endswith(("?", "？")) and not sentence.lower().startswith(("can", "could"))
-            if what and not is_question and QUOTED not in what and not _FOR_NOW.search(simplify(what)):
-                yield self._requested(markers, what.rstrip("?"))
+            if what and not is_question and QUOTED not in what:
+                is_stress = bool(markers.stress.search(simplify(sentence.replace(what, ""))))
+                yield from self._requested(markers, what.rstrip("?"), is_stress)
         elif not is_unreal(sentence):
             yield from self._volunteered(markers, _without(markers.padding, sentence), intent)
 
-    def _requested(self, markers: Markers, what: str) -> Finding:
-        """What the person asked us to remember. It is kept whether or not a marker knows its type."""
+    def _requested(self, markers: Markers, what: str, is_stress: bool) -> Iterator[Finding]:
+        """What the person asked us to remember, if it lasts. It is kept whether or not a marker knows its type."""
         seen = _as_matched(what)
-        for marker in (*markers.of_sentences, *markers.of_clauses):
-            if marker.pattern.search(seen):
-                return self._finding(markers, what, marker.type, marker.tags, REQUEST)
-        return self._finding(markers, what, FACT, "", REQUEST)
+        known = next((one for one in (*markers.of_sentences, *markers.of_clauses) if one.pattern.search(seen)), None)
+        is_of_them = known is not None and "identity" in known.tags
+        if markers.reminder.search(seen) and not (is_of_them or _EVERY_TIME.search(seen)):
+            return
+        if known:
+            yield self._finding(markers, what, known.type, known.tags, REQUEST)
+        elif not is_stress:
+            yield self._finding(markers, what, FACT, "", REQUEST)
+        elif _OF_THEMSELVES.match(seen) and not markers.passing.search(seen):  # It may be meant for this task alone.
+            yield self._finding(markers, what, FACT, "", intent="")
 
     def _volunteered(self, markers: Markers, sentence: str, intent: str) -> Iterator[Finding]:
         """What a sentence says that will last, though nobody asked us to remember it."""
@@ -214,7 +222,7 @@ class _Extractor:
     def _finding(
         self, markers: Markers, said: str, kind: str, tags: str, intent: str, explicit: bool = True
     ) -> Finding:
-        content = markers.third_person(said, self._traditional)
+        content = markers.third_person(said, self._script)
         if markers.relative_time.search(simplify(content)):
             content += f" ({clock.stamp()[:10]})"  # "Next month" needs the day on which it was said.
         return Finding(content, kind, _tags(content, kind, tags), explicit, intent)

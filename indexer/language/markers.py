@@ -21,6 +21,8 @@ class Markers(NamedTuple):
     """All that extraction knows of one language."""
 
     remember: re.Pattern[str]  # Group `what` is to be kept.
+    stress: re.Pattern[str]  # The wordings of `remember` by which people also only stress a point.
+    reminder: re.Pattern[str]  # Of something to do, or of this one task.
     correction: re.Pattern[str]
     from_now_on: re.Pattern[str]
     padding: re.Pattern[str]  # At either end of a clause.
@@ -32,7 +34,7 @@ class Markers(NamedTuple):
     of_sentences: list[Marker]  # Tried on a whole sentence, even a question.
     of_clauses: list[Marker]
     with_subject: Callable[[str, str], str]  # A clause, given the one before it.
-    third_person: Callable[[str, bool], str]  # The flag says whether the message is in Traditional characters.
+    third_person: Callable[[str, str], str]  # A clause, given the message's Chinese script if that can be told.
 
 
 PRODUCT, PRODUCT_GOES_ON = "\ue000", "\ue001"  # Replace a known product's characters, so that positions stay the same.

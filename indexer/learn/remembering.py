@@ -18,7 +18,7 @@ from indexer.notes.branches import Scope
 from indexer.notes.layout import INDEX_FILE
 from indexer.notes.model import short_hash
 from indexer.notes.record import MAIN, Record
-from indexer.text.chinese import simplify
+from indexer.text.chinese import SIMPLIFIED, script_of
 
 _CHOICES_THAT_ARE_A_PREFERENCE = 3
 _WORDS_LOST_AT_MOST = 2
@@ -52,7 +52,7 @@ def repeated_choices(uses: Uses, message: str, attempt: str) -> list[Finding]:
 def _language_of(message: str) -> str:
     if message.isascii():
         return "en"
-    return "zh-Hans" if simplify(message) == message else "zh-Hant"
+    return script_of(message) or SIMPLIFIED
 
 
 def preview(reader: EntryReader, found: Finding) -> Added:

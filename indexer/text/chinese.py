@@ -5,6 +5,8 @@ from functools import cache
 
 from indexer.text.package_data import data_file
 
+SIMPLIFIED, TRADITIONAL = "zh-Hans", "zh-Hant"
+
 
 class CharacterTable(dict[int, str]):
     """A table for `str.translate` that learns what it leaves alone. Each miss would otherwise raise a KeyError."""
@@ -56,3 +58,17 @@ def regional_variants(run: str) -> Iterator[tuple[str, str]]:
         for end in range(start + 2, min(start + 6, len(run)) + 1):
             for other in others.get(run[start:end], ()):
                 yield run[start:end], other
+
+
+@cache
+def _only_simplified() -> frozenset[str]:
+    """The characters that Traditional text does not have."""
+    table = _dictionary("STCharacters.txt")
+    return frozenset(source for source, targets in table if source not in targets.split(" "))
+
+
+def script_of(text: str) -> str:
+    """SIMPLIFIED or TRADITIONAL, or nothing for a text that reads the same in both."""
+    if simplify(text) != text:
+        return TRADITIONAL
+    return "" if text.isascii() or _only_simplified().isdisjoint(text) else SIMPLIFIED
