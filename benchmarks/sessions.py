@@ -1,6 +1,7 @@
 """Replays working sessions through the hook's code, and measures what reaches the model, beside SQLite FTS5.
 
-python benchmarks/sessions.py DATA_FOLDER [--recall quiet|balanced|eager] [--cues [SHARE]] [--hits] [--trace FILE]
+python benchmarks/sessions.py DATA_FOLDER [--recall quiet|balanced|eager] [--cues [SHARE]] [--tools] [--hits]
+                              [--trace FILE]
 
 docs/benchmarks.md defines the figures and describes the folder.
 """
@@ -22,12 +23,13 @@ from datasets import Fts5, Record, records, scratch_home
 from indexer import Workspace
 from indexer.hosts.answering import answer
 from indexer.search.view import View
+from indexer.text import frames
 from indexer.text.size import estimate_tokens
 from indexer.wire import HookScope
 from indexer.workspace import open_workspace_of
 
 # Claude Code keeps what was added to earlier turns, and OpenClaw does not.
-HOST_OF_GROUP = {"coding": "claude-code", "personal": "openclaw"}
+HOST_OF_GROUP = {"coding": "claude-code", "personal": "openclaw", "actions": "claude-code"}
 _NAMED_LINES = re.compile(r"(memory/\S+?\.md):(\d+)-(\d+)")
 _LONGEST_POINTER = 60  # Lines.
 _SHORTEST_LINE = 12  # Letters. A shorter line could be in the text by chance.
@@ -47,11 +49,11 @@ class Played(NamedTuple):
     reached: bool
 
 
-def projects(data: Path) -> list[Project]:
+def projects(data: Path, groups: Iterable[str] = ("coding", "personal")) -> list[Project]:
     return [
         Project(group, folder.name, folder / "memory", records(data / group, folder.name, "turns"))
-        for group in HOST_OF_GROUP
-        for folder in sorted((data / group).iterdir())
+        for group in groups
+        for folder in sorted((data / group).glob("*/"))
     ]
 
 
@@ -91,8 +93,18 @@ def conversations(project: Project) -> Iterator[tuple[str, Iterable[Record]]]:
     return groupby(project.turns, key=lambda turn: f"{project.name}/{turn['conversation']}")
 
 
-def through_the_hook(workspace: Workspace, project: Project) -> Iterator[str]:
-    """What is added to each turn."""
+def tool_event(action: Record) -> Record:
+    """What Claude Code reports when its agent has opened a file or run a command."""
+    if "path" in action:
+        return {"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": {"file_path": action["path"]}}
+    call = {"tool_name": "Bash", "tool_input": {"command": action["command"]}}
+    if "error" in action:
+        return {"hook_event_name": "PostToolUseFailure", "error": action["error"], **call}
+    return {"hook_event_name": "PostToolUse", **call}
+
+
+def through_the_hook(workspace: Workspace, project: Project, tools: bool = False) -> Iterator[str]:
+    """What is added to each turn. With `tools`, that includes what the files that the agent opened have brought."""
     host = HOST_OF_GROUP[project.group]
 
     def send(payload: Record) -> str:
@@ -114,8 +126,13 @@ def through_the_hook(workspace: Workspace, project: Project) -> Iterator[str]:
                 send({"hook": "agent_end", "event": reply, "ctx": context})
             else:
                 common = {"session_id": session, "prompt_id": turn_id, "cwd": folder}
-                yield send({"hook_event_name": "UserPromptSubmit", "prompt": turn["message"], **common})
-                send({"hook_event_name": "Stop", "last_assistant_message": turn["reply"], **common})
+                events = [tool_event({"path": path}) for path in turn.get("files", ()) if tools]
+                if "message" in turn:
+                    events.insert(0, {"hook_event_name": "UserPromptSubmit", "prompt": turn["message"]})
+                else:
+                    events.append(tool_event(turn))
+                yield "\n".join(filter(None, [send(event | common) for event in events]))
+                send({"hook_event_name": "Stop", "last_assistant_message": turn.get("reply", ""), **common})
 
 
 def through_fts5(workspace: Workspace, project: Project) -> Iterator[str]:
@@ -126,7 +143,8 @@ def through_fts5(workspace: Workspace, project: Project) -> Iterator[str]:
     for _, turns in conversations(project):
         sent: set[int] = set()
         for turn in turns:
-            best = [place for place in fts5.run(fts5.expression(turn["message"]), 3) if place not in sent]
+            text = " ".join(turn.get(field, "") for field in ("message", "command", "path", "error"))
+            best = [place for place in fts5.run(fts5.expression(text), 3) if place not in sent]
             if project.group == "coding":
                 sent.update(best)
             yield "\n".join(documents[place].text for place in best)
@@ -155,6 +173,10 @@ def judged(project: Project, additions: Iterable[str]) -> Iterator[Played]:
         yield Played(turn, added, given, given or pointed_to)
 
 
+def asks_the_agent(added: str) -> bool:
+    return any(line.startswith(frames.REQUEST) for line in added.splitlines())
+
+
 def print_figures(label: str, played: list[Played]) -> None:
     needed = [one for one in played if one.turn["label"] == "needed"]
     needless = [one for one in played if one.turn["label"] == "none"]
@@ -164,17 +186,20 @@ def print_figures(label: str, played: list[Played]) -> None:
         "silent": 100 * fmean(not one.added for one in needless),
         "waste": fmean(estimate_tokens(one.added) for one in needless),
         "tokens": fmean(estimate_tokens(one.added) for one in played),
+        "asked": sum(map(asks_the_agent, (one.added for one in played))),
     }
     print(f"{label:22}{len(needed):4} needed", *(f"{name} {value:3.0f}" for name, value in figures.items()), flush=True)
 
 
-def measure_recall(scratch: Path, everything: list[Project], recall: str, cues: float, seed: int) -> list[Played]:
+def measure_recall(scratch: Path, everything: list[Project], options: argparse.Namespace) -> list[Played]:
     trace = []
     for group, members in groupby(everything, key=lambda project: project.group):
         ours, baseline = [], []
         for project in members:
-            workspace = cued_workspace(scratch, project, cues, recall, seed)
-            played = list(judged(project, through_the_hook(workspace, project)))
+            workspace = cued_workspace(
+                scratch, project, 0 if group == "actions" else options.cues, options.recall, options.seed
+            )
+            played = list(judged(project, through_the_hook(workspace, project, options.tools)))
             print_figures(f"  {project.name}", played)
             ours += played
             baseline += judged(project, through_fts5(workspace, project))
@@ -188,7 +213,7 @@ def measure_hits(scratch: Path, everything: list[Project]) -> None:
     """Each project in a workspace of its own, and then in one that holds the notes of all."""
     pooled = workspace_of(scratch, {f"memory/{n}": project.notes for n, project in enumerate(everything)})
     for label in ("own notes", f"{pooled.status().topics} topics"):
-        for group in HOST_OF_GROUP:
+        for group in ("coding", "personal"):
             right, found, quiet, used = [], [], [], []
             for place, project in enumerate(everything):
                 if project.group != group:
@@ -222,6 +247,7 @@ def main() -> None:
     parser.add_argument("--recall", choices=("quiet", "balanced", "eager"), default="balanced")
     parser.add_argument("--cues", type=float, nargs="?", const=1, default=0, help="give this share of passages cues")
     parser.add_argument("--seed", type=int, default=0, help="chooses which passages those are")
+    parser.add_argument("--tools", action="store_true", help="replay the agent's tool calls too")
     parser.add_argument("--hits", action="store_true", help="measure hits against the labels instead")
     parser.add_argument("--trace", type=Path, help="write each turn, with what was added, as JSON Lines")
     options = parser.parse_args()
@@ -229,7 +255,8 @@ def main() -> None:
         if options.hits:
             measure_hits(scratch, projects(options.data))
             return
-        played = measure_recall(scratch, projects(options.data), options.recall, options.cues, options.seed)
+        groups = ("coding", "actions") if options.tools else ("coding", "personal")
+        played = measure_recall(scratch, projects(options.data, groups), options)
     if options.trace:
         lines = (
             json.dumps({**one._asdict(), **one.turn, "turn": one.turn["turn"]}, ensure_ascii=False) for one in played

@@ -40,14 +40,6 @@ def _unquoted_warning(entry: "Added", next_argument: str) -> list[Notice]:
     ]
 
 
-def _is_standing_rule(entry: "Added") -> bool:
-    if entry.type not in ("preference", "policy"):
-        return False
-    from indexer.sync.standing_rules import is_standing_rule
-
-    return is_standing_rule(entry.content)
-
-
 def _added_lines(entry: "Added") -> Iterator[str]:
     if entry.replaced:
         yield f"Corrected: {entry.replaced.id} -> {entry.id}"
@@ -142,8 +134,13 @@ def add(
     notices = []
     if source.lower() not in ("", "user", "inferred", "ingested"):
         notices += _unquoted_warning(entry, "source")
-    if not entry.duplicate and _is_standing_rule(entry):
-        advice = "An entry is recalled when a message matches it. A rule for every prompt belongs in MEMORY.md."
+    if entry.in_profile:
+        notices.append(Notice("It is in the profile in MEMORY.md, and so in every prompt.", "note"))
+    elif entry.in_profile is not None:
+        advice = (
+            "It is recalled only when a message matches it. The profile takes short, sure entries of your own while "
+            "it has room, and `memidx review` can make some. Any other rule for every prompt belongs in MEMORY.md."
+        )
         notices.append(Notice(advice, "note"))
     return _entry_result(entry, _added_lines(entry), notices)
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from indexer.call import Call, read_only
 from indexer.conversation.labels import labeller
+from indexer.conversation.unconfirmed import add_unconfirmed
 from indexer.errors import LONGEST_MESSAGE, MemidxError, Trouble, describe, require_positive, within_length
 from indexer.recall.packing import Delivery
 from indexer.recall.recording import Update, latest_ledger, save, save_use, turn_lock, turn_store_of, warn_not_recorded
@@ -64,6 +65,7 @@ def _answer(
     conversation = _conversation(call, session)
     ledger = conversation.ledger() if has_state else None
     plan = conversation.plan(ledger, message, budget, automated, delivery)
+    add_unconfirmed(call, ledger, plan, budget)
     result = conversation.result(plan, explain)
     if ledger is None:
         return result, None
@@ -75,7 +77,9 @@ def _answer(
 def plan_turn(call: Call, message: str, session: str, automated: bool, delivery: Delivery) -> PlannedTurn:
     """The first half of `recall`. It takes no lock, so a host can have its answer before the turn is recorded."""
     conversation = _conversation(call, session)
-    plan = conversation.plan(conversation.ledger(), message, call.layout.settings.budget, automated, delivery)
+    ledger, budget = conversation.ledger(), call.layout.settings.budget
+    plan = conversation.plan(ledger, message, budget, automated, delivery)
+    add_unconfirmed(call, ledger, plan, budget)
     return PlannedTurn(message, session, conversation, plan, conversation.result(plan))
 
 

@@ -15,7 +15,11 @@ from indexer.entries.queries import entry_named
 from indexer.entries.reader import EntryReader, reader_of, uses_of
 from indexer.entries.transaction import transaction
 from indexer.errors import MemidxError
+from indexer.notes.layout import INDEX_FILE
+from indexer.notes.profile import line_for, profile_in
 from indexer.notes.record import Record
+from indexer.sync.profile import belongs_in_profile
+from indexer.text.encoding import decode
 
 
 def record_of(new: NewEntry) -> Record:
@@ -43,7 +47,17 @@ def add(call: Call, new: NewEntry) -> Added:
         is_said_by_user = not record.source and not record.is_second_hand
         if outcome.duplicate and is_said_by_user:
             uses_of(call).confirm(outcome.id)
-        return as_stored(call, outcome)
+        added = as_stored(call, outcome)
+    return replace(added, in_profile=_is_in_profile(call, added.id))
+
+
+@read_only
+def _is_in_profile(call: Call, name: str) -> bool | None:
+    stored = reader_of(call).find(name)
+    if stored is None or not belongs_in_profile(stored.record):
+        return None
+    index = decode(call.files().writer.read(INDEX_FILE) or b"").text
+    return line_for(stored.record) in profile_in(index.splitlines())
 
 
 def _add_with_sources(reader: EntryReader, draft: Draft, record: Record, new: NewEntry, cited: list[str]) -> Outcome:

@@ -99,6 +99,7 @@ class Added(Entry):
     conflicts: list[Entry] = field(default_factory=list)
     pattern: str | None = None  # A pattern that it completes, or a tag that keeps being corrected.
     replaced: Entry | None = None  # What a correction struck out.
+    in_profile: bool | None = None  # From `add`: whether it is in every prompt. None if it is not of that kind.
 
 
 @dataclass(frozen=True)

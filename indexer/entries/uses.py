@@ -44,6 +44,13 @@ class Recheck(NamedTuple):
     time: float = 0
 
 
+class Queued(NamedTuple):
+    """A finding that waits for the review."""
+
+    time: float
+    finding: str  # As JSON.
+
+
 def fading(record: Record, use: Use) -> int:
     """The levels of confidence that an entry has lost to disuse. Each access lengthens the wait for the next."""
     changed = clock.seconds(record.changed_at)
@@ -132,11 +139,12 @@ class Uses:
         with self._open(writing=False) as database:
             return bool(database.execute("SELECT 1 FROM calls WHERE digest = ?", [_call_digest(record)]).fetchone())
 
-    def waiting(self) -> dict[str, str]:
-        """The findings that wait for the review, by key and as JSON, newest first."""
+    def waiting(self) -> dict[str, Queued]:
+        """The findings that wait for the review, by key, newest first."""
         with self._open(writing=False) as database:
-            query = "SELECT key, finding FROM waiting WHERE time > ? ORDER BY time DESC, rowid DESC"
-            return dict(database.execute(query, [clock.now() - _DAYS_WAITING * _DAY]))
+            query = "SELECT key, time, finding FROM waiting WHERE time > ? ORDER BY time DESC, rowid DESC"
+            rows = database.execute(query, [clock.now() - _DAYS_WAITING * _DAY])
+            return {row[0]: Queued(*row[1:]) for row in rows}
 
     def put_waiting(self, key: str, finding: str) -> None:
         with self._open() as database:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from indexer import clock
 from indexer.call import Call, OpenWorkspace, read_only
 from indexer.conversation import turns
+from indexer.conversation.asking_the_agent import request_to_agent
 from indexer.conversation.turns import PlannedTurn
 from indexer.errors import Trouble, UnknownBranch
 from indexer.hosts.payloads import Event
@@ -22,6 +23,7 @@ from indexer.reading import read_optional
 from indexer.recall.packing import Delivery, is_among
 from indexer.recall.reporting import notice
 from indexer.recall.sent import Sent
+from indexer.recall.turn import TurnPlan
 from indexer.search.lookup import topics_read
 from indexer.search.profile import profile_in_force
 from indexer.storage.locks import impatient
@@ -139,7 +141,18 @@ class HostedCall:
         turn = turns.plan_turn(self._call, text, self._session, automated, delivery)
         packed = turn.plan.packed
         for_user = notice(turn.result) if self._call.layout.settings.notice else ""
-        return Response(packed.text, packed.keys, for_user, packed.text, turn)
+        response = Response(packed.text, packed.keys, for_user, packed.text, turn)
+        if is_from_owner and self._may_store and not automated:
+            return self._with_request(response, turn.plan)
+        return response
+
+    def _with_request(self, response: Response, plan: TurnPlan) -> Response:
+        request = request_to_agent(self._call, plan)
+        recalled = frames.joined(response.recalled, request.quote)
+        text = "\n".join(filter(None, (recalled, request.line)))
+        if not request.line or not plan.delivery.fits(text):
+            return response
+        return response._replace(text=text, recalled=recalled, keys=[*response.keys, request.key])
 
     def advise(self, action: Action, folder: str, delivery: Delivery) -> Response:
         from indexer.work.advice import advise

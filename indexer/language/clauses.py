@@ -2,7 +2,6 @@
 
 import re
 from itertools import pairwise
-from os.path import commonprefix
 
 from indexer.language.contradiction import contradiction
 from indexer.language.words import normalised, words_of
@@ -37,9 +36,10 @@ def with_clause_replaced(sentence: str, right: str) -> str:
         return right
     start, end = spans[meant]
     said = right.rstrip(".。")
-    subject = commonprefix([said.lower(), sentence[:start].lower()])
-    if subject and said[len(subject) :].startswith(_FIRST_WORD.findall(sentence[start:])[0]):
-        said = said[len(subject) :]  # The clause leans on the first for its subject, and so can its correction.
+    # Where the clause leans on the first for its subject, so can its correction.
+    subject, verb, rest = said.partition(_FIRST_WORD.findall(sentence[start:])[0])
+    if subject and verb and sentence[:start].lower().startswith(subject.lower()):
+        said = verb + rest
     first = said.partition(" ")[0].lower()
     if sentence[start].islower() and (first in _NO_NAMES or sentence.startswith(f"{first} ", start)):
         said = said[0].lower() + said[1:]

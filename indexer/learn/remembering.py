@@ -1,8 +1,10 @@
 """The rules for what is found in a message: whether it is stored at once or left for the review, and how."""
 
 import json
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from indexer import clock
 from indexer.config.templates import phrases
 from indexer.entries import admission, changes, finding
 from indexer.entries.changes import Outcome
@@ -22,6 +24,9 @@ from indexer.text.chinese import SIMPLIFIED, script_of
 
 _CHOICES_THAT_ARE_A_PREFERENCE = 3
 _WORDS_LOST_AT_MOST = 2
+_SECONDS_OF_A_TURN = 900
+_SAME_WORDS = 0.75  # Of the shorter text.
+_FEW = 5
 
 
 class Waiting(NamedTuple):
@@ -79,7 +84,7 @@ def store(reader: EntryReader, draft: Draft, found: Finding, approved: bool = Fa
     if approved and not found.explicit:  # A person has confirmed what was only inferred.
         record = record.changed(confidence=SURE)
     wrong = finding.conflicts(reader, record)
-    if found.intent != CORRECTION or len(wrong) != 1 or not _may_be_struck(reader, wrong[0].stored, record):
+    if not strikes_out(reader, found, wrong):
         closed = next((one.stored for one in wrong if changes.is_in_closed_note(reader, one.stored)), None)
         if closed and not approved:
             raise MemidxError(
@@ -90,6 +95,11 @@ def store(reader: EntryReader, draft: Draft, found: Finding, approved: bool = Fa
     old = wrong[0].stored
     reason = phrases(reader.layout.settings.language)["corrected"]
     return changes.correct(reader, draft, old.id, record.content, reason, old.record.tags or found.tags)
+
+
+def strikes_out(reader: EntryReader, found: Finding, wrong: Sequence[finding.Conflict]) -> bool:
+    """Whether storing a finding strikes out what it contradicts."""
+    return found.intent == CORRECTION and len(wrong) == 1 and _may_be_struck(reader, wrong[0].stored, as_record(found))
 
 
 def _may_be_struck(reader: EntryReader, old: StoredEntry, correction: Record) -> bool:
@@ -130,14 +140,32 @@ def put_waiting(uses: Uses, scope: Scope, found: Finding) -> None:
     uses.put_waiting(key, json.dumps(found, ensure_ascii=False))
 
 
-def waiting(reader: EntryReader) -> list[Waiting]:
+def id_in_review(key: str) -> str:
+    """The id of the proposal to store a waiting finding."""
+    return short_hash(f"remember\0{key}")[:6]
+
+
+def waiting(reader: EntryReader, among: Collection[str] | None = None) -> list[Waiting]:
     """This scope's waiting findings, newest first, but for those stored since, even if they were then struck out."""
     struck = {admission.gist(record.content) for record in reader.view.records.values() if record.struck}
     still_waiting = []
-    for key, saved in reader.uses.waiting().items():
-        if not key.startswith(_key_prefix(reader.scope)):
+    for key, queued in reader.uses.waiting().items():
+        if not key.startswith(_key_prefix(reader.scope)) or (among is not None and key not in among):
             continue
-        found = Finding(*json.loads(saved))
-        if admission.gist(found.content) not in struck and not finding.duplicate(reader, as_record(found)):
+        found = Finding(*json.loads(queued.finding))
+        if admission.gist(found.content) not in struck and not _was_stored(reader, found, queued.time):
             still_waiting.append(Waiting(key, found))
     return still_waiting
+
+
+def _was_stored(reader: EntryReader, found: Finding, said_at: float) -> bool:
+    """Whether an entry says the same, or an agent has stored it in words of its own when it was said."""
+    record = as_record(found)
+    if finding.duplicate(reader, record):
+        return True
+    return any(
+        abs(clock.seconds(stored.record.recorded_at) - said_at) < _SECONDS_OF_A_TURN
+        and finding.overlap(found.content, stored.record.content) >= _SAME_WORDS
+        and not finding.contradicts(record, stored.record)
+        for stored, _ in finding.similar(reader, found.content, 0, _FEW)
+    )

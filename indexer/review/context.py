@@ -16,6 +16,7 @@ from indexer.notes.model import POINTER, Note, short_hash
 from indexer.notes.scan import scan
 from indexer.recall.recording import latest_ledger
 from indexer.review.entry_proposals import EntryProposal, entry_proposals
+from indexer.review.full_profile import profile_proposals
 from indexer.review.near_misses import NearMiss, near_misses
 from indexer.review.usage import Usage
 from indexer.sync.listed_topics import listed_topics
@@ -23,6 +24,7 @@ from indexer.sync.overflow import KEPT, Overflow
 from indexer.sync.page import Page
 from indexer.sync.plan import listing_of, open_page, published_notes
 from indexer.sync.pointers import leads_nowhere
+from indexer.sync.profile import profile_of
 from indexer.sync.standing_rules import is_rules_heading, is_standing_rule
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens, split_lines
@@ -63,6 +65,8 @@ class ReviewContext:
     def entry_proposals(self) -> dict[str, EntryProposal]:
         """The open questions about entries, by the id of their proposal."""
         found = entry_proposals(self._entry_reader, self.words)
+        profile = profile_of(self.files.layout, self._notes.values())
+        found += profile_proposals(self._entry_reader, profile, self.words, self.decided.dismissed)
         return {offer.proposal.id: offer for offer in found if offer.proposal.basis not in self.decided.dismissed}
 
     @cached_property

@@ -32,7 +32,7 @@ class EntryProposal(NamedTuple):
     scope: tuple[str, str] = (MAIN, DEFAULT_NAMESPACE)  # The branch and namespace in which it is settled.
 
 
-def _entry_proposal(
+def entry_proposal(
     action: str, topic: str, why: str, about: list[str], examples: list[str], settle: _Rule
 ) -> EntryProposal:
     """A proposal whose id comes from `action` and `about`. `topic` and `about` reach tracked files, so hold no text."""
@@ -87,7 +87,7 @@ def _latest_changed(reader: EntryReader) -> list[StoredEntry]:
     return own[-_LATEST_CHECKED:][::-1]
 
 
-def _topic(reader: EntryReader, stored: StoredEntry) -> str:
+def topic_of(reader: EntryReader, stored: StoredEntry) -> str:
     """The topic to list an entry's proposal under. It is never one of a note, which git may ignore."""
     return stored.row.topic if stored.row.path == reader.layout.content_file else default_topic(reader, stored.record)
 
@@ -107,7 +107,7 @@ def _doubled_lines(reader: EntryReader, words: dict[str, str]) -> Iterator[Entry
         examples = [] if is_forgotten else [stored.record.line("") for stored in versions]
         why = words["why_purge" if is_forgotten else "why_reconcile"].format(id=name, count=len(numbers))
         settle = partial(changes.reconcile, name=name)
-        yield _entry_proposal(RECONCILE, _topic(reader, versions[0]), why, [name], examples, settle)
+        yield entry_proposal(RECONCILE, topic_of(reader, versions[0]), why, [name], examples, settle)
 
 
 def _conflicts(reader: EntryReader, latest: list[StoredEntry], words: dict[str, str]) -> Iterator[EntryProposal]:
@@ -130,7 +130,7 @@ def _conflict(reader: EntryReader, new: StoredEntry, old: StoredEntry, words: di
     about = [new.id, short_hash(old.record.content) if old.is_hand_written else old.id]
     contents = [new.record.content, old.record.content]
     settle = partial(_supersede, old=old, new_id=new.id, reason=words["chosen_in_review"])
-    offer = _entry_proposal(CONFLICT, _topic(reader, new), words["why_conflict"], about, contents, settle)
+    offer = entry_proposal(CONFLICT, topic_of(reader, new), words["why_conflict"], about, contents, settle)
     # Set afterwards, so that the fingerprint holds when a line merely moves.
     offer.proposal.evidence.examples = [_shown(new), _shown(old)]
     return offer
@@ -156,7 +156,7 @@ def _trust(reader: EntryReader, stored: StoredEntry, words: dict[str, str]) -> E
     examples = [words["contradicts"].format(text=rival.record.content) for rival in rivals]
     settle = partial(changes.trust_import, name=stored.id, reason=words["chosen_in_review"])
     drop = partial(changes.drop, name=stored.id, reason=words["dropped_in_review"])
-    return _entry_proposal(TRUST, _topic(reader, stored), why, about, examples, settle)._replace(on_dismissal=drop)
+    return entry_proposal(TRUST, topic_of(reader, stored), why, about, examples, settle)._replace(on_dismissal=drop)
 
 
 def _stale(reader: EntryReader, words: dict[str, str]) -> Iterator[EntryProposal]:
@@ -168,7 +168,7 @@ def _stale(reader: EntryReader, words: dict[str, str]) -> Iterator[EntryProposal
         why = words["why_stale"].format(text=stored.record.content, id=stored.id[:8])
         about = [stored.id, stored.record.source_hash]
         settle = partial(changes.drop, name=stored.id, reason=words["dropped_in_review"])
-        yield _entry_proposal(STALE, _topic(reader, stored), why, about, [_in_words(doubt.caveat, words)], settle)
+        yield entry_proposal(STALE, topic_of(reader, stored), why, about, [_in_words(doubt.caveat, words)], settle)
 
 
 def _in_words(caveat: str, words: dict[str, str]) -> str:
@@ -189,7 +189,7 @@ def _remembering(reader: EntryReader, words: dict[str, str]) -> Iterator[EntryPr
         )
         examples = [words["contradicts"].format(text=text) for text in against[:3]]
         settle = partial(remembering.store, found=found, approved=True)
-        yield _entry_proposal(REMEMBER, topic_for(reader, record, None), why, [key], examples, settle)
+        yield entry_proposal(REMEMBER, topic_for(reader, record, None), why, [key], examples, settle)
 
 
 def _patterns(reader: EntryReader, latest: list[StoredEntry], words: dict[str, str]) -> Iterator[EntryProposal]:
@@ -204,7 +204,7 @@ def _patterns(reader: EntryReader, latest: list[StoredEntry], words: dict[str, s
         record = admission.new_record("pattern", found.content(reader.layout.settings.language), INFERRED, found.tags)
         if finding.duplicate(reader, record) is None:
             why = words["why_pattern"].format(count=len(found.members), text=record.content)
-            topic = _topic(reader, stored)
+            topic = topic_of(reader, stored)
             examples = [member.content for member in found.members[-3:]]
             settle = partial(changes.add, record=record, topic=topic)
-            yield _entry_proposal(PATTERN, topic, why, [short_hash(record.content)], examples, settle)
+            yield entry_proposal(PATTERN, topic, why, [short_hash(record.content)], examples, settle)

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 
 FIX, CUE = "fix", "cue"
 REMEMBER, CONFLICT, PATTERN, RECONCILE = "remember", "conflict", "pattern", "reconcile"
-TRUST, STALE = "trust", "stale"
-ABOUT_ENTRIES = (REMEMBER, CONFLICT, PATTERN, RECONCILE, TRUST, STALE)
+TRUST, STALE, PROFILE = "trust", "stale", "profile"
+ABOUT_ENTRIES = (REMEMBER, CONFLICT, PATTERN, RECONCILE, TRUST, STALE, PROFILE)
 CONTRADICTION, EXPIRED, MISSING_FILE, DUPLICATE = "contradiction", "expired", "missing-file", "duplicate"
 REPEATED, OUTDATED = "repeated", "outdated"
 ABOUT_NOTES = (CONTRADICTION, EXPIRED, MISSING_FILE, DUPLICATE, REPEATED, OUTDATED)

@@ -1,6 +1,5 @@
 """Which entries make up the profile. Like the index, it is a pure function of tracked text."""
 
-import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -8,7 +7,7 @@ from indexer.config.decisions import decided
 from indexer.config.templates import phrases
 from indexer.notes.layout import INDEX_FILE, Layout
 from indexer.notes.model import WRITTEN, Block, Note, unshared_blocks
-from indexer.notes.profile import line_for
+from indexer.notes.profile import OF_THE_USER, is_about_health, line_for
 from indexer.notes.record import Record
 from indexer.sync.standing_rules import is_standing_rule
 from indexer.text.chinese import simplify
@@ -20,8 +19,6 @@ MOST_TOKENS = 150
 _LONGEST = 50  # Tokens. A longer entry is a note, and is never cut to fit.
 _ASKED_FOR, _HEALTH, _IDENTITY, _MANNER = range(4)  # The order in which entries get a place.
 _HEALTH_TAGS = frozenset("health allergy allergies diet medical 健康 过敏 饮食".split())
-_SAYS_HEALTH = re.compile(r"allerg|intoleran|过敏|不耐", re.IGNORECASE)
-_OF_THE_USER = re.compile(r"(?:the )?user\b|i\b|my\b|allergic|我|用户|使用者|对", re.IGNORECASE)
 
 
 class Profile(NamedTuple):
@@ -42,14 +39,22 @@ def _rank(record: Record) -> int | None:
         return _ASKED_FOR
     if record.context or record.happened_at or record.type not in ("fact", "preference", "policy"):
         return None
-    said = simplify(record.content)
-    if tags & _HEALTH_TAGS or (_SAYS_HEALTH.search(said) and _OF_THE_USER.match(said)):
+    if tags & _HEALTH_TAGS or is_about_health(record.content):
         return _HEALTH
     if tags & {"identity", "身份"}:
         return _IDENTITY
     if record.type == "fact":
-        return _IDENTITY if _OF_THE_USER.match(said) and is_standing_rule(record.content) else None
+        return _IDENTITY if OF_THE_USER.match(simplify(record.content)) and is_standing_rule(record.content) else None
     return _MANNER if tags & {"style", "tone"} or is_standing_rule(record.content) else None
+
+
+def belongs_in_profile(record: Record) -> bool:
+    return _rank(record) is not None
+
+
+def may_give_way(record: Record) -> bool:
+    """Whether a review may propose to take an entry's place."""
+    return _rank(record) not in (_ASKED_FOR, _HEALTH)
 
 
 def _may_be_in_every_prompt(block: Block, record: Record) -> bool:

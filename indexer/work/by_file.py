@@ -13,6 +13,8 @@ from indexer.work.telling import is_name
 _BY_PATHS, _BY_NAME, _BY_FOLDER, _BY_KIND = 6.0, 4.0, 3.0, 2.0
 _FOR_CAUTION = 1.5
 _MOST_ON_A_FOLDER = 4  # Lessons. A folder that more of them name is where all the code is.
+_MOST_DESCRIPTIONS, _MOST_CAUTIONS = 1, 8  # Lessons that may name a file, for one of that kind to be added.
+_MOST_NAMES = 4  # A lesson with more names from the code is a survey, and about none of them.
 # Every project has many files of these names, so one means nothing without its folder.
 _COMMON_NAME = re.compile(r"(?i)(?:index|main|mod|lib|utils?|types|models|views|page|route|readme|__init__)\.\w+")
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
@@ -28,15 +30,20 @@ def about_file(view: View, path: str) -> dict[Lesson, float]:
     lessons = lessons_with(view, map(whole_term, filter(None, [*steps[-6:], stem, extension])))
     found: dict[Lesson, float] = {}
     on_folders: dict[str, list[Lesson]] = {}
+    naming: list[Lesson] = []
     for lesson in lessons:
-        if lesson.only_lists:
+        if lesson.only_lists or lesson.only_leads_in or lesson.count_of_names > _MOST_NAMES:
             continue
         if _names_the_file(lesson, steps):
-            found[lesson] = _BY_NAME + _FOR_CAUTION * lesson.cautions
+            naming.append(lesson)
         elif folder := _folder_named(lesson, steps):
             on_folders.setdefault(folder, []).append(lesson)
         elif stem and re.search(rf"(?:\*|(?<!\S))\.{re.escape(extension)}\b", lesson.text):
             on_folders.setdefault(f"*.{extension}", []).append(lesson)
+    for lesson in naming:
+        # What a file does can be read in it. And one that is named everywhere is seldom what a lesson is about.
+        if len(naming) <= (_MOST_CAUTIONS if lesson.cautions else _MOST_DESCRIPTIONS):
+            found[lesson] = _BY_NAME + _FOR_CAUTION * lesson.cautions
     for folder, on_it in on_folders.items():
         if len(on_it) <= _MOST_ON_A_FOLDER:
             wanted = (lesson for lesson in on_it if lesson.cautions or len(on_it) == 1)

@@ -70,6 +70,14 @@ class Lesson:
     def cautions(self) -> bool:
         return bool(_CAUTION.search(simplify(_CODE.sub(" ", self.text))))
 
+    @property
+    def only_leads_in(self) -> bool:
+        return self.text.rstrip("*_ ").endswith((":", "："))
+
+    @cached_property
+    def count_of_names(self) -> int:
+        return len({*self.files, *(code.strip("`") for code in _CODE.findall(self.text) if code[0] == "`")})
+
     @cached_property
     def only_lists(self) -> bool:
         """Whether it is an entry in a list of commands or files. Who has just used one of those knows as much."""

@@ -19,7 +19,7 @@ def faults(root):
 
 
 def trust(root, home, digest="sha256:1"):
-    events = ("session_start", "user_prompt_submit", "post_tool_use", "stop")
+    events = ("session_start", "user_prompt_submit", "post_tool_use", "subagent_start", "stop")
     tables = (f'[hooks.state."{root}/.codex/hooks.json:{event}:0:0"]\ntrusted_hash = "{digest}"\n' for event in events)
     write(home, {".codex/config.toml": "".join(tables)})
 

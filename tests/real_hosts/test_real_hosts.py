@@ -139,7 +139,7 @@ def trust_hooks(start, root, private_home, variables):
         hooks = next(reply for reply in map(json.loads, server.stdout) if reply.get("id") == 2)["result"]["data"][0][
             "hooks"
         ]
-    assert len(hooks) == 4
+    assert len(hooks) == 5
     trust = "".join(f'[hooks.state."{hook["key"]}"]\ntrusted_hash = "{hook["currentHash"]}"\n' for hook in hooks)
     append(private_home, ".codex/config.toml", trust)
 

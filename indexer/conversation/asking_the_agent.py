@@ -1,0 +1,106 @@
+"""The line that asks the agent to `correct` or `add`, where a message may call for that and the rules are not sure."""
+
+from typing import NamedTuple
+
+from indexer.call import Call, read_only
+from indexer.conversation.remarks import remarks_in, telling_words
+from indexer.entries import finding
+from indexer.entries.reader import EntryReader, StoredEntry, reader_of
+from indexer.language.extraction import Finding, findings
+from indexer.learn import remembering
+from indexer.notes.record import Record
+from indexer.recall.packing import Delivery, framed
+from indexer.recall.turn import TurnPlan
+from indexer.recall.working_words import is_instruction
+from indexer.text import frames
+from indexer.text.size import estimate_tokens
+from indexer.text.terms import term_of
+
+_BLOCKS_READ = 4
+_LONGEST_STATEMENT = 45  # Tokens.
+_TELLING = 1.0  # What the words that a message shares with a statement must be worth.
+_SHARE = 0.25  # Of all that the statement's words are worth.
+_ASKED_TO_ADD = "asked-to-add"
+_TURNS_BETWEEN_REQUESTS_TO_ADD = 5  # Until then the model still has the last one near.
+
+
+class Request(NamedTuple):
+    line: str = ""
+    quote: str = ""  # The statement that the line names, in a frame, unless the turn shows it anyway.
+    key: str = ""  # By which the model is known to have been asked.
+
+
+@read_only
+def request_to_agent(call: Call, plan: TurnPlan) -> Request:
+    mode, delivery = call.layout.settings.remember, plan.delivery
+    if plan.ranking is None or mode == "off":
+        return Request()
+    remarks = remarks_in(plan.message.text)
+    if not remarks.statements:
+        return Request()
+    reader = reader_of(call)
+    found = findings(plan.message.text)
+    unsure = [one for one in found if not _is_settled(reader, one, mode, delivery)]
+    if found and not unsure:
+        return Request()
+    blocks = [candidate.number for candidate in plan.ranking.candidates[:_BLOCKS_READ]]
+    likely = _spoken_of(reader, remarks.statements, blocks)
+    wrong = [conflict.stored for one in unsure for conflict in finding.conflicts(reader, remembering.as_record(one))]
+    wrong += [stored for stored in likely if _is_contradicted(stored, remarks.statements)]
+    wrong += [stored for stored in likely if remarks.of_change and not _is_a_step(stored)]
+    # A dated note says what held on its day.
+    for stored in (one for one in wrong if one.number not in plan.ranking.match.muted and not one.row.date):
+        request = _to_correct(stored, plan)
+        return Request() if request.key in delivery.known else request
+    is_lasting = remarks.of_something_lasting or any(one.explicit for one in unsure)
+    was_just_asked = delivery.known.get(_ASKED_TO_ADD, _TURNS_BETWEEN_REQUESTS_TO_ADD) < _TURNS_BETWEEN_REQUESTS_TO_ADD
+    if is_lasting and not (delivery.is_personal or was_just_asked):
+        return Request(frames.REQUEST_TO_ADD, key=_ASKED_TO_ADD)
+    return Request()
+
+
+def _is_settled(reader: EntryReader, found: Finding, mode: str, delivery: Delivery) -> bool:
+    """Whether a finding is known, or the rules will store it and leave nothing that says otherwise."""
+    record = remembering.as_record(found)
+    if finding.duplicate(reader, record):
+        return True
+    if delivery.is_personal or not (mode == "all" or remembering.is_urgent(reader, found)):
+        return False
+    wrong = finding.conflicts(reader, record)
+    return not wrong or remembering.strikes_out(reader, found, wrong)
+
+
+def _spoken_of(reader: EntryReader, statements: list[str], blocks: list[int]) -> list[StoredEntry]:
+    """The short statements in these blocks that a message has enough words of, the likeliest first."""
+    said = telling_words(" ".join(statements))
+    found = []
+    for stored in (stored for number in blocks for stored in reader.within(number)):
+        if estimate_tokens(stored.record.content) <= _LONGEST_STATEMENT:
+            words = telling_words(stored.record.content)
+            shared = sum(worth for word, worth in words.items() if word in said)
+            if shared >= max(_TELLING, _SHARE * sum(words.values())):
+                found.append((shared * shared / sum(words.values()), stored))
+    return [stored for _, stored in sorted(found, key=lambda one: -one[0])]
+
+
+def _is_a_step(stored: StoredEntry) -> bool:
+    """Whether a statement tells what to do. Who reports having done it has not corrected it."""
+    return is_instruction(term_of(stored.record.content.partition(" ")[0].lower()))
+
+
+def _is_contradicted(stored: StoredEntry, statements: list[str]) -> bool:
+    return any(finding.contradicts(Record.new(statement), stored.record) for statement in statements)
+
+
+def _to_correct(stored: StoredEntry, plan: TurnPlan) -> Request:
+    row, content = stored.row, stored.record.content
+    block, dot, place = stored.id.partition(".")
+    name = f"{block[:8]}{dot}{place}"
+    # The request stands outside the frame, so it must hold no text of a note. The quotation has the id.
+    quote = frames.quote(row.path, row.start_line, row.end_line, f"(id {name})", content)
+    is_shown = f"id {name})" in plan.packed.text
+    delivery = plan.delivery
+    if plan.packed.text:
+        delivery = delivery._replace(folder="", is_personal=False)
+    line = frames.request_to_correct(name, plan.delivery.is_personal)
+    return Request(line, "" if is_shown else framed([quote], [], delivery), f"asked:{name}")
