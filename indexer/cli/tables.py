@@ -67,6 +67,11 @@ def print_status(status: Status) -> None:
         table.add_row("Moved", _text(f"{move.time[:10]}, out of MEMORY.md: {topics} (memidx undo {move.id})"))
     console = Console(highlight=False)
     console.print(table)
+    for fork in status.held_back:
+        entries = "1 entry" if fork.entries == 1 else f"{fork.entries:,} entries"
+        parts = f"{fork.own:,} of its own, {fork.entries - fork.own:,} that it lacks"
+        line = f"! The open fork {fork.branch} keeps {entries} out of the index ({parts}). {fork.fix}"
+        console.print(_text(line, "yellow"), soft_wrap=True)
     for problem in status.problems:
         console.print(_text(f"! {problem}", "yellow"), soft_wrap=True)
 

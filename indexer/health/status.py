@@ -51,6 +51,16 @@ class Budget:
 
 
 @dataclass(frozen=True)
+class HeldBack:
+    """The entries that one open fork keeps out of the index. Search and recall still find them where they hold."""
+
+    branch: str
+    entries: int
+    own: int  # Those of them that it has and the oldest open branch lacks. With the rest it is the other way round.
+    fix: str
+
+
+@dataclass(frozen=True)
 class Status:
     path: str
     layout: str
@@ -70,6 +80,7 @@ class Status:
     muted: int  # Blocks, topics and notes, as `mute` lists them.
     cost: Cost
     cues: CueCoverage
+    held_back: list[HeldBack]
 
 
 @read_only
@@ -121,7 +132,30 @@ def status(call: Call) -> Status:
         muted=len(mutes.muted(files, view)),
         cost=session_cost(files, ledger.store, unindexed_text(files, view.catalog.renames)),
         cues=coverage(view),
+        held_back=_held_back(view),
     )
+
+
+def _held_back(view: View) -> list[HeldBack]:
+    """The index lists only what holds on every open branch, so each fork keeps out all in which it differs."""
+    branches = view.branches
+    oldest, *forks = branches.open
+    if not forks:
+        return []
+    records = {number: record for number, record in view.records.items() if number not in view.outranked}
+    on_oldest = branches.holding(records, oldest)
+    found = []
+    for name in forks:
+        on_fork = branches.holding(records, name)
+        if differing := on_fork ^ on_oldest:
+            forked_from = branches.makers[name].branch
+            into = forked_from if forked_from != name and forked_from in branches.open else oldest
+            fix = (
+                "When its work is done, `forget` any of its entries that you do not want, and run "
+                f"`memidx timeline merge {name} --into {into} --reason TEXT`."
+            )
+            found.append(HeldBack(name, len(differing), len(on_fork - on_oldest), fix))
+    return found
 
 
 def _budget(files: WorkspaceFiles) -> Budget:

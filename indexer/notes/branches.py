@@ -167,8 +167,11 @@ class Branches:
 
     def shared(self, records: Mapping[K, Record]) -> set[K]:
         """The keys of the entries that hold on every open branch. Only their words may appear in the index."""
-        views = (self.seen(records, Scope(name)) for name in self.open)
-        return set.intersection(*({key for key, record in view.items() if record.holds} for view in views))
+        return set.intersection(*(self.holding(records, name) for name in self.open))
+
+    def holding(self, records: Mapping[K, Record], branch: str) -> set[K]:
+        """The keys of the entries that hold on one branch."""
+        return {key for key, record in self.seen(records, Scope(branch)).items() if record.holds}
 
     def is_shared(self, branch: str) -> bool:
         """Whether every open branch sees this one's notes. A name that no fork has made, such as git's, hides none."""
