@@ -8,7 +8,7 @@ from pathlib import Path
 
 from indexer.errors import MemidxError
 from indexer.notes.layout import INDEX_FILE
-from indexer.notes.model import CONTENT_KINDS
+from indexer.notes.model import CONTENT_KINDS, LABEL
 from indexer.search.hits import Hit
 from indexer.search.meaning import Ask, meaning_of
 from indexer.search.question import question_terms
@@ -138,5 +138,15 @@ def _id_starting(view: View, start: str) -> str | None:
 
 
 def _each_once(view: View, numbers: Iterable[int]) -> list[Hit]:
-    """These documents as hits, without repeats: a block with retired words in it is indexed twice."""
-    return list(dict.fromkeys(view.hit(number, 0) for number in numbers))
+    """These documents as hits, without the second one, a label, that a block with retired words in it has.
+
+    Other hits that are equal stay: they are pieces of a long line that repeats itself.
+    """
+    found = [(view.hit(number, 0), view.live[number].kind == LABEL) for number in numbers]
+    given = {hit for hit, is_label in found if not is_label}
+    hits = []
+    for hit, is_label in found:
+        if not (is_label and hit in given):
+            hits.append(hit)
+            given.add(hit)
+    return hits
