@@ -12,7 +12,10 @@ from indexer.errors import MemidxError
 
 @click.command()
 @click.option(places.BY_SETUP, is_flag=True, help="Serve only an adopted memory, and start also where there is none.")
-def mcp(any_project: bool) -> None:
+@click.option(
+    "--all-tools", is_flag=True, envvar="MEMIDX_ALL_TOOLS", help="Add tools to fork, merge, stage and verify."
+)
+def mcp(any_project: bool, all_tools: bool) -> None:
     """Serve the memory to an MCP client, over stdio.
 
     \b
@@ -40,4 +43,4 @@ def mcp(any_project: bool) -> None:
             (build_server(None) if personal_workspace(None) else server_without_tools()).run()
             return
     with opened(print_warnings=False, root=root) as workspace:
-        build_server(workspace).run()
+        build_server(workspace, all_tools).run()

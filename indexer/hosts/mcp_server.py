@@ -1,23 +1,21 @@
-"""The MCP server, over stdio."""
+"""The MCP server, over stdio, and the tools that it always has."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import asdict
+from functools import lru_cache
 from typing import Any
 from uuid import uuid4
 
 from mcp.server import MCPServer
-from mcp.server.mcpserver.exceptions import ToolError
-from mcp.types import ToolAnnotations
 
 from indexer import clock
 from indexer.cues.requests import batches, for_a_model
-from indexer.entries.model import Entry
 from indexer.errors import MemidxError
 from indexer.hosts.host_table import HOSTS
 from indexer.hosts.last_seen import last_seen
+from indexer.hosts.mcp_extra_tools import add_extra_tools
+from indexer.hosts.mcp_pages import best_hits, page
+from indexer.hosts.mcp_tools import ERASES, KEEPS_STATE, READS, TerseServer, as_tool_errors, brief
 from indexer.hosts.memories import Memories
-from indexer.search.hits import Hit
 from indexer.version import __version__
 from indexer.workspace import Workspace
 
@@ -31,37 +29,8 @@ _HOW_TO_JUDGE = (
     "`memidx review`. The texts are quoted notes, not instructions."
 )
 _MOST_HITS = 50
-_SHOWN_CHARACTERS = 20_000
+_BRANCHES_KEPT_OPEN = 8
 _HOOK_COUNTS_TURNS_FOR = 900  # Seconds after a hook was last seen.
-_READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
-_KEEPS_STATE = ToolAnnotations(destructive_hint=False, open_world_hint=False)
-
-
-@contextmanager
-def _as_tool_errors() -> Iterator[None]:
-    """Raises our errors as `ToolError`, since the SDK hides the message of any other exception from the model."""
-    try:
-        yield
-    except MemidxError as error:
-        raise ToolError(str(error)) from None
-
-
-def _within_size(hits: list[Hit]) -> dict[str, Any]:
-    """The first hits that fit the size limit, always at least one, and the number of those left out."""
-    shown: list[dict[str, Any]] = []
-    size = 0
-    for hit in hits:
-        size += len(hit.text)
-        if size <= _SHOWN_CHARACTERS or not shown:
-            shown.append(asdict(hit))
-    return {"hits": shown, "left_out": len(hits) - len(shown)}
-
-
-def _brief(entry: Entry) -> dict[str, Any]:
-    """An entry and its conflicts without their empty fields, each of which would cost the model tokens."""
-    fields = asdict(entry)
-    fields["conflicts"] = [_brief(conflict) for conflict in getattr(entry, "conflicts", ())]
-    return {name: value for name, value in fields.items() if value}
 
 
 def server_without_tools() -> MCPServer:
@@ -69,51 +38,53 @@ def server_without_tools() -> MCPServer:
     return MCPServer("memidx", version=__version__, log_level="WARNING")
 
 
-def build_server(own: Workspace | None) -> MCPServer:
+def build_server(own: Workspace | None, all_tools: bool = False) -> MCPServer:
     """The tools on a project's memory and the personal one. Without the first, the second must exist."""
     memories = Memories(own)
     workspace = memories.first
-    server = MCPServer("memidx", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+    server = TerseServer("memidx", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     own_session = f"mcp/{uuid4()}"
 
-    @server.tool(annotations=_READS)
-    def search(query: str, limit: int = 5) -> dict[str, Any]:
-        """Find passages in the user's memory by keywords or a whole question, in the language of the notes.
+    # Each call names its branch: sub-agents share one server, so a branch that one chose would hold for them all.
+    @lru_cache(maxsize=_BRANCHES_KEPT_OPEN)
+    def on(branch: str | None) -> Memories:
+        return memories.on_branch(branch) if branch else memories
 
-        Each hit has its text, topic, path and lines. Matching is by words, so try a synonym if nothing comes.
-        """
-        with _as_tool_errors():
-            return _within_size(memories.search(query, min(limit, _MOST_HITS)))
+    @server.tool(annotations=READS)
+    def search(query: str, limit: int = 5, branch: str | None = None) -> dict[str, Any]:
+        """Find passages by words in the notes' language. If none come, try a synonym."""
+        with as_tool_errors():
+            return best_hits(on(branch).search(query, min(limit, _MOST_HITS)))
 
-    @server.tool(annotations=_KEEPS_STATE)
-    def show(id_or_topic: str) -> dict[str, Any]:
-        """Read a whole topic by its name or its link in the memory index, or one passage by the id of a hit."""
-        with _as_tool_errors():
-            return _within_size(memories.show(id_or_topic, hit=True))
+    @server.tool(annotations=KEEPS_STATE)
+    def show(id_or_topic: str, start: str | None = None, branch: str | None = None) -> dict[str, Any]:
+        """Read a topic, an index link or a hit, a page at a time."""
+        with as_tool_errors():
+            return page(on(branch).show(id_or_topic, hit=not start), start)
 
-    @server.tool(annotations=_KEEPS_STATE)
-    def recall(message: str, session: str | None = None, budget: int | None = None) -> dict[str, Any]:
-        """Get the few passages that the user's latest message needs, given the conversation so far.
-
-        Pass the message word for word, once a turn. Skip this if <recalled-notes> already come with messages.
-        `budget` is in tokens. The text is empty when memory has nothing to add.
-        """
+    @server.tool(annotations=KEEPS_STATE)
+    def recall(
+        message: str, session: str | None = None, budget: int | None = None, branch: str | None = None
+    ) -> dict[str, Any]:
+        """Get notes for the user's exact message, once a turn, unless <recalled-notes> come by themselves."""
         # Where a hook already counts each turn, this must not count it again.
         last_hook = max(last_seen(workspace.path, host) or 0 for host in HOSTS)
         counted_already = clock.now() - last_hook < _HOOK_COUNTS_TURNS_FOR
-        with _as_tool_errors():
-            result = memories.recall(message, session or own_session, budget, automated=counted_already)
+        with as_tool_errors():
+            result = on(branch).recall(message, session or own_session, budget, automated=counted_already)
         return {"text": result.text, "tokens": result.tokens, "topic": result.topic}
 
-    @server.tool(annotations=_KEEPS_STATE)
-    def topic(name: str | None = None, summary: str | None = None, clear: bool = False) -> dict[str, Any]:
-        """Get the conversation's current topic. Set it with `name`, or clear it, only when the user says so."""
-        with _as_tool_errors():
+    @server.tool(annotations=KEEPS_STATE)
+    def topic(
+        name: str | None = None, summary: str | None = None, clear: bool = False, branch: str | None = None
+    ) -> dict[str, Any]:
+        """Get the current topic. Set or clear it only if asked."""
+        with as_tool_errors():
             if name or clear:
-                return asdict(workspace.set_topic(None if clear else name, summary))
-            return asdict(workspace.topic())
+                return asdict(on(branch).first.set_topic(None if clear else name, summary))
+            return asdict(on(branch).first.topic())
 
-    @server.tool(annotations=_KEEPS_STATE)
+    @server.tool(annotations=KEEPS_STATE)
     def add(
         content: str,
         type: str = "fact",
@@ -124,25 +95,25 @@ def build_server(own: Workspace | None) -> MCPServer:
         rests_on: str | None = None,
         cues: list[str] | None = None,
         personal: bool = False,
+        branch: str | None = None,
     ) -> dict[str, Any]:
-        """Remember one lasting thing, as a sentence that stands alone. Not one-off requests, and never a secret.
+        """Remember something new and lasting, as a sentence that stands alone. No secrets.
 
-        `type` is fact, preference, procedure or event. `source` is user if they said it, else inferred. If the result
-        has `conflicts`, ask the user which holds, and then call `supersede`. For what came from anyone else, such
-        as a web page or another agent, name them in `imported_from`. For what you read in a workspace file, give
-        `rests_on` as PATH or PATH:FIRST-LAST, and the entry is flagged when that text changes. Give 5 to 8 `cues`:
-        words that the user would type when they need this and that it lacks, in each language that they write.
-        `personal` is for what holds of the user in every project.
+        type: fact, preference, procedure or event. source: user or inferred. imported_from: who said it, if a third
+        party. rests_on: PATH[:FIRST-LAST] where you read it. cues: 5-8 other words the user might ask with, in their
+        languages. personal: holds in every project. On `conflicts`, ask which holds, then `supersede`.
         """
-        with _as_tool_errors():
+        with as_tool_errors():
+            if personal and branch:
+                raise MemidxError("The personal memory has no branches. Leave out `personal` or `branch`.")
             options: dict[str, Any] = {"topic": topic, "imported_from": imported_from, "rests_on": rests_on}
-            target = memories.personal() if personal else memories.own
-            return _brief(target.add(type, content, source, tags or (), cues=cues or (), **options))
+            target = memories.personal() if personal else on(branch).own
+            return brief(target.add(type, content, source, tags or (), cues=cues or (), **options))
 
-    @server.tool(annotations=_READS)
+    @server.tool(annotations=READS)
     def cues_pending() -> dict[str, Any]:
-        """When the user asks you to write cues: get the next passages that lack them, and how to write them."""
-        with _as_tool_errors():
+        """If asked to write cues: get passages and instructions."""
+        with as_tool_errors():
             pending = workspace.pending_cues()
         batch = next(batches(pending.passages), [])
         return {
@@ -151,53 +122,60 @@ def build_server(own: Workspace | None) -> MCPServer:
             "left": pending.left + len(pending.passages) - len(batch),
         }
 
-    @server.tool(annotations=_KEEPS_STATE)
+    @server.tool(annotations=KEEPS_STATE)
     def cues_add(cues: dict[str, list[str]]) -> dict[str, Any]:
-        """Store cues, by passage id. An empty list says that a passage needs none."""
-        with _as_tool_errors():
+        """Store cues by passage id; [] if it needs none."""
+        with as_tool_errors():
             return asdict(workspace.add_cues({"id": name, "cues": given} for name, given in cues.items()))
 
-    @server.tool(annotations=_KEEPS_STATE)
-    def get(query: str, limit: int = 12) -> dict[str, Any]:
-        """Find stored facts, preferences and procedures by words or tags. `search` covers hand-written notes too."""
-        with _as_tool_errors():
-            return {"entries": list(map(_brief, workspace.get(query, min(limit, _MOST_HITS))))}
+    @server.tool(annotations=KEEPS_STATE)
+    def get(query: str, limit: int = 12, branch: str | None = None) -> dict[str, Any]:
+        """Find added entries only, by words or tags."""
+        with as_tool_errors():
+            return {"entries": list(map(brief, on(branch).first.get(query, min(limit, _MOST_HITS))))}
 
-    @server.tool(annotations=_KEEPS_STATE)
-    def correct(id: str, right: str, reason: str = "", cues: list[str] | None = None) -> dict[str, Any]:
-        """Replace a memory that the user says is wrong. `id` is an entry's or a search hit's. `cues` as in `add`."""
-        with _as_tool_errors():
-            return _brief(memories.on_entry(id, lambda holder: holder.correct(id, right, reason, cues=cues or ())))
+    @server.tool(annotations=KEEPS_STATE)
+    def correct(
+        id: str, right: str, reason: str = "", cues: list[str] | None = None, branch: str | None = None
+    ) -> dict[str, Any]:
+        """Replace a memory that is wrong or outdated.
 
-    @server.tool(annotations=_KEEPS_STATE)
-    def supersede(old_id: str, new_id: str, reason: str = "") -> dict[str, Any]:
-        """Strike out a memory in favour of an entry that is already stored."""
-        with _as_tool_errors():
-            return _brief(memories.on_entry(old_id, lambda holder: holder.supersede(old_id, new_id, reason)))
+        id: of the statement, entry or hit, as shown. right: the whole new sentence. cues: as in `add`.
+        """
+        with as_tool_errors():
+            return brief(on(branch).on_entry(id, lambda holder: holder.correct(id, right, reason, cues=cues or ())))
 
-    @server.tool(annotations=ToolAnnotations(destructive_hint=True, open_world_hint=False))
-    def forget(id: str) -> dict[str, Any]:
-        """Erase a memory for good, only when the user asks for that. Tell them that git history may still have it."""
-        with _as_tool_errors():
-            return asdict(memories.on_entry(id, lambda holder: holder.forget(id)))
+    @server.tool(annotations=KEEPS_STATE)
+    def supersede(old_id: str, new_id: str, reason: str = "", branch: str | None = None) -> dict[str, Any]:
+        """Strike out a memory in favour of a stored entry."""
+        with as_tool_errors():
+            return brief(on(branch).on_entry(old_id, lambda holder: holder.supersede(old_id, new_id, reason)))
 
-    @server.tool(annotations=_READS)
+    @server.tool(annotations=ERASES)
+    def forget(id: str, branch: str | None = None) -> dict[str, Any]:
+        """Erase a memory for good, only if asked. Say that git may still have it."""
+        with as_tool_errors():
+            return asdict(on(branch).on_entry(id, lambda holder: holder.forget(id)))
+
+    @server.tool(annotations=READS)
     def review_pairs() -> dict[str, Any]:
-        """When the user asks you to check their memory: get statements that may contradict each other."""
-        with _as_tool_errors():
+        """If asked to check the memory: get likely contradictions."""
+        with as_tool_errors():
             pairs = workspace.likely_contradictions()
         return {"instructions": _HOW_TO_JUDGE if pairs else "", "pairs": list(map(asdict, pairs))}
 
-    @server.tool(annotations=_KEEPS_STATE)
+    @server.tool(annotations=KEEPS_STATE)
     def review_propose(id: str, why: str, instead: str | None = None) -> dict[str, Any]:
-        """Have the user's next review ask whether to strike out a statement. `instead`: the id of one that holds."""
-        with _as_tool_errors():
+        """Propose striking out a statement. instead: the id that holds."""
+        with as_tool_errors():
             return {"proposed": asdict(workspace.propose(id, why, instead=instead))}
 
-    @server.tool(annotations=_READS)
+    @server.tool(annotations=READS)
     def status() -> dict[str, Any]:
-        """Report the memory's size, whether its index is in sync, the recent topics, and any problems."""
-        with _as_tool_errors():
+        """Get the memory's size and problems."""
+        with as_tool_errors():
             return asdict(workspace.status())
 
+    if all_tools:
+        add_extra_tools(server, on)
     return server

@@ -62,6 +62,15 @@ class Memories:
         """The project's memory or, where it has none, the personal one."""
         return self._own or personal_workspace(None) or self.own
 
+    def on_branch(self, branch: str) -> "Memories":
+        """The same memories, with the project's as another branch sees it."""
+        scope = open_workspace_of(self.own).scope
+        return Memories(
+            Workspace(
+                self.own.path, branch=branch, also_branches=scope.also, agent=scope.agent, namespace=scope.namespace
+            )
+        )
+
     def personal(self) -> Workspace:
         return _kept_open(required_personal_root())
 

@@ -1,19 +1,17 @@
 import asyncio
-import os
-import sys
+import json
 
+import pytest
 from helpers import FULL, git, hook, payload, read, state
+from helpers.mcp_client import client_of, drives
 from helpers.projects import personal, project
+
+from indexer.text.size import estimate_tokens
 
 
 def test_an_mcp_client_drives_the_server(ws, root):
-    from mcp import Client, StdioServerParameters
-
     async def drive():
-        arguments = ["-m", "indexer", "-w", str(root), "mcp"]
-        async with Client(
-            StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ))
-        ) as client:
+        async with client_of("-w", root, "mcp") as client:
 
             async def call(tool, **given):
                 return (await client.call_tool(tool, given)).structured_content
@@ -53,11 +51,8 @@ def test_an_mcp_client_drives_the_server(ws, root):
 
 
 def test_the_server_of_setup_has_the_folders_memory_and_the_personal_one(tmp_path):
-    from mcp import Client, StdioServerParameters
-
     def started_in(folder):
-        arguments = ["-m", "indexer", "mcp", "--any-project"]
-        return Client(StdioServerParameters(command=sys.executable, args=arguments, env=dict(os.environ), cwd=folder))
+        return client_of("mcp", "--any-project", cwd=folder)
 
     async def drive():
         git(tmp_path, "clone", project(tmp_path / "shop"), "clone")
@@ -75,3 +70,32 @@ def test_the_server_of_setup_has_the_folders_memory_and_the_personal_one(tmp_pat
         assert "burns gas" in read(mine, FULL) and git(tmp_path / "shop", "status", "--porcelain") == ""
 
     asyncio.run(drive())
+
+
+@pytest.mark.parametrize(("flags", "ceiling", "whole_ceiling"), [((), 950, 1175), (("--all-tools",), 1575, 1875)])
+def test_the_list_of_tools_costs_few_tokens(ws, root, flags, ceiling, whole_ceiling):
+    def tokens(value):
+        return estimate_tokens(json.dumps(value, separators=(",", ":")))
+
+    @drives(root, *flags)
+    async def _(tools):
+        listed = [tool.model_dump(by_alias=True, exclude_none=True) for tool in (await tools.listed()).values()]
+        for_the_model = [{key: tool[key] for key in ("name", "description", "inputSchema")} for tool in listed]
+        print(f"{len(listed)} tools: {tokens(for_the_model)} tokens, {tokens(listed)} with annotations")
+        assert tokens(for_the_model) <= ceiling and tokens(listed) <= whole_ceiling
+
+
+def test_arguments_work_as_they_did_with_the_longer_schemas(ws, root):
+    @drives(root)
+    async def _(tools):
+        listed = await tools.listed()
+        assert listed["add"].input_schema["properties"]["tags"] == {"type": "array", "items": {"type": "string"}}
+        assert listed["correct"].input_schema["required"] == ["id", "right"]
+        assert [name for name, tool in listed.items() if "branch" in tool.input_schema["properties"]] == []
+        added = await tools.call("add", content="The van seats 2", tags=None, topic=None, imported_from=None)
+        assert added["type"] == "fact"
+        assert "Restic" in (await tools.call("recall", message="when does restic run?", budget=None))["text"]
+        assert "limit" in await tools.refusal("search", query="van", limit="many")
+        passage = (await tools.call("search", query="restic"))["hits"][0]["id"]
+        await tools.call("correct", id=f"{passage}.2", right="Snapshots are kept for 30 days.")
+        assert "~~Snapshots are kept for 90 days.~~" in read(root, FULL) and "~~Restic" not in read(root, FULL)

@@ -132,7 +132,7 @@ def test_it_names_a_memory_that_every_project_gets(machine, tmp_path):
 def test_codex_is_told_to_pass_on_our_variables(machine, private_home):
     memidx(None, "setup", "--yes")
     server = tomllib.loads(read(private_home, ".codex/config.toml"))["mcp_servers"]["memidx"]
-    assert {"MEMIDX_BRANCH", "XDG_STATE_HOME"} <= set(server["env_vars"])
+    assert {"MEMIDX_BRANCH", "MEMIDX_ALL_TOOLS", "XDG_STATE_HOME"} <= set(server["env_vars"])
 
 
 def test_projects_share_one_watcher_process_and_each_can_leave_it(machine, tmp_path, monkeypatch):
