@@ -13,7 +13,7 @@ from indexer.work.telling import is_name
 _BY_PATHS, _BY_NAME, _BY_FOLDER, _BY_KIND = 6.0, 4.0, 3.0, 2.0
 _FOR_CAUTION = 1.5
 _MOST_ON_A_FOLDER = 4  # Lessons. A folder that more of them name is where all the code is.
-_MOST_DESCRIPTIONS, _MOST_CAUTIONS = 1, 8  # Lessons that may name a file, for one of that kind to be added.
+_MOST_DESCRIPTIONS, _MOST_CAUTIONS = 1, 5  # Lessons that may name a file, for one of that kind to be added.
 _MOST_NAMES = 4  # A lesson with more names from the code is a survey, and about none of them.
 # Every project has many files of these names, so one means nothing without its folder.
 _COMMON_NAME = re.compile(r"(?i)(?:index|main|mod|lib|utils?|types|models|views|page|route|readme|__init__)\.\w+")

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from indexer import clock
 from indexer.call import Call, read_only
+from indexer.conversation.remarks import telling_words
 from indexer.errors import MemidxError
 from indexer.notes.host_loading import LOADING
 from indexer.notes.model import is_bare_date, short_hash
@@ -24,7 +25,7 @@ FOLDER = "last"
 _DAYS_KEPT = 3
 _MOST_TOKENS = 100
 _LONGEST_REQUEST = 160  # Characters.
-_SHORTEST_REQUEST = 5  # Tokens. "Yes, commit it" says nothing by itself.
+_TELLING = 1.0  # What the words of a request must be worth. "Looks good, commit it" says nothing by itself.
 _SUBJECTS, _FILES = 3, 5
 
 
@@ -78,8 +79,14 @@ def _drop_lapsed(call: Call) -> None:
 def note_request(call: Call, session: str, plan: TurnPlan) -> None:
     if plan.delivery.host and LOADING[plan.delivery.host].keeps_injections:  # OpenClaw carries its own sessions over.
         said = " ".join(plan.message.said.split())  # With secrets masked, and without what was pasted.
-        request = one_line(said, _LONGEST_REQUEST) if estimate_tokens(said) >= _SHORTEST_REQUEST else ""
+        request = _shortened(said, _LONGEST_REQUEST)
+        if sum(telling_words(request).values()) < _TELLING:
+            request = ""
         _update(call, session, request, plan.hits)
+
+
+def _shortened(text: str, longest: int) -> str:
+    return one_line(text, longest) + ("…" if len(text) > longest else "")
 
 
 def note_changes(call: Call, session: str, files: Iterable[str], folder: str) -> None:
@@ -128,7 +135,7 @@ def _within_limit(last: LeftOff, subjects: list[str]) -> str:
         if estimate_tokens(text) <= _MOST_TOKENS:
             return text
         if estimate_tokens(request) > _MOST_TOKENS / 2.5 or not (files or subjects):
-            request = one_line(request, len(request) * 3 // 4)
+            request = _shortened(request, len(request) * 3 // 4)
         elif len(files) >= len(subjects):
             files.pop()
         else:
