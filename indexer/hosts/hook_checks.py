@@ -11,7 +11,7 @@ from indexer import clock, places, resolving, whereabouts
 from indexer.adoption import hidden_memory
 from indexer.errors import MemidxError
 from indexer.health.checks import FAULT, NOTE, OK, Check
-from indexer.hosts import codex_trust, openclaw_privacy, openclaw_settings
+from indexer.hosts import codex_trust, openclaw_settings
 from indexer.hosts.command_lines import Found, hook_in
 from indexer.hosts.connecting import Connections
 from indexer.hosts.host_table import HOSTS
@@ -21,6 +21,7 @@ from indexer.hosts.setups import EVENTS, Connection, Setup, handlers_in, setup_f
 from indexer.notes.claude_folders import is_claude_folder
 from indexer.notes.host_loading import CLAUDE_CODE, CODEX, OPENCLAW, claude_settings
 from indexer.reading import read_optional
+from indexer.transcripts import openclaw_privacy
 from indexer.transcripts.tool_calls import record_in
 
 

@@ -1,14 +1,13 @@
 """Reads the JSON that each host gives the hook into one kind of event."""
 
 import json
-import os
 from dataclasses import dataclass, field
 from typing import Any
 
 from indexer.errors import MemidxError
 from indexer.hosts import openclaw_settings
-from indexer.hosts.openclaw_privacy import is_from_owner, may_use_memory
 from indexer.transcripts.actions import Action, action_of
+from indexer.transcripts.openclaw_privacy import is_automated, is_from_owner, may_use_memory
 from indexer.transcripts.prompts import THIRD_PARTY, read_prompt
 from indexer.transcripts.tool_calls import Read, files_read, record_in, text_in
 
@@ -60,7 +59,7 @@ def read_event(host: str, payload: bytes, root: str) -> Event:
         record = None
     if not isinstance(record, dict):
         raise MemidxError("The host's input was not a JSON object. Check that the hook's command gets it on stdin.")
-    event = _openclaw_event(record, root) if host == "openclaw" else _command_hook_event(record)
+    event = openclaw_event(record, root) if host == "openclaw" else _command_hook_event(record)
     if event.kind == PROMPT:
         words, why_none = read_prompt(event.text)
         if why_none:
@@ -104,18 +103,16 @@ def _command_hook_event(record: dict[str, Any]) -> Event:
     return event
 
 
-def _openclaw_event(record: dict[str, Any], root: str) -> Event:
+def openclaw_event(record: dict[str, Any], root: str) -> Event:
     name = text_in(record, "hook")
     details = record_in(record, "event")
     context = record_in(record, "ctx")
-    trigger = text_in(context, "trigger")
     # The plugin of an earlier release sends no settings.
     settings = record_in(record, "config") if "config" in record else openclaw_settings.on_disk()
-    if not may_use_memory(context, settings) or _is_another_agent(context, root) or trigger in ("cron", "heartbeat"):
+    if not may_use_memory(context, settings, root):
         return Event(name=name)
     history = details.get("messages")
     messages = history if isinstance(history, list) else []
-    provenance = text_in(context.get("inputProvenance"), "kind")
     event = Event(
         kind=_OPENCLAW_EVENTS.get(name, ""),
         name=name,
@@ -123,7 +120,7 @@ def _openclaw_event(record: dict[str, Any], root: str) -> Event:
         turn_id=text_in(context, "runId"),
         text=text_in(details, "currentUserMessage", "prompt"),
         cwd=text_in(context, "workspaceDir").replace("\0", ""),
-        automated=trigger not in ("", "user") or provenance not in ("", "external_user"),
+        automated=is_automated(context),
         starts_afresh=not messages,
         is_from_owner=is_from_owner(context, settings),
     )
@@ -141,12 +138,3 @@ def _openclaw_event(record: dict[str, Any], root: str) -> Event:
         if "output" in details:  # The plugin of an earlier release sends none, and cannot pass an answer on.
             event.action = action_of(tool, arguments, text_in(details, "output"), has_failed=bool(error))
     return event
-
-
-def _is_another_agent(context: dict[str, Any], root: str) -> bool:
-    """Whether an event is of an agent whose memory this is not. One OpenClaw gateway may run several agents."""
-    folder = text_in(context, "workspaceDir")
-    if not folder or ("\0" not in folder and os.path.realpath(folder) == root):
-        return False
-    # The main agent may use a memory outside its own folder, unless that is itself an agent's folder.
-    return text_in(context, "agentId") not in ("", "main") or os.path.exists(f"{root}/SOUL.md")

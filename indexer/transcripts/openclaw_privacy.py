@@ -1,5 +1,6 @@
 """Who can see an OpenClaw turn, and who is speaking in it. A turn's context does not say, so its settings are read."""
 
+import os
 import re
 from typing import Any
 
@@ -22,7 +23,19 @@ def routes_rooms_into_main(settings: Record) -> bool:
     return any(session.get("groupScope") == "main" or session.get("scope") == "global" for session in sessions)
 
 
-def may_use_memory(context: Record, settings: Record) -> bool:
+def may_use_memory(context: Record, settings: Record, root: str) -> bool:
+    """Whether a turn may have the memory at `root`. The hook, the tools and `replay` all go by this."""
+    is_scheduled = text_in(context, "trigger") in ("cron", "heartbeat")
+    return _is_private(context, settings) and not is_scheduled and not _is_another_agent(context, root)
+
+
+def is_automated(context: Record) -> bool:
+    """Whether OpenClaw or another session began a turn, and no person."""
+    provenance = text_in(context.get("inputProvenance"), "kind")
+    return text_in(context, "trigger") not in ("", "user") or provenance not in ("", "external_user")
+
+
+def _is_private(context: Record, settings: Record) -> bool:
     """Whether a turn is known to be in a private chat that may leave traces."""
     key = text_in(context, "sessionKey")
     if not key or _CLOSED_TO_MEMORY.search(key) or text_in(context, "chatType") in ("group", "channel"):
@@ -34,6 +47,15 @@ def may_use_memory(context: Record, settings: Record) -> bool:
         return True
     # Where a direct chat has the id of its one member, as on Telegram, that tells it from a room.
     return bool(chat) and _plain_id(chat) == _plain_id(text_in(context, "senderId"))
+
+
+def _is_another_agent(context: Record, root: str) -> bool:
+    """Whether an event is of an agent whose memory this is not. One OpenClaw gateway may run several agents."""
+    folder = text_in(context, "workspaceDir")
+    if not folder or ("\0" not in folder and os.path.realpath(folder) == root):
+        return False
+    # The main agent may use a memory outside its own folder, unless that is itself an agent's folder.
+    return text_in(context, "agentId") not in ("", "main") or os.path.exists(f"{root}/SOUL.md")
 
 
 def is_from_owner(context: Record, settings: Record) -> bool:
