@@ -18,7 +18,8 @@ from indexer.review.turn_log import LoggedEvent, logged_turns
 from indexer.search.lookup import topics_read
 from indexer.search.view import View
 from indexer.storage import own_files
-from indexer.transcripts.turns import PastTurn, read_turns
+from indexer.transcripts.openclaw_database import is_database
+from indexer.transcripts.turns import PastTurn, read_openclaw_turns, read_turns
 
 _KEYS_KEPT = 200_000
 
@@ -97,7 +98,9 @@ def _play_turn(rehearsal: _Rehearsal, view: View, turn: PastTurn) -> list[Logged
 
 def replay(call: Call, transcripts: Iterable[Path]) -> Replayed:
     """Count the turns of transcripts. Each counts once, even if it was replayed before or a hook saw it."""
-    turns = [turn for path in transcripts for turn in read_turns(path, call.warn)]
+    turns: list[PastTurn] = []
+    for path in transcripts:
+        turns += read_openclaw_turns(path, call.root, call.warn) if is_database(path) else read_turns(path, call.warn)
     if not turns:
         raise MemidxError(" ".join(call.workspace.warnings) or "Name at least one transcript.")
     store = turn_store_of(call)

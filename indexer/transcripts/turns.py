@@ -1,4 +1,4 @@
-"""Reads Claude Code transcripts, Codex rollouts and plain JSON Lines of messages."""
+"""Reads Claude Code transcripts, Codex rollouts, OpenClaw's database and plain JSON Lines of messages."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -13,6 +13,7 @@ from indexer.errors import MemidxError
 from indexer.reading import read_stream
 from indexer.text.encoding import decode
 from indexer.text.size import split_lines
+from indexer.transcripts import openclaw_database
 from indexer.transcripts.prompts import read_prompt
 from indexer.transcripts.tool_calls import Read, files_read, record_in, text_in
 
@@ -175,6 +176,24 @@ class _TurnCollector:
             command = {"command": _said(item["command"][-1:])}
             self.reply(session, "", files_read("bash", command, text_in(item, "cwd").removeprefix("file://")))
 
+    def openclaw(self, message: openclaw_database.Message) -> None:
+        session, said = message.session, record_in(message.event, "message")
+        content = said.get("content")
+        if said.get("role") == "user":
+            self._latest.pop(session, None)
+            if message.counts:
+                self.message(message.event, session, text_in(message.event, "id"), _said(content))
+        elif said.get("role") == "assistant" and (turn := self._latest.get(session)):
+            # The hook knew the turn by its run, which only the replies name.
+            if not (turn.reply or turn.reads):
+                turn.id = text_in(record_in(said, "__openclaw"), "runId") or turn.id
+            self.reply(session, _said(content))
+            for part in content if isinstance(content, list) else ():
+                tool, arguments = text_in(part, "name"), record_in(part, "arguments")
+                if tool == "tool_call":  # Most tools are reached through this one.
+                    tool, arguments = text_in(arguments, "id").rpartition(":")[2], record_in(arguments, "args")
+                self.reply(session, "", files_read(tool, arguments, message.folder))
+
     def _plain(self, record: dict[str, Any]) -> None:
         session = str(next((record[name] for name in ("session", "session_id", "conversation") if name in record), ""))
         text = _said(next((record[name] for name in ("content", "text", "message") if name in record), ""))
@@ -186,6 +205,16 @@ class _TurnCollector:
             self.reply(session, text)
         elif role not in ("system", "developer", "tool", "toolresult", "function", "custom"):
             self.odd_roles.add(role)
+
+
+def read_openclaw_turns(path: Path, root: Path, warn: Callable[[str], None]) -> list[PastTurn]:
+    """The turns in an OpenClaw agent's database for which the hook would have used the memory at `root`."""
+    collector = _TurnCollector()
+    for message in openclaw_database.messages(path, root, warn):
+        collector.openclaw(message)
+    if not collector.turns:
+        warn(f"{path}: holds no message of a private chat with this memory's agent. Name that agent's database.")
+    return collector.turns
 
 
 def read_turns(path: Path, warn: Callable[[str], None]) -> list[PastTurn]:
