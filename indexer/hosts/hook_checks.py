@@ -49,7 +49,7 @@ def host_checks(root: Path, own: Connections, by_setup: Connections, folder: str
         ]
         yield from dict.fromkeys(checks)
         if checks and host == OPENCLAW:
-            yield from _openclaw_privacy_checks()
+            yield from _openclaw_settings_checks()
         elif time and not checks:
             yield Check(
                 host, NOTE, f"It is not connected, or was by hand. A hook was last seen at {clock.stamp(time)}."
@@ -188,7 +188,9 @@ def _openclaw_fault(setup: Setup, again: str) -> tuple[str, str] | None:
     return None
 
 
-def _openclaw_privacy_checks() -> Iterator[Check]:
+def _openclaw_settings_checks() -> Iterator[Check]:
+    if fix := openclaw_settings.how_to_allow_tools():
+        yield Check(OPENCLAW, NOTE, "Its tool policy keeps our tools from the agent. Recall does not need them.", fix)
     settings = openclaw_settings.on_disk()
     if openclaw_privacy.routes_rooms_into_main(settings):
         detail = "Rooms share the main session, so a chat there gets no recall unless it is known to be a direct one."

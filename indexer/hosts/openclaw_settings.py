@@ -1,6 +1,7 @@
 """Where OpenClaw keeps its settings and its main agent's workspace, and what those settings say of our plugin."""
 
 import os
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
@@ -69,3 +70,43 @@ def setting_against_us() -> str:
         is False,
     }
     return next((name for name, is_against in against.items() if is_against), "")
+
+
+def how_to_allow_tools() -> str:
+    """What to change if OpenClaw's tool policy keeps our tools from the main agent, or nothing."""
+    settings = on_disk()
+    agents = record_in(settings, "agents")
+    main = record_in(record_in(agents, "entries"), "main")
+    scopes = {"agents.entries.main.tools": record_in(main, "tools"), "tools": record_in(settings, "tools")}
+
+    def in_force(*path: str) -> tuple[str, Any]:
+        """A setting's scope and value. The agent's own takes the place of the one for all agents."""
+        for name, policy in scopes.items():
+            for key in path[:-1]:
+                policy = record_in(policy, key)
+            if path[-1] in policy:
+                return name, policy[path[-1]]
+        return "tools", None
+
+    def change(what: str) -> str:
+        return f"For the memidx tools, {what} in {config_file()}."
+
+    for name, policy in scopes.items():
+        if _names_our_tools(policy.get("deny")):
+            return change(f"take them out of {name}.deny")
+        if policy.get("allow") and not _names_our_tools(policy["allow"]):
+            return change(f'add "memidx" to {name}.allow')
+    name, also_allowed = in_force("alsoAllow")
+    if in_force("profile")[1] not in (None, "full") and not _names_our_tools(also_allowed):
+        return change(f'add "memidx" to {name}.alsoAllow')
+    sandboxes = (record_in(owner, "sandbox") for owner in (main, record_in(agents, "defaults")))
+    if next(filter(None, (text_in(sandbox, "mode") for sandbox in sandboxes)), "off") != "off":
+        name, also_allowed = in_force("sandbox", "tools", "alsoAllow")
+        if not (_names_our_tools(also_allowed) or _names_our_tools(in_force("sandbox", "tools", "allow")[1])):
+            return change(f'add "memidx" to {name}.sandbox.tools.alsoAllow')
+    return ""
+
+
+def _names_our_tools(patterns: Any) -> bool:
+    names = ("memidx", "memidx_search", "group:plugins")
+    return isinstance(patterns, list) and any(fnmatchcase(name, str(one).lower()) for one in patterns for name in names)

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from importlib.util import find_spec
@@ -233,6 +234,9 @@ def _openclaw(root: Path) -> Setup:
     for source in sorted((templates.FOLDER / plugin.name).iterdir()):
         setup.files[plugin / source.name] = source.read_text("utf-8")
     setup.files[plugin / "command.json"] = json.dumps(Commands.of_this_install(root).for_hook(OPENCLAW))
+    # -P, because the gateway's working folder may hold a package of our name.
+    tool_command = [sys.executable, "-P", "-m", "indexer.hosts.openclaw_tools", str(root)]
+    setup.files[plugin / "tool-command.json"] = json.dumps(tool_command)
     record = whereabouts.record_of(str(root))
     former = [old for old, _ in record.moves] if record else []
     ours = [os.path.join(places.state_of(path), plugin.name) for path in (str(root), *former)]
@@ -248,5 +252,7 @@ def _openclaw(root: Path) -> Setup:
     ]
     if not openclaw_settings.has_consent():
         setup.steps.append(openclaw_settings.HOW_TO_CONSENT)
+    if fix := openclaw_settings.how_to_allow_tools():
+        setup.steps.append(fix)
     setup.steps.append("Restart the gateway: openclaw gateway restart")
     return setup

@@ -146,7 +146,7 @@ def test_the_openclaw_plugin_answers_only_in_the_owners_chat(ws, root):
     record = payload("openclaw", "before_prompt_build.local", root)
     script = f"""
         const on = {{}}, {{event, ctx}} = {json.dumps(record)};
-        const api = {{on: (name, f) => on[name] = f, config: {{session: {{groupScope: "main"}}}}}};
+        const api = {{on: (name, f) => on[name] = f, registerTool() {{}}, config: {{session: {{groupScope: "main"}}}}}};
         (await import({json.dumps(str(plugin / "index.js"))})).default.register(api);
         const answers = [];
         for (const other of [...{json.dumps(NOT_PRIVATE)}, {{channel: "slack", chatId: "C1"}}, {{}}])
