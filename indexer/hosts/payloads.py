@@ -135,6 +135,7 @@ def openclaw_event(record: dict[str, Any], root: str) -> Event:
     elif event.kind == TOOL:
         tool, arguments, error = text_in(details, "toolName"), record_in(details, "params"), details.get("error")
         event.reads = [] if error else list(files_read(tool, arguments, event.cwd or root))
-        if "output" in details:  # The plugin of an earlier release sends none, and cannot pass an answer on.
+        # The plugin sends the output only where it can pass an answer on.
+        if "output" in details and not event.automated:
             event.action = action_of(tool, arguments, text_in(details, "output"), has_failed=bool(error))
     return event

@@ -7,6 +7,8 @@ const TIME_OUT_MS = 2000;
 const TOOL_TIME_OUT_MS = 30000;
 const OFFER_HOLDS_MS = 600000;
 const MOST_KEPT = 1000;
+const READ_OF_OUTPUT = 3000; // Characters from each end.
+const WORKING_TOOLS = ["read", "write", "edit", "apply_patch", "exec"];
 // OpenClaw withholds MEMORY.md from these sessions, or keeps them off the disk, but still runs plugins in them.
 const CLOSED_TO_MEMORY = /(?:^|:)(?:group|channel|cron|subagent):|:incognito-|@g\.us$|:guild-[^:]+:channel-/i;
 const CONTEXT_FIELDS = [
@@ -18,6 +20,7 @@ const CONTEXT_FIELDS = [
 // OpenClaw can load this file more than once in a process, and the copies must agree.
 const turns = (globalThis[Symbol.for("memidx.turns")] ??= new Map());
 const offers = new Map();
+const reported = new Map(); // The ids of the tool calls that the hook has been told of.
 
 const readJson = (name) => JSON.parse(readFileSync(new URL(name, import.meta.url), "utf8"));
 const settingsOf = (api) => api.runtime?.config?.current?.() ?? api.config;
@@ -130,6 +133,21 @@ function toolsFor(api, tools, given) {
   }));
 }
 
+// Adds the lessons about a file, command or error to a tool's result. If this threw, OpenClaw would drop that result.
+async function withLessons(api, { toolName, toolCallId, args, result, isError }, ctx) {
+  const turn = turns.get(ctx?.sessionKey);
+  if (!turn || !WORKING_TOOLS.includes(toolName) || !Array.isArray(result?.content)) return undefined;
+  keep(reported, toolCallId, true);
+  const { path, file_path, offset, limit, command, input } = args ?? {};
+  const text = toolName === "exec" ? result.content.map((part) => part?.text ?? "").join("\n") : "";
+  const isLong = text.length > 2 * READ_OF_OUTPUT;
+  const output = isLong ? `${text.slice(0, READ_OF_OUTPUT)}\n${text.slice(-READ_OF_OUTPUT)}` : text;
+  const error = Boolean(isError || result.details?.exitCode);
+  const event = { toolName, params: { path, file_path, offset, limit, command, input }, output, error };
+  const lessons = (await callHook(api, "after_tool_call", event, turn))?.prependContext;
+  return lessons ? { result: { ...result, content: [...result.content, { type: "text", text: lessons }] } } : undefined;
+}
+
 export default {
   id: "memidx",
   name: "memidx",
@@ -142,7 +160,9 @@ export default {
       const last = (messages ?? []).slice(-1).map((message) => ({ role: message?.role }));
       return callHook(api, "before_prompt_build", { prompt, currentUserMessage, messages: last }, ctx);
     });
-    api.on("after_tool_call", async ({ toolName, params, error }, ctx) => {
+    api.registerAgentToolResultMiddleware?.((event, ctx) => withLessons(api, event, ctx), { runtimes: ["openclaw"] });
+    api.on("after_tool_call", async ({ toolName, toolCallId, params, error }, ctx) => {
+      if (reported.delete(toolCallId)) return;
       if (["memory_get", "read", "exec"].includes(toolName) && /\.md/i.test(JSON.stringify(params ?? {}))) {
         await callHook(api, "after_tool_call", { toolName, params, error }, ctx);
       }

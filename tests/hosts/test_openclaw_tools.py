@@ -165,6 +165,22 @@ def test_a_tool_that_fails_says_why(plugin, root, command, error):
     assert error in outcome and "memidx doctor" in outcome and offered is None
 
 
+@needs_node
+def test_the_plugin_adds_a_lesson_to_a_result_once_and_only_in_a_private_turn(ws, plugin, root):
+    ws.add("procedure", "Never edit kiln_profile.yaml by hand, as the controller overwrites it.")
+    steps = f"""
+        const result = {{content: [{{type: "text", text: "cone: 6"}}]}}, results = [];
+        const call = {{toolName: "read", toolCallId: "1", args: {{path: "kiln_profile.yaml"}}, result}};
+        const others = [{{channel: "slack", chatId: "C1"}}, {{inputProvenance: {{kind: "inter_session"}}}}];
+        for (const other of [...others, {{trigger: "heartbeat"}}, {{}}, {{}}]) {{
+            await on.before_prompt_build({{...event, prompt: "{BACKUPS}"}}, {{...ctx, ...other}});
+            results.push((await middleware(call, {{sessionKey: ctx.sessionKey}}))?.result.content);
+        }}
+        return results;"""
+    *withheld, (own, lesson), again = in_node(plugin, root, steps)
+    assert withheld == [None] * 3 and own["text"] == "cone: 6" and "by hand" in lesson["text"] and again is None
+
+
 def test_a_plugin_without_tools_is_no_fault_and_connect_renews_it(plugin, root, private_home):
     edit(private_home, ".openclaw/openclaw.json", '"enabled"', '"hooks": {"allowConversationAccess": true}, "enabled"')
     new = tree(plugin)
