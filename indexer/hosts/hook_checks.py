@@ -11,7 +11,7 @@ from indexer import clock, places, resolving, whereabouts
 from indexer.adoption import hidden_memory
 from indexer.errors import MemidxError
 from indexer.health.checks import FAULT, NOTE, OK, Check
-from indexer.hosts import codex_trust, openclaw_privacy, openclaw_settings
+from indexer.hosts import codex_trust, openclaw_settings
 from indexer.hosts.command_lines import Found, hook_in
 from indexer.hosts.connecting import Connections
 from indexer.hosts.host_table import HOSTS
@@ -21,6 +21,7 @@ from indexer.hosts.setups import EVENTS, Connection, Setup, handlers_in, setup_f
 from indexer.notes.claude_folders import is_claude_folder
 from indexer.notes.host_loading import CLAUDE_CODE, CODEX, OPENCLAW, claude_settings
 from indexer.reading import read_optional
+from indexer.transcripts import openclaw_privacy
 from indexer.transcripts.tool_calls import record_in
 
 
@@ -48,7 +49,7 @@ def host_checks(root: Path, own: Connections, by_setup: Connections, folder: str
         ]
         yield from dict.fromkeys(checks)
         if checks and host == OPENCLAW:
-            yield from _openclaw_privacy_checks()
+            yield from _openclaw_settings_checks()
         elif time and not checks:
             yield Check(
                 host, NOTE, f"It is not connected, or was by hand. A hook was last seen at {clock.stamp(time)}."
@@ -187,7 +188,9 @@ def _openclaw_fault(setup: Setup, again: str) -> tuple[str, str] | None:
     return None
 
 
-def _openclaw_privacy_checks() -> Iterator[Check]:
+def _openclaw_settings_checks() -> Iterator[Check]:
+    if fix := openclaw_settings.how_to_allow_tools():
+        yield Check(OPENCLAW, NOTE, "Its tool policy keeps our tools from the agent. Recall does not need them.", fix)
     settings = openclaw_settings.on_disk()
     if openclaw_privacy.routes_rooms_into_main(settings):
         detail = "Rooms share the main session, so a chat there gets no recall unless it is known to be a direct one."
