@@ -75,6 +75,7 @@ def _commands_in(line: str) -> list[tuple[str, ...]]:
     lexer = shlex.shlex(line.partition("<<")[0].replace("\\\n", " "), posix=True, punctuation_chars="&|;()<>\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     commands: list[list[str]] = [[]]
+    settings: list[str] = []
     is_redirected = False
     try:
         for word in lexer:
@@ -86,15 +87,18 @@ def _commands_in(line: str) -> list[tuple[str, ...]]:
                 is_redirected = False
             elif commands[-1]:
                 commands[-1].append(word)
-            elif word and not (word in _WRAPPERS or "=" in word or word[0] == "-" or word[0].isdigit()):
+            elif "=" in word:
+                settings.append(word.partition("=")[0] + "=")
+            elif word and not (word in _WRAPPERS or word[0] == "-" or word[0].isdigit()):
                 commands[-1].append(os.path.basename(word).lower() or word)
     except ValueError:  # A quotation that is not closed. What came before it still counts.
         pass
-    return [tuple(words) for words in commands if words and not words[0].startswith("#")]
+    # The names of the variables that the line sets come last, as if they were arguments.
+    return [(*words, *settings) for words in commands if words and not words[0].startswith("#")]
 
 
 def _looks_like_a_file(word: str) -> bool:
-    return bool(re.fullmatch(r"(?!s/|/.*/[a-z]?$)[^-\s][^\s,;*]*", word)) and not word.isdigit()
+    return bool(re.fullmatch(r"(?!s/|/.*/[a-z]?$)[^-\s][^\s,;*=]*", word)) and not word.isdigit()
 
 
 def _only_looks(words: tuple[str, ...]) -> bool:

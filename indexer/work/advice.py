@@ -23,7 +23,7 @@ _MOST_LESSONS = 3
 _MOST_TOKENS = 200
 _MOST_COMMANDS = 8
 _NEAR_THE_BEST = 0.5
-_FOR_AN_ERROR = 2  # The lesson on an error is wanted before any on the command that gave it.
+_FOR_AN_ERROR = 2
 ABOUT_FILE, ABOUT_COMMAND, ABOUT_ERROR = "is about a file that was opened", "is about a command", "is about an error"
 
 
@@ -38,7 +38,9 @@ class Advice:
 def advise(call: Call, action: Action, folder: str, delivery: Delivery) -> Advice:
     """The lessons for something that an agent has done in a folder."""
     view = call.view()
-    found = sorted(_found(view.without_cues(), action, folder, str(call.root)), key=lambda one: -one[1])
+    found = list(_found(view.without_cues(), action, folder, str(call.root)))
+    # The lesson on an error is wanted before any on the command that gave it.
+    found.sort(key=lambda one: (one[2] != ABOUT_ERROR, -one[1]))
     if not found:
         return Advice()
     muted = muted_blocks(view, call.layout.settings.review)

@@ -7,16 +7,20 @@ from typing import NamedTuple
 
 from indexer.search.view import View
 from indexer.text import function_words
-from indexer.text.terms import split_scripts
+from indexer.text.terms import split_scripts, term_of, word_parts, word_terms
 from indexer.work.lessons import Lesson, lessons_with, whole_term
 from indexer.work.telling import is_name, worth
 
 _ENOUGH = 4.0
 _FOR_A_PAIR = 2.0  # Two words that stand side by side in the lesson too.
-_FOR_A_FLAG = 2.0
+_FOR_A_FLAG = 2.5
 _LEAST_FOR_A_WORD = 1.0  # A subcommand such as "clean" is an everyday word, and still says what was done.
-_RARE = 3.0
+_RARE, _RARE_FLAG = 3.0, 2.0
+_SHORTEST_PART, _TELLING_PART = 4, 1.4
+_MOST_WITH_A_PART = 3  # Lessons.
 _MOST_WORDS = 40
+# A rule on a program is seldom meant for these, which change nothing.
+_LOOKS = frozenset("ps ls list logs info status show get describe inspect view top dry-run".split())
 _MESSAGE_FLAGS = ("-m", "-am", "--message", "--title", "--body")  # What follows is prose about something else.
 _RUNNERS = frozenset("python python3 node bash sh run exec manage.py".split())  # They say nothing of what is run.
 
@@ -27,6 +31,8 @@ class _Command(NamedTuple):
     flags: set[str]
     has_subcommand: bool
     pairs: list[tuple[str, str]]  # Terms that stand side by side.
+    parts: dict[str, float]  # The telling terms within its paths, names and flags, each with its worth.
+    looks: set[str]  # The terms of subcommands by which it only shows something.
 
 
 def _read(command: tuple[str, ...]) -> _Command:
@@ -49,7 +55,11 @@ def _read(command: tuple[str, ...]) -> _Command:
     if flags & {"-f", "--force"}:
         words.append("force")
     by_term = {whole_term(word): word for word in words}
-    return _Command(next(iter(by_term), ""), by_term, flags, has_subcommand, pairs)
+    pieces = (piece for word in [*words, *(flag.lstrip("-") for flag in flags)] for piece in word_parts(word))
+    parts = {term_of(piece): worth(piece) for piece in pieces if piece.isalpha() and len(piece) >= _SHORTEST_PART}
+    parts = {term: value for term, value in parts.items() if value >= _TELLING_PART}
+    looks = set(map(whole_term, _LOOKS.intersection([*map(str.lower, words[1:3]), *(flag[2:] for flag in flags)])))
+    return _Command(next(iter(by_term), ""), by_term, flags, has_subcommand, pairs, parts, looks)
 
 
 def about_command(view: View, words: tuple[str, ...]) -> dict[Lesson, float]:
@@ -57,14 +67,19 @@ def about_command(view: View, words: tuple[str, ...]) -> dict[Lesson, float]:
     command = _read(words)
     long_flags = [whole_term(flag[2:]) for flag in command.flags if flag.startswith("--") and flag[2:]]
     first_steps = [whole_term(word.split("/")[0]) for word in command.words.values() if "/" in word]
-    lessons = lessons_with(view, [*command.words, *long_flags, *first_steps])
+    lessons = lessons_with(view, [*command.words, *command.parts, *long_flags, *first_steps])
     naming = Counter(term for lesson in lessons for term in command.words.keys() & lesson.terms)
-    scores = {lesson: _score(lesson, command, naming) for lesson in lessons if not lesson.only_lists}
+    naming.update(flag for lesson in lessons for flag in command.flags & lesson.flags)
+    # A part that many lessons have is the project's name, or one of its folders.
+    common = {term for term in command.parts if sum(term in lesson.parts for lesson in lessons) > _MOST_WITH_A_PART}
+    command = command._replace(parts={term: value for term, value in command.parts.items() if term not in common})
+    likely = (lesson for lesson in lessons if not lesson.only_lists and command.looks <= lesson.parts)
+    scores = {lesson: _score(lesson, command, naming) for lesson in likely}
     return {lesson: score for lesson, score in scores.items() if score >= _ENOUGH}
 
 
 def _score(lesson: Lesson, command: _Command, naming: Counter[str]) -> float:
-    """`naming` has the number of lessons that each of the command's words is in."""
+    """`naming` has the number of lessons that each of the command's words and flags is in."""
     pairs = [pair for pair in command.pairs if pair in lesson.pairs and function_words.ENGLISH.isdisjoint(pair)]
     paired = {term for pair in pairs for term in pair}
     shared = [
@@ -75,18 +90,30 @@ def _score(lesson: Lesson, command: _Command, naming: Counter[str]) -> float:
     flags = command.flags & lesson.flags
     is_of_the_program = command.program in shared
     places = _places_named(lesson, command)
-    signs = len(shared) + len(flags) + len(places - set(shared)) + len(paired - command.words.keys())
-    if not signs or (is_of_the_program and _is_about_another_use(lesson, command, shared, flags)):
+    # The parts of a word or flag that is shared whole say no more than it does.
+    counted = {
+        term for word in [*(command.words[term] for term in shared), *flags] for term in word_terms(word.lstrip("-"))
+    }
+    parts = (command.parts.keys() & lesson.parts) - counted if lesson.cautions else set()
+    signs = len(parts) + len(shared) + len(flags) + len(places - set(shared)) + len(paired - command.words.keys())
+    if not signs or (is_of_the_program and not parts and _is_about_another_use(lesson, command, shared, flags)):
         return 0
     score = sum(max(_LEAST_FOR_A_WORD, worth(command.words[term])) for term in shared) + _FOR_A_PAIR * len(pairs)
-    score += sum(_FOR_A_FLAG for flag in flags if shared or is_name(flag[2:])) + _RARE * len(places - set(shared))
+    score += sum(_FOR_A_FLAG for flag in flags if shared or parts or is_name(flag[2:]))
+    score += _RARE * len(places - set(shared)) + sum(command.parts[term] for term in parts)
     if signs > 1:
         return score if lesson.cautions or pairs or flags or signs > 2 else 0
     # One word is enough if nothing else is called so, and it is the very thing that the command runs or works on.
     if shared:
         is_singular = naming[shared[0]] == 1 and score >= _RARE and not (is_of_the_program and command.has_subcommand)
+        is_singular = is_singular and (is_of_the_program or len(shared[0]) >= _SHORTEST_PART)
+    elif flags:
+        (flag,) = flags
+        is_singular = bool(score) or (
+            naming[flag] == 1 and len(flag) > _SHORTEST_PART and worth(flag[2:]) >= _RARE_FLAG
+        )
     else:
-        is_singular = bool(score)
+        is_singular = not parts
     return _ENOUGH if is_singular and lesson.cautions else 0
 
 

@@ -11,7 +11,7 @@ from indexer.work.telling import worth
 _ENOUGH = 4.0
 _MOST_WORDS = 400
 _FOR_EACH_FURTHER_WORD = 0.7  # Of a run. Even everyday words seldom stand in the same order by chance.
-_SHORTEST_RUN = 2
+_SHORTEST_RUN, _SHORTEST_QUOTATION = 2, 3
 _SHARE_FOR_LOOSE_WORDS = 0.35
 _MOST_NAMING = 2  # Lessons. What more of them name is a part of the project, and not an error.
 # Nearly every failure has these, so they say nothing of which one this is.
@@ -24,26 +24,30 @@ _OF_ANY_FAILURE = frozenset(
 )
 _PLACE_IN_CODE = re.compile(r"\s*(?:File \"|at \S|-->|\d+ ?\||\S+:\d+:? in )")
 _NAME_OF_AN_ERROR = re.compile(r"[A-Z][a-z]+[A-Z]\w+|[A-Z]{1,6}\d{3,5}|[A-Z]+(?:_[A-Z\d]+)+|E[A-Z]{4,}")
+_SHOUTED = re.compile(r"[A-Z]{6,}")  # Shorter ones are acronyms, such as JSON.
 _BUILT_IN_ERROR = re.compile(r"(?:Type|Value|Key|Runtime|Syntax|Assertion|Attribute|Name|Index|Reference)Error")
 _STATUS = re.compile(r"[45]\d\d|13\d|14[0-3]")  # Of HTTP, or of a process that a signal has ended.
+_ADDRESS = re.compile(r"(?:localhost|[\d.]{7,15}):(\d{4,5})")
 
 
 def about_error(view: View, error: str) -> dict[Lesson, float]:
     """The lessons about what a command printed as it failed, each with how surely."""
     lines = [split_scripts(line)[0] for line in error.split("\n") if not _PLACE_IN_CODE.match(line)]
-    lines = [[_without_module(word) for word in line] for line in lines]
+    lines = [[_as_people_write(word) for word in line] for line in lines]
     written = {whole_term(word): word for line in lines for word in line}
     worths = {term: 0 if term in _OF_ANY_FAILURE else worth(word) for term, word in written.items()}
     telling = sorted(filter(worths.get, worths), key=lambda term: -worths[term])[:_MOST_WORDS]
     lessons = [lesson for lesson in lessons_with(view, telling) if not lesson.terms.isdisjoint(telling)]
     naming = Counter(term for lesson in lessons for term in lesson.terms & written.keys())
     in_order = [list(map(whole_term, line)) for line in lines]
+    ports = {port for port in _ADDRESS.findall(error) if naming[port] <= _MOST_NAMING}
     found = {}
     for lesson in lessons:
         shared = lesson.terms & written.keys()
-        names = (term for term in shared if naming[term] <= _MOST_NAMING and _names_an_error(written[term]))
+        names = (term for term in shared if naming[term] <= _MOST_NAMING and _names_an_error(written[term], lesson))
         quoted = max((_best_run(lesson, line, worths) for line in in_order), default=0)
-        core = max(quoted, _ENOUGH * any(names))
+        is_quoted_whole = any(_is_run_of(terms, line) for terms in lesson.quotations for line in in_order)
+        core = max(quoted, _ENOUGH * (any(names) or is_quoted_whole or not ports.isdisjoint(shared)))
         if core:
             score = core + _SHARE_FOR_LOOSE_WORDS * max(0, sum(worths[term] for term in shared) - core)
             if score >= _ENOUGH:
@@ -51,16 +55,24 @@ def about_error(view: View, error: str) -> dict[Lesson, float]:
     return found
 
 
-def _without_module(word: str) -> str:
-    """An exception's own name, which is all that people write of `requests.exceptions.ReadTimeout`."""
+def _as_people_write(word: str) -> str:
+    """The last part alone of `requests.exceptions.ReadTimeout`, or of an address with a port."""
+    if address := _ADDRESS.fullmatch(word):
+        return address[1]
     last = word.rpartition(".")[2]
     return last if _NAME_OF_AN_ERROR.fullmatch(last) else word
 
 
-def _names_an_error(word: str) -> bool:
-    if _BUILT_IN_ERROR.fullmatch(word):
+def _names_an_error(word: str, lesson: Lesson) -> bool:
+    if _BUILT_IN_ERROR.fullmatch(word) or whole_term(word) in _OF_ANY_FAILURE:
         return False
+    if _SHOUTED.fullmatch(word):
+        return word in lesson.words
     return bool(_STATUS.fullmatch(word) or _NAME_OF_AN_ERROR.fullmatch(word))
+
+
+def _is_run_of(terms: list[str], line: list[str]) -> bool:
+    return len(terms) >= _SHORTEST_QUOTATION and f" {' '.join(terms)} " in f" {' '.join(line)} "
 
 
 def _best_run(lesson: Lesson, line: list[str], worths: dict[str, float]) -> float:

@@ -14,7 +14,7 @@ from indexer.search.view import View
 from indexer.text.chinese import simplify
 from indexer.text.frames import printable
 from indexer.text.size import estimate_tokens
-from indexer.text.terms import split_scripts, term_of, word_parts
+from indexer.text.terms import split_scripts, term_of, word_parts, word_terms
 
 _LONGEST = 110  # Tokens. Of a longer bullet or paragraph, each sentence and the next are a lesson.
 _BLOCKS_CACHED = 2000
@@ -25,6 +25,8 @@ _NAME_AND_GLOSS = re.compile(
     r"\||[\s*+\d.-]*(?:[^`:：\n]{0,30}[:：]\W*)?\[?(?:`[^`]+`|\S*[./]\S+)\S*\s*(?:[-–—:：(（]|$)"
 )
 _CODE = re.compile(r"`[^`]*`|\([^()\s]*/[^()\s]*\)")
+_QUOTED = re.compile(r"`[^`]+`|\"[^\"]+\"|“[^“”]+”|「[^「」]+」")
+_NOT_CHINESE = re.compile(r"[ -~]+")
 # What sets a lesson apart from a description: it forbids, demands, or tells of harm.
 _CAUTION = re.compile(
     r"\b(?:not|no|never|don['’]?t|do not|can['’]?t|cannot|won['’]t|must|ha(?:ve|s) to|needs?|requires?|always|only|"
@@ -53,6 +55,17 @@ class Lesson:
     @cached_property
     def terms(self) -> frozenset[str]:
         return frozenset(self.in_order)
+
+    @cached_property
+    def parts(self) -> frozenset[str]:
+        """Its terms, and those of the parts of its identifiers and paths."""
+        return frozenset(term for word in self.words for term in word_terms(word))
+
+    @cached_property
+    def quotations(self) -> list[list[str]]:
+        """The terms of each run of words that is set apart: by quotation marks, or by being English amid Chinese."""
+        runs = _QUOTED.findall(self.text) + (_NOT_CHINESE.findall(self.text) if split_scripts(self.text)[1] else [])
+        return [list(map(whole_term, split_scripts(run)[0])) for run in runs]
 
     @cached_property
     def pairs(self) -> frozenset[tuple[str, str]]:
