@@ -3,11 +3,12 @@
 from typing import NamedTuple
 
 from indexer.call import Call, read_only
-from indexer.conversation.remarks import remarks_in, telling_words
+from indexer.conversation.remarks import CLAUSE_END, Remarks, telling_words
 from indexer.entries import finding
 from indexer.entries.reader import EntryReader, StoredEntry, reader_of
 from indexer.language.extraction import Finding, findings
 from indexer.learn import remembering
+from indexer.notes.model import short_hash
 from indexer.notes.record import Record
 from indexer.recall.packing import Delivery, framed
 from indexer.recall.turn import TurnPlan
@@ -19,7 +20,7 @@ from indexer.text.terms import term_of
 _BLOCKS_READ = 4
 _LONGEST_STATEMENT = 45  # Tokens.
 _TELLING = 1.0  # What the words that a message shares with a statement must be worth.
-_SHARE = 0.25  # Of all that the statement's words are worth.
+_SHARE = 0.25  # Of all that the words of its clause are worth.
 _ASKED_TO_ADD = "asked-to-add"
 _TURNS_BETWEEN_REQUESTS_TO_ADD = 5  # Until then the model still has the last one near.
 
@@ -27,35 +28,35 @@ _TURNS_BETWEEN_REQUESTS_TO_ADD = 5  # Until then the model still has the last on
 class Request(NamedTuple):
     line: str = ""
     quote: str = ""  # The statement that the line names, in a frame, unless the turn shows it anyway.
-    key: str = ""  # By which the model is known to have been asked.
+    keys: tuple[str, ...] = ()  # By which the model is known to have been asked, and to have heard the findings.
 
 
 @read_only
-def request_to_agent(call: Call, plan: TurnPlan) -> Request:
-    mode, delivery = call.layout.settings.remember, plan.delivery
-    if plan.ranking is None or mode == "off":
-        return Request()
-    remarks = remarks_in(plan.message.text)
-    if not remarks.statements:
-        return Request()
-    reader = reader_of(call)
+def request_to_agent(call: Call, plan: TurnPlan, remarks: Remarks) -> Request:
+    reader, mode = reader_of(call), call.layout.settings.remember
     found = findings(plan.message.text)
-    unsure = [one for one in found if not _is_settled(reader, one, mode, delivery)]
-    if found and not unsure:
-        return Request()
+    unsure = [one for one in found if not _is_settled(reader, one, mode, plan.delivery)]
+    request = _request(reader, plan, remarks, unsure) if unsure or not found else Request()
+    heard = (short_hash(remembering.waiting_key(call.scope, one)) for one in unsure)
+    return request._replace(keys=(*request.keys, *heard))
+
+
+def _request(reader: EntryReader, plan: TurnPlan, remarks: Remarks, unsure: list[Finding]) -> Request:
+    assert plan.ranking is not None
+    known, muted = plan.delivery.known, plan.ranking.match.muted
     blocks = [candidate.number for candidate in plan.ranking.candidates[:_BLOCKS_READ]]
     likely = _spoken_of(reader, remarks.statements, blocks)
     wrong = [conflict.stored for one in unsure for conflict in finding.conflicts(reader, remembering.as_record(one))]
     wrong += [stored for stored in likely if _is_contradicted(stored, remarks.statements)]
     wrong += [stored for stored in likely if remarks.of_change and not _is_a_step(stored)]
     # A dated note says what held on its day.
-    for stored in (one for one in wrong if one.number not in plan.ranking.match.muted and not one.row.date):
-        request = _to_correct(stored, plan)
-        return Request() if request.key in delivery.known else request
+    if meant := next((stored for stored in wrong if stored.number not in muted and not stored.row.date), None):
+        request = _to_correct(meant, plan)
+        return Request() if request.keys[0] in known else request
     is_lasting = remarks.of_something_lasting or any(one.explicit for one in unsure)
-    was_just_asked = delivery.known.get(_ASKED_TO_ADD, _TURNS_BETWEEN_REQUESTS_TO_ADD) < _TURNS_BETWEEN_REQUESTS_TO_ADD
-    if is_lasting and not (delivery.is_personal or was_just_asked):
-        return Request(frames.REQUEST_TO_ADD, key=_ASKED_TO_ADD)
+    was_just_asked = _ASKED_TO_ADD in known and known[_ASKED_TO_ADD] < _TURNS_BETWEEN_REQUESTS_TO_ADD
+    if is_lasting and not (plan.delivery.is_personal or was_just_asked):
+        return Request(frames.REQUEST_TO_ADD, keys=(_ASKED_TO_ADD,))
     return Request()
 
 
@@ -76,11 +77,14 @@ def _spoken_of(reader: EntryReader, statements: list[str], blocks: list[int]) ->
     found = []
     for stored in (stored for number in blocks for stored in reader.within(number)):
         if estimate_tokens(stored.record.content) <= _LONGEST_STATEMENT:
-            words = telling_words(stored.record.content)
-            shared = sum(worth for word, worth in words.items() if word in said)
-            if shared >= max(_TELLING, _SHARE * sum(words.values())):
-                found.append((shared * shared / sum(words.values()), stored))
-    return [stored for _, stored in sorted(found, key=lambda one: -one[0])]
+            found.append((max(_fit(clause, said) for clause in CLAUSE_END.split(stored.record.content)), stored))
+    return [stored for fit, stored in sorted(found, key=lambda one: -one[0]) if fit]
+
+
+def _fit(clause: str, said: dict[str, float]) -> float:
+    words = telling_words(clause)
+    shared, whole = sum(worth for word, worth in words.items() if word in said), sum(words.values())
+    return shared * shared / whole if shared >= max(_TELLING, _SHARE * whole) else 0
 
 
 def _is_a_step(stored: StoredEntry) -> bool:
@@ -103,4 +107,4 @@ def _to_correct(stored: StoredEntry, plan: TurnPlan) -> Request:
     if plan.packed.text:
         delivery = delivery._replace(folder="", is_personal=False)
     line = frames.request_to_correct(name, plan.delivery.is_personal)
-    return Request(line, "" if is_shown else framed([quote], [], delivery), f"asked:{name}")
+    return Request(line, "" if is_shown else framed([quote], [], delivery), (f"asked:{name}",))

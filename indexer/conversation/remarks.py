@@ -15,7 +15,7 @@ from indexer.text.chinese import simplify
 from indexer.text.size import estimate_tokens
 
 _LONGEST_MESSAGE = 120  # Tokens. A longer one is the description of a task.
-_CLAUSE_END = re.compile(r"[,;] |[，；]| [-–—] ")
+CLAUSE_END = re.compile(r"[,;] |[，；]| [-–—] ")
 _SAYS_IT_CHANGED = re.compile(
     r"\b(?:no longer|any ?more|nowadays|these days|used to|ago|since|outdated|out of date|"
     r"moved|switched|migrated|replaced|renamed|dropped|retired|stopped|quit)\b|(?:'s|'re|\bis|\bare) now\b"
@@ -56,7 +56,7 @@ def remarks_in(message: str) -> Remarks:
         return Remarks([], False, False)
     statements = [told for sentence in own_sentences(message) if (told := _what_it_tells(sentence))]
     simple = list(map(simplify, statements))
-    clauses = [clause for sentence in simple for clause in _CLAUSE_END.split(sentence.rstrip(".。!！啦喔哦啊"))]
+    clauses = [clause for sentence in simple for clause in CLAUSE_END.split(sentence.rstrip(".。!！啦喔哦啊"))]
     return Remarks(
         statements,
         of_change=any(map(_SAYS_IT_CHANGED.search, clauses)) or any(map(_DENIES.search, simple)),
@@ -73,4 +73,4 @@ def _what_it_tells(sentence: str) -> str:
         return ""
     if not asks(sentence):
         return sentence
-    return ", ".join(clause for clause in _CLAUSE_END.split(sentence)[:-1] if not asks(clause))
+    return ", ".join(clause for clause in CLAUSE_END.split(sentence)[:-1] if not asks(clause))

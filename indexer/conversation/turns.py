@@ -65,7 +65,7 @@ def _answer(
     conversation = _conversation(call, session)
     ledger = conversation.ledger() if has_state else None
     plan = conversation.plan(ledger, message, budget, automated, delivery)
-    add_unconfirmed(call, ledger, plan, budget)
+    add_unconfirmed(call, plan, budget)
     result = conversation.result(plan, explain)
     if ledger is None:
         return result, None
@@ -77,9 +77,9 @@ def _answer(
 def plan_turn(call: Call, message: str, session: str, automated: bool, delivery: Delivery) -> PlannedTurn:
     """The first half of `recall`. It takes no lock, so a host can have its answer before the turn is recorded."""
     conversation = _conversation(call, session)
-    ledger, budget = conversation.ledger(), call.layout.settings.budget
-    plan = conversation.plan(ledger, message, budget, automated, delivery)
-    add_unconfirmed(call, ledger, plan, budget)
+    budget = call.layout.settings.budget
+    plan = conversation.plan(conversation.ledger(), message, budget, automated, delivery)
+    add_unconfirmed(call, plan, budget)
     return PlannedTurn(message, session, conversation, plan, conversation.result(plan))
 
 

@@ -5,14 +5,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
-from indexer import clock
 from indexer.call import Call
 from indexer.config.decisions import decided
 from indexer.conversation.remarks import telling_words
 from indexer.errors import MemidxError
 from indexer.notes.model import short_hash
 from indexer.notes.profile import is_about_health
-from indexer.recall.ledger import Ledger
 from indexer.recall.turn import TurnPlan
 from indexer.text import frames
 from indexer.text.size import estimate_tokens
@@ -24,7 +22,7 @@ _SHARE = 0.25  # Of all that its words are worth.
 _words_of = lru_cache(maxsize=256)(telling_words)
 
 
-def add_unconfirmed(call: Call, ledger: Ledger | None, plan: TurnPlan, budget: int) -> None:
+def add_unconfirmed(call: Call, plan: TurnPlan, budget: int) -> None:
     """Put the waiting findings that a planned turn needs into its text, as far as there is room."""
     if plan.ranking is None or plan.automated or plan.delivery.is_personal or call.layout.settings.remember == "off":
         return
@@ -33,7 +31,7 @@ def add_unconfirmed(call: Call, ledger: Ledger | None, plan: TurnPlan, budget: i
     packed = plan.packed
     recalled, lines = packed.text, list[str]()
     with suppress(OSError, MemidxError):  # The notes are worth more than these.
-        for key, content in _needed(call, ledger, plan):
+        for key, content in _needed(call, plan):
             text = frames.joined(recalled, frames.frame([frames.unconfirmed([*lines, content])]))
             if estimate_tokens(text) <= budget and plan.delivery.fits(text):
                 lines.append(content)
@@ -43,21 +41,18 @@ def add_unconfirmed(call: Call, ledger: Ledger | None, plan: TurnPlan, budget: i
                 return
 
 
-def _needed(call: Call, ledger: Ledger | None, plan: TurnPlan) -> Iterator[tuple[str, str]]:
+def _needed(call: Call, plan: TurnPlan) -> Iterator[tuple[str, str]]:
     """The key and text of each finding that the model lacks and may need, the likeliest first."""
     from indexer.entries.reader import reader_of, uses_of
 
     waiting = uses_of(call).waiting()
     if not waiting:
         return
-    turns = ledger.session.turns if ledger and plan.delivery.host else []
-    # What was said in this conversation is still before the model.
-    before = clock.seconds(turns[0].ts) if turns else float("inf")
     said = telling_words(plan.message.said)
     fit = {
         key: _fit(json.loads(one.finding)[0], said)
         for key, one in waiting.items()
-        if one.time < before and short_hash(key) not in plan.delivery.known
+        if short_hash(key) not in plan.delivery.known
     }
     likeliest = sorted(filter(fit.__getitem__, fit), key=lambda key: -fit[key])
     if not likeliest:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from indexer import clock
 from indexer.call import Call, OpenWorkspace, read_only
 from indexer.conversation import turns
-from indexer.conversation.asking_the_agent import request_to_agent
+from indexer.conversation.remarks import remarks_in
 from indexer.conversation.turns import PlannedTurn
 from indexer.errors import Trouble, UnknownBranch
 from indexer.hosts.payloads import Event
@@ -142,17 +142,23 @@ class HostedCall:
         packed = turn.plan.packed
         for_user = notice(turn.result) if self._call.layout.settings.notice else ""
         response = Response(packed.text, packed.keys, for_user, packed.text, turn)
-        if is_from_owner and self._may_store and not automated:
+        may_learn = is_from_owner and self._may_store and self._call.layout.settings.remember != "off"
+        if may_learn and turn.plan.ranking and not automated:
             return self._with_request(response, turn.plan)
         return response
 
     def _with_request(self, response: Response, plan: TurnPlan) -> Response:
-        request = request_to_agent(self._call, plan)
+        remarks = remarks_in(plan.message.text)
+        if not remarks.statements:
+            return response
+        from indexer.conversation.asking_the_agent import request_to_agent
+
+        request = request_to_agent(self._call, plan, remarks)
         recalled = frames.joined(response.recalled, request.quote)
         text = "\n".join(filter(None, (recalled, request.line)))
-        if not request.line or not plan.delivery.fits(text):
+        if not plan.delivery.fits(text):
             return response
-        return response._replace(text=text, recalled=recalled, keys=[*response.keys, request.key])
+        return response._replace(text=text, recalled=recalled, keys=[*response.keys, *request.keys])
 
     def advise(self, action: Action, folder: str, delivery: Delivery) -> Response:
         from indexer.work.advice import advise

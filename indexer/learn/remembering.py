@@ -134,10 +134,13 @@ def _key_prefix(scope: Scope) -> str:
     return f"{scope.branch} {scope.namespace} "
 
 
+def waiting_key(scope: Scope, found: Finding) -> str:
+    return _key_prefix(scope) + short_hash(admission.gist(found.content))
+
+
 def put_waiting(uses: Uses, scope: Scope, found: Finding) -> None:
     """Leave a finding for the review to offer."""
-    key = _key_prefix(scope) + short_hash(admission.gist(found.content))
-    uses.put_waiting(key, json.dumps(found, ensure_ascii=False))
+    uses.put_waiting(waiting_key(scope, found), json.dumps(found, ensure_ascii=False))
 
 
 def id_in_review(key: str) -> str:

@@ -20,7 +20,7 @@ _SHORTEST_PART, _TELLING_PART = 4, 1.4
 _MOST_WITH_A_PART = 3  # Lessons.
 _MOST_WORDS = 40
 # A rule on a program is seldom meant for these, which change nothing.
-_LOOKS = frozenset("ps ls list logs info status show get describe inspect view top dry-run".split())
+_LOOKS = frozenset("ps ls list logs info status show get describe inspect view top --list --dry-run".split())
 _MESSAGE_FLAGS = ("-m", "-am", "--message", "--title", "--body")  # What follows is prose about something else.
 _RUNNERS = frozenset("python python3 node bash sh run exec manage.py".split())  # They say nothing of what is run.
 
@@ -58,7 +58,7 @@ def _read(command: tuple[str, ...]) -> _Command:
     pieces = (piece for word in [*words, *(flag.lstrip("-") for flag in flags)] for piece in word_parts(word))
     parts = {term_of(piece): worth(piece) for piece in pieces if piece.isalpha() and len(piece) >= _SHORTEST_PART}
     parts = {term: value for term, value in parts.items() if value >= _TELLING_PART}
-    looks = set(map(whole_term, _LOOKS.intersection([*map(str.lower, words[1:3]), *(flag[2:] for flag in flags)])))
+    looks = {whole_term(word.lstrip("-")) for word in _LOOKS.intersection([*map(str.lower, words[1:3]), *flags])}
     return _Command(next(iter(by_term), ""), by_term, flags, has_subcommand, pairs, parts, looks)
 
 

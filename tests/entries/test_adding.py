@@ -3,6 +3,7 @@
 import subprocess
 import sys
 
+import pytest
 from helpers import FULL, append, read
 
 
@@ -55,3 +56,17 @@ def test_a_duplicate_may_differ_in_wording_but_not_in_symbols(ws):
         assert ws.add("fact", first).id != ws.add("fact", second).id
     for first, second in (("I live in Berlin", "User lives in Berlin."), ("我喜欢猫", "使用者喜歡貓")):
         assert ws.add("fact", first).id == ws.add("fact", second).id
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("The config is in ./conf", "The config is in ../conf"),
+        ("Logs go to /var/App", "Logs go to /var/app"),
+        ("The link gives 100 Mb", "The link gives 100 MB"),
+        ("The shelf is 6' wide", 'The shelf is 6" wide'),
+    ],
+)
+def test_facts_that_differ_in_a_path_or_a_unit_are_no_duplicates(ws, one, other):
+    first = ws.add("fact", one)
+    assert not ws.add("fact", other).duplicate and ws.add("fact", f"{one}.").id == first.id

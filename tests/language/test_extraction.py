@@ -121,3 +121,33 @@ def test_choices_are_products_picked_for_a_task():
 )
 def test_a_request_is_stored_unharmed_or_not_at_all(message, kept):
     assert [found.content for found in findings(message)] == ([kept] if kept else [])
+
+
+@pytest.mark.parametrize(
+    ("message", "stored"),
+    [
+        ("Remember that I no longer eat meat", "User no longer eats meat"),
+        ("Remember that I seldom drink coffee", "User said: I seldom drink coffee"),
+        ("Remember that I run and swim on Sundays", "User said: I run and swim on Sundays"),
+        ("Remember that my sister calls me Bo", "User said: my sister calls me Bo"),
+        ("記住我對花生過敏", "使用者對花生過敏"),
+        ("记住我对花生过敏", "用户对花生过敏"),
+        ("记住我司的发票抬头是北辰", "我司的发票抬头是北辰"),
+    ],
+)
+def test_words_are_changed_only_where_that_is_certain(message, stored):
+    assert [finding.content for finding in findings(message)] == [stored]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "Remember that I need to call the bank tomorrow",
+        "Keep in mind that this function is called twice",
+        "Note that the second column is empty",
+        "記住，待會提醒我關瓦斯",
+        "记住这次先不要改测试",
+    ],
+)
+def test_a_reminder_or_a_remark_on_the_task_is_no_memory(message):
+    assert findings(message) == []

@@ -22,7 +22,8 @@ from helpers import (
     write,
 )
 from helpers.projects import FIRED, KILN, SERVICED, VAN, personal, project, with_claudes_memory
-from real_hosts.mock_model import MockModel
+from helpers.work import LESSONS
+from real_hosts.mock_model import MockModel, ToolCall
 
 from indexer import Workspace
 
@@ -186,6 +187,45 @@ def test_setup_serves_two_projects_and_a_worktree(root, tmp_path, private_home, 
     assert request(later, SERVICED).count("Oakmoor Garage") == 1
     assert request(later, "who is my dentist?").count("Okonkwo") == 1
     assert memidx_json(None, "doctor", cwd=tmp_path / "feature")["ok"]
+
+
+FAILING = "sh -c 'echo error: read ECONN\\RESET >&2; exit 1'"
+
+
+def connected_codex(start, root, private_home, model):
+    """Returns the variables to start it with."""
+    commit(root)
+    memidx_process(root, "connect", "codex")
+    write(private_home, {".codex/config.toml": f'sandbox_mode = "danger-full-access"\n{codex_config(root, model)}'})
+    variables = {"CODEX_HOME": str(private_home / ".codex"), "MOCK_KEY": "dummy"}
+    trust_hooks(start, root, private_home, variables)
+    return variables
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex"])
+def test_a_lesson_reaches_the_model_after_a_failing_command(adopt, root, private_home, model, start, host):
+    adopt({"MEMORY.md": "# Memory\n", FULL: LESSONS})
+    if host == "codex":
+        model.play(*[ToolCall("exec_command", {"cmd": FAILING})] * 2)
+        finish(start("codex", "exec", "go on", **connected_codex(start, root, private_home, model)))
+    else:
+        memidx_process(root, "connect", host)
+        model.play(*[ToolCall("Bash", {"command": FAILING})] * 2)
+        claude(start, model, "go on", "--allowedTools", "Bash")
+    with_tools = [request for request in model.requests if json.loads(request).get("tools")]
+    assert [request.count("the mirror in Ghent") for request in with_tools] == [0, 1, 1]
+
+
+@pytest.mark.parametrize("memory", ["in the project", "Claude Code's own"])
+def test_a_sub_agent_starts_with_the_profile_and_the_index(root, model, start, memory):
+    folder = with_claudes_memory(root) if memory == "Claude Code's own" else project(root)
+    Workspace.init(folder).add("fact", "User is allergic to sesame")
+    memidx_process(folder, "connect", "claude-code")
+    task = {"description": "Look", "prompt": "Count the quokkas.", "subagent_type": "general-purpose"}
+    model.play(ToolCall("Agent", task))
+    claude(start, model, "go on", "--allowedTools", "Agent")
+    first_of_sub_agent = next(request for request in model.requests if "quokkas" in request and "go on" not in request)
+    assert first_of_sub_agent.count("allergic to sesame") == 1 and "](" in first_of_sub_agent
 
 
 def test_openclaw(ws, root, private_home, model, start):
