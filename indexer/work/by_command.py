@@ -15,13 +15,14 @@ _ENOUGH = 4.0
 _FOR_A_PAIR = 2.0  # Two words that stand side by side in the lesson too.
 _FOR_A_FLAG = 2.5
 _LEAST_FOR_A_WORD = 1.0  # A subcommand such as "clean" is an everyday word, and still says what was done.
-_RARE, _RARE_FLAG = 3.0, 2.0
+_RARE, _UNCOMMON = 3.0, 2.0
 _SHORTEST_PART, _TELLING_PART = 4, 1.4
 _MOST_WITH_A_PART = 3  # Lessons.
 _MOST_WORDS = 40
 # A rule on a program is seldom meant for these, which change nothing.
-_LOOKS = frozenset("ps ls list logs info status show get describe inspect view top --list --dry-run".split())
+_LOOKS = frozenset("ps ls list logs info status show get describe inspect view top --list --describe --dry-run".split())
 _MESSAGE_FLAGS = ("-m", "-am", "--message", "--title", "--body")  # What follows is prose about something else.
+_FORBIDS = re.compile(r"(?i)(?:\b(?:no|not|never|avoid)\b|n['’]t|不要|[别別]|禁止)[^.。;；]*$")
 _RUNNERS = frozenset("python python3 node bash sh run exec manage.py".split())  # They say nothing of what is run.
 
 
@@ -51,9 +52,11 @@ def _read(command: tuple[str, ...]) -> _Command:
         words += split_scripts(re.sub(r"[@=]=?[\d^~][\w.]*$|@latest$", "", argument))[0]
     pairs = list(pairwise(map(whole_term, words[:_MOST_WORDS])))
     words = [word for word in words[:_MOST_WORDS] if word.lower() not in _RUNNERS and not word.isdigit()]
-    has_subcommand = any(word.isalpha() for word in words[1:2])
+    after_a_flag = {argument for before, argument in pairwise(command) if re.fullmatch(r"-[\w-]+", before)}
+    has_subcommand = any(word.isalpha() and word not in after_a_flag for word in words[1:2])
     if flags & {"-f", "--force"}:
         words.append("force")
+    words += [name for word in words if "/" in word and "." in (name := word.rpartition("/")[2])]
     by_term = {whole_term(word): word for word in words}
     pieces = (piece for word in [*words, *(flag.lstrip("-") for flag in flags)] for piece in word_parts(word))
     parts = {term_of(piece): worth(piece) for piece in pieces if piece.isalpha() and len(piece) >= _SHORTEST_PART}
@@ -78,43 +81,61 @@ def about_command(view: View, words: tuple[str, ...]) -> dict[Lesson, float]:
     return {lesson: score for lesson, score in scores.items() if score >= _ENOUGH}
 
 
-def _score(lesson: Lesson, command: _Command, naming: Counter[str]) -> float:
-    """`naming` has the number of lessons that each of the command's words and flags is in."""
-    pairs = [pair for pair in command.pairs if pair in lesson.pairs and function_words.ENGLISH.isdisjoint(pair)]
+class _Match(NamedTuple):
+    """What a lesson has of a command."""
+
+    words: list[str]  # As terms.
+    pairs: list[tuple[str, str]]
+    flags: set[str]
+    parts: set[str]
+    places: set[str]
+
+
+def _match(lesson: Lesson, command: _Command) -> _Match:
+    pairs = [pair for pair in command.pairs if pair in lesson.pairs and _may_be_a_pair(command, pair)]
     paired = {term for pair in pairs for term in pair}
-    shared = [
+    words = [
         term
         for term, word in command.words.items()
         if term in lesson.terms and (worth(word) or term in paired or _is_early(command, term))
     ]
     flags = command.flags & lesson.flags
-    is_of_the_program = command.program in shared
-    places = _places_named(lesson, command)
     # The parts of a word or flag that is shared whole say no more than it does.
     counted = {
-        term for word in [*(command.words[term] for term in shared), *flags] for term in word_terms(word.lstrip("-"))
+        term for word in [*(command.words[term] for term in words), *flags] for term in word_terms(word.strip("-"))
     }
-    parts = (command.parts.keys() & lesson.parts) - counted if lesson.cautions else set()
-    signs = len(parts) + len(shared) + len(flags) + len(places - set(shared)) + len(paired - command.words.keys())
-    if not signs or (is_of_the_program and not parts and _is_about_another_use(lesson, command, shared, flags)):
+    parts = (command.parts.keys() & lesson.parts) - counted
+    return _Match(words, pairs, flags, parts, _places_named(lesson, command) - set(words))
+
+
+def _score(lesson: Lesson, command: _Command, naming: Counter[str]) -> float:
+    """`naming` has the number of lessons that each of the command's words and flags is in."""
+    match = _match(lesson, command)
+    words, pairs, flags, parts, places = match
+    runners = {term for pair in pairs for term in pair} - command.words.keys()
+    signs = len(words) + len(flags) + len(parts) + len(places) + len(runners)
+    if not signs or _is_about_another_use(lesson, command, match):
         return 0
-    score = sum(max(_LEAST_FOR_A_WORD, worth(command.words[term])) for term in shared) + _FOR_A_PAIR * len(pairs)
-    score += sum(_FOR_A_FLAG for flag in flags if shared or parts or is_name(flag[2:]))
-    score += _RARE * len(places - set(shared)) + sum(command.parts[term] for term in parts)
+    score = sum(max(_LEAST_FOR_A_WORD, worth(command.words[term])) for term in words) + _FOR_A_PAIR * len(pairs)
+    score += sum(_FOR_A_FLAG for flag in flags if words or parts or is_name(flag[2:]))
+    score += _RARE * len(places) + sum(command.parts[term] for term in parts)
     if signs > 1:
         return score if lesson.cautions or pairs or flags or signs > 2 else 0
-    # One word is enough if nothing else is called so, and it is the very thing that the command runs or works on.
-    if shared:
-        is_singular = naming[shared[0]] == 1 and score >= _RARE and not (is_of_the_program and command.has_subcommand)
-        is_singular = is_singular and (is_of_the_program or len(shared[0]) >= _SHORTEST_PART)
-    elif flags:
+    # One sign is enough if nothing else is called so, and it is the very thing that the command runs or works on.
+    if words:
+        is_singular = naming[words[0]] == 1 and score >= _RARE
+        return _ENOUGH * (is_singular and (words[0] == command.program or len(words[0]) >= _SHORTEST_PART))
+    if flags:
         (flag,) = flags
-        is_singular = bool(score) or (
-            naming[flag] == 1 and len(flag) > _SHORTEST_PART and worth(flag[2:]) >= _RARE_FLAG
-        )
-    else:
-        is_singular = not parts
-    return _ENOUGH if is_singular and lesson.cautions else 0
+        is_rare = naming[flag] == 1 and len(flag) > _SHORTEST_PART and worth(flag[2:]) >= _UNCOMMON
+        return _ENOUGH * (lesson.cautions and (is_rare or bool(score)))
+    return _ENOUGH * (lesson.cautions and not parts)
+
+
+def _may_be_a_pair(command: _Command, pair: tuple[str, str]) -> bool:
+    """Whether two words can name something. "Compose down" does, though "down" alone says nothing."""
+    first, second = pair
+    return first not in function_words.ENGLISH and (second not in function_words.ENGLISH or _is_early(command, second))
 
 
 def _is_early(command: _Command, term: str) -> bool:
@@ -128,8 +149,20 @@ def _places_named(lesson: Lesson, command: _Command) -> set[str]:
     return set(paths)
 
 
-def _is_about_another_use(lesson: Lesson, command: _Command, shared: list[str], flags: set[str]) -> bool:
-    """Whether a lesson gives the program a flag that the command lacks, as "Don't give pytest -n" does."""
-    if flags or len(shared) > 1:
+def _is_about_another_use(lesson: Lesson, command: _Command, match: _Match) -> bool:
+    """Whether a lesson has only the tool in common with a command, and is about something else that it can do."""
+    if match.parts or match.places or any(len(flag) > 2 for flag in match.flags):
         return False
-    return bool(re.search(rf"{re.escape(command.words[command.program])} -", lesson.text, re.IGNORECASE))
+    leading = list(command.words)[:2]
+    if not set(match.words) <= set(leading):
+        return False
+    if command.has_subcommand and not match.pairs:
+        # The second word may be a tool too, which the first only starts.
+        is_a_tool = len(command.words) > 2 and worth(command.words[leading[1]]) >= _UNCOMMON
+        if leading[1] not in match.words or is_a_tool:
+            return True
+    if match.flags or not match.words:
+        return False
+    # "Don't give pytest -n" is nothing to a command without that flag.
+    with_flag = re.search(rf"{re.escape(command.words[match.words[-1]])} -", lesson.text, re.IGNORECASE)
+    return bool(with_flag and (len(match.words) == 1 or _FORBIDS.search(lesson.text, 0, with_flag.start())))

@@ -4,11 +4,11 @@ import re
 from collections import Counter
 
 from indexer.search.view import View
-from indexer.text.terms import split_scripts
+from indexer.text.terms import split_scripts, term_of, word_parts
 from indexer.work.lessons import Lesson, lessons_with, whole_term
 from indexer.work.telling import worth
 
-_ENOUGH = 4.0
+_ENOUGH, _ENOUGH_IN_ANY_ORDER = 4.0, 6.0
 _MOST_WORDS = 400
 _FOR_EACH_FURTHER_WORD = 0.7  # Of a run. Even everyday words seldom stand in the same order by chance.
 _SHORTEST_RUN, _SHORTEST_QUOTATION = 2, 3
@@ -34,12 +34,14 @@ def about_error(view: View, error: str) -> dict[Lesson, float]:
     """The lessons about what a command printed as it failed, each with how surely."""
     lines = [split_scripts(line)[0] for line in error.split("\n") if not _PLACE_IN_CODE.match(line)]
     lines = [[_as_people_write(word) for word in line] for line in lines]
-    written = {whole_term(word): word for line in lines for word in line}
+    # Where a word is written in several ways, the one in capitals stays.
+    written = {whole_term(word): word for word in sorted((word for line in lines for word in line), key=str.isupper)}
     worths = {term: 0 if term in _OF_ANY_FAILURE else worth(word) for term, word in written.items()}
     telling = sorted(filter(worths.get, worths), key=lambda term: -worths[term])[:_MOST_WORDS]
     lessons = [lesson for lesson in lessons_with(view, telling) if not lesson.terms.isdisjoint(telling)]
     naming = Counter(term for lesson in lessons for term in lesson.terms & written.keys())
     in_order = [list(map(whole_term, line)) for line in lines]
+    parts_by_line = [_telling_parts(line) for line in lines]
     ports = {port for port in _ADDRESS.findall(error) if naming[port] <= _MOST_NAMING}
     found = {}
     for lesson in lessons:
@@ -48,6 +50,8 @@ def about_error(view: View, error: str) -> dict[Lesson, float]:
         quoted = max((_best_run(lesson, line, worths) for line in in_order), default=0)
         is_quoted_whole = any(_is_run_of(terms, line) for terms in lesson.quotations for line in in_order)
         core = max(quoted, _ENOUGH * (any(names) or is_quoted_whole or not ports.isdisjoint(shared)))
+        if max((_worth_in_any_order(lesson, line) for line in parts_by_line), default=0) >= _ENOUGH_IN_ANY_ORDER:
+            core = max(core, _ENOUGH)
         if core:
             score = core + _SHARE_FOR_LOOSE_WORDS * max(0, sum(worths[term] for term in shared) - core)
             if score >= _ENOUGH:
@@ -69,6 +73,17 @@ def _names_an_error(word: str, lesson: Lesson) -> bool:
     if _SHOUTED.fullmatch(word):
         return word in lesson.words
     return bool(_STATUS.fullmatch(word) or _NAME_OF_AN_ERROR.fullmatch(word))
+
+
+def _telling_parts(line: list[str]) -> dict[str, float]:
+    """The worth of a line's words, and of the parts of its names. A path tells where, and not what."""
+    parts = (part for word in line if "/" not in word for part in word_parts(word) if part.isalpha())
+    return {term_of(part): worth(part) for part in parts if term_of(part) not in _OF_ANY_FAILURE and worth(part) >= 1}
+
+
+def _worth_in_any_order(lesson: Lesson, line: dict[str, float]) -> float:
+    shared = line.keys() & lesson.parts
+    return sum(line[term] for term in shared) if len(shared) >= _SHORTEST_QUOTATION else 0
 
 
 def _is_run_of(terms: list[str], line: list[str]) -> bool:

@@ -17,6 +17,9 @@ _MOST_DESCRIPTIONS, _MOST_CAUTIONS = 1, 5  # Lessons that may name a file, for o
 _MOST_NAMES = 4  # A lesson with more names from the code is a survey, and about none of them.
 # Every project has many files of these names, so one means nothing without its folder.
 _COMMON_NAME = re.compile(r"(?i)(?:index|main|mod|lib|utils?|types|models|views|page|route|readme|__init__)\.\w+")
+_OF_ITS_FILES = re.compile(
+    r"(?i)\b(?:edit|chang|modif|touch|generat|vendor|frozen|files?\b|anything|everything|nothing|under\b|inside)|改|[动動]|生成|下"
+)
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
 _MOST_PATTERNS = 50
 
@@ -70,6 +73,12 @@ def _folder_named(lesson: Lesson, steps: list[str]) -> str:
     named = [written.strip("/") for written in lesson.files if "/" in written]
     named += re.findall(r"(?<![\w./-])((?:[\w.-]+/)*[\w.-]+)/\*", lesson.text)
     named += re.findall(r"\b(?:under|inside) `?([\w.-]+)(?![\w/])", lesson.text)
+    # A folder at the top holds a whole part of the project, and is named for many reasons.
+    if len(steps) > 2 and not _OF_ITS_FILES.search(lesson.text):
+        named = [folder for folder in named if folder != steps[0]]
+    named += re.findall(
+        r"([\w.-]+)`? ?(?:(?:module|package|role|crate|folder|directory)\b|模[块組]|目[录錄])", lesson.text
+    )
     return max((folder for folder in named if f"/{folder}/" in folders), key=len, default="")
 
 
