@@ -105,11 +105,6 @@ CHINESE = Markers(
             "workflow,process",
         ),
         marker(
-            r"^[^？?]{6,}(?:固定流程|(?:我们|组里|团队)的(?:规矩|流程|惯例)|老规矩)[^？?]*$",
-            PROCEDURE,
-            "workflow,process",
-        ),
-        marker(
             r"^(?=.*(?:必须|只能|不能|不得|一定要))[^？?]*(?:硬性|规定|合同|合约|法规|没得商量)[^？?]*$",
             FACT,
             "project,constraints",

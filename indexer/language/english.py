@@ -124,12 +124,6 @@ ENGLISH = Markers(
             "workflow,process",
         ),
         marker(
-            r"^(?:whenever|any ?time|every time|when) you (?!get a|have a|can|are|'re|finish|said|say)\w+[^,?]*, "
-            r"(?!it\b|I\b|the\b|you\b)[^?]*$",
-            PREFERENCE,
-            "style",
-        ),
-        marker(
             r"^(?:please )?(?:don'?t|do not|never) (?:\w+ ){1,3}(?:every|each|all (?:your|of your)|any of your) "
             r"(?:repl|answer|response|message)[^?]*$",
             PREFERENCE,
@@ -173,12 +167,6 @@ ENGLISH = Markers(
             r"|^use (?:british|american) (?:spelling|english)|^(?:I've )?been an? PRODUCT user",
             PREFERENCE,
             "style",
-        ),
-        marker(
-            r"^(?:all )?(?:our|my) \w+(?: \w+)? (?:is|are) always "
-            r"(?:named|written|reviewed|stored|signed|squashed|prefixed)\b",
-            PROCEDURE,
-            "workflow,process",
         ),
         marker(
             r"^(?:we|our (?:company|startup)) (?:makes?|sells?|builds?) (?!sure|it\b|this|that)[\w -]+ for \w+"
