@@ -312,7 +312,7 @@ def correct(
 
 def _with_the_rest_kept(wrong: Record, right: str) -> str:
     """What a correction stores: itself, among the clauses of the wrong memory that it does not speak of."""
-    from indexer.language.clauses import with_clause_replaced
+    from indexer.entries.clauses import with_clause_replaced
 
     # The result counts as the user's own word, which a stranger's or a tool's clause must not become.
     if wrong.is_second_hand or wrong.type in VERIFIED or MASK in wrong.content:
