@@ -18,6 +18,7 @@ from statistics import median, quantiles
 
 from corpus import as_markdown, make_blocks, make_queries, write_workspace
 from datasets import Fts5, scratch_home
+from sessions import tool_event
 
 from indexer import Workspace
 
@@ -63,15 +64,33 @@ def alone(root: Path, queries: list[str]) -> dict[str, float]:
     )
 
 
-def hook_times(root: Path, queries: list[str]) -> list[tuple[float, float]]:
+def prompts(queries: list[str]) -> list[dict[str, object]]:
+    return [{"hook_event_name": "UserPromptSubmit", "prompt": query} for query in queries]
+
+
+def tool_calls(count: int) -> list[dict[str, object]]:
+    """Reads, commands and failures by turns. No note is about any of them."""
+    actions = [
+        action
+        for number in range(count // 3)
+        for action in (
+            {"path": f"src/billing/invoice_{number}.py"},
+            {"command": f"pytest -q tests/billing/test_invoice_{number}.py"},
+            {"command": "npm run build", "error": f"src/cart.ts({number},5): error TS2322: Type is not assignable"},
+        )
+    ]
+    return list(map(tool_event, actions))
+
+
+def hook_times(root: Path, events: list[dict[str, object]]) -> list[tuple[float, float]]:
     """The whole hook process with a watcher running, beside a bare Python. A person pauses between prompts."""
     pairs = []
     with subprocess.Popen([MEMIDX, "-w", str(root), "watch"], stdout=subprocess.PIPE) as watcher:
         assert watcher.stdout and watcher.stdout.readline()
         try:
-            for number, query in enumerate(queries):
-                event = {"hook_event_name": "UserPromptSubmit", "session_id": f"s{number // 20}", "cwd": str(root)}
-                payload = json.dumps({**event, "prompt_id": str(number), "prompt": query}).encode()
+            for number, event in enumerate(events):
+                common = {"session_id": f"s{number // 20}", "cwd": str(root), "prompt_id": str(number)}
+                payload = json.dumps(event | common).encode()
                 ours = seconds(partial(run, f"{MEMIDX}-hook", "claude-code", stdin=payload))
                 time.sleep(0.02)
                 pairs.append((ours, seconds(partial(run, sys.executable, "-c", "pass", stdin=payload))))
@@ -116,9 +135,13 @@ def compare(data: Path, scratch: Path, queries: list[str]) -> None:
         pairs = [(seconds(run, MEMIDX, "-w", str(root), name, *arguments()), seconds(run, *bare)) for _ in range(EDITS)]
         row(f"{name} as a command, median", *map(median, zip(*pairs, strict=True)), target)
 
-    ours, python = zip(*hook_times(root, [next(unused) for _ in range(WARM_UP + TIMED)])[WARM_UP:], strict=True)
+    asked = prompts([next(unused) for _ in range(WARM_UP + TIMED)])
+    ours, python = zip(*hook_times(root, asked)[WARM_UP:], strict=True)
     row("hook process, median", median(ours), median(python), "2.5")
     row("hook process, p95", quantiles(ours, n=20)[-1], median(python), "5")
+    ours, python = zip(*hook_times(root, tool_calls(WARM_UP + TIMED))[WARM_UP:], strict=True)
+    row("hook process for a tool call, median", median(ours), median(python), "2.5")
+    row("hook process for a tool call, p95", quantiles(ours, n=20)[-1], median(python), "")
 
     row("review", seconds(workspace.review), build, "")
     row("one paragraph edited", median(edit_until_found(workspace, notes[7], n) for n in range(EDITS)), build, "0.33")
@@ -150,7 +173,8 @@ def with_cues(data: Path, scratch: Path, queries: list[str]) -> None:
     lines = [{"id": passage.id, "cues": [cue() for _ in range(8)]} for passage in pending]
     print(f"cues stored for {len(lines):,} blocks in {seconds(workspace.add_cues, lines):.1f} s")
     unused, bare = iter(queries), (sys.executable, "-c", "pass")
-    ours, python = zip(*hook_times(root, [next(unused) for _ in range(WARM_UP + TIMED)])[WARM_UP:], strict=True)
+    asked = prompts([next(unused) for _ in range(WARM_UP + TIMED)])
+    ours, python = zip(*hook_times(root, asked)[WARM_UP:], strict=True)
     row("hook process with cues, median", median(ours), median(python), "2.5")
     row("hook process with cues, p95", quantiles(ours, n=20)[-1], median(python), "5")
     for name, arguments in (("sync", lambda: ()), ("add", lambda: ("fact", "--cues", cue(), "--", next(unused)))):
