@@ -64,15 +64,15 @@ class _Run:
         if len(arguments) == 3 and (flag := next((a for a in arguments[:2] if a in ("-w", "--workspace")), None)):
             place = arguments.index(flag)
             named, arguments = arguments[place + 1], arguments[:place] + arguments[place + 2 :]
-        is_by_setup = places.BY_SETUP in arguments
-        arguments = [argument for argument in arguments if argument != places.BY_SETUP]
+        flags = {places.BY_SETUP, places.BY_PLUGIN}.intersection(arguments)
+        arguments = [argument for argument in arguments if argument not in flags]
         if len(arguments) != 1 or arguments[0] not in HOSTS:
             raise _Skip(f"Wrong arguments. The command is: memidx-hook {'|'.join(HOSTS)} [-w DIR]")
         self.host = arguments[0]
         payload = sys.stdin.buffer.read(wire.LARGEST_PAYLOAD + 1)
         if os.environ.get(places.HOOKS_SWITCH) == "off":
             return
-        scope = _scope(self.host, is_by_setup)
+        scope = _scope(self.host, flags)
         self.stage = "finding the memory"
         if not self.find_memory(named, scope, payload):
             return
@@ -162,9 +162,9 @@ def _field(payload: bytes, name: str) -> str:
         return ""
 
 
-def _scope(host: str, is_by_setup: bool) -> wire.HookScope:
+def _scope(host: str, flags: set[str]) -> wire.HookScope:
     scope = wire.HookScope(os.environ.get("MEMIDX_BRANCH", ""), os.environ.get("MEMIDX_NAMESPACE", ""))
-    scope.is_by_setup = is_by_setup
+    scope.is_by_setup, scope.is_by_plugin = bool(flags), places.BY_PLUGIN in flags
     if host == "claude-code":
         scope.has_auto_memory = os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") != "1"
         scope.claude_home, scope.started_in = places.claude_home(), os.environ.get("CLAUDE_PROJECT_DIR", "")

@@ -20,6 +20,7 @@ CONNECTIONS, OPENCLAW_PLUGIN = "hosts", "openclaw-plugin"  # Folders in a worksp
 SETUP = "setup"  # What `memidx setup` did, beside the workspaces' state folders.
 PERSONAL = "personal"  # Also beside them: where the personal memory is, as the config last said.
 BY_SETUP = "--any-project"  # The flag of the hook and the MCP server that `setup` installs.
+BY_PLUGIN = "--plugin"  # The same for the hook of the Claude Code plugin.
 _LONGEST_SOCKET_PATH = 100
 LONGEST_SLUG = 200
 

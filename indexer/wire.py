@@ -15,6 +15,7 @@ class HookScope:
     def __init__(self, branch: str = "", namespace: str = "") -> None:
         self.branch, self.namespace = branch, namespace  # Either may be empty.
         self.is_by_setup = False  # The hook is the one for every project, beside which a project may have its own.
+        self.is_by_plugin = False  # It is one for every project, but of the plugin and not of `setup`.
         self.is_personal_only = False  # The folder has no memory, and the workspace is the personal one.
         self.has_auto_memory = True  # Claude Code's own, which a variable switches off.
         self.claude_home = ""
@@ -25,17 +26,19 @@ class HookScope:
         return f"{self.branch}\t{self.namespace}".rstrip("\t")
 
     def for_the_socket(self) -> str:
-        flags = (str(int(flag)) for flag in (self.is_by_setup, self.is_personal_only, self.has_auto_memory))
-        return _BETWEEN_PARTS.join([self.field(), *flags, self.claude_home, self.started_in])
+        flags = (self.is_by_setup, self.is_by_plugin, self.is_personal_only, self.has_auto_memory)
+        digits = "".join(str(int(flag)) for flag in flags)
+        return _BETWEEN_PARTS.join([self.field(), digits, self.claude_home, self.started_in])
 
     @classmethod
     def of_the_socket(cls, text: str) -> "HookScope":
         field, *rest = text.split(_BETWEEN_PARTS)
         branch, _, namespace = field.partition("\t")
         scope = cls(branch, namespace)
-        if len(rest) == 5:
-            scope.is_by_setup, scope.is_personal_only, scope.has_auto_memory = (flag == "1" for flag in rest[:3])
-            scope.claude_home, scope.started_in = rest[3:]
+        if len(rest) == 3 and len(rest[0]) == 4:
+            digits, scope.claude_home, scope.started_in = rest
+            flags = (digit == "1" for digit in digits)
+            scope.is_by_setup, scope.is_by_plugin, scope.is_personal_only, scope.has_auto_memory = flags
         return scope
 
 
