@@ -5,7 +5,8 @@ import re
 import shlex
 from typing import Any, NamedTuple
 
-from indexer import checkouts
+from indexer import checkouts, places
+from indexer.text.frames import printable
 from indexer.transcripts.tool_calls import text_in
 
 _LONGEST_COMMAND = 4000
@@ -14,6 +15,8 @@ _MOST_FILES = 20
 _SHELLS = ("bash", "exec", "exec_command", "powershell")
 _CHANGING_TOOLS = ("edit", "write", "multiedit", "notebookedit")
 _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", re.MULTILINE)
+_HERE_DOCUMENT = re.compile(r"(?<!<)<<-? ?\\?(['\"]?)(\w+)\1")
+_LINES_BEFORE, _LINES_AFTER = 3, 2  # Around one that tells of a failure. Its cause is often printed first.
 _BETWEEN_COMMANDS = frozenset("&|;()\n")
 # These print a file, which is how Codex opens one.
 _PRINTERS = frozenset("cat bat less more nl head tail sed get-content gc type".split())
@@ -25,7 +28,7 @@ _LOOKERS = _PRINTERS | frozenset(
 _GIT_LOOKS = frozenset("status log diff show blame grep ls-files rev-parse".split())
 # These run the rest of their line.
 _WRAPPERS = frozenset("sudo time env nohup exec command do then else timeout npx bunx uvx".split())
-_SAYS_IT_FAILED = re.compile(
+SAYS_IT_FAILED = re.compile(
     r"error|exception|fail|fatal|panic|traceback|denied|refused|cannot|can't|couldn't|could not|unable to|not found|"
     r"no such|timed out|killed|错误|錯誤|失败|失敗",
     re.IGNORECASE,
@@ -59,20 +62,36 @@ def action_of(tool: str, arguments: dict[str, Any], output: str, has_failed: boo
     acting = tuple(words for words in commands if not _only_looks(words))
     if len(output) > 2 * _READ_OF_OUTPUT:
         output = f"{output[:_READ_OF_OUTPUT]}\n{output[-_READ_OF_OUTPUT:]}"
+    output = printable(output)  # Colours would stick to the words.
     error = output if has_failed else _failing_lines(output)
     return Action(tuple(printed[:_MOST_FILES]), commands=acting, error=error if acting else "")
 
 
 def in_project(file: str, folder: str) -> str:
-    """A file's path from the top of its checkout, or else from the agent's folder, as far as it lies in one."""
+    """A file's path from the top of the agent's checkout, or of another worktree of it. Any other stays whole."""
     path = os.path.normpath(os.path.join(folder, os.path.expanduser(file)))
-    top = checkouts.top_of(os.path.dirname(path)) or folder
-    return path.removeprefix(top.rstrip(os.sep) + os.sep).replace(os.sep, "/")
+    top, files_top = checkouts.top_of(folder) or folder, checkouts.top_of(os.path.dirname(path))
+    if files_top and checkouts.main_of(files_top) == checkouts.main_of(top):
+        top = files_top
+    return (os.path.relpath(path, top) if places.is_within(path, top) else path).replace(os.sep, "/")
+
+
+def _without_text(script: str) -> str:
+    """A script without its comment lines and the bodies of its here-documents."""
+    kept, closer = [], ""
+    for line in script.split("\n"):
+        if closer:
+            closer = "" if line.strip() == closer else closer
+        elif not line.lstrip().startswith("#"):
+            kept.append(line)
+            if opener := _HERE_DOCUMENT.search(line):
+                closer = opener[2]
+    return "\n".join(kept)
 
 
 def _commands_in(line: str) -> list[tuple[str, ...]]:
     """The simple commands of a command line, each starting with its program's bare name. Nothing is run."""
-    lexer = shlex.shlex(line.partition("<<")[0].replace("\\\n", " "), posix=True, punctuation_chars="&|;()<>\n")
+    lexer = shlex.shlex(_without_text(line).replace("\\\n", " "), posix=True, punctuation_chars="&|;()<>\n")
     lexer.whitespace, lexer.whitespace_split, lexer.commenters = " \t\r", True, ""
     commands: list[list[str]] = [[]]
     settings: list[str] = []
@@ -107,10 +126,11 @@ def _only_looks(words: tuple[str, ...]) -> bool:
 
 
 def _failing_lines(output: str) -> str:
-    """The lines of some output that tell of a failure, each with the next.
+    """The lines of some output that tell of a failure, with those around them.
 
     Codex reports no exit code, and in any host a pipe into `tail` hides it.
     """
-    lines = output.split("\n")
-    failing = (n for n, line in enumerate(lines) if _SAYS_IT_FAILED.search(line) and not _SAYS_ALL_IS_WELL.search(line))
-    return "\n".join(lines[n] for n in sorted({n + step for n in failing for step in (0, 1)}) if n < len(lines))
+    lines = list(filter(str.strip, output.split("\n")))
+    failing = (n for n, line in enumerate(lines) if SAYS_IT_FAILED.search(line) and not _SAYS_ALL_IS_WELL.search(line))
+    near = {n + step for n in failing for step in range(-_LINES_BEFORE, _LINES_AFTER + 1)}
+    return "\n".join(line for n, line in enumerate(lines) if n in near)

@@ -3,6 +3,9 @@
 import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from heapq import nlargest
+from itertools import takewhile
+from typing import NamedTuple
 
 from indexer.call import Call, read_only
 from indexer.conversation.labels import labeller
@@ -16,15 +19,23 @@ from indexer.text.size import estimate_tokens
 from indexer.transcripts.actions import Action, in_project
 from indexer.work.by_command import about_command
 from indexer.work.by_error import about_error
-from indexer.work.by_file import about_file
-from indexer.work.lessons import Lesson, shown_text
+from indexer.work.by_file import about_file, covered_by_paths
+from indexer.work.lessons import Lesson, is_past_or_planned, shown_text
+from indexer.work.remedies import is_of_a_write_up, remedy, with_what_it_leads_to
 
 _MOST_LESSONS = 3
 _MOST_TOKENS = 200
 _MOST_COMMANDS = 8
+_MOST_READ, _MOST_WEIGHED = 10, 60  # Lessons.
 _NEAR_THE_BEST = 0.5
 _FOR_AN_ERROR = 2
 ABOUT_FILE, ABOUT_COMMAND, ABOUT_ERROR = "is about a file that was opened", "is about a command", "is about an error"
+
+
+class _Found(NamedTuple):
+    lesson: Lesson
+    score: float
+    reason: str
 
 
 @dataclass
@@ -38,30 +49,34 @@ class Advice:
 def advise(call: Call, action: Action, folder: str, delivery: Delivery) -> Advice:
     """The lessons for something that an agent has done in a folder."""
     view = call.view()
-    found = list(_found(view.without_cues(), action, folder, str(call.root)))
-    # The lesson on an error is wanted before any on the command that gave it.
-    found.sort(key=lambda one: (one[2] != ABOUT_ERROR, -one[1]))
-    if not found:
+    folder_of_notes, plain = str(call.root), view.without_cues()
+    # Who has a note open needs no line of it.
+    files = [
+        in_project(file, folder)
+        for file in action.files
+        if os.path.relpath(os.path.join(folder, file), folder_of_notes).replace(os.sep, "/") not in view.by_path
+    ]
+    matched = list(_matched(plain, action, files))
+    declared = [lesson for file in files if not os.path.isabs(file) for lesson in covered_by_paths(plain, file)]
+    if not (matched or declared):
         return Advice()
     muted = muted_blocks(view, call.layout.settings.review)
+    # A note with `paths` is wanted whole, so what one call has no room for comes with the next.
+    wanted = _best([one for one in matched if one.lesson.number not in muted])
+    wanted += [_Found(lesson, 0, ABOUT_FILE) for lesson in declared if lesson.number not in muted]
     labelled, budget = labeller(call), min(_MOST_TOKENS, call.layout.settings.budget)
-    advice, quotes, weighed = Advice(), list[str](), set[str]()
-    for lesson, score, reason in found:
-        # What the model has takes its place like any other, or lesser ones would trickle in, call after call.
-        if len(weighed) == _MOST_LESSONS or score < _NEAR_THE_BEST * found[0][1]:
-            break
-        if lesson.number in muted or lesson.text in weighed:
-            continue
-        weighed.add(lesson.text)
+    advice, quotes = Advice(), list[str]()
+    for lesson, score, reason in wanted[:_MOST_WEIGHED]:
         whole = labelled(replace(view.hit(lesson.number, score), text=shown_text(view, lesson.number)))
         keys = [f"{key_of(whole)}:{piece}" for piece in pieces_within(whole.text, lesson.start, lesson.end)]
         known: Collection[str] = {*delivery.known, *advice.keys}
-        if key_of(whole) in known or keys[0] in known or is_among(lesson.text, delivery.loaded()):
+        if not keys or key_of(whole) in known or keys[0] in known or is_among(lesson.text, delivery.loaded()):
             continue
         shown = _as_shown(whole, lesson)
-        text = framed([*quotes, quote_of(shown, shown.text, is_excerpt=False)], [], delivery)
+        quote = quote_of(whole if lesson.is_cut else shown, shown.text, is_excerpt=lesson.is_cut)
+        text = framed([*quotes, quote], [], delivery)
         if estimate_tokens(text) <= budget and delivery.fits(text):
-            quotes.append(quote_of(shown, shown.text, is_excerpt=False))
+            quotes.append(quote)
             advice.text = text
             advice.keys += [key_of(whole)] if lesson.text == whole.text.strip() else keys
             advice.added.append((shown, reason))
@@ -70,16 +85,25 @@ def advise(call: Call, action: Action, folder: str, delivery: Delivery) -> Advic
     return advice
 
 
-def _found(view: View, action: Action, folder: str, root: str) -> Iterator[tuple[Lesson, float, str]]:
-    for lesson, score in about_error(view, mask(action.error)).items() if action.error else ():
-        yield lesson, _FOR_AN_ERROR * score, ABOUT_ERROR
-    for command in action.commands[:_MOST_COMMANDS]:
-        yield from ((lesson, score, ABOUT_COMMAND) for lesson, score in about_command(view, command).items())
-    for file in action.files:
-        # Who has a note open needs no line of it.
-        if os.path.relpath(os.path.join(folder, file), root).replace(os.sep, "/") not in view.by_path:
-            for lesson, score in about_file(view, in_project(file, folder)).items():
-                yield lesson, score, ABOUT_FILE
+def _matched(view: View, action: Action, files: list[str]) -> Iterator[_Found]:
+    by_error = about_error(view, mask(action.error)) if action.error else {}
+    for lesson in nlargest(_MOST_READ, by_error, key=by_error.__getitem__):
+        yield _Found(remedy(view, lesson), _FOR_AN_ERROR * by_error[lesson], ABOUT_ERROR)
+    by_use = [(about_command(view, command), ABOUT_COMMAND) for command in action.commands[:_MOST_COMMANDS]]
+    for scores, reason in [*by_use, *((about_file(view, file), ABOUT_FILE) for file in files)]:
+        for lesson in nlargest(_MOST_READ, scores, key=scores.__getitem__):
+            if not (is_past_or_planned(view, lesson) or is_of_a_write_up(view, lesson)):
+                yield _Found(with_what_it_leads_to(view, lesson), scores[lesson], reason)
+
+
+def _best(matched: list[_Found]) -> list[_Found]:
+    """What the model has takes its place among these like any other, or lesser ones would trickle in, call by call."""
+    # The lesson on an error is wanted before any on the command that gave it.
+    in_order = sorted(matched, key=lambda one: (one.reason != ABOUT_ERROR, -one.score))
+    best: dict[str, _Found] = {}
+    for one in takewhile(lambda one: one.score >= _NEAR_THE_BEST * in_order[0].score, in_order):
+        best.setdefault(one.lesson.text, one)
+    return list(best.values())[:_MOST_LESSONS]
 
 
 def _as_shown(whole: Hit, lesson: Lesson) -> Hit:

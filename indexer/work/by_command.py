@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from indexer.search.view import View
@@ -23,6 +23,7 @@ _MOST_WORDS = 40
 _LOOKS = frozenset("ps ls list logs info status show get describe inspect view top --list --describe --dry-run".split())
 _MESSAGE_FLAGS = ("-m", "-am", "--message", "--title", "--body")  # What follows is prose about something else.
 _FORBIDS = re.compile(r"(?i)(?:\b(?:no|not|never|avoid)\b|n['’]t|不要|[别別]|禁止)[^.。;；]*$")
+_PRESCRIBES = re.compile(r"(?i)(?:\b(?:use|run|always|must|with|as|via|prefer)\b|[用要]|必[须須]|[执執运運]行)[^.。]*$")
 _RUNNERS = frozenset("python python3 node bash sh run exec manage.py".split())  # They say nothing of what is run.
 
 
@@ -153,16 +154,37 @@ def _is_about_another_use(lesson: Lesson, command: _Command, match: _Match) -> b
     """Whether a lesson has only the tool in common with a command, and is about something else that it can do."""
     if match.parts or match.places or any(len(flag) > 2 for flag in match.flags):
         return False
+    spelled = [code for code in lesson.code if whole_term(code.partition(" ")[0]) == command.program]
+    if spelled and set(match.words) <= set(list(command.words)[:3]) and not match.flags:
+        return not any(_is_this_use(lesson, code, command) for code in spelled) or _is_only_the_tool(command, match)
     leading = list(command.words)[:2]
     if not set(match.words) <= set(leading):
         return False
-    if command.has_subcommand and not match.pairs:
-        # The second word may be a tool too, which the first only starts.
-        is_a_tool = len(command.words) > 2 and worth(command.words[leading[1]]) >= _UNCOMMON
-        if leading[1] not in match.words or is_a_tool:
-            return True
+    if _is_only_the_tool(command, match):
+        return True
     if match.flags or not match.words:
         return False
     # "Don't give pytest -n" is nothing to a command without that flag.
     with_flag = re.search(rf"{re.escape(command.words[match.words[-1]])} -", lesson.text, re.IGNORECASE)
     return bool(with_flag and (len(match.words) == 1 or _FORBIDS.search(lesson.text, 0, with_flag.start())))
+
+
+def _is_only_the_tool(command: _Command, match: _Match) -> bool:
+    leading = list(command.words)[:2]
+    if match.pairs or not (command.has_subcommand and set(match.words) <= set(leading)):
+        return False
+    # The second word may be a tool too, which the first only starts.
+    is_a_tool = len(command.words) > 2 and worth(command.words[leading[1]]) >= _UNCOMMON
+    return leading[1] not in match.words or is_a_tool
+
+
+def _is_this_use(lesson: Lesson, code: str, command: _Command) -> bool:
+    """Whether a command that a lesson spells out is this one, or is how the lesson wants this one to be run."""
+    written = re.sub(r"<[^<>]*>", "", code).split()
+    words = _read(tuple(takewhile(lambda word: not word.startswith("-") and "=" not in word, written))).words
+    own = list(command.words)
+    if any(term != own[place] for place, term in enumerate(list(words)[: min(3, len(own))])):
+        return False
+    lacks_a_flag = not _read(tuple(written)).flags <= command.flags
+    before = lesson.text.partition(f"`{code}`")[0]
+    return not lacks_a_flag or bool(_PRESCRIBES.search(before) and not _FORBIDS.search(before))

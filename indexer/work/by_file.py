@@ -7,10 +7,12 @@ from weakref import WeakKeyDictionary
 from indexer.notes.front_matter import read_front_matter
 from indexer.notes.model import CONTENT_KINDS
 from indexer.search.view import View
-from indexer.work.lessons import Lesson, lessons_of, lessons_with, whole_term
+from indexer.text.size import estimate_tokens
+from indexer.work.lessons import Lesson, lessons_of, lessons_with, shown_text, whole_term
+from indexer.work.remedies import LONGEST
 from indexer.work.telling import is_name
 
-_BY_PATHS, _BY_NAME, _BY_FOLDER, _BY_KIND = 6.0, 4.0, 3.0, 2.0
+_BY_NAME, _BY_FOLDER, _BY_KIND = 4.0, 3.0, 2.0
 _FOR_CAUTION = 1.5
 _MOST_ON_A_FOLDER = 4  # Lessons. A folder that more of them name is where all the code is.
 _MOST_DESCRIPTIONS, _MOST_CAUTIONS = 1, 5  # Lessons that may name a file, for one of that kind to be added.
@@ -22,6 +24,7 @@ _OF_ITS_FILES = re.compile(
 )
 _ALTERNATIVES = re.compile(r"\{([^{}]*)\}")
 _MOST_PATTERNS = 50
+_FRONT_MATTER_LINE = 2
 
 
 def about_file(view: View, path: str) -> dict[Lesson, float]:
@@ -35,7 +38,7 @@ def about_file(view: View, path: str) -> dict[Lesson, float]:
     on_folders: dict[str, list[Lesson]] = {}
     naming: list[Lesson] = []
     for lesson in lessons:
-        if lesson.only_lists or lesson.only_leads_in or lesson.count_of_names > _MOST_NAMES:
+        if lesson.only_lists or (lesson.only_leads_in and not lesson.cautions) or lesson.count_of_names > _MOST_NAMES:
             continue
         if _names_the_file(lesson, steps):
             naming.append(lesson)
@@ -53,7 +56,7 @@ def about_file(view: View, path: str) -> dict[Lesson, float]:
             found.update(
                 dict.fromkeys(wanted, _BY_KIND if folder.startswith("*") else _BY_FOLDER + folder.count("/") / 4)
             )
-    return found | dict.fromkeys(_covered_by_paths(view, "/".join(steps)), _BY_PATHS)
+    return found
 
 
 def _names_the_file(lesson: Lesson, steps: list[str]) -> bool:
@@ -85,7 +88,8 @@ def _folder_named(lesson: Lesson, steps: list[str]) -> str:
 _patterns: WeakKeyDictionary[View, dict[str, tuple[str, ...]]] = WeakKeyDictionary()
 
 
-def _covered_by_paths(view: View, path: str) -> Iterator[Lesson]:
+def covered_by_paths(view: View, path: str) -> Iterator[Lesson]:
+    """All of each note whose `paths` cover a file of the project: block by block, or a long one lesson by lesson."""
     from indexer.notes.scan import matcher
 
     if view not in _patterns:
@@ -93,15 +97,17 @@ def _covered_by_paths(view: View, path: str) -> Iterator[Lesson]:
     for note, patterns in _patterns[view].items():
         if matcher(patterns)(path):
             for number in sorted(view.by_path[note], key=view.tie_break):
-                if view.live[number].kind in CONTENT_KINDS:
-                    yield from lessons_of(view, number)
+                if view.live[number].kind in CONTENT_KINDS and view.live[number].start_line > _FRONT_MATTER_LINE:
+                    text = shown_text(view, number)
+                    is_short = estimate_tokens(text) <= LONGEST
+                    yield from [Lesson(number, text, 0, len(text))] if is_short else lessons_of(view, number)
 
 
 def _paths_of_notes(view: View) -> Iterator[tuple[str, tuple[str, ...]]]:
     """Each note that has `paths` in its front matter, which is indexed as its first block, with those patterns."""
     for number in view.holders("path"):
         row = view.live[number]
-        if row.start_line == 2:
+        if row.start_line == _FRONT_MATTER_LINE:
             header = read_front_matter(["---", *view.document(number).text.split("\n"), "---"])
             written = re.split(r",(?![^{]*\})", header.values.get("paths", ""))
             patterns = [one for pattern in written for one in _expanded(pattern.strip(" []\"'"))]

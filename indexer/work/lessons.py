@@ -7,7 +7,7 @@ from itertools import groupby, pairwise
 from weakref import WeakKeyDictionary
 
 from indexer.notes.host_text import prose
-from indexer.notes.model import CONTENT_KINDS
+from indexer.notes.model import BETWEEN_HEADINGS, CONTENT_KINDS
 from indexer.notes.named_files import all_names
 from indexer.notes.statements import statements
 from indexer.search.view import View
@@ -26,6 +26,14 @@ _NAME_AND_GLOSS = re.compile(
 )
 _CODE = re.compile(r"`[^`]*`|\([^()\s]*/[^()\s]*\)")
 _QUOTED = re.compile(r"`[^`]+`|\"[^\"]+\"|“[^“”]+”|「[^「」]+」")
+_FENCE = re.compile(r"^[ \t]*(```|~~~).*?^[ \t]*\1", re.DOTALL | re.MULTILINE)
+# A long code fence is cut into blocks, which then lack its marks.
+_PIECE_OF_A_SCRIPT = re.compile(r"[a-z$>./][^`]*[^.!?:`]|.* {2}# .*", re.DOTALL)
+_PAST_OR_PLANNED = re.compile(
+    r"(?i)\b(?:backlog|changelog|roadmap|done|completed|progress|related|see also)\b"
+    r"|待[办辦]|[进進]度|已完成|更新日[志誌]|相[关關]$"
+)
+_TICKED = re.compile(r"\s*[-*+] (?:\[[ xX]\]|[✅✔✓])")
 _NOT_CHINESE = re.compile(r"[ -~]+")
 # What sets a lesson apart from a description: it forbids, demands, or tells of harm.
 _CAUTION = re.compile(
@@ -38,7 +46,10 @@ _CAUTION = re.compile(
 
 
 class Lesson:
-    def __init__(self, number: int, block_text: str, start: int, end: int) -> None:
+    only_quotes = False  # It is a heading or some output, which may name an error and cannot say what to do.
+
+    def __init__(self, number: int, block_text: str, start: int, end: int, is_cut: bool = False) -> None:
+        self.is_cut = is_cut
         self.number = number  # Of its block.
         self.start, self.end = start, end  # In the block's text as it is shown.
         self.text = block_text[start:end].strip()
@@ -68,12 +79,26 @@ class Lesson:
         return [list(map(whole_term, split_scripts(run)[0])) for run in runs]
 
     @cached_property
+    def chinese(self) -> str:
+        """Its unspaced runs, in one script, with a space between."""
+        return simplify(" ".join(split_scripts(self.text)[1]))
+
+    @cached_property
+    def chinese_quotations(self) -> list[str]:
+        quoted = [self.text] if self.only_quotes else _QUOTED.findall(self.text)
+        return [simplify(run) for text in quoted for run in split_scripts(text)[1]]
+
+    @cached_property
     def pairs(self) -> frozenset[tuple[str, str]]:
         return frozenset(pairwise(self.in_order))
 
     @cached_property
     def flags(self) -> frozenset[str]:
         return frozenset(_FLAG.findall(self.text))
+
+    @cached_property
+    def code(self) -> list[str]:
+        return [span.strip("`") for span in _CODE.findall(self.text) if span[0] == "`"]
 
     @cached_property
     def files(self) -> list[str]:
@@ -89,18 +114,21 @@ class Lesson:
 
     @cached_property
     def count_of_names(self) -> int:
-        return len({*self.files, *(code.strip("`") for code in _CODE.findall(self.text) if code[0] == "`")})
+        return len({*self.files, *self.code})
 
     @cached_property
     def only_lists(self) -> bool:
         """Whether it is an entry in a list of commands or files. Who has just used one of those knows as much."""
+        if _PIECE_OF_A_SCRIPT.fullmatch(self.text) and not self.chinese:
+            return True
         is_terse = estimate_tokens(_CODE.sub("", self.text)) < _FEWEST_PROSE_TOKENS
         return not self.cautions and (is_terse or bool(_NAME_AND_GLOSS.match(self.text)))
 
 
 def whole_term(word: str) -> str:
     """The term under which a word is indexed as a whole."""
-    return term_of(next(iter(word_parts(word)), word))
+    folded = next(iter(word_parts(word)), word)
+    return term_of(folded) if folded else ""
 
 
 def shown_text(view: View, number: int) -> str:
@@ -135,9 +163,42 @@ def _spans(text: str) -> Iterator[tuple[int, int]]:
                 yield first.start, second.end if both_fit else first.end
 
 
-def lessons_with(view: View, terms: Iterable[str]) -> list[Lesson]:
-    """The lessons of the blocks that hold any of these terms, where few enough do."""
+def _quoting_parts(view: View, number: int) -> Iterator[Lesson]:
+    """A block's own heading, as an empty stretch at its start, and each of its code fences."""
+    text, row = shown_text(view, number), view.live[number]
+    heading = Lesson(number, text, 0, 0)
+    heading.text = view.document(number).subheadings.rpartition(BETWEEN_HEADINGS)[2] or row.topic
+    fences = (Lesson(number, text, *fence.span()) for fence in _FENCE.finditer(text))
+    for part in (heading, *fences):
+        part.only_quotes = True
+        yield part
+
+
+def _blocks_with(view: View, terms: Iterable[str]) -> list[int]:
     holders = (view.holders(term) for term in set(terms))
     numbers = {number for found in holders if len(found) <= _MOST_BLOCKS for number in found}
-    content = (number for number in sorted(numbers, key=view.tie_break) if view.live[number].kind in CONTENT_KINDS)
-    return [lesson for number in content for lesson in lessons_of(view, number)]
+    return [number for number in sorted(numbers, key=view.tie_break) if view.live[number].kind in CONTENT_KINDS]
+
+
+def lessons_and_quotes_with(view: View, terms: Iterable[str]) -> list[Lesson]:
+    """Like `lessons_with`, and with the other places where a note may quote an error."""
+    found, headings = [], set()
+    for number in _blocks_with(view, terms):
+        heading, *fences = _quoting_parts(view, number)
+        if (view.live[number].path, heading.text) not in headings:  # It stands above a section's first block alone.
+            headings.add((view.live[number].path, heading.text))
+            found.append(heading)
+        found += [*fences, *lessons_of(view, number)]
+    return found
+
+
+def lessons_with(view: View, terms: Iterable[str]) -> list[Lesson]:
+    """The lessons of the blocks that hold any of these terms, where few enough do."""
+    return [lesson for number in _blocks_with(view, terms) for lesson in lessons_of(view, number)]
+
+
+def is_past_or_planned(view: View, lesson: Lesson) -> bool:
+    """Whether it only tracks work, or refers to other notes. Those name many files and commands, and rule on none."""
+    row = view.live[lesson.number]
+    places = (row.path.replace("_", " "), row.topic, view.document(lesson.number).subheadings)
+    return bool(_TICKED.match(lesson.text)) or any(map(_PAST_OR_PLANNED.search, places))
