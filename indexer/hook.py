@@ -10,8 +10,9 @@ import sys
 import time
 
 from indexer import places, resolving, whereabouts, wire
+from indexer.host_rows import ROWS
 
-HOSTS = ("claude-code", "codex", "openclaw")
+HOSTS = tuple(ROWS)
 _DEADLINE = 1.7  # Seconds for the whole process.
 _WAIT_FOR_WATCHER = 0.8  # Leaves time to answer without it.
 _RUN_INIT = "Run `memidx init` in it."
@@ -101,7 +102,7 @@ class _Run:
                 return True
             root = folder and places.nearest_workspace(folder)
         has_told = self.tell_of_lost_memory(named, root or "", payload)
-        if not (named or has_told) and self.host != "openclaw":
+        if not (named or has_told) and ROWS[self.host].has_projects:
             self.root, scope.is_personal_only = _personal_memory(), True
         if self.root or scope.is_by_setup:  # For the hook of every project, a folder without memory is no fault.
             return bool(self.root)
@@ -111,7 +112,7 @@ class _Run:
 
     def tell_of_lost_memory(self, named: str, root: str, payload: bytes) -> bool:
         """Tell the user, as a session starts, if a memory that was in use here is no longer. Returns whether it did."""
-        if self.host == "openclaw" or _field(payload, "hook_event_name") != "SessionStart":
+        if not ROWS[self.host].has_projects or _field(payload, "hook_event_name") != "SessionStart":
             return False
         if root and whereabouts.is_replaced(root) and whereabouts.adoption_in(places.state_of(root)) != places.LEFT:
             cause = f"{root} is not the folder that was adopted there. {_RUN_INIT}"
@@ -165,9 +166,8 @@ def _field(payload: bytes, name: str) -> str:
 def _scope(host: str, flags: set[str]) -> wire.HookScope:
     scope = wire.HookScope(os.environ.get("MEMIDX_BRANCH", ""), os.environ.get("MEMIDX_NAMESPACE", ""))
     scope.is_by_setup, scope.is_by_plugin = bool(flags), places.BY_PLUGIN in flags
-    if host == "claude-code":
-        scope.has_auto_memory = os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") != "1"
-        scope.claude_home, scope.started_in = places.claude_home(), os.environ.get("CLAUDE_PROJECT_DIR", "")
+    scope.has_auto_memory = os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") != "1"
+    scope.claude_home, scope.started_in = places.claude_home(), os.environ.get(ROWS[host].folder_variable, "")
     return scope
 
 

@@ -12,13 +12,14 @@ Only the user's own state says what belongs to what. No file in a project can na
 import os
 
 from indexer import checkouts, places, relocation, whereabouts
+from indexer.host_rows import ROWS
 from indexer.whereabouts import Whereabouts, Witnesses
 
 TYPE_CHECKING = False  # Spelled out, as `typing` is slow to import.
 if TYPE_CHECKING:
     from collections.abc import Iterator
 
-HOOK_SETTINGS = (".claude/settings.local.json", ".codex/hooks.json")
+HOOK_SETTINGS = tuple(row.project_hooks for row in ROWS.values() if row.has_projects)
 _SKILLS = (".claude/skills/memidx/SKILL.md", ".agents/skills/memidx/SKILL.md")
 _NAMED = r"""(?s)memidx.{0,60}?-w(?:",\s*| )(?:"([^"\0]+)"|'([^'\0]+)'|([^\s"`\0]+))"""
 

@@ -25,7 +25,7 @@ def path_without_hosts(tmp_path_factory):
     """A PATH with our commands and every other program but the agent hosts, which `setup` and `cues write` look for."""
     folder = tmp_path_factory.mktemp("programs")
     for source in filter(os.path.isdir, os.get_exec_path()):
-        for name in set(os.listdir(source)) - {"claude", "codex", "openclaw", *os.listdir(folder)}:
+        for name in set(os.listdir(source)) - {"claude", "codex", "gemini", "openclaw", "hermes", *os.listdir(folder)}:
             (folder / name).symlink_to(os.path.abspath(os.path.join(source, name)))
     return f"{os.path.dirname(sys.executable)}{os.pathsep}{folder}"
 
@@ -34,9 +34,8 @@ def path_without_hosts(tmp_path_factory):
 def private_home(tmp_path_factory, monkeypatch, path_without_hosts):
     """No test, nor any process that it starts, can reach the real home folder or git's real settings."""
     home = tmp_path_factory.mktemp("home")
-    for name in [
-        name for name in os.environ if name.startswith(("XDG_", "GIT_", "MEMIDX_", "CLAUDE", "CODEX", "OPENCLAW"))
-    ]:
+    of_hosts = ("CLAUDE", "CODEX", "GEMINI", "OPENCLAW", "HERMES", "TERMINAL_CWD")
+    for name in [name for name in os.environ if name.startswith(("XDG_", "GIT_", "MEMIDX_", *of_hosts))]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("PATH", path_without_hosts)

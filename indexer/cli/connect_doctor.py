@@ -8,13 +8,13 @@ import click
 
 from indexer.cli.opening import named_workspace, opened, wants_personal
 from indexer.cli.output import Notice, Result, prints_result
-from indexer.hook import HOSTS
+from indexer.host_rows import ROWS
 
 if TYPE_CHECKING:
     from indexer.health.checks import Check
     from indexer.hosts.connecting import ConnectReport
 
-_host_argument = click.argument("host", type=click.Choice(HOSTS, case_sensitive=False))
+_host_argument = click.argument("host", type=click.Choice(list(ROWS), case_sensitive=False))
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Name the files that would change, and write nothing.")
 
 
@@ -46,8 +46,8 @@ def connect(host: str, project: str | None, for_user: bool, dry_run: bool) -> Re
     """
     from indexer.hosts import connecting
 
-    if project and (for_user or host == "openclaw"):
-        raise click.UsageError("--project goes with neither --user nor openclaw.")
+    if project and (for_user or not ROWS[host].has_projects):
+        raise click.UsageError(f"--project does not go with {'--user' if for_user else host}.")
     with opened() as workspace:
         report = connecting.connect(workspace.path, host, project, for_user, dry_run)
     return _connection_result(report, "Already connected.")

@@ -19,9 +19,9 @@ def _short(path: str) -> str:
 
 
 def _memory_lines(memory: "MemoryStep", dry_run: bool) -> Iterator[str]:
+    from indexer.adapters.table import host_named
     from indexer.cli.init_sync import move_lines
     from indexer.hosts import setting_up
-    from indexer.hosts.host_table import HOSTS
 
     verb = {
         setting_up.ADOPT: "Would adopt" if dry_run else "Adopted",
@@ -30,7 +30,7 @@ def _memory_lines(memory: "MemoryStep", dry_run: bool) -> Iterator[str]:
         setting_up.SKIP: "Skipped",
         setting_up.FAILED: "Failed on",
     }[memory.action]
-    whose = f"{HOSTS[memory.host].title}'s memory" + (f" of {_short(memory.project)}" if memory.project else "")
+    whose = f"{host_named(memory.host).title}'s memory" + (f" of {_short(memory.project)}" if memory.project else "")
     yield f"{verb} {whose}, in {_short(memory.path)}"
     if memory.action == setting_up.SKIP:
         yield f"  {memory.reason}"
@@ -38,12 +38,12 @@ def _memory_lines(memory: "MemoryStep", dry_run: bool) -> Iterator[str]:
 
 
 def _setup_lines(report: "SetupReport") -> Iterator[str]:
-    from indexer.hosts.host_table import HOSTS
+    from indexer.adapters.table import host_named
     from indexer.hosts.setting_up import ADOPT
 
     for host in report.hosts:
         verb = "would change" if report.dry_run else "changed"
-        yield f"{HOSTS[host.host].title}: {verb if host.changed else 'nothing to change'}"
+        yield f"{host_named(host.host).title}: {verb if host.changed else 'nothing to change'}"
         yield from (f"  {_short(path)}" for path in host.changed)
     for memory in report.memories:
         yield from _memory_lines(memory, report.dry_run)

@@ -10,19 +10,18 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from indexer.adapters import events
+from indexer.adapters.table import read_event
 from indexer.call import OpenWorkspace
 from indexer.config.folders import state_folder
 from indexer.config.personal import personal_root
 from indexer.errors import BusyError, MemidxError, describe
 from indexer.hook_log import log
-from indexer.hosts import payloads
 from indexer.hosts.answered import is_first_to_answer
 from indexer.hosts.hosted_call import HostedCall, Response, hosted_call
 from indexer.hosts.last_seen import mark_seen
-from indexer.hosts.payloads import read_event
 from indexer.hosts.responding import PersonalResponder, Request, Responder
 from indexer.notes.branches import Scope
-from indexer.notes.host_loading import OPENCLAW
 from indexer.recall.sent import Sent
 from indexer.text import frames
 from indexer.whereabouts import is_adopted
@@ -44,7 +43,7 @@ def answer(
     Returns what to call once the host is known to have the output.
     """
     request = Request(workspace.root, host, scope, read_event(host, payload, str(workspace.root)))
-    if request.event.needs_nothing or not is_first_to_answer(workspace.root, scope, payload):
+    if not request.event.kind or request.event.needs_nothing or not is_first_to_answer(workspace.root, scope, payload):
         send(b"")
         return lambda: None
     with ExitStack() as stack:
@@ -61,8 +60,8 @@ def answer(
     def confirm_delivery() -> None:
         for hosted, response in parts:
             # Every host keeps what a tool call has brought.
-            if response.keys and (request.contract.keeps_injections or request.event.kind == payloads.TOOL):
-                if request.event.kind == payloads.START:
+            if response.keys and (request.contract.keeps_injections or request.event.kind == events.TOOL):
+                if request.event.kind == events.START:
                     hosted.sent().add_opening(response.keys)
                 else:
                     hosted.sent().add_to_turn(response.keys)
@@ -74,13 +73,13 @@ def answer(
 def _follow_the_history(root: Path, request: Request) -> None:
     """Update the record of what the model has. That comes first, as it must be right even if nothing else works."""
     event, sent = request.event, Sent(state_folder(root), request.session)
-    if event.kind == payloads.COMPACTED or (event.kind == payloads.START and event.starts_afresh):
+    if event.kind == events.COMPACTED or (event.kind == events.START and event.starts_afresh):
         sent.forget()
     elif event.is_fork and event.seconds_since_reply is not None:
         sent.continue_from_fork(event.seconds_since_reply)
-    elif request.contract.keeps_injections and event.kind == payloads.PROMPT:
+    elif request.contract.keeps_injections and event.kind == events.PROMPT:
         sent.begin_turn()
-    elif request.contract.keeps_injections and event.kind == payloads.REPLY:
+    elif request.contract.keeps_injections and event.kind == events.REPLY:
         sent.end_turn()
 
 
@@ -91,8 +90,8 @@ def _own_part(stack: ExitStack, workspace: OpenWorkspace, request: Request, send
         return _Part(hosted, Responder(hosted, request).respond())
     except MemidxError as error:
         # A slip in the settings would otherwise switch recall off, and nobody would notice.
-        if request.event.kind == payloads.PROMPT and request.host != OPENCLAW and not isinstance(error, BusyError):
-            send(json.dumps({"systemMessage": f"memidx recalled nothing. {error}"}).encode())
+        if request.event.kind == events.PROMPT and not isinstance(error, BusyError):
+            send(_printed(request, "", f"memidx recalled nothing. {error}"))
         raise
 
 
@@ -137,11 +136,10 @@ def _output(request: Request, own: _Part | None, personal: _Part | None) -> byte
         text = "\n\n".join(filter(None, (first.text, second.text)))
     if not text:
         return b""
-    if request.host == OPENCLAW:
-        return json.dumps({"prependContext": text}).encode()
-    # Codex drops the whole answer if it has a key that Codex does not know.
-    output: dict[str, object] = {"hookSpecificOutput": {"hookEventName": request.event.name, "additionalContext": text}}
     notices = [first.notice, second.notice.replace("memidx", "memidx (personal)", 1)]
-    if any(notices):
-        output["systemMessage"] = ". ".join(filter(None, notices))
-    return json.dumps(output).encode()
+    return _printed(request, text, ". ".join(filter(None, notices)))
+
+
+def _printed(request: Request, text: str, notice: str) -> bytes:
+    output = request.contract.output(request.event, text, notice)
+    return json.dumps(output).encode() if output else b""

@@ -1,20 +1,22 @@
 """`connect` and `disconnect`: merges a host's setup into its files, and takes exactly that out again."""
 
 import os
+import shutil
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from indexer import clock, places, relocation, resolving, whereabouts
+from indexer.adapters import settings_edit
+from indexer.adapters.setups import SKILL_FILE, Connection, Content, Lines, Setup
+from indexer.adapters.table import all_hosts, host_named
 from indexer.adoption import adoption_of, record_adoption, require_not_left
 from indexer.config import settings
 from indexer.config.folders import make_private, state_folder
-from indexer.errors import readable_errors
-from indexer.hosts import codex_trust, openclaw_settings, settings_edit
-from indexer.hosts.setups import Connection, Content, Lines, Setup, project_for, setup_for
+from indexer.errors import MemidxError, readable_errors
+from indexer.host_rows import ROWS
 from indexer.notes.claude_folders import is_claude_folder
-from indexer.notes.host_loading import CLAUDE_CODE, CODEX, OPENCLAW
 from indexer.notes.instruction_files import claude_state_file
 from indexer.notes.layout import confined, load_layout
 from indexer.storage import own_files
@@ -76,19 +78,20 @@ class Connections:
 
     def outdated_files(self, connection: Connection, setup: Setup) -> list[Path]:
         """The files that `connect` would change."""
-        planned = {path: self._added(connection, path, what) for path, what in setup.files.items()}
+        planned = {path: self._added(connection, setup, path) for path in setup.files}
         return [path for path, data in planned.items() if data != self._writer.read(str(path))]
 
     def connect(self, host: str, project: Path | None, dry_run: bool) -> ConnectReport:
         connection = self.connection(host, project)
-        setup = setup_for(host, connection)
+        setup = host_named(host).setup(connection)
+        if setup.obstacle:
+            raise MemidxError(setup.obstacle)
         for file, what in setup.files.items():
             if project and file.is_relative_to(project) and not isinstance(what, Lines):
                 confined(project, file.relative_to(project).as_posix())
         # Every file is worked out before the first is written, so that a refusal leaves nothing behind.
         planned = {
-            str(path): (self._writer.read(str(path)), self._added(connection, path, what))
-            for path, what in setup.files.items()
+            str(path): (self._writer.read(str(path)), self._added(connection, setup, path)) for path in setup.files
         }
         changed = [path for path, (before, after) in planned.items() if before != after]
         if not dry_run:
@@ -100,8 +103,7 @@ class Connections:
                 self._note_change(own, connection, Path(path), setup.files[Path(path)], *planned[path])
             if str(setup.hooks_file) in changed:
                 own["since"] = clock.now()
-                if host == CODEX:
-                    codex_trust.note_voided(own, setup.hooks_file, *planned[str(setup.hooks_file)])
+                host_named(host).note_new_hooks(own, setup.hooks_file, *planned[str(setup.hooks_file)])
             self._save()
             # Git must ignore a file before that holds a path, and the list of what it ignores comes last in a setup.
             for path in sorted(changed, key=lambda path: not isinstance(setup.files[Path(path)], Lines)):
@@ -149,10 +151,14 @@ class Connections:
     def disconnect(self, host: str, dry_run: bool) -> ConnectReport:
         own = self.record.get(host, {"files": {}, "folders": []})
         projects = self.projects(host)
-        setups = [setup_for(host, self.connection(host, one)) for one in projects if one is None or one.is_dir()]
-        wanted = {str(path): what for setup in setups for path, what in setup.files.items()}
+        wanted = self._files_wanted(host)
+        # Two hosts can share a skill. It stays, and is then the other's to remove.
+        heirs = {path: other for other in self.record if other != host for path in self._files_wanted(other)}
+        heirs = {path: other for path, other in heirs.items() if path in own["files"] and path.endswith(SKILL_FILE)}
         planned: dict[str, tuple[bytes | None, bytes | None]] = {}
         for path, known in own["files"].items():
+            if path in heirs:
+                continue
             now, original = self._writer.read(path), self._history.fetch(known["before"])
             if now is not None and known["after"] == own_files.digest(now):
                 planned[path] = now, original
@@ -164,7 +170,11 @@ class Connections:
             self._writer.displaced.tidy()
             for path in changed:
                 self._write(path, *planned[path])
+            for path, other in heirs.items():
+                self.record[other]["files"][path] = own["files"][path]
+                self.record[other]["folders"] += [folder for folder in own["folders"] if places.is_within(path, folder)]
             for folder in sorted(set(own["folders"]), key=len, reverse=True):
+                shutil.rmtree(os.path.join(folder, "__pycache__"), ignore_errors=True)  # Of a plugin in Python.
                 with suppress(OSError):  # Only if it is empty.
                     os.rmdir(folder)
             del self.record[host]
@@ -172,10 +182,15 @@ class Connections:
             self._let_go_of(projects)
         return ConnectReport(host, dry_run, changed, warnings=self.warnings)
 
+    def _files_wanted(self, host: str) -> dict[str, Content]:
+        projects = (project for project in self.projects(host) if project is None or project.is_dir())
+        setups = (host_named(host).setup(self.connection(host, project)) for project in projects)
+        return {str(path): what for setup in setups for path, what in setup.files.items()}
+
     def _let_go_of(self, projects: list[Path | None]) -> None:
         still_connected = {project for host in self.record for project in self.projects(host)}
         for project in filter(None, set(projects) - still_connected):
-            if self.root and not is_claude_folder(self.root):  # That is its project's memory, connected or not.
+            if self.root and not _is_a_hosts_own(self.root):  # That is its project's memory, connected or not.
                 relocation.take_note(str(self.root), no_longer_serves=str(project))
 
     def _save(self) -> None:
@@ -183,10 +198,10 @@ class Connections:
             own["moves"] = self._moves
         own_files.save_record(make_private(self._folder) / "connected.json", self.record, durable=True)
 
-    def _added(self, connection: Connection, path: Path, what: Content) -> bytes | None:
-        data = self._writer.read(str(path))
+    def _added(self, connection: Connection, setup: Setup, path: Path) -> bytes | None:
+        what, data = setup.files[path], self._writer.read(str(path))
         if not isinstance(what, str) or path.suffix == ".toml":
-            allows_comments = path == openclaw_settings.config_file()
+            allows_comments = setup.allows_comments and path == setup.hooks_file
             return settings_edit.with_ours(path, what, data, allows_comments, self.warnings.append)
         known = next((own["files"][str(path)] for own in self.record.values() if str(path) in own["files"]), None)
         if data is None or path.is_relative_to(places.state_home()):
@@ -196,6 +211,16 @@ class Connections:
         else:
             is_as_we_left_it = connection.names_stale_memory(decode(data).text)  # In the original of this copy.
         return what.encode() if is_as_we_left_it else data
+
+
+def _is_a_hosts_own(root: Path) -> bool:
+    memories = (memory for host in all_hosts() if host.has_projects for memory in host.own_memories())
+    return is_claude_folder(root) or any(memory.folder == root for memory in memories)
+
+
+def _project_for(name: str, root: Path) -> Path:
+    """The folder that the agent is started in. A host's own memory folder lies far from that."""
+    return next(filter(None, (host.project_for(root) for host in (host_named(name), *all_hosts()))), root)
 
 
 def _folder_of(root: Path | None) -> Path:
@@ -212,13 +237,13 @@ def connect(root: Path, host: str, project: str | None, for_user: bool, dry_run:
     require_not_left(root)
     with readable_errors():
         folder = None
-        if not for_user and host != OPENCLAW:
-            folder = Path(os.path.realpath(project)) if project else project_for(host, root)
+        if not for_user and ROWS[host].has_projects:
+            folder = Path(os.path.realpath(project)) if project else _project_for(host, root)
         if not dry_run:
             relocation.before_adoption(str(root))
         with lock_on_connections(root, dry_run):
             report = Connections(root).connect(host, folder, dry_run)
-    if for_user and host != OPENCLAW:
+    if for_user and ROWS[host].has_projects:
         report.warnings.append(
             "With --user, these notes are recalled in every project. `memidx setup` gives each project its own, and "
             "`memidx init --personal` a memory beside those."
@@ -241,8 +266,9 @@ def mend_after_move_or_copy(root: Path) -> list[ConnectReport]:
     record = whereabouts.record_of(str(root))
     reports = []
     for project in dict.fromkeys([str(root), *(record.projects if record else ())]):
-        for host, name in zip((CLAUDE_CODE, CODEX), resolving.HOOK_SETTINGS, strict=True):
-            named = resolving.paths_named_in(places.start_of(os.path.join(project, name))) - {str(root)}
+        for host, row in ROWS.items():
+            settings_text = places.start_of(os.path.join(project, row.project_hooks))
+            named = resolving.paths_named_in(settings_text) - {str(root)}
             meant = {resolving.named_memory(path, project) for path in named}
             if any(path == str(root) or not os.path.isdir(path or "") for path in meant):
                 reports.append(connect(root, host, project, for_user=False, dry_run=False))

@@ -6,12 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from indexer import clock, places, whereabouts
+from indexer.adapters.table import all_hosts
 from indexer.config.personal import personal_root
 from indexer.errors import MemidxError, readable_errors
 from indexer.health.checks import FAULT, NOTE, OK, Check, check_memory
+from indexer.host_rows import ROWS
 from indexer.hosts.connecting import Connections
 from indexer.hosts.hook_checks import host_checks
-from indexer.hosts.host_table import HOSTS
 from indexer.hosts.last_seen import last_seen
 from indexer.hosts.server import ask
 from indexer.notes.layout import INDEX_FILE, load_layout
@@ -43,12 +44,12 @@ def diagnose(workspace: Workspace, folder: str | None = None) -> list[Check]:
 
 
 def _size_checks(index: str, connected: list[str]) -> Iterator[Check]:
-    cutting = [name for name, host in HOSTS.items() if not host.index_fits(index)]
+    cutting = [host for host in all_hosts() if host.index_cap and not host.index_fits(index)]
     if not cutting:
         yield Check("size", OK, "MEMORY.md is within every host's cap.")
-    for name in cutting:
-        may_be_in_use = name in connected or not connected
-        detail = f"MEMORY.md is over the {HOSTS[name].index_cap} that {HOSTS[name].title} takes, and gets cut there."
+    for host in cutting:
+        may_be_in_use = host.name in connected or not connected
+        detail = f"MEMORY.md is over the {host.index_cap} that {host.title} takes, and gets cut there."
         fix = "Run `memidx sync`; if it stays, lower index_chars."
         yield Check("size", FAULT if may_be_in_use else NOTE, detail, fix)
 
@@ -91,7 +92,7 @@ def _personal_checks(root: Path) -> Iterator[Check]:
 
 
 def _log_checks(root: Path) -> Iterator[Check]:
-    seen_at = {host: last_seen(root, host) for host in HOSTS}
+    seen_at = {host: last_seen(root, host) for host in ROWS}
     for folder in (places.state_of(str(root)), places.state_home()):
         yield from _hook_log_checks(Path(folder, places.HOOK_LOG), seen_at, is_own=folder != places.state_home())
 

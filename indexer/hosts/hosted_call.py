@@ -6,12 +6,12 @@ from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from indexer import clock
+from indexer.adapters.events import Event
 from indexer.call import Call, OpenWorkspace, read_only
 from indexer.conversation import turns
 from indexer.conversation.remarks import remarks_in
 from indexer.conversation.turns import PlannedTurn
 from indexer.errors import Trouble, UnknownBranch
-from indexer.hosts.payloads import Event
 from indexer.learn import inbox
 from indexer.notes.branches import DEFAULT_NAMESPACE
 from indexer.notes.instruction_files import is_instruction_file
@@ -40,7 +40,7 @@ if TYPE_CHECKING:
 
 Fits = Callable[[str], bool]
 _PATIENCE = 0.3  # Seconds that a hook waits for any lock.
-_INDEX_SENT = "index"
+OPENING_SENT = "index"
 _LINES_IN_A_READ = 2000  # Where the agent names no limit, Claude Code stops there.
 _CUT = "[cut to fit; `memidx search` finds the rest]"
 _LAST_LINES_KEPT = 4
@@ -80,7 +80,7 @@ class HostedCall:
         from indexer.conversation.bootstrap import bootstrap, index_alone
 
         already_sent = self.sent().held()
-        with_index = loads_whole is None and _INDEX_SENT not in already_sent
+        with_index = loads_whole is None and OPENING_SENT not in already_sent
         # The file on disk is quicker, but may still list a note that has since been made private.
         as_on_disk = not with_index or not self._withholds_notes()
         if is_for_subagent:  # It has its own task, so the main session's topic is nothing to it.
@@ -92,7 +92,7 @@ class HostedCall:
         is_whole = fits(text)
         if not is_whole:
             text = _cut_to_fit(text, fits)
-        keys = {short_hash(text), _INDEX_SENT}
+        keys = {short_hash(text), OPENING_SENT}
         if loads_whole:
             keys |= self.index_blocks_loaded(loads_whole)
         elif is_whole and with_index:

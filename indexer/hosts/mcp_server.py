@@ -10,7 +10,7 @@ from mcp.server import MCPServer
 from indexer import clock
 from indexer.cues.requests import batches, for_a_model
 from indexer.errors import MemidxError
-from indexer.hosts.host_table import HOSTS
+from indexer.host_rows import ROWS
 from indexer.hosts.last_seen import last_seen
 from indexer.hosts.mcp_extra_tools import add_extra_tools
 from indexer.hosts.mcp_pages import best_hits, page
@@ -68,7 +68,7 @@ def build_server(own: Workspace | None, all_tools: bool = False) -> MCPServer:
     ) -> dict[str, Any]:
         """Get notes for the user's exact message, once a turn, unless <recalled-notes> come by themselves."""
         # Where a hook already counts each turn, this must not count it again.
-        last_hook = max(last_seen(workspace.path, host) or 0 for host in HOSTS)
+        last_hook = max(last_seen(workspace.path, host) or 0 for host in ROWS)
         counted_already = clock.now() - last_hook < _HOOK_COUNTS_TURNS_FOR
         with as_tool_errors():
             result = on(branch).recall(message, session or own_session, budget, automated=counted_already)

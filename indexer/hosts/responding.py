@@ -1,18 +1,15 @@
 """What one memory says to one event of a host: the project's, or the personal one after it."""
 
-import os
 from collections.abc import Mapping
 from functools import cache
 from math import inf
 from pathlib import Path
 
+from indexer.adapters import events
+from indexer.adapters.events import Event
+from indexer.adapters.table import host_named
 from indexer.config.folders import state_folder
-from indexer.hosts import payloads
-from indexer.hosts.host_table import HOSTS
-from indexer.hosts.hosted_call import Fits, HostedCall, Response
-from indexer.hosts.payloads import Event
-from indexer.notes.host_loading import CLAUDE_CODE, OPENCLAW, is_auto_memory
-from indexer.notes.instruction_files import claude_imports_index, loaded_text
+from indexer.hosts.hosted_call import OPENING_SENT, Fits, HostedCall, Response
 from indexer.recall.packing import Delivery
 from indexer.recall.sent import Sent
 from indexer.text import frames
@@ -25,15 +22,15 @@ class Request:
 
     def __init__(self, root: Path, host: str, scope: HookScope, event: Event) -> None:
         self.host, self.scope, self.event = host, scope, event
-        self.contract = HOSTS[host]
+        self.contract = host_named(host)
         self.session = f"{host}/{scope.field()}/{event.session}"
         self.started_in = scope.started_in or event.cwd
         self.loaded = cache(lambda: self._loaded(root))
 
     def _loaded(self, root: Path) -> str:
         """What the host has given its model of CLAUDE.md and its like."""
-        read_at = inf if self.event.kind == payloads.START else Sent(state_folder(root), self.session).began_at()
-        return loaded_text(self.host, self.started_in, self.scope.claude_home, read_at)
+        read_at = inf if self.event.kind == events.START else Sent(state_folder(root), self.session).began_at()
+        return self.contract.loaded_text(self.started_in, self.scope, read_at)
 
 
 class Responder:
@@ -42,17 +39,17 @@ class Responder:
     def __init__(self, hosted: HostedCall, request: Request) -> None:
         self.hosted, self.request = hosted, request
         self.event, self.contract = request.event, request.contract
-        cwd = self.event.cwd
-        self.works_here = os.path.isabs(cwd) and os.path.realpath(cwd) == str(hosted.root)
+        self.works_here = self.event.works_in(hosted.root)
 
     def respond(self) -> Response:
-        if self.event.kind == payloads.START:
+        if self.event.kind == events.START:
             return Response() if self.event.is_fork else self.to_start()
-        if self.event.kind == payloads.PROMPT:
+        if self.event.kind == events.PROMPT:
             return self.to_prompt()
-        if self.event.kind == payloads.TOOL:
+        if self.event.kind == events.TOOL:
             return self.to_tool_call()
-        if self.event.kind == payloads.REPLY and self.event.text and not self.event.automated:
+        if self.event.kind == events.REPLY and self.event.text and not self.event.automated:
+            self._count_reads()  # Where a host tells of them only as the turn ends.
             self.hosted.reply(self.event.text)
         return Response()
 
@@ -68,50 +65,52 @@ class Responder:
             self.contract.hook_fits,
             self._loads_whole_index(),
             is_for_subagent=self.event.is_of_subagent,
-            is_new_session=self.event.is_new_session,
+            is_new_session=self.event.is_new_session and not self.hosted.sent().has_ended_a_turn(),
         )
         return opening._replace(keys={*opening.keys, *self.hosted.blocks_among(self.request.loaded())})
 
     def _loads_whole_index(self) -> Fits | None:
         """If the host gives its model MEMORY.md by itself: whether it takes all of a text."""
-        request, root = self.request, self.hosted.root
-        if request.host != CLAUDE_CODE:
-            return None
-        scope, folder = request.scope, request.started_in
-        if scope.has_auto_memory and is_auto_memory(root, folder, self.event.transcript, scope.claude_home):
-            return self.contract.index_fits
-        if claude_imports_index(root, folder, scope.claude_home):
-            return lambda index: index in request.loaded()  # In a worktree it may be another version of the file.
-        return None
+        return self.contract.loads_index(self.hosted.root, self.event, self.request.scope, self.request.loaded)
 
     def to_prompt(self) -> Response:
         event, hosted = self.event, self.hosted
-        if self.contract.keeps_injections:
-            return hosted.prompt(event.text, event.automated, self.delivery(hosted.sent().held()), event.is_from_owner)
-        standing = self.in_every_prompt()
-        delivery = self.delivery(dict.fromkeys(standing.keys, 0))
+        held = hosted.sent().held() if self.contract.keeps_injections else {}
+        standing = Response()
+        if not self.contract.keeps_injections:
+            standing = self.in_every_prompt()
+        elif self.contract.opens_with_prompt and OPENING_SENT not in held and not event.automated:
+            # It lapses like all that a turn was given, which suits a host that does not say when it compacts.
+            standing = self.to_start()
+            standing = standing._replace(keys={*standing.keys, OPENING_SENT})
+        delivery = self.delivery(held | dict.fromkeys(standing.keys, 0))
 
         def fits(text: str) -> bool:
-            return delivery.fits(f"{standing.text}\n\n{text}")
+            return delivery.fits(f"{standing.text}\n\n{text}" if standing.text else text)
 
         recalled = hosted.prompt(event.text, event.automated, delivery._replace(fits=fits), event.is_from_owner)
-        return recalled._replace(text="\n\n".join(filter(None, (standing.text, recalled.text))), keys=(), notice="")
+        text = "\n\n".join(filter(None, (standing.text, recalled.text)))
+        return recalled._replace(text=text, keys=[*standing.keys, *recalled.keys])
 
     def in_every_prompt(self) -> Response:
-        """For OpenClaw, which has no event for a conversation's start, keeps nothing, and reads MEMORY.md each turn."""
+        """For a host that keeps nothing, and reads its own MEMORY.md for each turn."""
         contract, hosted = self.contract, self.hosted
         opening = Response()
         if self.event.starts_afresh and not self.event.automated:
-            opening = hosted.opening(contract.hook_fits, contract.index_fits if self.works_here else None)
+            opening = hosted.opening(contract.hook_fits, self._loads_whole_index())
         elif not (self.works_here or self.event.automated):
             opening = hosted.profile()
         return opening._replace(keys=hosted.index_blocks_loaded(contract.index_fits)) if self.works_here else opening
 
+    def _count_reads(self) -> list[str]:
+        """Returns the ids of the blocks that were read."""
+        event = self.event
+        reads = (self.hosted.read(read, event.turn_of_reads, event.is_of_subagent) for read in event.reads)
+        return [name for names in reads for name in names]
+
     def to_tool_call(self) -> Response:
         event, hosted = self.event, self.hosted
-        # OpenClaw's heartbeats never reach us, and its tool calls do not say whose they are.
-        turn_id = event.turn_id if self.request.host == OPENCLAW else ""
-        blocks_read = [name for read in event.reads for name in hosted.read(read, turn_id, event.is_of_subagent)]
+        blocks_read = self._count_reads()
         advice = (
             hosted.advise(event.action, event.cwd, self.delivery(hosted.sent().ever())) if event.action else Response()
         )

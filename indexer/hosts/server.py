@@ -14,8 +14,8 @@ from pathlib import Path
 from indexer import places, wire
 from indexer.errors import BusyError, MemidxError, describe
 from indexer.hook_log import log
+from indexer.host_rows import ROWS
 from indexer.hosts.answering import answer
-from indexer.hosts.host_table import HOSTS
 from indexer.hosts.inbox_reader import keep_reading_inbox
 from indexer.semantic import service
 from indexer.storage.locks import is_locked
@@ -106,7 +106,7 @@ class Server:
                 connection.sendall(framed(f"declined\n{error}".encode()))
                 return
             version, host, scope = (field.decode("utf-8", "replace") for field in fields)
-            is_newer_hook = host in HOSTS and _version_numbers(version) > _version_numbers(__version__)
+            is_newer_hook = host in ROWS and _version_numbers(version) > _version_numbers(__version__)
             if host == "stop" or is_newer_hook or install.has_changed():
                 with self._after_earlier_answer():
                     self._stop.set()
@@ -114,7 +114,7 @@ class Server:
             elif host == service.REQUEST and version == __version__:
                 self._last_request = time.monotonic()
                 connection.sendall(framed(self._model_service.reply(payload)))
-            elif host not in HOSTS or version != __version__:
+            elif host not in ROWS or version != __version__:
                 with self._after_earlier_answer():
                     connection.sendall(framed(f"declined\n{__version__}".encode()))
             elif not select.select([connection], [], [], 0)[0]:  # Readable now means that the hook gave up on us.

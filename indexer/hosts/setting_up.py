@@ -8,16 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from indexer import places, relocation, resolving, whereabouts
+from indexer.adapters.host import Host
+from indexer.adapters.setups import Connection
+from indexer.adapters.table import all_hosts, host_named
 from indexer.adoption import record_adoption
 from indexer.errors import MemidxError, readable_errors
-from indexer.hosts import connecting, openclaw_settings
+from indexer.hosts import connecting
 from indexer.hosts.connecting import Connections, ConnectReport, lock_on_connections
-from indexer.hosts.host_table import HOSTS
-from indexer.hosts.installed import installed_hosts
 from indexer.hosts.server import stop_watcher
-from indexer.notes import claude_folders
-from indexer.notes.host_loading import CLAUDE_CODE, CODEX, OPENCLAW
-from indexer.notes.instruction_files import codex_home
 from indexer.notes.layout import load_layout
 from indexer.storage import own_files
 from indexer.sync.guess_language import with_language
@@ -61,7 +59,7 @@ class _Done:
         self.adopted: dict[str, str] = record.get("adopted", {})  # The host of each memory.
         self.given_back: list[str] = record.get("given_back", [])
         self.connected: list[str] = record.get("connected", [])  # Those that `connect` had adopted before.
-        self.openclaw: str = record.get("openclaw", "")  # The workspace that it connected.
+        self.agents: dict[str, str] = record.get("agents", {})  # For a host without projects, the memory that it got.
 
     def save(self) -> None:
         record = {name: value for name, value in vars(self).items() if name != "_path"}
@@ -69,9 +67,9 @@ class _Done:
 
 
 def set_up(dry_run: bool) -> SetupReport:
-    hosts = installed_hosts()
+    hosts = [host for host in all_hosts() if host.is_installed()]
     if not hosts:
-        titles = ", ".join(host.title for host in HOSTS.values())
+        titles = ", ".join(host.title for host in all_hosts())
         raise MemidxError(f"None of these is installed: {titles}. Start yours once, and run this again.")
     report = SetupReport(dry_run)
     with readable_errors(), lock_on_connections(None, dry_run):
@@ -84,22 +82,18 @@ def set_up(dry_run: bool) -> SetupReport:
             try:
                 _connect(host, report, done)
             except MemidxError as error:
-                report.errors.append(f"{HOSTS[host].title} was not connected. {error}")
+                report.errors.append(f"{host.title} was not connected. {error}")
         report.warnings += _recalled_everywhere()
     return report
 
 
-def _memories_of(hosts: list[str], done: _Done) -> Iterator[MemoryStep]:
+def _memories_of(hosts: list[Host], done: _Done) -> Iterator[MemoryStep]:
     """The memory that the hosts have made for this user. What lies in a project may be a stranger's, so it is not."""
-    found: list[tuple[Path, str, Path | None]] = []
-    if CLAUDE_CODE in hosts:
-        folders = claude_folders.folders_with_memory()
-        found += [(folder, CLAUDE_CODE, claude_folders.project_of_folder(folder)) for folder in folders]
-    if OPENCLAW in hosts and openclaw_settings.main_workspace().is_dir():
-        found.append((openclaw_settings.main_workspace(), OPENCLAW, None))
-    for folder, host, project in found:
+    taken: dict[Path, str] = {}  # By project, the memory that is about to be its own.
+    found = [(host, memory) for host in hosts for memory in host.own_memories()]
+    for host, (folder, project) in found:
         root = relocation.settled(os.path.realpath(folder))
-        step = MemoryStep(root, host, str(project) if project else None, ADOPT)
+        step = MemoryStep(root, host.name, str(project) if project else None, ADOPT)
         adoption = whereabouts.adoption_of(root)
         in_use = resolving.adopted_memory(str(project)) if project else None
         if adoption == places.BY_INIT:
@@ -108,6 +102,10 @@ def _memories_of(hosts: list[str], done: _Done) -> Iterator[MemoryStep]:
             step.action, step.reason = SKIP, "You have ejected it. `memidx init` there adopts it again."
         elif in_use and in_use != root and project and places.is_within(in_use, str(project)):
             step.action, step.reason = SKIP, f"The project has a memory of its own, in {in_use}."
+        elif project in taken:
+            step.action, step.reason = SKIP, f"The project's memory is {taken[project]}."
+        if project and step.action != SKIP:
+            taken[project] = root
         yield step
 
 
@@ -124,39 +122,39 @@ def _adopt(memory: MemoryStep, report: SetupReport, done: _Done) -> None:
         memory.action, memory.reason = FAILED, str(error)
         report.errors.append(f"{memory.path} was not adopted. {error}")
         return
+    if memory.project and not report.dry_run:
+        relocation.take_note(memory.path, serves=memory.project)
     assert workspace.init_report
     memory.moves = workspace.init_report.moves
     report.warnings += [f"{memory.path}: {warning}" for warning in workspace.warnings]
 
 
-def _connect(host: str, report: SetupReport, done: _Done) -> None:
+def _connect(host: Host, report: SetupReport, done: _Done) -> None:
     usable = [memory for memory in report.memories if memory.action in (ADOPT, ADOPTED_ALREADY)]
-    if host != OPENCLAW:
+    if host.has_projects:
         languages = Counter(with_language(load_layout(Path(memory.path))).settings.language for memory in usable)
         language = max(languages, key=languages.__getitem__, default="en")
-        report.hosts.append(Connections(None, language).connect(host, None, report.dry_run))
+        report.hosts.append(Connections(None, language).connect(host.name, None, report.dry_run))
         return
-    root = next((Path(memory.path) for memory in usable if memory.host == OPENCLAW), None)
+    root = next((Path(memory.path) for memory in usable if memory.host == host.name), None)
     if root is None:
-        report.warnings.append("OpenClaw was not connected, as it has no workspace that can be adopted.")
+        report.warnings.append(f"{host.title} was not connected, as it has no workspace that can be adopted.")
         return
     with lock_on_connections(root, report.dry_run):
         connections = Connections(root)
-        if not report.dry_run and OPENCLAW not in connections.record:
-            done.openclaw = str(root)
+        if not report.dry_run and host.name not in connections.record:
+            done.agents[host.name] = str(root)
             done.save()
-        report.hosts.append(connections.connect(OPENCLAW, None, report.dry_run))
+        report.hosts.append(connections.connect(host.name, None, report.dry_run))
 
 
 def _recalled_everywhere() -> Iterator[str]:
-    for host, file in (
-        (CLAUDE_CODE, Path(places.claude_home(), "settings.json")),
-        (CODEX, codex_home() / "hooks.json"),
-    ):
+    for host in filter(lambda host: host.has_projects, all_hosts()):
+        file = host.setup(Connection(None, None, "en")).hooks_file
         for root in sorted(resolving.paths_named_in(places.start_of(str(file), 1 << 20))):
             yield (
                 f"{root} was connected with --user, so every project gets its notes. To end that: "
-                f"memidx -w {root} disconnect {host}"
+                f"memidx -w {root} disconnect {host.name}"
             )
 
 
@@ -167,15 +165,15 @@ def take_back(dry_run: bool) -> SetupReport:
         done = _Done()
         try:
             report.hosts = [Connections(None).disconnect(host, dry_run) for host in Connections(None).record]
-            if done.openclaw:
-                report.hosts.append(connecting.disconnect(_now_at(done.openclaw), OPENCLAW, dry_run))
-                done.openclaw = ""
+            for host, path in list(done.agents.items()):
+                report.hosts.append(connecting.disconnect(_now_at(path), host, dry_run))
+                del done.agents[host]
         except MemidxError as error:
             report.errors.append(str(error))
         for path, host in list(done.adopted.items()):
             root = _now_at(path)
             if root.is_dir() and whereabouts.adoption_of(str(root)) == places.BY_INIT:
-                project = claude_folders.project_of_folder(root)
+                project = next((one.project for one in host_named(host).own_memories() if one.folder == root), None)
                 report.memories.append(MemoryStep(str(root), host, str(project) if project else None, EJECT))
                 if dry_run or not _eject(report.memories[-1], report):
                     continue

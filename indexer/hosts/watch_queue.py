@@ -11,7 +11,7 @@ from indexer.storage import own_files
 
 # Each hook sends these itself, or they mean nothing to a watcher.
 OF_ONE_HOOK = ("MEMIDX_BRANCH", "MEMIDX_NAMESPACE", "MEMIDX_AGENT", "MEMIDX_WORKSPACE")
-_FOLDERS = ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "CODEX_HOME")
+_FOLDERS = ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "CODEX_HOME", "GEMINI_CLI_HOME")
 _REQUEST = ".wanted"
 
 

@@ -1,13 +1,11 @@
-"""What each host loads of MEMORY.md by itself."""
+"""What memory costs a host, and what Claude Code loads of MEMORY.md by itself."""
 
 import json
 import os
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from indexer import checkouts, places
 from indexer.errors import MemidxError
@@ -15,17 +13,7 @@ from indexer.notes.front_matter import read_front_matter
 from indexer.reading import read_within
 from indexer.text.size import split_lines, utf16_units
 
-CLAUDE_CODE, CODEX, OPENCLAW, HERMES = "claude-code", "codex", "openclaw", "hermes"
-HOOKED_HOSTS = (CLAUDE_CODE, CODEX, OPENCLAW)
-
 _CLAUDE_LINES, _CLAUDE_UNITS = 200, 25_000
-_OPENCLAW_UNITS = 20_000
-
-
-class Loading(NamedTuple):
-    title: str
-    loaded: Callable[[str], str]  # The part of a MEMORY.md that reaches the model.
-    keeps_injections: bool  # Injected text stays in the history until compaction.
 
 
 @dataclass(frozen=True)
@@ -53,7 +41,7 @@ def _lines_for_claude(text: str) -> list[str]:
     return [line for line in lines[header:] if not re.fullmatch(r"\s*<!--.*-->\s*", line)]
 
 
-def _loaded_by_claude(text: str) -> str:
+def loaded_by_claude(text: str) -> str:
     kept, units = [], 0
     for line in _lines_for_claude(text)[:_CLAUDE_LINES]:
         units += utf16_units(line)
@@ -64,28 +52,7 @@ def _loaded_by_claude(text: str) -> str:
 
 
 def claude_loads_whole(text: str) -> bool:
-    return _loaded_by_claude(text) == "".join(_lines_for_claude(text))
-
-
-def openclaw_loads_whole(text: str) -> bool:
-    return utf16_units(text.rstrip()) <= _OPENCLAW_UNITS
-
-
-def _loaded_by_openclaw(text: str) -> str:
-    """What OpenClaw loads of a file. Over its cap, three quarters of the room go to the start, the rest to the end."""
-    if openclaw_loads_whole(text):
-        return text
-    data = text.rstrip().encode("utf-16-le", "replace")
-    quarter = 2 * _OPENCLAW_UNITS // 4  # Bytes.
-    return "\n".join(part.decode("utf-16-le", "ignore") for part in (data[: 3 * quarter], data[-quarter:]))
-
-
-LOADING = {
-    CLAUDE_CODE: Loading("Claude Code", _loaded_by_claude, True),
-    CODEX: Loading("Codex", lambda text: "", True),
-    OPENCLAW: Loading("OpenClaw", _loaded_by_openclaw, False),
-    HERMES: Loading("Hermes", lambda text: text, True),
-}
+    return loaded_by_claude(text) == "".join(_lines_for_claude(text))
 
 
 def claude_settings(project: Path, home: str = "") -> dict[str, object]:

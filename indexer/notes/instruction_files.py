@@ -4,12 +4,10 @@ import json
 import os
 import re
 from contextlib import suppress
-from math import inf
 from pathlib import Path
 
 from indexer import checkouts, places
 from indexer.errors import MemidxError
-from indexer.notes.host_loading import CLAUDE_CODE, CODEX, LOADING, OPENCLAW
 from indexer.notes.layout import INDEX_FILE
 from indexer.reading import read_within
 from indexer.text.spans import COMMENT, blank_code, without_spans
@@ -18,8 +16,6 @@ CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md")
 LOCAL_FILE = "CLAUDE.local.md"
 AGENTS_FILE = "AGENTS.md"
 RULES_FOLDER = ".claude/rules"
-_OPENCLAW_FILES = (AGENTS_FILE, "SOUL.md", "IDENTITY.md", "USER.md")
-_CODEX_BYTES = 32_768
 _IMPORT_DEPTH = 5
 _MOST_FILES = 100
 _LARGEST = 1 << 20
@@ -32,7 +28,7 @@ def is_instruction_file(path: str) -> bool:
     return path in (*CLAUDE_FILES, LOCAL_FILE, AGENTS_FILE) or path.startswith(f"{RULES_FOLDER}/")
 
 
-def _text_of(path: Path) -> str:
+def text_of(path: Path) -> str:
     """A file as hosts read it, which is as UTF-8. Empty if it cannot be read."""
     with suppress(OSError, ValueError, MemidxError):
         return read_within(path, _LARGEST).decode("utf-8-sig", "replace")
@@ -50,15 +46,15 @@ def imports_in(text: str) -> list[str]:
 def rules_for_every_prompt(folder: Path) -> list[Path]:
     """The files in a folder of rules, without those that are loaded only for certain paths."""
     rules = sorted(folder.rglob("*.md"))[:_MOST_FILES] if os.path.isdir(folder) else []
-    return [path for path in rules if not _FOR_SOME_PATHS.match(_text_of(path))]
+    return [path for path in rules if not _FOR_SOME_PATHS.match(text_of(path))]
 
 
-def _claude_files(start: Path, home: Path) -> dict[Path, str]:
+def claude_files(start: Path, home: Path) -> dict[Path, str]:
     texts: dict[Path, str] = {}
 
     def load(path: Path, is_users_own: bool, depth: int = 0) -> None:
         path = Path(os.path.realpath(path))
-        if path in texts or len(texts) >= _MOST_FILES or not (text := _text_of(path)):
+        if path in texts or len(texts) >= _MOST_FILES or not (text := text_of(path)):
             return
         texts[path] = text
         for name in imports_in(text) if depth < _IMPORT_DEPTH else ():
@@ -97,48 +93,14 @@ def _may_import_all(start: Path, home: Path) -> bool:
     return False
 
 
-def codex_home() -> Path:
-    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
-
-
-def _codex_files(start: Path) -> dict[Path, str]:
-    def file_in(folder: Path) -> Path:
-        return folder / "AGENTS.override.md" if _text_of(folder / "AGENTS.override.md") else folder / AGENTS_FILE
-
-    texts = {file_in(codex_home()): _text_of(file_in(codex_home()))}
-    top = checkouts.top_of(str(start)) or start
-    room = _CODEX_BYTES
-    for path in (file_in(folder) for folder in (*reversed(start.parents), start) if folder.is_relative_to(top)):
-        data = _text_of(path).encode()[:room]
-        texts[path], room = data.decode("utf-8", "ignore"), room - len(data)
-    return texts
-
-
 def _is_folder(folder: str) -> bool:
     return os.path.isabs(folder) and os.path.isdir(folder)
-
-
-def loaded_text(host: str, folder: str, claude_home: str = "", read_at: float = inf) -> str:
-    """All that a host loads of such files, when it is started in a folder. One changed after `read_at` is left out."""
-    if not _is_folder(folder):
-        return ""
-    start = Path(os.path.realpath(folder))
-    if host == CLAUDE_CODE:
-        texts = _claude_files(start, Path(claude_home or places.claude_home()))
-    elif host == CODEX:
-        texts = _codex_files(start)
-    else:
-        texts = {start / name: _text_of(start / name) for name in _OPENCLAW_FILES}
-        texts = {path: text for path, text in texts.items() if LOADING[OPENCLAW].loaded(text) == text}  # Or it is cut.
-    with suppress(OSError):
-        return "\n".join(text for path, text in texts.items() if text and path.stat().st_mtime <= read_at)
-    return ""
 
 
 def claude_imports_index(root: Path, folder: str, claude_home: str = "") -> bool:
     """Whether Claude Code, started in a folder, imports this workspace's MEMORY.md or a worktree's copy of it."""
     if not _is_folder(folder):
         return False
-    loaded = _claude_files(Path(os.path.realpath(folder)), Path(claude_home or places.claude_home()))
+    loaded = claude_files(Path(os.path.realpath(folder)), Path(claude_home or places.claude_home()))
     index = os.path.realpath(root / INDEX_FILE)
     return any(index in (str(path), checkouts.in_main_checkout(str(path))) for path in loaded)

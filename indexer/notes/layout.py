@@ -163,9 +163,12 @@ def detect_layout(root: Path) -> str:
     divided = bool(re.search(r"^§[ \t]*\r?$", index, re.MULTILINE))
     if (divided and not (has_headings and "memory" in names)) or (f"{INDEX_FILE}.lock" in names and not has_headings):
         return "hermes"
+    # Hermes may have written nothing yet, and would refuse to go on with a MEMORY.md that is not in its form.
+    if root.name == "memories" and not has_headings and (root.parent / "config.yaml").exists():
+        return "hermes"
     if "memory" in names or any(name.lower() in _PROJECT_FILES or name.endswith(_SOURCE_SUFFIXES) for name in names):
         return "standard"
-    if root.name == "memory" and ".claude" in root.parts:
+    if root.name == "memory" and not {".claude", ".gemini"}.isdisjoint(root.parts):
         return "flat"
     ours = (INDEX_FILE, TOPIC_FILE, CONTENT_NAME, "README.md")
     notes = [name for name in names if name.lower().endswith(NOTE_SUFFIXES) and name not in ours]

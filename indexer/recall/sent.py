@@ -54,6 +54,9 @@ class Sent:
         """Like `held`, for all that was sent since the last compaction, in the turn that is under way too."""
         return dict.fromkeys((read_optional(self._path) or b"").decode("ascii", "replace").split(), 0)
 
+    def has_ended_a_turn(self) -> bool:
+        return "." in self.ever()
+
     def began_at(self) -> float:
         """When the host last read its own files, as far as is known. Until then it does not see an edit."""
         times = [key.removeprefix(_BEGAN) for key in self.held() if key.startswith(_BEGAN)]

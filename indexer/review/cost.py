@@ -10,10 +10,11 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from indexer.adapters.table import all_hosts, host_named
 from indexer.errors import MemidxError
-from indexer.notes.claude_folders import is_claude_folder
-from indexer.notes.host_loading import CLAUDE_CODE, HERMES, HOOKED_HOSTS, LOADING, OPENCLAW, Cost, is_auto_memory
-from indexer.notes.instruction_files import claude_imports_index, is_instruction_file, loaded_text
+from indexer.host_rows import ROWS
+from indexer.notes.host_loading import Cost, loaded_by_claude
+from indexer.notes.instruction_files import is_instruction_file
 from indexer.notes.layout import INDEX_FILE, Layout
 from indexer.notes.model import Note, may_recall
 from indexer.notes.parse import parse_note
@@ -37,7 +38,6 @@ class SessionSize(NamedTuple):
 
 TYPICAL_SESSION = SessionSize(prompts=30, tokens_a_turn=170)  # Until the turn log holds that many prompts.
 CONNECTED, LOGGED, LAYOUT, ASSUMED = "connected", "logged", "layout", "assumed"
-_OPENCLAW_FILES = ("SOUL.md", "IDENTITY.md", "HEARTBEAT.md")
 
 
 def session_cost(files: WorkspaceFiles, store: TurnStore, unindexed: str, plan: Plan | None = None) -> Cost:
@@ -50,22 +50,22 @@ def session_cost(files: WorkspaceFiles, store: TurnStore, unindexed: str, plan: 
     prompts.sort(key=lambda event: event["ts"])
     connections: dict[str, Any] = load_record(store.folder / CONNECTIONS / "connected.json", dict, store.warn)
     by_setup = load_record(Path(state_home(), SETUP, "connected.json"), dict, store.warn)
-    if not (connections or _is_openclaws(layout)):
+    if not (connections or _owner(layout)):
         connections = {host: {**own, "since": 0} for host, own in by_setup.items()}  # None was connected last.
     host, known_from = _host(layout, connections, prompts)
-    loading = LOADING[host]
-    host_loads = bool(loading.loaded("text"))  # A host with no memory file loads nothing of any text.
-    if host == CLAUDE_CODE and known_from == CONNECTED:
-        host_loads = _claude_finds_index(layout, connections[host].get("projects", []))
+    adapter = host_named(host)
+    host_loads = bool(adapter.loaded_of_index("text"))  # A host with no memory file loads nothing of any text.
+    if host_loads and known_from == CONNECTED:
+        projects = [project or str(layout.root) for project in connections[host].get("projects", [])]
+        host_loads = adapter.finds_index(layout.root, projects)
     index_data = plan.index_after if plan else files.writer.read(INDEX_FILE)
     index = decode(index_data or b"").text
-    loaded_alone = loading.loaded(unindexed) if host_loads else ""
+    loaded_alone = adapter.loaded_of_index(unindexed) if host_loads else ""
     # Where the host does not load the index, the hook sends it, and without its markers.
-    index_loading = loading if host_loads else LOADING[CLAUDE_CODE]
-    index_tokens = estimate_tokens(index_loading.loaded(index))
+    index_tokens = estimate_tokens(adapter.loaded_of_index(index) if host_loads else loaded_by_claude(index))
 
     # What the host loads of CLAUDE.md and its like costs the same either way, and is never recalled.
-    in_every_prompt = loaded_text(host, str(layout.root))
+    in_every_prompt = adapter.loaded_text(str(layout.root))
     notes = {
         path: note
         for path, note in _notes(files, plan).items()
@@ -78,7 +78,7 @@ def session_cost(files: WorkspaceFiles, store: TurnStore, unindexed: str, plan: 
 
     measured = _average_session([event for event in prompts if event.get("host", "") in ("", host)])
     session = measured or TYPICAL_SESSION
-    turns_held = session.prompts if loading.keeps_injections else 1
+    turns_held = session.prompts if adapter.keeps_injections else 1
     if measured:
         recall = round(session.tokens_a_turn * turns_held)
     else:
@@ -88,7 +88,7 @@ def session_cost(files: WorkspaceFiles, store: TurnStore, unindexed: str, plan: 
         host=host,
         known_from=known_from,
         host_loads=host_loads,
-        adds_up=loading.keeps_injections,
+        adds_up=adapter.keeps_injections,
         prompts=session.prompts,
         measured=measured is not None,
         alone=estimate_tokens(loaded_alone) + slimmed,
@@ -120,30 +120,21 @@ def _tokens_slimmed(files: WorkspaceFiles, in_every_prompt: str) -> int:
 
 def _host(layout: Layout, connections: dict[str, Any], prompts: list[LoggedEvent]) -> tuple[str, str]:
     """The host to compare with, and how that is known. Of several, the one that was used or connected last."""
-    connected = [host for host in HOOKED_HOSTS if host in connections]
-    candidates = connected or HOOKED_HOSTS
+    connected = [host for host in ROWS if host in connections]
+    candidates = connected or ROWS
     logged = [event["host"] for event in prompts if event.get("host") in candidates]
     if logged:
         return logged[-1], CONNECTED if connected else LOGGED
     if connected:
         return max(connected, key=lambda host: connections[host].get("since", 0)), CONNECTED
-    if layout.kind == "hermes":
-        return HERMES, LAYOUT
-    if _is_openclaws(layout):
-        return OPENCLAW, LAYOUT
-    return CLAUDE_CODE, LAYOUT if layout.kind == "flat" else ASSUMED
+    if owner := _owner(layout):
+        return owner, LAYOUT
+    return next(iter(ROWS)), LAYOUT if layout.kind == "flat" else ASSUMED
 
 
-def _is_openclaws(layout: Layout) -> bool:
-    return ".openclaw" in layout.root.parts or any((layout.root / name).exists() for name in _OPENCLAW_FILES)
-
-
-def _claude_finds_index(layout: Layout, projects: list[str | None]) -> bool:
-    """Whether Claude Code loads this MEMORY.md: only from its own memory folder, or where a CLAUDE.md imports it."""
-    root = layout.root
-    is_own_folder = is_claude_folder(root)
-    folders = [project or str(root) for project in projects]
-    return is_own_folder or any(is_auto_memory(root, one) or claude_imports_index(root, one) for one in folders)
+def _owner(layout: Layout) -> str:
+    """The name of the host whose own workspace this looks like, or nothing."""
+    return next((host.name for host in reversed(all_hosts()) if host.owns(layout)), "")
 
 
 def _notes(files: WorkspaceFiles, plan: Plan | None) -> dict[str, Note]:
@@ -189,7 +180,7 @@ def cost_lines(cost: Cost, words: dict[str, str]) -> list[str]:
     """The comparison in sentences, from the phrases of one language."""
     values = {name: f"{value:,}" for name, value in vars(cost).items() if isinstance(value, int)}
     values.update(
-        host=LOADING[cost.host].title,
+        host=host_named(cost.host).title,
         difference=f"{abs(cost.with_memidx - cost.alone):,}",
         share=f"{cost.beyond_host / max(1, cost.notes):.0%}",
         tokens_a_turn=f"{TYPICAL_SESSION.tokens_a_turn:,}",
@@ -198,7 +189,7 @@ def cost_lines(cost: Cost, words: dict[str, str]) -> list[str]:
     if cost.with_memidx != cost.alone:
         keys.append("cost_more" if cost.with_memidx > cost.alone else "cost_less")
     keys.append("cost_buys" if cost.beyond_host else "cost_buys_nothing")
-    if cost.host == CLAUDE_CODE and not cost.host_loads:  # Its users expect that it does.
+    if host_named(cost.host).loaded_of_index("text") and not cost.host_loads:  # Its users expect that it does.
         keys.append("cost_not_loaded")
     keys.append("cost_measured" if cost.measured else "cost_estimated")
     if cost.known_from == ASSUMED:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from indexer import clock
+from indexer.adapters.table import all_hosts
 from indexer.call import Call, read_only
 from indexer.errors import MemidxError
 from indexer.recall.ledger import Ledger
@@ -18,8 +19,8 @@ from indexer.review.turn_log import LoggedEvent, logged_turns
 from indexer.search.lookup import topics_read
 from indexer.search.view import View
 from indexer.storage import own_files
-from indexer.transcripts.openclaw_database import is_database
-from indexer.transcripts.turns import PastTurn, read_openclaw_turns, read_turns
+from indexer.transcripts.databases import is_database
+from indexer.transcripts.turns import PastTurn, read_turns
 
 _KEYS_KEPT = 200_000
 
@@ -96,11 +97,21 @@ def _play_turn(rehearsal: _Rehearsal, view: View, turn: PastTurn) -> list[Logged
     return [{**event, "ts": time} for event in rehearsal.events]
 
 
+def _turns_in(call: Call, path: Path) -> list[PastTurn]:
+    for host in all_hosts():
+        if (turns := host.past_turns(path, call.root, call.warn)) is not None:
+            return turns
+    if is_database(path):
+        usual = "~/.openclaw/agents/main/agent/openclaw-agent.sqlite and ~/.hermes/state.db"
+        raise MemidxError(f"{path}: is a database without a host's transcripts. Those are in {usual}.")
+    return read_turns(path, call.warn)
+
+
 def replay(call: Call, transcripts: Iterable[Path]) -> Replayed:
     """Count the turns of transcripts. Each counts once, even if it was replayed before or a hook saw it."""
     turns: list[PastTurn] = []
     for path in transcripts:
-        turns += read_openclaw_turns(path, call.root, call.warn) if is_database(path) else read_turns(path, call.warn)
+        turns += _turns_in(call, path)
     if not turns:
         raise MemidxError(" ".join(call.workspace.warnings) or "Name at least one transcript.")
     store = turn_store_of(call)

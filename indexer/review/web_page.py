@@ -10,8 +10,8 @@ from pathlib import Path
 from string import Template
 
 from indexer import clock
+from indexer.adapters.table import host_named
 from indexer.config import templates
-from indexer.notes.host_loading import LOADING
 from indexer.review.checklist import action_name, evidence_lines, is_first_about_entries, summary_line
 from indexer.review.context import ReviewContext
 from indexer.review.cost import cost_lines, session_cost
@@ -84,7 +84,7 @@ def _token_chart(context: ReviewContext, review: Review) -> str:
     ]
     widest = max(1, *(loaded + recalled for _, _, loaded, recalled in rows))
     bars = "".join(
-        f"<span>{words[key].format(host=LOADING[cost.host].title)}</span>"
+        f"<span>{words[key].format(host=host_named(cost.host).title)}</span>"
         f'<div><i class="{colour}" style="width:{100 * loaded / widest:.1f}%"></i>'
         f'<i class="c1" style="width:{100 * recalled / widest:.1f}%"></i></div>'
         f"<b>{loaded + recalled:,}</b>"

@@ -11,7 +11,7 @@ from typing import Any
 
 from indexer.call import Call, read_only
 from indexer.errors import MemidxError
-from indexer.notes.host_loading import HOOKED_HOSTS
+from indexer.host_rows import ROWS
 from indexer.notes.layout import Layout
 from indexer.notes.record import MAIN
 from indexer.recall.muting import muted_blocks
@@ -120,7 +120,7 @@ def _session_key_for(session: str, keys: set[str], view: View) -> str:
     if scope.branch == MAIN:
         hook_scopes |= {"", f"\t{scope.namespace}"}
     ids = (session, f"{session}/")  # After the slash comes a sub-agent's id, if there is one.
-    names = [session, *map("/".join, product(HOOKED_HOSTS, sorted(hook_scopes), ids))]
+    names = [session, *map("/".join, product(ROWS, sorted(hook_scopes), ids))]
     candidates = [session_key(scope.apart + name) for name in names]
     found = [key for key in candidates if key in keys]
     if not found and len(session) >= _SHORTEST_KEY:

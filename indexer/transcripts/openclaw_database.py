@@ -1,25 +1,19 @@
-"""Reads the messages in an OpenClaw agent's SQLite database, which OpenClaw may be writing at the time."""
+"""Reads the messages in an OpenClaw agent's SQLite database."""
 
 import json
-import os
 import sqlite3
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from indexer.errors import MemidxError
+from indexer.transcripts.databases import Record, opened, rows, tables_in
 from indexer.transcripts.openclaw_privacy import is_automated, may_use_memory
 from indexer.transcripts.tool_calls import record_in, text_in
 
-_MAGIC = b"SQLite format 3\0"
 _LARGEST_EVENT = 4 << 20  # OpenClaw compresses none that is larger.
-_USUAL_PATH = "~/.openclaw/agents/main/agent/openclaw-agent.sqlite"
 # Today's settings do not say how rooms were routed then, so a chat of unknown kind is taken to be possibly one.
 _ROOMS_IN_MAIN = {"session": {"groupScope": "main"}}
-
-Record = dict[str, Any]
 
 
 class Message(NamedTuple):
@@ -29,52 +23,24 @@ class Message(NamedTuple):
     counts: bool  # Of a user's message: whether the hook would have taken it for a turn.
 
 
-def is_database(path: Path) -> bool:
-    if not path.is_file():  # What is read from a pipe is gone.
-        return False
-    with open(path, "rb") as file:
-        return file.read(len(_MAGIC)) == _MAGIC
-
-
 def messages(path: Path, root: Path, warn: Callable[[str], None]) -> Iterator[Message]:
     """The messages of each session that may have the memory at `root`, in order."""
-    try:
-        with closing(_opened(path)) as database:
-            tables = {row["name"] for row in _rows(database, "SELECT name FROM sqlite_master")}
-            if not {"session_windows", "transcript_events"} <= tables:
-                raise MemidxError(f"{path}: is a database without OpenClaw's transcripts. They are in {_USUAL_PATH}.")
-            chats = _rows(database, "SELECT * FROM conversations") if "conversations" in tables else []
-            chat_by_id = {chat.get("conversation_id"): chat for chat in chats}
-            damaged = 0
-            for window in _rows(database, "SELECT * FROM session_windows"):
-                for message in _of_session(database, window, chat_by_id, str(root)):
-                    if message:
-                        yield message
-                    else:
-                        damaged += 1
-            if damaged:
-                warn(f"{path}: {damaged} damaged event(s) were skipped. Run `openclaw doctor`.")
-            cold = "session_transcript_cold_archives"
-            if cold in tables and (archived := _rows(database, f"SELECT session_id FROM {cold}")):
-                warn(f"{path}: {len(archived)} session(s) in OpenClaw's cold storage were not read.")
-    except sqlite3.Error as error:
-        fix = "Try again, or run `openclaw doctor`. It takes SQLite 3.37 or later, and memidx may need an upgrade."
-        raise MemidxError(f"{path}: cannot be read ({error}), so nothing was counted. {fix}") from None
-
-
-def _opened(path: Path) -> sqlite3.Connection:
-    path = path.resolve()
-    # Even a reader makes files beside the database. Where it cannot, and there is no log, no writer is at work.
-    is_at_rest = not (os.access(path.parent, os.W_OK) or os.path.exists(f"{path}-wal"))
-    database = sqlite3.connect(f"{path.as_uri()}?mode=ro{'&immutable=1' if is_at_rest else ''}", uri=True)
-    database.row_factory = sqlite3.Row
-    database.text_factory = lambda data: data.decode("utf-8", "replace")
-    return database
-
-
-def _rows(database: sqlite3.Connection, query: str, *values: object) -> list[Record]:
-    """All rows at once, as OpenClaw cannot empty its log while a query is open."""
-    return list(map(dict, database.execute(query, values)))
+    tables = tables_in(path)
+    with opened(path) as database:
+        chats = rows(database, "SELECT * FROM conversations") if "conversations" in tables else []
+        chat_by_id = {chat.get("conversation_id"): chat for chat in chats}
+        damaged = 0
+        for window in rows(database, "SELECT * FROM session_windows"):
+            for message in _of_session(database, window, chat_by_id, str(root)):
+                if message:
+                    yield message
+                else:
+                    damaged += 1
+        if damaged:
+            warn(f"{path}: {damaged} damaged event(s) were skipped. Run `openclaw doctor`.")
+        cold = "session_transcript_cold_archives"
+        if cold in tables and (archived := rows(database, f"SELECT session_id FROM {cold}")):
+            warn(f"{path}: {len(archived)} session(s) in OpenClaw's cold storage were not read.")
 
 
 def _of_session(
@@ -85,7 +51,7 @@ def _of_session(
     context = {"sessionKey": key, "agentId": key.split(":")[1] if key.startswith("agent:") else ""}
     if not may_use_memory(context, {}, root):
         return
-    for row in _rows(database, "SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq", session):
+    for row in rows(database, "SELECT * FROM transcript_events WHERE session_id = ? ORDER BY seq", session):
         event = _event_in(row)
         if event is None:
             yield None

@@ -58,6 +58,7 @@ _POSTSCRIPT = (
     r"(?m)^(?:Context: ⟦openclaw:ctx⟧|Untrusted context \(metadata[^\n]{0,80}\):"
     rf"|\[(?:Replying to |Reply chain |Quoting |Forwarded from ){_IN_BRACKETS}\])$"
     r"|^IMPORTANT: After completing your current task, you MUST address"
+    r"|^--- Content from referenced files ---$"
 )
 _QUOTE_ENDS = r"(?m)^\[/(?:Replying|Reply chain|Quoting)\]$"
 _QUOTED_MAIL = r"\n(?=[^\n]{0,60}\d)[^\n]{1,200}(?:wrote|写道|寫道)[:：]\n++(?:>[^\n]*+\n*+)++"
@@ -65,7 +66,7 @@ _POINTS_AT_IT = r"(?i)\b(?:this|that|it|s?he|they|her|him|them|below|mean\w*|rep
 _CONTEXT_TAG = (
     r"system[-_]reminder|ide_\w+|local-command-\w+|bash-(?:input|stdout|stderr)|[a-z-]{1,30}-hook"
     r"|environment_context|user_(?:instructions|shell_command)|turn_aborted|active_memory_plugin"
-    r"|hook_(?:context|prompt)|relevant-memories"
+    r"|hook_(?:context|prompt)|relevant-memories|session_context|memory-context"
 )
 _INSERTED = (
     r'(?ms)(?=[`"<\[\n])(?:'  # Most characters fail this one quick test.

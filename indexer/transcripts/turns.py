@@ -43,7 +43,7 @@ class _Rollout:
     is_subagent: bool = False
 
 
-def _said(content: Any) -> str:
+def text_of_parts(content: Any) -> str:
     """The text of a message's content, which is a string or a list of parts."""
     parts = content if isinstance(content, list) else [content]
     return "\n".join(filter(None, (part if isinstance(part, str) else text_in(part, "text") for part in parts)))
@@ -71,11 +71,11 @@ def _legacy_reads(call: dict[str, Any], cwd: str) -> Iterator[Read]:
         return
     if isinstance(arguments, dict):
         if isinstance(arguments.get("command"), list):  # A shell, its flags, and then the command line.
-            arguments["command"] = _said(arguments["command"][-1:])
+            arguments["command"] = text_of_parts(arguments["command"][-1:])
         yield from files_read("bash", arguments, text_in(arguments, "workdir") or cwd)
 
 
-class _TurnCollector:
+class TurnCollector:
     """Builds turns from the rows of a transcript, in whichever host's format each row is."""
 
     def __init__(self) -> None:
@@ -132,9 +132,9 @@ class _TurnCollector:
             if text_in(record.get("origin"), "kind") not in ("", "human"):
                 self._no_turn(session, turn_id)
             elif not (record.get("isMeta") or record.get("isCompactSummary")):
-                self.message(record, session, turn_id, _said(content))
+                self.message(record, session, turn_id, text_of_parts(content))
         elif record.get("type") == "assistant" and not record.get("isMeta"):
-            self.reply(session, _said(content))
+            self.reply(session, text_of_parts(content))
             for part in content if isinstance(content, list) else ():
                 reads = files_read(text_in(part, "name"), record_in(part, "input"), text_in(record, "cwd"))
                 self.reply(session, "", reads)
@@ -169,11 +169,11 @@ class _TurnCollector:
     def _codex_item(self, record: dict[str, Any], payload: dict[str, Any]) -> None:
         item, session = record_in(payload, "item"), text_in(payload, "thread_id")
         if item.get("type") == "UserMessage":
-            self.message(record, session, text_in(payload, "turn_id"), _said(item.get("content")))
+            self.message(record, session, text_in(payload, "turn_id"), text_of_parts(item.get("content")))
         elif item.get("type") == "AgentMessage":
-            self.reply(session, _said(item.get("content")))
+            self.reply(session, text_of_parts(item.get("content")))
         elif item.get("type") == "CommandExecution" and isinstance(item.get("command"), list):
-            command = {"command": _said(item["command"][-1:])}
+            command = {"command": text_of_parts(item["command"][-1:])}
             self.reply(session, "", files_read("bash", command, text_in(item, "cwd").removeprefix("file://")))
 
     def openclaw(self, message: openclaw_database.Message) -> None:
@@ -182,12 +182,12 @@ class _TurnCollector:
         if said.get("role") == "user":
             self._latest.pop(session, None)
             if message.counts:
-                self.message(message.event, session, text_in(message.event, "id"), _said(content))
+                self.message(message.event, session, text_in(message.event, "id"), text_of_parts(content))
         elif said.get("role") == "assistant" and (turn := self._latest.get(session)):
             # The hook knew the turn by its run, which only the replies name.
             if not (turn.reply or turn.reads):
                 turn.id = text_in(record_in(said, "__openclaw"), "runId") or turn.id
-            self.reply(session, _said(content))
+            self.reply(session, text_of_parts(content))
             for part in content if isinstance(content, list) else ():
                 tool, arguments = text_in(part, "name"), record_in(part, "arguments")
                 if tool == "tool_call":  # Most tools are reached through this one.
@@ -196,7 +196,7 @@ class _TurnCollector:
 
     def _plain(self, record: dict[str, Any]) -> None:
         session = str(next((record[name] for name in ("session", "session_id", "conversation") if name in record), ""))
-        text = _said(next((record[name] for name in ("content", "text", "message") if name in record), ""))
+        text = text_of_parts(next((record[name] for name in ("content", "text", "message") if name in record), ""))
         role = text_in(record, "role").strip().lower()
         if role in ("", "user", "human"):
             self.message(record, session, "", text)
@@ -209,7 +209,7 @@ class _TurnCollector:
 
 def read_openclaw_turns(path: Path, root: Path, warn: Callable[[str], None]) -> list[PastTurn]:
     """The turns in an OpenClaw agent's database for which the hook would have used the memory at `root`."""
-    collector = _TurnCollector()
+    collector = TurnCollector()
     for message in openclaw_database.messages(path, root, warn):
         collector.openclaw(message)
     if not collector.turns:
@@ -220,7 +220,7 @@ def read_openclaw_turns(path: Path, root: Path, warn: Callable[[str], None]) -> 
 def read_turns(path: Path, warn: Callable[[str], None]) -> list[PastTurn]:
     """The turns of a transcript, which is JSON Lines or one JSON list."""
     decoded = decode(read_stream(path, _LARGEST))
-    collector = _TurnCollector()
+    collector = TurnCollector()
     bad = []
     is_one_list = decoded.text.lstrip().partition("\n")[0].strip() == "["
     for number, line in enumerate([decoded.text] if is_one_list else split_lines(decoded.text), 1):

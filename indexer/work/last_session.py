@@ -10,7 +10,7 @@ from indexer import clock
 from indexer.call import Call, read_only
 from indexer.conversation.remarks import telling_words
 from indexer.errors import MemidxError
-from indexer.notes.host_loading import LOADING
+from indexer.host_rows import ROWS
 from indexer.notes.model import is_bare_date, short_hash
 from indexer.recall.muting import muted_blocks
 from indexer.recall.topic_file import one_line
@@ -77,7 +77,7 @@ def _drop_lapsed(call: Call) -> None:
 
 
 def note_request(call: Call, session: str, plan: TurnPlan) -> None:
-    if plan.delivery.host and LOADING[plan.delivery.host].keeps_injections:  # OpenClaw carries its own sessions over.
+    if plan.delivery.host and ROWS[plan.delivery.host].has_projects:  # The others carry their own sessions over.
         said = " ".join(plan.message.said.split())  # With secrets masked, and without what was pasted.
         request = _shortened(said, _LONGEST_REQUEST)
         if sum(telling_words(request).values()) < _TELLING:

@@ -28,7 +28,7 @@ from indexer.hosts.connecting import connect, disconnect
 
 THEIRS = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}, "model": "x"}
 OPENCLAW = "// Mine.\n{\n  agents: {a: 'b'}, // Keep.\n  plugins: {\n    allow: ['memory-core',],\n  },\n}\n"
-every_host = pytest.mark.parametrize("host", ["claude-code", "codex", "openclaw"])
+every_host = pytest.mark.parametrize("host", ["claude-code", "codex", "gemini", "openclaw", "hermes"])
 
 
 def visible(root, home):
@@ -39,7 +39,8 @@ def add_their_settings(root, home):
     text = json.dumps(THEIRS, indent="\t").replace("\n", "\r\n")
     write(root, {".claude/settings.local.json": text, ".mcp.json": "{}", ".codex/hooks.json": text})
     write(root, {".codex/config.toml": '# Mine.\nmodel = "x"'})
-    write(home, {".openclaw/openclaw.json": OPENCLAW})
+    write(root, {".gemini/settings.json": f"// Mine.\r\n{text}"})
+    write(home, {".openclaw/openclaw.json": OPENCLAW, ".hermes/config.yaml": "# Mine.\nmemory:\n  nudge: 10\n"})
 
 
 @every_host
@@ -183,7 +184,7 @@ def test_two_workspaces_can_serve_one_project(ws, root, tmp_path):
 
 def test_on_windows_no_command_needs_a_unix_shell(tmp_path, monkeypatch):
     root = Workspace.init(tmp_path / "my notes").path
-    monkeypatch.setattr("indexer.hosts.command_lines.IS_WINDOWS", True)
+    monkeypatch.setattr("indexer.adapters.command_lines.IS_WINDOWS", True)
     for host in ("claude-code", "codex"):
         connect(root, host, None, False, False)
         assert connect(root, host, None, False, False).changed == []

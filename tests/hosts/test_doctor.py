@@ -7,8 +7,8 @@ import pytest
 from helpers import edit, hook, memidx, memidx_json, read, write
 from helpers.hooks import prompt
 
+from indexer.adapters.command_lines import Commands
 from indexer.config.folders import state_folder
-from indexer.hosts.command_lines import Commands
 from indexer.storage.locks import locked
 
 SETTINGS = ".claude/settings.local.json"
@@ -65,7 +65,7 @@ def test_codex_must_trust_our_hooks_as_they_now_read(ws, root, private_home, mon
     hook("codex", stdin=prompt(root, host="codex"))
     memidx(root, "doctor")
     (tmp_path / "memidx-hook").symlink_to(Commands.of_this_install(root).hook[0])
-    monkeypatch.setattr("indexer.hosts.command_lines._hook_command", lambda: [str(tmp_path / "memidx-hook")])
+    monkeypatch.setattr("indexer.adapters.command_lines._hook_command", lambda: [str(tmp_path / "memidx-hook")])
     memidx(root, "connect", "codex")
     assert "does not trust" in faults(root)
     trust(root, private_home, "sha256:2")

@@ -6,9 +6,9 @@ from helpers.fuzzing import TOOL_CALL, damaged, fuzz, text_of
 from hypothesis import assume, given, reject
 from hypothesis import strategies as st
 
+from indexer.adapters import json_edit
+from indexer.adapters.table import read_event
 from indexer.errors import MemidxError
-from indexer.hosts import json_edit
-from indexer.hosts.payloads import read_event
 
 gaps = st.sampled_from(["", "", " ", "\n", "\n  ", "\r\n\t", " // a, }\n", " /* ] */ "])
 

@@ -97,7 +97,7 @@ def test_the_client_imports_nothing_slow():
     code = "import sys; before = set(sys.modules); import indexer.hook; print(*set(sys.modules) - before)"
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert [name for name in imported if not name.startswith(("_", "indexer")) and name != "time"] == []
-    assert len([name for name in imported if name.startswith("indexer")]) == 9
+    assert len([name for name in imported if name.startswith("indexer")]) == 10
 
 
 def test_the_deadline_holds_while_a_pattern_keeps_every_thread_from_running():

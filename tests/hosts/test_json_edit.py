@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from indexer.hosts import json_edit
+from indexer.adapters import json_edit
 
 values = st.recursive(
     st.integers() | st.text('a/"*', max_size=3),

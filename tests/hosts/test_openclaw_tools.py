@@ -10,9 +10,9 @@ from helpers.hooks import added_context
 from helpers.projects import personal
 
 from indexer import MemidxError
+from indexer.adapters.openclaw_settings import how_to_allow_tools
 from indexer.config.folders import state_folder
-from indexer.hosts.openclaw_settings import how_to_allow_tools
-from indexer.hosts.openclaw_tools import answer
+from indexer.hosts.chat_tools import answer
 
 READING = ["memidx_search", "memidx_show"]
 ALL = [*READING, "memidx_add", "memidx_correct"]
@@ -32,7 +32,9 @@ def turn(root, context=()):
 
 
 def use(root, tool, context=(), **arguments):
-    return answer(str(root), {**turn(root, context), "tool": f"memidx_{tool}", "arguments": arguments})["text"]
+    return answer("openclaw", str(root), {**turn(root, context), "tool": f"memidx_{tool}", "arguments": arguments})[
+        "text"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -52,7 +54,7 @@ def use(root, tool, context=(), **arguments):
     ids=str,
 )
 def test_a_turn_can_call_only_the_tools_that_it_is_offered(ws, root, context, tools):
-    assert answer(str(root), turn(root, context)) == {"tools": tools}
+    assert answer("openclaw", str(root), turn(root, context)) == {"tools": tools}
     before = tree(root)
     for tool in set(ALL) - set(tools):
         with pytest.raises(MemidxError, match="Only the owner" if tools else "closed to this turn"):
@@ -92,10 +94,10 @@ def test_only_the_owner_reads_the_personal_memory(ws, root):
 
 def test_no_tools_with_hooks_off_or_after_eject(ws, root, monkeypatch):
     monkeypatch.setenv("MEMIDX_HOOKS", "off")
-    assert answer(str(root), turn(root)) == {"tools": []}
+    assert answer("openclaw", str(root), turn(root)) == {"tools": []}
     memidx(root, "eject")
     with pytest.raises(MemidxError, match="not adopted"):
-        answer(str(root), turn(root))
+        answer("openclaw", str(root), turn(root))
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import tomllib
 
 import pytest
 
-from indexer.hosts.toml_edit import server_table, with_server, without_server
+from indexer.adapters.toml_edit import server_table, with_server, without_server
 
 TABLE = server_table({"command": "C:\\memidx", "args": ["-w", "茶", "mcp"]})
 

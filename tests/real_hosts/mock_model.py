@@ -1,4 +1,4 @@
-"""A model on loopback that speaks the three hosts' protocols, gives a set reply, and keeps every request."""
+"""A model on loopback that speaks the hosts' protocols, gives a set reply, and keeps every request."""
 
 import json
 import threading
@@ -57,15 +57,25 @@ def chat_events(reply):
     return [{**chunk, "choices": [{"index": 0, "delta": delta, "finish_reason": end}]} for delta, end in steps]
 
 
+def gemini_event(reply):
+    part = {"functionCall": {"name": reply.name, "args": reply.arguments}} if isinstance(reply, ToolCall) else None
+    candidate = {"content": {"role": "model", "parts": [part or {"text": reply}]}, "finishReason": "STOP"}
+    return {"candidates": [candidate], "usageMetadata": {"promptTokenCount": 10, "totalTokenCount": 13}}
+
+
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"])).decode()
         path = self.path.partition("?")[0]
-        if path.endswith("count_tokens"):
-            return self.answer("application/json", '{"input_tokens": 10}')
+        if path.endswith(("count_tokens", "countTokens", "/api/show")):
+            return self.answer("application/json", '{"input_tokens": 10, "totalTokens": 10}')
         self.server.requests.append(json.dumps(json.loads(body), ensure_ascii=False))
         reply = self.server.reply_to(self.server.requests[-1])
-        if path.endswith("completions"):
+        if path.endswith(":generateContent"):
+            return self.answer("application/json", json.dumps(gemini_event(reply)))
+        if path.endswith(":streamGenerateContent"):
+            text = f"data: {json.dumps(gemini_event(reply))}\n\n"
+        elif path.endswith("completions"):
             text = "".join(f"data: {json.dumps(event)}\n\n" for event in chat_events(reply)) + "data: [DONE]\n\n"
         else:
             events = anthropic_events(reply) if path.endswith("messages") else responses_events(reply)

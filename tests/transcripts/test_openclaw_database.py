@@ -124,6 +124,6 @@ def test_what_cannot_be_read_is_told(ws, root, tmp_path, path, database):
     done = memidx(root, "replay", path)
     assert "Counted 1 turn" in done.stdout and "3 damaged" in done.stderr and "1 session(s) in" in done.stderr
     database.execute("DROP TABLE session_windows")
-    assert "without OpenClaw's transcripts" in memidx(root, "replay", path, code=1).stderr
+    assert "without a host's transcripts" in memidx(root, "replay", path, code=1).stderr
     write(tmp_path, {"cut.sqlite": path.read_bytes()[:50]})
     assert "cut.sqlite: cannot be read" in memidx(root, "replay", tmp_path / "cut.sqlite", code=1).stderr

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -12,6 +13,7 @@ from indexer import places
 from indexer.errors import MemidxError
 
 _LONGEST_INTERPRETER = 120
+NEVER_FAILS = " 2>/dev/null || true"  # Ends a line for a host that blocks the prompt when a program is gone.
 IS_WINDOWS = os.name == "nt"
 
 
@@ -83,7 +85,7 @@ def _words_of(entry: Any) -> list[str]:
     if isinstance(entry.get("args"), list):
         return [entry["command"], *map(str, entry["args"])]
     try:
-        words = shlex.split(entry["command"], posix=not IS_WINDOWS)
+        words = shlex.split(entry["command"].removesuffix(NEVER_FAILS).removeprefix("& "), posix=not IS_WINDOWS)
     except ValueError:
         return []
     return [word.strip("\"'") for word in words] if IS_WINDOWS else words
@@ -114,3 +116,10 @@ def server_in(entry: Any) -> Found | None:
         return None
     words.remove("mcp")
     return _found(words[0], words[1:])
+
+
+def cannot_start(program: str) -> bool:
+    """Whether a program is gone, or the Python that its first line names. A command in settings is never run here."""
+    path = shutil.which(program)
+    first_line = places.start_of(path, 300).partition("\n")[0] if path else ""
+    return path is None or (first_line.startswith("#!/") and not os.path.exists(first_line[2:].split()[0]))

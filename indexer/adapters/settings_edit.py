@@ -4,9 +4,9 @@ import json
 from collections.abc import Callable
 from pathlib import Path
 
+from indexer.adapters import json_edit, toml_edit, yaml_edit
+from indexer.adapters.setups import Content, JsonValue, Lines, YamlValue
 from indexer.errors import MemidxError
-from indexer.hosts import json_edit, toml_edit
-from indexer.hosts.setups import Content, JsonValue, Lines
 from indexer.text.encoding import decode
 from indexer.text.size import line_end, split_lines, terminated
 
@@ -22,6 +22,8 @@ def with_ours(path: Path, what: Content, data: bytes | None, allows_comments: bo
         if isinstance(what, Lines):
             missing = [line + line_end(text) for line in what.wanted if line not in text.splitlines()]
             return decoded.encode(terminated(text, line_end(text)) + "".join(missing) if missing else text)
+        if isinstance(what, YamlValue):
+            return decoded.encode(_with_setting(path, text, what))
         if isinstance(what, str):
             return decoded.encode(_with_server(path, text, what, warn))
         if text.strip() and not allows_comments:
@@ -54,6 +56,14 @@ def _with_values(path: Path, text: str, values: list[JsonValue], warn: Warn) -> 
     return text
 
 
+def _with_setting(path: Path, text: str, setting: YamlValue) -> str:
+    present = yaml_edit.value_in(text, setting)
+    if present and present != setting.value:
+        name = f"{setting.section}.{setting.key}"
+        raise MemidxError(f"{path}: {name} is {present}, and there can be only one. Clear it to use memidx instead.")
+    return text if present else yaml_edit.with_value(text, setting, setting.value)
+
+
 def _with_server(path: Path, text: str, table: str, warn: Warn) -> str:
     added = toml_edit.with_server(text, table)
     if added is None:
@@ -75,6 +85,9 @@ def without_ours(
             text = _without_values(text, what, before if before.strip() else "{}")
         elif isinstance(what, Lines) and not decoded.doubt:
             text = "".join(line for line in split_lines(text) if line.rstrip("\r\n") not in what.wanted)
+        elif isinstance(what, YamlValue) and not decoded.doubt:
+            if yaml_edit.value_in(text, what) == what.value:
+                text = yaml_edit.with_value(text, what, "")
         elif path.suffix == ".toml" and not decoded.doubt:
             text = toml_edit.without_server(text)
         else:

@@ -1,14 +1,18 @@
 """Whether Codex runs our hooks. It skips, without a word, each one that the user has not trusted as it now reads."""
 
 import json
+import os
 import re
 import tomllib
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from indexer.notes.instruction_files import codex_home
 from indexer.transcripts.tool_calls import record_in, text_in
+
+
+def codex_home() -> Path:
+    return Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex")
 
 
 def config() -> dict[str, Any]:

@@ -1,8 +1,8 @@
-"""The program behind the tools of the OpenClaw plugin. Its argument is the memory's folder.
+"""The program behind the tools of a host that also serves group chats. It is given the host and the memory's folder.
 
-It reads `ctx` and `config` on stdin, as the hook does, and prints the names of the `tools` that such a turn gets. Given
+It reads on stdin who is talking, as the hook does, and prints the names of the `tools` that such a turn gets. Given
 a `tool` and its `arguments` too, it runs that, and prints its `text` or an `error`.
-OpenClaw waits for the names with all else stopped, so what only a tool needs is imported late.
+The host waits for the names with all else stopped, so what only a tool needs is imported late.
 """
 
 import json
@@ -12,8 +12,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from indexer import places, resolving, whereabouts, wire
+from indexer.adapters.events import Event
+from indexer.adapters.table import host_named
 from indexer.errors import MemidxError, describe
-from indexer.hosts.payloads import Event, openclaw_event
 from indexer.text import frames
 from indexer.transcripts.tool_calls import record_in, text_in
 
@@ -26,19 +27,19 @@ _USUAL_HITS, _MOST_HITS = 5, 50
 _SHOWN_CHARACTERS = 12_000  # As for OpenClaw's own `memory_get`.
 
 
-def answer(named: str, request: dict[str, Any]) -> dict[str, Any]:
+def answer(host: str, named: str, request: dict[str, Any]) -> dict[str, Any]:
     folder = text_in(record_in(request, "ctx"), "workspaceDir")
     root = resolving.named_memory(os.path.realpath(named), os.path.realpath(folder) if folder else "")
     if not (root and os.path.isdir(root) and whereabouts.is_adopted(root)):
-        raise MemidxError(f"{named}: is gone or not adopted. Run `memidx init` and `memidx connect openclaw` in it.")
+        raise MemidxError(f"{named}: is gone or not adopted. Run `memidx init` and `memidx connect {host}` in it.")
     # A turn gets tools by the rule by which its prompt gets recall.
-    turn = openclaw_event({**request, "hook": "before_prompt_build"}, root)
+    turn = host_named(host).event({**request, "for_tools": True}, root)
     tools = _tools_for(turn)
     if "tool" not in request:
         return {"tools": tools}
     if request["tool"] not in tools:
         raise MemidxError("Only the owner may change memory." if tools else "Memory is closed to this turn.")
-    return {"text": _run(Path(root), turn, request["tool"], record_in(request, "arguments"))}
+    return {"text": _run(host, Path(root), turn, request["tool"], record_in(request, "arguments"))}
 
 
 def _tools_for(turn: Event) -> list[str]:
@@ -47,10 +48,9 @@ def _tools_for(turn: Event) -> list[str]:
     return [_SEARCH, _SHOW, _ADD, _CORRECT] if turn.is_from_owner else [_SEARCH, _SHOW]
 
 
-def _run(root: Path, turn: Event, tool: str, arguments: dict[str, Any]) -> str:
+def _run(host: str, root: Path, turn: Event, tool: str, arguments: dict[str, Any]) -> str:
     from indexer.hosts.memories import Memories
     from indexer.hosts.responding import Request
-    from indexer.notes.host_loading import OPENCLAW
     from indexer.workspace import Workspace
 
     own = Workspace(root)
@@ -63,7 +63,7 @@ def _run(root: Path, turn: Event, tool: str, arguments: dict[str, Any]) -> str:
         return _quoted(readable.search(_required(arguments, "query"), limit), folder)
     if tool == _SHOW:
         scope = wire.HookScope(os.environ.get("MEMIDX_BRANCH", ""), os.environ.get("MEMIDX_NAMESPACE", ""))
-        session = Request(root, OPENCLAW, scope, turn).session
+        session = Request(root, host, scope, turn).session
         return _quoted(readable.show(_required(arguments, "id_or_topic"), hit=True, session=session), folder)
     cues = arguments.get("cues")
     cues = [cue for cue in cues if isinstance(cue, str)] if isinstance(cues, list) else []
@@ -109,7 +109,7 @@ def _stored(entry: "Added") -> str:
 
 def main() -> None:
     try:
-        output = answer(sys.argv[1], json.loads(sys.stdin.buffer.read()))
+        output = answer(sys.argv[1], sys.argv[2], json.loads(sys.stdin.buffer.read()))
     except Exception as error:
         output = {"error": describe(error)}
     print(json.dumps(output))

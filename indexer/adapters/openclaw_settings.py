@@ -30,7 +30,7 @@ def config_file() -> Path:
 
 def on_disk() -> dict[str, Any]:
     """openclaw.json. Empty if it cannot be read."""
-    from indexer.hosts import json_edit
+    from indexer.adapters import json_edit
 
     try:
         return dict(json_edit.value_at(config_file().read_text("utf-8-sig"), ()))
