@@ -47,6 +47,10 @@ def _added_lines(entry: "Added") -> Iterator[str]:
         yield f"  Right: {one_line(entry.content)}"
         if entry.replaced.reason:
             yield f"  Reason: {one_line(entry.replaced.reason)}"
+        if entry.dropped:
+            from indexer.entries.model import dropped_line
+
+            yield dropped_line(entry.dropped)
         if entry.pattern:
             yield f"ANTI_PATTERN_DETECTED: three or more corrections are tagged {entry.pattern}"
         return
@@ -232,7 +236,8 @@ def supersede(old: str, new: str, reason: str, named_reason: str | None) -> Resu
 def correct(wrong: str, right: str, reason: str, tags: str, named_reason: str | None, cues: str) -> Result:
     """Store what is right, and strike out what was wrong.
 
-    ID may be a search hit's, so a hand-written bullet can be corrected too.
+    ID may be a search hit's, so a hand-written bullet can be corrected too. If RIGHT speaks of one clause, the others
+    stay. Otherwise it replaces all of them, and the output names what is no longer in memory.
 
     \b
     Example:

@@ -52,12 +52,14 @@ class Outcome(NamedTuple):
     conflicts: tuple[finding.Conflict, ...] = ()
     pattern: str | None = None
     replaced: str | None = None
+    dropped: tuple[str, ...] = ()
 
 
 def add(reader: EntryReader, draft: Draft, record: Record, topic: str | None, ignoring: str = "") -> Outcome:
     """Add an entry, unless one says the same. `ignoring` is the id of one that it is about to replace."""
     admission.admit(record)
     record = draft.stamped(record)
+    draft.said.append(record)
     twin = finding.duplicate(reader, record)
     if twin and twin.id == ignoring:
         twin = None
@@ -172,6 +174,7 @@ def _reword(reader: EntryReader, draft: Draft, stored: StoredEntry, content: str
     twin = finding.duplicate(reader, record)
     if twin and not twin.is_hand_written and twin.id != stored.id:
         raise MemidxError(f"{twin.id} already says that. Run `memidx supersede {stored.id} {twin.id}` instead.")
+    draft.said.append(record)
     now = later_than(stored.record.changed_at)
     draft.rewrite(stored, lambda written: written._replace(content=content).changed(edited_at=now, reworded_at=now))
     return Outcome(stored.id, conflicts=tuple(finding.conflicts(reader, record)))
@@ -285,9 +288,13 @@ def correct(
     reader: EntryReader, draft: Draft, name: str, right: str, reason: str, tags: admission.Tags | None
 ) -> Outcome:
     """Add an entry that says what is right, and strike out the memory that was wrong."""
+    from indexer.entries.clauses import corrected
+
     old = _require_current(reader, pick(reader, name, Record.new(right)))
     old_id = _entry_id(old)
-    content = _with_the_rest_kept(old.record, admission.clean(right))
+    # The result counts as the user's own word, which a stranger's or a tool's clause must not become.
+    may_keep_parts = not (old.record.is_second_hand or old.record.type in VERIFIED or MASK in old.record.content)
+    content, dropped = corrected(old.record.content, admission.clean(right), may_keep_parts)
     record = admission.new_record(
         "fact", content, USER, tags or old.record.tags, context=old.record.context, corrects=old_id
     )
@@ -307,17 +314,7 @@ def correct(
     is_in_every_prompt = old.row.path == INDEX_FILE and is_seen_by_all  # And so must what is right be.
     if (is_in_every_prompt or is_kept_closer) and not outcome.duplicate:
         draft.keep_together(in_chain=not is_kept_closer)
-    return outcome._replace(replaced=old_id, pattern=_often_corrected(reader, record))
-
-
-def _with_the_rest_kept(wrong: Record, right: str) -> str:
-    """What a correction stores: itself, among the clauses of the wrong memory that it does not speak of."""
-    from indexer.entries.clauses import with_clause_replaced
-
-    # The result counts as the user's own word, which a stranger's or a tool's clause must not become.
-    if wrong.is_second_hand or wrong.type in VERIFIED or MASK in wrong.content:
-        return right
-    return with_clause_replaced(wrong.content, right)
+    return outcome._replace(replaced=old_id, pattern=_often_corrected(reader, record), dropped=dropped)
 
 
 def _often_corrected(reader: EntryReader, correction: Record) -> str | None:

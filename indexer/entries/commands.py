@@ -118,4 +118,5 @@ def as_stored(call: Call, outcome: Outcome) -> Added:
         conflicts=as_conflicts(reader, stored.record.content, outcome.conflicts),
         pattern=outcome.pattern,
         replaced=reader.entry(replaced) if replaced else None,
+        dropped=list(outcome.dropped),
     )

@@ -35,6 +35,7 @@ class Draft:
     warnings: list[str] = field(default_factory=list)
     verified: set[str] = field(default_factory=set)  # Ids that may be added with one of the verified types.
     struck_cues: list[str] = field(default_factory=list)  # The lines of cues of blocks that lose a statement.
+    said: list[Record] = field(default_factory=list)  # What it states, even if an entry did so already.
     _heads: dict[str, str] = field(default_factory=dict)
     _latest_stamp: str = ""
     removed: list[str] = field(default_factory=list)  # Filled on writing: the text that rewrites replaced.

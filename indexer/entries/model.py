@@ -100,6 +100,13 @@ class Added(Entry):
     pattern: str | None = None  # A pattern that it completes, or a tag that keeps being corrected.
     replaced: Entry | None = None  # What a correction struck out.
     in_profile: bool | None = None  # From `add`: whether it is in every prompt. None if it is not of that kind.
+    dropped: list[str] = field(default_factory=list)  # Parts of `replaced` that went with it, and may still be true.
+
+
+def dropped_line(dropped: Sequence[str]) -> str:
+    """What a person or a model is told of the parts that a correction has dropped."""
+    parts = "; ".join(f"“{' '.join(part.split())}”" for part in dropped)
+    return f"No longer in memory: {parts}. Add again whatever of that is still true."
 
 
 @dataclass(frozen=True)

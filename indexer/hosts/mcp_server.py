@@ -140,7 +140,8 @@ def build_server(own: Workspace | None, all_tools: bool = False) -> MCPServer:
     ) -> dict[str, Any]:
         """Replace a memory that is wrong or outdated.
 
-        id: of the statement, entry or hit, as shown. right: the whole new sentence. cues: as in `add`.
+        id: of the statement, entry or hit, as shown. right: a full sentence; other clauses stay unless `dropped`.
+        cues: as in `add`.
         """
         with as_tool_errors():
             return brief(on(branch).on_entry(id, lambda holder: holder.correct(id, right, reason, cues=cues or ())))

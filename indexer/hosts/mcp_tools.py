@@ -9,7 +9,7 @@ from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import Tool, ToolAnnotations
 
-from indexer.entries.model import Entry
+from indexer.entries.model import Entry, dropped_line
 from indexer.errors import MemidxError
 
 READS = ToolAnnotations(read_only_hint=True, open_world_hint=False)
@@ -63,4 +63,6 @@ def brief(entry: Entry) -> dict[str, Any]:
     """An entry and its conflicts without their empty fields, each of which would cost the model tokens."""
     fields = asdict(entry)
     fields["conflicts"] = [brief(conflict) for conflict in getattr(entry, "conflicts", ())]
+    if fields.get("dropped"):
+        fields["dropped"] = dropped_line(fields["dropped"])
     return {name: value for name, value in fields.items() if value}

@@ -98,9 +98,13 @@ def _quoted(hits: "list[Hit]", folder: str) -> str:
 
 
 def _stored(entry: "Added") -> str:
+    from indexer.entries.model import dropped_line
+
     lines = [f"{'Known already' if entry.duplicate else 'Stored'}, as {entry.id}: {entry.content}"]
     if entry.replaced:
         lines.append(f"Struck out: {entry.replaced.content}")
+    if entry.dropped:
+        lines.append(dropped_line(entry.dropped))
     lines += [f"May contradict {other.id}: {other.content}" for other in entry.conflicts]
     if entry.conflicts:
         lines.append(f"Ask the user which holds, and give the other's id to {_CORRECT}.")

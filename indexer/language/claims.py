@@ -158,6 +158,16 @@ def claims_of(statement: str) -> list[Claim]:
     return claims
 
 
+def keys_of(statement: str) -> set[str]:
+    """The words that a statement's claims rest on, each in the form that its synonyms share."""
+    return {key for claim in claims_of(statement) for key in claim.keys | claim.denied}
+
+
+def subject_of(statement: str) -> set[str]:
+    """Those of them that name whom or what it is about. "I" and "we" are none."""
+    return next((claim.subject - lexicon().attributes for claim in claims_of(statement)), set())
+
+
 def _tense(text: str) -> str:
     if _PAST.search(text) and not _STILL_HOLDS.search(text):
         return PAST
