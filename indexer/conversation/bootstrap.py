@@ -17,6 +17,7 @@ from indexer.recall.recording import latest_ledger
 from indexer.recall.results import CurrentTopic
 from indexer.recall.topic_file import summary_lines
 from indexer.sync.plan import open_page, plan_sync
+from indexer.sync.profile import muted_entries
 from indexer.text.encoding import decode
 from indexer.text.secrets import mask
 from indexer.text.size import estimate_tokens
@@ -34,8 +35,13 @@ class Bootstrap:
     summary: str
 
 
-def _index_text(files: WorkspaceFiles, summary: list[str], as_on_disk: bool) -> str:
-    data = files.writer.read(INDEX_FILE) if as_on_disk else plan_sync(files, "none", summary).index_after
+def _index_text(call: Call, summary: list[str], as_on_disk: bool) -> str:
+    files = call.files()
+    data = (
+        files.writer.read(INDEX_FILE)
+        if as_on_disk
+        else plan_sync(files, "none", summary, muted_entries(call)).index_after
+    )
     lines = bare_lines(decode(data or b"").text)
     if is_excluded(files.layout, INDEX_FILE) or read_front_matter(lines).private:
         return ""
@@ -43,7 +49,7 @@ def _index_text(files: WorkspaceFiles, summary: list[str], as_on_disk: bool) -> 
 
 
 def index_alone(call: Call, as_on_disk: bool) -> str:
-    return _index_text(call.files(), [], as_on_disk)
+    return _index_text(call, [], as_on_disk)
 
 
 def standing_text(call: Call) -> str:
@@ -92,7 +98,7 @@ def bootstrap(call: Call, with_index: bool = True, as_on_disk: bool = False) -> 
             moves = _unannounced_moves(locked_files)
     current = _current_unless_muted(call)
     summary = summary_lines(current, call.layout.settings.language)
-    index = _index_text(files, summary, as_on_disk)
+    index = _index_text(call, summary, as_on_disk)
     topic_text = "\n".join(summary)
     parts = [index if with_index else "", "" if topic_text in index else topic_text, *moves]
     text = "\n\n".join(filter(None, parts))

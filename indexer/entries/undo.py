@@ -4,9 +4,11 @@ from collections.abc import Iterable
 
 from indexer.adoption import has_left
 from indexer.call import Call
+from indexer.config.decisions import MUTE, UNMUTE
 from indexer.entries.audit import AuditEvent
 from indexer.entries.transaction import EntryTransaction
 from indexer.errors import MemidxError
+from indexer.notes.layout import load_layout
 from indexer.notes.parse import bare_lines
 from indexer.notes.record import MARK, find_records
 from indexer.search.view import View
@@ -35,6 +37,9 @@ def _undo_step(call: Call, files: WorkspaceFiles, step: Step) -> None:
     with undoing(files, step) as reverse:
         if not names:
             reverse()
+            if step.command in (MUTE, UNMUTE):  # The profile follows the mutes.
+                call.layout = load_layout(call.root)
+                EntryTransaction(call, files).sync()
             return
         tx = EntryTransaction(call, files)
         if files.history.has_written(step.changed):

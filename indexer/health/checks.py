@@ -15,6 +15,7 @@ from indexer.notes.scan import scan
 from indexer.search.view import View
 from indexer.semantic import service
 from indexer.sync.pointers import is_missing, leads_nowhere
+from indexer.sync.profile import muted_entries
 from indexer.sync.run import check
 from indexer.text.copy_names import original_of_conflict, possible_original
 from indexer.text.encoding import decode
@@ -43,7 +44,7 @@ class Check:
 def check_memory(call: Call) -> list[Check]:
     files = call.files()
     layout = call.layout
-    report = check(files)
+    report = check(files, muted_entries(call))
     found = scan(layout)
     notes = files.note_cache.notes(layout, found)
     if report.in_sync:

@@ -27,6 +27,7 @@ from indexer.semantic.service import SemanticStatus
 from indexer.storage.locks import is_locked
 from indexer.sync.cue_files import misplaced_cues
 from indexer.sync.pointers import is_missing
+from indexer.sync.profile import muted_entries
 from indexer.sync.run import check
 from indexer.sync.undo import Step, steps
 from indexer.sync.unindexed import unindexed_text
@@ -90,7 +91,7 @@ def status(call: Call) -> Status:
     view = ledger.view
     files = call.files()
     layout = call.layout
-    report = check(files)
+    report = check(files, muted_entries(call))
     budget = _budget(files)
     problems = [
         *call.workspace.warnings,

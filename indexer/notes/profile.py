@@ -9,8 +9,23 @@ from indexer.notes.record import Record
 from indexer.notes.region import unstyled
 from indexer.text.chinese import simplify
 
-_SAYS_HEALTH = re.compile(r"allerg|intoleran|过敏|不耐", re.IGNORECASE)
-OF_THE_USER = re.compile(r"(?:the )?user\b|i\b|my\b|allergic|我|用户|使用者|对", re.IGNORECASE)
+# As what is said of someone, and not as the first half of a name such as "allergies column" or 过敏字段.
+_SAYS_HEALTH = re.compile(
+    r"\b(?:allergic|intolerant)\b|\b(?:allerg(?:y|ies)|intolerances?)\b"
+    r"(?! (?!(?:to|and|but|or|so|that|which|since|is|are|in|with|for|from|as|\w+ing|\w+ed|includes?)\b)[a-z])"
+    r"|(?:过敏[原源]?|不耐受?)(?:$|[^\u4e00-\u9fff]|[症史是有的很和会要需不严体反啦了喔哦])",
+    re.IGNORECASE,
+)
+# The user as the subject, so before a verb. In "user table" and 用户表 it is another thing.
+_USER = (
+    r"(?:the )?user(?:['’]s\b|:| (?:(?:\w+ly|also|always|never|still|now) )?"
+    r"(?:can(?:not)?|must|had|said|\w+n't|\w+(?:s|ed)(?! (?:is|are|has|have|must|should|can|never|always)\b))\b)"
+    r"|i\b(?!/)|my\b|allergic"
+)
+OF_THE_USER = re.compile(
+    rf"{_USER}|我(?!们)|(?:用户|使用者)(?:[的是叫对有在不住]|比较|喜欢|偏好|讨厌|习惯|希望)", re.IGNORECASE
+)
+_MAY_BE_THE_USER = re.compile(rf"{_USER}|我|用户|使用者|对", re.IGNORECASE)
 
 
 @cache
@@ -20,7 +35,7 @@ def _headings() -> frozenset[str]:
 
 def is_about_health(text: str) -> bool:
     said = simplify(text)
-    return bool(_SAYS_HEALTH.search(said) and OF_THE_USER.match(said))
+    return bool(_SAYS_HEALTH.search(said) and _MAY_BE_THE_USER.match(said))
 
 
 def line_for(record: Record) -> str:

@@ -24,7 +24,7 @@ from indexer.sync.overflow import KEPT, Overflow
 from indexer.sync.page import Page
 from indexer.sync.plan import listing_of, open_page, published_notes
 from indexer.sync.pointers import leads_nowhere
-from indexer.sync.profile import profile_of
+from indexer.sync.profile import muted_entries, profile_of
 from indexer.sync.standing_rules import is_rules_heading, is_standing_rule
 from indexer.text.encoding import decode
 from indexer.text.size import estimate_tokens, split_lines
@@ -47,6 +47,7 @@ class ReviewContext:
         self.decided = self.view.decided(self.settings.review)
         self.words = review_phrases(self.settings.language)
         self._notes = published_notes(self.files)
+        self._muted = muted_entries(call)
         self.paths_read = set(self._notes)
         self.sources = {path for path, note in self._notes.items() if note.blocks and path != INDEX_FILE}
         index = decode(self.files.writer.read(INDEX_FILE) or b"")
@@ -65,7 +66,7 @@ class ReviewContext:
     def entry_proposals(self) -> dict[str, EntryProposal]:
         """The open questions about entries, by the id of their proposal."""
         found = entry_proposals(self._entry_reader, self.words)
-        profile = profile_of(self.files.layout, self._notes.values())
+        profile = profile_of(self._notes.values(), self._muted)
         found += profile_proposals(self._entry_reader, profile, self.words, self.decided.dismissed)
         return {offer.proposal.id: offer for offer in found if offer.proposal.basis not in self.decided.dismissed}
 
@@ -131,7 +132,7 @@ class ReviewContext:
         files = replace(self.files, layout=replace(self.files.layout, settings=settings))
         kept_lines = [line for line in self._page.lines if line.rstrip("\r\n") not in retired_lines]
         page = Page(kept_lines, self._page.newline)
-        listing = listing_of(files, page, self._notes)
+        listing = listing_of(files, page, self._notes, self._muted)
         return listing, estimate_tokens(page.text(listing, []).replace("\r\n", "\n"))
 
     def fingerprint(self, *topics: str) -> str:

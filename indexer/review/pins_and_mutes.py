@@ -4,6 +4,7 @@ from indexer import clock
 from indexer.adoption import require_settings
 from indexer.call import Call, read_only
 from indexer.config.decisions import PIN, UNPIN, Decision
+from indexer.entries.transaction import EntryTransaction
 from indexer.errors import MemidxError, within_length
 from indexer.review import mutes
 from indexer.review.context import ReviewContext
@@ -60,6 +61,7 @@ def mute(call: Call, name: str | None, remove: bool) -> list[Muted]:
                 mutes.save_as_step(files, _to_unmute(call, name))
             else:
                 mutes.add_mutes(files, _to_mute(call, name))
+            EntryTransaction(call, files).sync()  # The profile may have lost or regained a line.
     return _all_muted(call)
 
 

@@ -78,7 +78,9 @@ def first_settings(language: str, layout: Layout) -> str:
     return text.replace("# include = []", f"include = {json.dumps(include, ensure_ascii=False)}") if include else text
 
 
-def adopt(files: WorkspaceFiles, dry_run: bool, track_state: bool, slim: bool, summary: list[str]) -> Adoption:
+def adopt(
+    files: WorkspaceFiles, dry_run: bool, track_state: bool, slim: bool, summary: list[str], muted: set[str]
+) -> Adoption:
     """Make a folder a workspace. With `slim`, reference sections move out of the files that hosts load."""
     layout, journal = files.layout, files.history.journal
     if faults := misnamed_files(layout):  # Or each would get an empty twin.
@@ -87,7 +89,7 @@ def adopt(files: WorkspaceFiles, dry_run: bool, track_state: bool, slim: bool, s
     by_hand = "".join(open_page(files, old_text).lines)
     setup = _setup(files, track_state)
     changed = [path for path, (before, after) in setup.items() if before != after]
-    plan = plan_sync(files, "allowed", summary)  # Before any write, so that a refusal leaves nothing behind.
+    plan = plan_sync(files, "allowed", summary, muted)  # Before any write, so that a refusal leaves nothing behind.
     warnings, obstacles = plan.warnings, list[str]()
     slimmed = slimming.plan_all(files, obstacles) if slim else []
     if dry_run:
@@ -115,7 +117,7 @@ def adopt(files: WorkspaceFiles, dry_run: bool, track_state: bool, slim: bool, s
             record_adoption(layout.root, BY_INIT)
             slimmed = [done for one in slimmed if (done := slimming.slim(files, one.file.path))]
             changed += [path for one in slimmed for path in (one.file.path, layout.content_file)]
-            report, plan = sync(files, "allowed", summary)
+            report, plan = sync(files, "allowed", summary, muted)
         changed, warnings = changed + report.changed, report.warnings
     changed = list(dict.fromkeys(changed))
     adopted = InitReport(str(layout.root), layout.kind, dry_run, changed, plan.moves, _left_out(layout))

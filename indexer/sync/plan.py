@@ -1,6 +1,7 @@
 """Works out what a sync would write, without writing."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -64,7 +65,7 @@ def open_page(files: WorkspaceFiles, text: str, rendered: list[str] | None = Non
     return take_apart(text, known)
 
 
-def plan_sync(files: WorkspaceFiles, moves: Moves, summary: list[str]) -> Plan:
+def plan_sync(files: WorkspaceFiles, moves: Moves, summary: list[str], muted: Collection[str]) -> Plan:
     layout = files.layout
     found = scan(layout)
     notes = saved_notes.parsed(files, found)
@@ -88,7 +89,7 @@ def plan_sync(files: WorkspaceFiles, moves: Moves, summary: list[str]) -> Plan:
     page = open_page(files, decoded.text)
     if page.rescued:  # Perhaps a region that this machine never saw. What we would write now is ours as well.
         unedited = Page([line for line in page.lines if line.rstrip("\r\n") not in page.rescued], page.newline)
-        page = open_page(files, decoded.text, listing_of(files, unedited, notes))
+        page = open_page(files, decoded.text, listing_of(files, unedited, notes, muted))
     _drop_retired_again(page, notes.get(layout.content_file), is_merged)
     plan.rescued = page.rescued
     chars_left, lines_left = _room(files, page)
@@ -101,7 +102,7 @@ def plan_sync(files: WorkspaceFiles, moves: Moves, summary: list[str]) -> Plan:
         plan.warnings += move.warnings
         if move.moves:
             plan.content_before, plan.content_after, plan.moves = move.content_before, move.content_after, move.moves
-    plan.listing = listing_of(files, page, notes)
+    plan.listing = listing_of(files, page, notes, muted)
     plan.sources = [path for path, note in notes.items() if note.blocks]
     text = page.text(plan.listing, summary if layout.settings.summary_in_index else [])
     plan.index_after = before if decoded.doubt else decoded.encode(text)
@@ -180,13 +181,13 @@ def _room(files: WorkspaceFiles, page: Page) -> tuple[int, int]:
     return chars - sum(utf16_units(line) + 2 for line in lines), count + 1 - len(lines)
 
 
-def listing_of(files: WorkspaceFiles, page: Page, notes: dict[str, Note]) -> list[str]:
+def listing_of(files: WorkspaceFiles, page: Page, notes: dict[str, Note], muted: Collection[str]) -> list[str]:
     """The lines of the profile and the index that belong in this page."""
     # Only what is written by hand can stand in for an index line.
     by_hand = files.note_cache.parse(files.layout, INDEX_FILE, page.text([], []).encode())
     topics = listed_topics(files.layout, {**notes, INDEX_FILE: by_hand})
     language, room = files.layout.settings.language, Room(*_room(files, page))
-    profile = profile_of(files.layout, notes.values()).lines(language)
+    profile = profile_of(notes.values(), muted).lines(language)
     if not room.holds([*profile, phrases(language)["index_intro"]]):
         profile = []
     if not topics and any(block.target for block in by_hand.blocks):

@@ -22,10 +22,11 @@ _WAIT_TO_WRITE_TOPIC = 0.2
 def sync_index(call: Call, moves: "Moves" = "none") -> tuple["SyncReport", "Plan"]:
     """Rewrite the generated part of MEMORY.md, and take out of git the cues that may not be there."""
     from indexer.sync.cue_files import settle_cues
+    from indexer.sync.profile import muted_entries
     from indexer.sync.run import sync
 
     with call.writing() as files:
-        report, plan = sync(files, moves, topic_lines(call))
+        report, plan = sync(files, moves, topic_lines(call), muted_entries(call))
         report.changed.extend(settle_cues(call, is_unasked=moves != "allowed"))
     call.warn(*report.warnings)
     return report, plan

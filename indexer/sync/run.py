@@ -1,5 +1,6 @@
 """Carries out a sync."""
 
+from collections.abc import Collection
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 
@@ -25,9 +26,9 @@ class SyncReport:
     warnings: list[str] = field(default_factory=list)
 
 
-def check(files: WorkspaceFiles) -> SyncReport:
+def check(files: WorkspaceFiles, muted: Collection[str]) -> SyncReport:
     """Report what a sync would change, without writing."""
-    plan = plan_sync(files, "allowed", [])
+    plan = plan_sync(files, "allowed", [], muted)
     changed = [INDEX_FILE] if plan.drift else []
     if plan.content_after != plan.content_before:
         changed.append(files.layout.content_file)
@@ -37,13 +38,13 @@ def check(files: WorkspaceFiles) -> SyncReport:
     return SyncReport(not plan.drift, changed, plan.moves, len(plan.rescued), warnings)
 
 
-def sync(files: WorkspaceFiles, moves: Moves, summary: list[str]) -> tuple[SyncReport, Plan]:
+def sync(files: WorkspaceFiles, moves: Moves, summary: list[str], muted: Collection[str]) -> tuple[SyncReport, Plan]:
     changed: list[str] = []
 
     def attempt() -> Plan:
         changed.extend(files.writer.save_late_writes())
         losses.take_snapshots(files)
-        plan = plan_sync(files, moves, summary)
+        plan = plan_sync(files, moves, summary, muted)
         _remember(files, plan.listing + summary if files.layout.settings.summary_in_index else plan.listing)
         _apply(files, plan, changed)
         return plan

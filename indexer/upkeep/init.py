@@ -16,6 +16,7 @@ from indexer.review.cost import session_cost
 from indexer.sync import line_counts, slimming
 from indexer.sync.adopt import InitReport, adopt, with_instruction_files
 from indexer.sync.guess_language import with_language
+from indexer.sync.profile import muted_entries
 from indexer.sync.refreshing import topic_lines
 from indexer.sync.unindexed import unindexed_text
 from indexer.text.encoding import decode
@@ -42,7 +43,9 @@ def _adopt_and_prove(call: Call, dry_run: bool, track_state: bool, slim: bool) -
         )
     unindexed = unindexed_text(call.files(), {})
     with nullcontext(call.files()) if dry_run else call.writing() as files:
-        report, plan, old_text, slimmed = adopt(files, dry_run, track_state, slim, topic_lines(call))
+        report, plan, old_text, slimmed = adopt(
+            files, dry_run, track_state, slim, topic_lines(call), muted_entries(call)
+        )
         if not dry_run:
             take_note(str(call.root), serves=str(project or _bare_repository_of(call.root)))
     report.cost = session_cost(files, turn_store_of(call), unindexed, plan if dry_run else None)

@@ -7,6 +7,7 @@ from indexer.call import Call
 from indexer.entries.transaction import EntryTransaction
 from indexer.sync import merge_warnings, run
 from indexer.sync.cue_files import misplaced_cues
+from indexer.sync.profile import muted_entries
 from indexer.sync.refreshing import sync_index, tidy_turn_state
 from indexer.sync.run import SyncReport
 
@@ -23,7 +24,7 @@ def sync(call: Call) -> SyncReport:
 
 
 def check(call: Call) -> SyncReport:
-    report = run.check(call.files())
+    report = run.check(call.files(), muted_entries(call))
     if misplaced := misplaced_cues(call):
         changed = [*report.changed, call.layout.cues_file]
         report = replace(report, in_sync=False, changed=changed, warnings=report.warnings + misplaced)

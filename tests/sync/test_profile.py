@@ -1,7 +1,7 @@
 """The profile in MEMORY.md, and the review of one that is full."""
 
 import pytest
-from helpers import commit, memidx, read, write
+from helpers import FULL, commit, memidx, read, write
 from helpers.entries import offered
 from helpers.work import Session
 
@@ -25,6 +25,9 @@ def fill(ws, days_pass):
     [
         ("fact", "User has a severe peanut allergy", ""),
         ("fact", "我對花生過敏", ""),
+        ("fact", "用户乳糖不耐受", ""),
+        ("fact", "User carries an EpiPen for a nut allergy", ""),
+        ("fact", "Takes metformin daily", "identity.health"),
         ("fact", "User is a vet in Oslo", "identity"),
         ("preference", "Always answer in Norwegian", ""),
         ("fact", "The office is on the third floor", "profile"),
@@ -91,3 +94,42 @@ def test_add_says_where_an_entry_went(ws, root):
     assert "in every prompt" in memidx(root, "add", "preference", "Never use emoji in replies").stderr
     assert "only when" in memidx(root, "add", "preference", "Always sign as Bo", "inferred").stderr
     assert memidx(root, "add", "fact", "The van is blue").stderr == ""
+
+
+@pytest.mark.parametrize(
+    ("text", "tags"),
+    [
+        ("The probe answers on port 9000", "ops.health"),
+        ("Logins go through Keycloak", "auth.identity"),
+        ("Deploys use the role of the build account", "aws.profile"),
+        ("User table has an allergies column, stored as JSON", ""),
+        ("User IDs must never be logged", ""),
+        ("对账服务不耐高并发，需要限流", ""),
+        ("对账一律走主库", ""),
+        ("用户表有过敏字段", ""),
+    ],
+)
+def test_a_fact_of_the_project_is_not_about_the_user(ws, root, text, tags):
+    assert ws.add("fact", text, tags=tags).in_profile is None and profile(root) == []
+
+
+@pytest.mark.parametrize("ignored", ["", "MEMORY.md\nmemory/\n"])
+def test_a_muted_entry_leaves_at_once_and_comes_back(ws, root, ignored):
+    write(root, {".gitignore": ignored})
+    commit(root)
+    entry = ws.add("fact", "User is allergic to peanuts")
+    ws.mute(entry.id)
+    assert "peanuts" not in Session(ws).start().partition("About the user")[2][:60] and profile(root) == []
+    assert ws.sync().changed == [] and ws.status().problems == []
+    ws.undo()
+    assert profile(root) == [entry.content]
+
+
+def test_a_muted_topic_stays_out_under_a_new_heading(ws, root):
+    ws.add("fact", "User is allergic to peanuts", topic="Health")
+    ws.mute("Health")
+    write(root, {FULL: read(root, FULL).replace("## Health", "## Body")})
+    ws.sync()
+    assert profile(root) == []
+    ws.mute("Body", remove=True)
+    assert profile(root) == ["User is allergic to peanuts"]
