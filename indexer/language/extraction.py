@@ -10,7 +10,7 @@ from indexer.language.chinese import CHINESE
 from indexer.language.english import ENGLISH
 from indexer.language.lexicon import Member, lexicon
 from indexer.language.markers import FACT, PREFERENCE, PROCEDURE, PRODUCT, PRODUCT_GOES_ON, Marker, Markers
-from indexer.language.own_words import QUOTED, is_unreal, own_sentences
+from indexer.language.own_words import QUOTED, is_unreal, lasting_parts, own_sentences
 from indexer.language.words import normalised, words_of
 from indexer.text.chinese import script_of, simplify
 from indexer.text.terms import HAN
@@ -30,6 +30,7 @@ _EVERY_TIME = re.compile(
     r"(?i)\b(?:always|never|every|each|usually|from now on|birthday)\b|每|总是|一律|从不|以后|固定|生日"
 )
 _OF_THEMSELVES = re.compile(r"(?i)(?:I|we|my|our)\b|我")
+_AFTERTHOUGHT = re.compile(r", (?!not\b)")
 _PICKS_NOTHING = re.compile(r"n't|\b(?:not|never|or|why|how)\b|不|别|还是|怎", re.IGNORECASE)
 # After "from now on", these begin a plan, or lean on something that was said before.
 _IS_NO_RULE = re.compile(r"(?:I|we)(?:'ll| will| might| want to)|\w+ (?:them|it|that|those)\b")
@@ -95,14 +96,35 @@ def _without(pattern: re.Pattern[str], text: str) -> str:
     return text.strip()
 
 
+def _lasting_sentences(message: str) -> list[str]:
+    return [part for sentence in own_sentences(message) for part in lasting_parts(sentence)]
+
+
 def findings(message: str) -> list[Finding]:
-    sentences = list(own_sentences(message))
+    sentences = _lasting_sentences(message)
     extractor = _Extractor(script_of("".join(sentences)))
     found = {finding.content: finding for sentence in sentences for finding in extractor.read(sentence)}
     if not found:
         return []
     named = [(sentence[start:end], member) for sentence in sentences for member, start, end in _products(sentence)]
     return [_with_alternative(finding, named) for finding in found.values()]
+
+
+def statements_of_themselves(message: str) -> list[str]:
+    """The clauses that start with "I" or "we" and are meant to last, whether or not a marker knows their wording."""
+    found = []
+    for sentence in _lasting_sentences(message):
+        markers = _markers_for(sentence)
+        if is_unreal(sentence) or QUOTED in sentence:
+            continue
+        for written in _clauses(markers, sentence):
+            for part in _AFTERTHOUGHT.split(written):
+                clause = _without(markers.padding, _without(markers.correction, part))
+                if _OF_THEMSELVES.match(clause) and not (
+                    markers.question.search(simplify(part)) or markers.passing.search(simplify(clause))
+                ):
+                    found.append(clause)
+    return found
 
 
 def choices(message: str) -> list[tuple[str, Member]]:

@@ -42,6 +42,20 @@ _ABOUT_A_SECRET = re.compile(
     r"|(?:token|key|密钥|金钥|身[份分]证|护照|卡号|验证码).{0,8}[是为:：]",
     re.IGNORECASE,
 )
+_ONE_TASK = re.compile(
+    r"(?<!not just )(?<!not only )\b(?:(?:for|in|on|during|within) (?:this|the current) (?:one|task|ticket|pr"
+    r"|pull request|change|branch|bug|fix|run|step|session|conversation|draft|answer|reply)\b"
+    r"|this (?:time|once)\b(?! of| zone)|for now\b)"
+    r"|(?<!不[只止仅])(?:(?:[这本]次|这回)(?!的)|暂时|(?:这|当前)个? ?(?:任务|改动|分支|PR|bug))",
+    re.IGNORECASE,
+)
+_TURNS = re.compile(r"[;；]|[,，] ?(?:so |but |但|不过|所以)")
+_LASTS_AGAIN = re.compile(
+    r"(?:[;；]|[,，] ?(?:but|and|但是?|不过|另外)) ?(?=remember that|from now on|I'm|I am|my |记住|[今以]后|我)",
+    re.IGNORECASE,
+)
+# A plain comma may be a list's. It ends only what people say of themselves, and only if another clause follows.
+_SAID_OF_ONESELF = re.compile(r".*\b(?:I'm|I am|I have|my)\b[^,]+(?=,(?: \S+){5})|.*我[^，,]+(?=[，,].{6})", re.I)
 
 
 def own_sentences(message: str) -> Iterator[str]:
@@ -58,6 +72,20 @@ def own_sentences(message: str) -> Iterator[str]:
             continue
         if not (mentions_a_secret(sentence) or _ABOUT_A_SECRET.search(simplify(sentence))):
             yield sentence.lstrip("-*• ")
+
+
+def lasting_parts(sentence: str) -> list[str]:
+    """A sentence without what it limits to the task at hand. Such a limit outweighs an "always" or a "remember"."""
+    simple = simplify(sentence)
+    limit = _ONE_TASK.search(simple)
+    if not limit:
+        return [sentence]
+    ends = [turn.start() for turn in _TURNS.finditer(simple)]
+    if of_oneself := _SAID_OF_ONESELF.match(simple):
+        ends.append(of_oneself.end())
+    before = sentence[: max((end for end in ends if end < limit.start()), default=0)]
+    goes_on = _LASTS_AGAIN.search(simple, limit.end())
+    return [*filter(None, [before]), *(lasting_parts(sentence[goes_on.end() :]) if goes_on else ())]
 
 
 def is_unreal(sentence: str) -> bool:

@@ -147,7 +147,28 @@ def test_words_are_changed_only_where_that_is_certain(message, stored):
         "Note that the second column is empty",
         "記住，待會提醒我關瓦斯",
         "记住这次先不要改测试",
+        "Remember: never touch config.py in this task",
+        "Remember to always use the v2 client for this ticket",
+        "For this task, don't use tabs",
+        "Don't use tabs, just for this task",
+        "Never touch a.py, b.py, and c.py in this task",
+        "记住，这次一律不要用 tab",
     ],
 )
 def test_a_reminder_or_a_remark_on_the_task_is_no_memory(message):
     assert findings(message) == []
+
+
+@pytest.mark.parametrize(
+    ("message", "kept"),
+    [
+        ("I'm a nurse, and for this task don't use tabs", "User is a nurse"),
+        ("Remember that I never eat pork, so skip it this time", "User never eats pork"),
+        ("Remember that I'm allergic to peanuts, pick a safe menu this time", "User is allergic to peanuts"),
+        ("Remember that we always use tabs in this project", "Team always uses tabs in this project"),
+        ("Skip the tests for now, but remember that the van takes diesel", "The van takes diesel"),
+        ("我对花生过敏，这次别点宫保鸡丁", "用户对花生过敏"),
+    ],
+)
+def test_what_stands_beside_a_remark_on_the_task_is_kept(message, kept):
+    assert [finding.content for finding in findings(message)] == [kept]
