@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from indexer import places, resolving
-from indexer.config.folders import make_private
+from indexer.config.folders import make_private, state_folder
 from indexer.config.settings import named_personal
 from indexer.errors import MemidxError
 from indexer.text.encoding import decode
@@ -21,6 +21,15 @@ def personal_root() -> Path | None:
     if not named:
         return None
     return Path(named if os.path.isdir(named) else resolving.moved_to(named) or named)
+
+
+def state_folders_reached(root: Path) -> list[Path]:
+    """The state folders that may hold words of a workspace's entries: its own, and for the personal memory all."""
+    own = state_folder(root)
+    with suppress(MemidxError):  # A config that cannot be read names no personal memory.
+        if personal_root() == root:
+            return [own, *sorted(folder for folder in own.parent.glob("[0-9a-f]" * 16) if folder != own)]
+    return [own]
 
 
 def required_personal_root() -> Path:

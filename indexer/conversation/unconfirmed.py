@@ -15,7 +15,7 @@ from indexer.recall.turn import TurnPlan
 from indexer.text import frames
 from indexer.text.size import estimate_tokens
 
-_MOST = 2
+_MOST = 2  # Besides those on health, which only the budget limits.
 _TELLING = 1.5  # What the words that a finding shares with a message must be worth: one that is not everyday.
 _SHARE = 0.25  # Of all that its words are worth.
 
@@ -24,7 +24,9 @@ _words_of = lru_cache(maxsize=256)(telling_words)
 
 def add_unconfirmed(call: Call, plan: TurnPlan, budget: int) -> None:
     """Put the waiting findings that a planned turn needs into its text, as far as there is room."""
-    if plan.ranking is None or plan.automated or plan.delivery.is_personal or call.layout.settings.remember == "off":
+    if plan.ranking is None or plan.automated or call.layout.settings.remember == "off":
+        return
+    if plan.delivery.is_personal or not plan.delivery.is_for_owner:
         return
     if not (call.state_folder / "entries.db").exists():  # Then the code for entries is not loaded either.
         return
@@ -32,13 +34,13 @@ def add_unconfirmed(call: Call, plan: TurnPlan, budget: int) -> None:
     recalled, lines = packed.text, list[str]()
     with suppress(OSError, MemidxError):  # The notes are worth more than these.
         for key, content in _needed(call, plan):
+            if not is_about_health(content) and sum(not is_about_health(line) for line in lines) == _MOST:
+                continue
             text = frames.joined(recalled, frames.frame([frames.unconfirmed([*lines, content])]))
             if estimate_tokens(text) <= budget and plan.delivery.fits(text):
                 lines.append(content)
                 packed.text, plan.silence = text, ""
                 packed.keys.append(short_hash(key))
-            if len(lines) == _MOST:
-                return
 
 
 def _needed(call: Call, plan: TurnPlan) -> Iterator[tuple[str, str]]:

@@ -11,6 +11,7 @@ from indexer.entries.draft import Draft
 from indexer.entries.pending_audit import AuditLog
 from indexer.entries.reader import EntryReader, reader_of
 from indexer.entries.refiling import refile_after_merges
+from indexer.entries.waiting import drop_stored
 from indexer.errors import MemidxError, describe
 from indexer.notes.model import short_hash
 from indexer.search.view import View
@@ -53,6 +54,8 @@ class EntryTransaction:
             changed_ids = step.entries + [event.id for event in draft.events]
             step.entries = list(dict.fromkeys(changed_ids))[:_IDS_IN_A_STEP]
             self._recheck_after(command, draft)
+        if draft.said:
+            drop_stored(self.call, draft.said)
         return result
 
     def change_for_good(self, command: str, rule: Rule[P, T], *args: P.args, **kwargs: P.kwargs) -> T:

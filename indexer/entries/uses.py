@@ -75,6 +75,9 @@ class Uses:
         with transaction(self._path, _SCHEMA, self._warn, writing) as database:
             yield database
 
+    def exists(self) -> bool:
+        return self._path.exists()
+
     def of(self, ids: Collection[str]) -> dict[str, Use]:
         """The use of each of these entries that has had any. They can be read without it, so trouble only warns."""
         try:
@@ -154,6 +157,11 @@ class Uses:
                 [clock.now() - _DAYS_WAITING * _DAY, _MOST_WAITING],
             )
 
+    def drop_waiting(self, keys: Collection[str]) -> None:
+        if keys:
+            with self._open() as database:
+                database.executemany("DELETE FROM waiting WHERE key = ?", [[key] for key in keys])
+
     def choose(self, message: str, kind: str, name: str) -> int:
         """Note that a message picked one of a kind. Returns how many messages in a row have picked that one."""
         with self._open() as database:
@@ -165,10 +173,10 @@ class Uses:
 
     def purge(self, name: str, gives_away: Callable[[str], bool]) -> None:
         """Delete a forgotten entry's counts, and every waiting finding that gives its text away."""
-        if not self._path.exists():
+        if not self.exists():
             return
         with self._open() as database:
             database.execute("DELETE FROM uses WHERE id = ?", [name])
             rows = database.execute("SELECT key, finding FROM waiting").fetchall()
-            keys = [[key] for key, finding in rows if gives_away(finding)]
+            keys = [[key] for key, finding in rows if gives_away(json.loads(finding)[0])]
             database.executemany("DELETE FROM waiting WHERE key = ?", keys)

@@ -5,6 +5,8 @@ from typing import Any
 
 from indexer.config.decision_lines import with_decisions_changed
 from indexer.config.decisions import Decision
+from indexer.entries.waiting import overlaps
+from indexer.language.extraction import findings
 from indexer.notes import region
 from indexer.notes.links import without_links
 from indexer.notes.parse import bare_lines
@@ -43,6 +45,18 @@ class ForgottenText:
             if worth and worth_said >= _ENOUGH_TO_TELL * sum(worth.values()):
                 return True
         return False
+
+    def overlaps(self, finding: str) -> bool:
+        """Whether a finding tells of the text. It may tell less than an entry that was made of it, in other words."""
+        return self.is_given_away_by(finding) or any(overlaps(text, finding) for text in self.texts)
+
+    def is_told_in(self, message: str) -> bool:
+        """Whether a message gives the text away, or has a finding that tells of it."""
+        if self.is_given_away_by(message):
+            return True
+        if count_terms(message)[0].keys().isdisjoint(_worth_of_terms(" ".join(self.texts))):
+            return False  # Reading every logged message for findings would take long.
+        return any(self.overlaps(found.content) for found in findings(message))
 
     def is_within(self, data: bytes) -> bool:
         """Whether some bytes of no known format give the text away, as UTF-8 or with JSON's escapes."""
@@ -134,7 +148,7 @@ class ForgottenText:
         """A line of the turn log without what gives the text away."""
         added = event.get("added", [])
         blocks = [*(block for block, _ in event.get("injected", ())), *(item["id"] for item in added)]
-        was_about_it = self.entry_id in blocks or self.is_given_away_by(event.get("text", ""))
+        was_about_it = self.entry_id in blocks or self.is_told_in(event.get("text", ""))
         clean = {**event, "text": ""} if was_about_it else dict(event)
         if added:
             # A forgotten sentence may have been part of a larger block, which was logged under another id.

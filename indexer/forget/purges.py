@@ -13,7 +13,8 @@ from indexer.cache.shared import open_shared
 from indexer.cache.tiers import Tiers
 from indexer.call import Call
 from indexer.config.folders import cache_folder
-from indexer.entries.reader import uses_of
+from indexer.config.personal import state_folders_reached
+from indexer.entries.uses import Uses
 from indexer.errors import MemidxError
 from indexer.forget.forgotten_text import ForgottenText
 from indexer.learn import inbox
@@ -21,6 +22,7 @@ from indexer.notes.cue_lines import cue_file_text, parse_cue_file
 from indexer.notes.layout import LOCAL_CUES
 from indexer.notes.model import short_hash
 from indexer.recall.recording import turn_store_of
+from indexer.recall.store import lock_of_turns
 from indexer.review.checks.from_agents import drop_suggestions
 from indexer.review.mute_hashes import MuteHashes
 from indexer.review.open_review import withdraw
@@ -31,6 +33,7 @@ from indexer.sync.cue_files import purge_cues
 from indexer.text.encoding import decode
 from indexer.verify.staging import short_term_of
 
+_QUOTED = re.compile("[“「](.+)[”」]")
 _SECONDS_TO_WRITE = 60  # A temporary file that is younger may belong to a process that is still at work.
 
 
@@ -43,6 +46,11 @@ class Forgetting:
     namespace: str  # The entry's.
     mute_hashes: MuteHashes
     answerer: Answerer | None  # This process's cache, if it has one.
+
+    @property
+    def folders(self) -> list[Path]:
+        """The state folders that keep what the user has said. Of a personal entry, they have spoken in projects."""
+        return state_folders_reached(self.call.root)
 
 
 def nothing(forgetting: Forgetting) -> None:
@@ -122,6 +130,8 @@ def open_review(forgetting: Forgetting) -> None:
     going = " ".join(" ".join(messages).split())
 
     def gives_away(said: str) -> bool:
+        if any(map(text.overlaps, _QUOTED.findall(said))):  # As a proposal to remember quotes its finding.
+            return True
         return text.is_given_away_by(said) or (bool(said) and re.sub(r"^\d{4}-\d\d-\d\d ", "", said) in going)
 
     withdraw(forgetting.call.files(), gives_away)
@@ -138,12 +148,13 @@ def from_agents(forgetting: Forgetting) -> None:
 
 def turn_log(forgetting: Forgetting) -> None:
     """Each turn still counts; only its words go."""
-    with turn_store_of(forgetting.call).lock():
-        for path in forgetting.call.state_folder.glob("turns/*.jsonl"):
-            data = path.read_bytes()
-            cleaned = b"".join(_cleaned_line(forgetting.text, line) for line in data.splitlines(keepends=True))
-            if cleaned != data:
-                own_files.replace(path, cleaned)
+    for folder in forgetting.folders:
+        with lock_of_turns(folder):
+            for path in folder.glob("turns/*.jsonl"):
+                data = path.read_bytes()
+                cleaned = b"".join(_cleaned_line(forgetting.text, line) for line in data.splitlines(keepends=True))
+                if cleaned != data:
+                    own_files.replace(path, cleaned)
 
 
 def _cleaned_line(text: ForgottenText, line: bytes) -> bytes:
@@ -174,12 +185,14 @@ def sessions(forgetting: Forgetting) -> None:
 
 def last_sessions(forgetting: Forgetting) -> None:
     """All of them, as a request that only recalled the text may give it away too."""
-    for path in forgetting.call.state_folder.glob("last/*.json"):
-        path.unlink(missing_ok=True)
+    for folder in forgetting.folders:
+        for path in folder.glob("last/*.json"):
+            path.unlink(missing_ok=True)
 
 
 def waiting_messages(forgetting: Forgetting) -> None:
-    inbox.purge(forgetting.call.root, forgetting.text.is_given_away_by)
+    for folder in forgetting.folders:
+        inbox.purge(folder, forgetting.text.is_told_in)
 
 
 def short_term(forgetting: Forgetting) -> None:
@@ -198,7 +211,8 @@ def cached_results(forgetting: Forgetting) -> None:
 
 
 def uses(forgetting: Forgetting) -> None:
-    uses_of(forgetting.call).purge(forgetting.text.entry_id, forgetting.text.is_given_away_by)
+    for folder in forgetting.folders:
+        Uses(folder, forgetting.call.warn).purge(forgetting.text.entry_id, forgetting.text.overlaps)
 
 
 def displaced_files(forgetting: Forgetting) -> None:

@@ -138,7 +138,9 @@ class HostedCall:
 
     def prompt(self, text: str, automated: bool, delivery: Delivery, is_from_owner: bool) -> Response:
         """What a prompt needs. Nothing is written until `record`, which comes once the host has its answer."""
-        turn = turns.plan_turn(self._call, text, self._session, automated, delivery)
+        turn = turns.plan_turn(
+            self._call, text, self._session, automated, delivery._replace(is_for_owner=is_from_owner)
+        )
         packed = turn.plan.packed
         for_user = notice(turn.result) if self._call.layout.settings.notice else ""
         response = Response(packed.text, packed.keys, for_user, packed.text, turn)

@@ -1,14 +1,14 @@
 """The `extract` command, and the same done unasked on a hook's message."""
 
+from indexer import clock
 from indexer.call import Call, read_only
 from indexer.entries.changes import Outcome
 from indexer.entries.commands import as_stored
-from indexer.entries.finding import duplicate
 from indexer.entries.model import Added
 from indexer.entries.reader import reader_of, uses_of
 from indexer.entries.transaction import transaction
 from indexer.errors import LONGEST_MESSAGE, BusyError, MemidxError, within_length
-from indexer.language.extraction import Finding, findings
+from indexer.language.extraction import Finding, findings, statements_of_themselves
 from indexer.learn import remembering
 from indexer.text.size import well_formed
 
@@ -39,7 +39,10 @@ def learn_from(call: Call, message: str, attempt: str) -> None:
     mode = call.layout.settings.remember
     if mode == "off":
         return
-    for finding in findings(message) + remembering.repeated_choices(uses_of(call), message, attempt):
+    found = findings(message)
+    said = [finding.content for finding in found if finding.explicit] + statements_of_themselves(message)
+    remembering.withdraw(uses_of(call), call.scope, said)
+    for finding in found + remembering.repeated_choices(uses_of(call), message, attempt):
         if mode == "all" or _is_urgent(call, finding):
             try:
                 _store_all(call, [finding])
@@ -59,4 +62,4 @@ def _is_urgent(call: Call, finding: Finding) -> bool:
 
 @read_only
 def _is_known(call: Call, finding: Finding) -> bool:
-    return duplicate(reader_of(call), remembering.as_record(finding)) is not None
+    return remembering.was_stored(reader_of(call), finding, clock.now())

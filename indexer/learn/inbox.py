@@ -19,6 +19,7 @@ from indexer.storage.locks import locked
 from indexer.text.secrets import mask
 from indexer.transcripts.prompts import read_prompt
 
+_FOLDER = "inbox"
 _LONGEST = 20_000
 _MOST_WAITING = 200
 _WAIT_FOR_OTHER_READER = 30.0
@@ -26,7 +27,7 @@ _ABOUT_THE_USER = r"(?i)\b(?:you|our|my|us(?:e|ing)|with)\b|[我你用]|回[答�
 
 
 def _folder(root: Path) -> Path:
-    return state_folder(root) / "inbox"
+    return state_folder(root) / _FOLDER
 
 
 def waiting(root: Path) -> list[Path]:
@@ -58,9 +59,9 @@ def drop_end_of_turn(root: Path, scope: Scope) -> None:
     _put(root, {"text": "", "time": clock.now(), "scope": [scope.branch, scope.namespace]})
 
 
-def purge(root: Path, gives_away: Callable[[str], bool]) -> None:
-    """Delete the waiting messages that give a forgotten text away."""
-    for path in waiting(root):
+def purge(state: Path, gives_away: Callable[[str], bool]) -> None:
+    """Delete the waiting messages that give a forgotten text away, from a workspace's state folder."""
+    for path in (state / _FOLDER).glob("*.json"):
         with suppress(FileNotFoundError, ValueError):
             if gives_away(json.loads(path.read_bytes())["text"]):
                 path.unlink()

@@ -4,7 +4,6 @@ import json
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from indexer import clock
 from indexer.config.templates import phrases
 from indexer.entries import admission, changes, finding
 from indexer.entries.changes import Outcome
@@ -12,8 +11,9 @@ from indexer.entries.draft import Draft
 from indexer.entries.model import CLASSES, INFERRED, STARTING_CONFIDENCE, SURE, USER, Added
 from indexer.entries.reader import EntryReader, StoredEntry
 from indexer.entries.uses import Uses
+from indexer.entries.waiting import key_prefix, left_after, says
 from indexer.errors import MemidxError
-from indexer.language.claims import claims_of
+from indexer.language.claims import claims_of, keys_of
 from indexer.language.extraction import CORRECTION, REQUEST, Finding, choices
 from indexer.language.markers import PREFERENCE
 from indexer.notes.branches import Scope
@@ -24,8 +24,6 @@ from indexer.text.chinese import SIMPLIFIED, script_of
 
 _CHOICES_THAT_ARE_A_PREFERENCE = 3
 _WORDS_LOST_AT_MOST = 2
-_SECONDS_OF_A_TURN = 900
-_SAME_WORDS = 0.75  # Of the shorter text.
 _FEW = 5
 
 
@@ -107,7 +105,7 @@ def _may_be_struck(reader: EntryReader, old: StoredEntry, correction: Record) ->
     if old.record.is_second_hand:
         return False  # The check of imports deals with it.
     claims = claims_of(old.record.content)
-    corrected = {key for claim in claims_of(correction.content) for key in claim.keys | claim.denied}
+    corrected = keys_of(correction.content)
     if len(claims) > 1 or len(claims[0].keys - corrected) > _WORDS_LOST_AT_MOST:
         return False
     if not old.is_hand_written:
@@ -130,17 +128,26 @@ def _confirms(reader: EntryReader, found: Finding) -> bool:
     return twin is not None and not twin.is_hand_written
 
 
-def _key_prefix(scope: Scope) -> str:
-    return f"{scope.branch} {scope.namespace} "
-
-
 def waiting_key(scope: Scope, found: Finding) -> str:
-    return _key_prefix(scope) + short_hash(admission.gist(found.content))
+    return key_prefix(scope) + short_hash(admission.gist(found.content))
 
 
 def put_waiting(uses: Uses, scope: Scope, found: Finding) -> None:
     """Leave a finding for the review to offer."""
     uses.put_waiting(waiting_key(scope, found), json.dumps(found, ensure_ascii=False))
+
+
+def withdraw(uses: Uses, scope: Scope, statements: Sequence[str]) -> None:
+    """Take out of the waiting findings what these later statements of the user's contradict."""
+    for key, queued in uses.waiting().items() if statements else ():
+        found = Finding(*json.loads(queued.finding))
+        left = found.content
+        for statement in statements:
+            left = left and left_after(statement, left)
+        if key.startswith(key_prefix(scope)) and left != found.content:
+            if left:
+                put_waiting(uses, scope, found._replace(content=left))
+            uses.drop_waiting([key])
 
 
 def id_in_review(key: str) -> str:
@@ -153,22 +160,18 @@ def waiting(reader: EntryReader, among: Collection[str] | None = None) -> list[W
     struck = {admission.gist(record.content) for record in reader.view.records.values() if record.struck}
     still_waiting = []
     for key, queued in reader.uses.waiting().items():
-        if not key.startswith(_key_prefix(reader.scope)) or (among is not None and key not in among):
+        if not key.startswith(key_prefix(reader.scope)) or (among is not None and key not in among):
             continue
         found = Finding(*json.loads(queued.finding))
-        if admission.gist(found.content) not in struck and not _was_stored(reader, found, queued.time):
+        if admission.gist(found.content) not in struck and not was_stored(reader, found, queued.time):
             still_waiting.append(Waiting(key, found))
     return still_waiting
 
 
-def _was_stored(reader: EntryReader, found: Finding, said_at: float) -> bool:
-    """Whether an entry says the same, or an agent has stored it in words of its own when it was said."""
-    record = as_record(found)
-    if finding.duplicate(reader, record):
+def was_stored(reader: EntryReader, found: Finding, said_at: float) -> bool:
+    """Whether a note says the same, or an entry does in words of its own."""
+    if finding.duplicate(reader, as_record(found)):
         return True
     return any(
-        abs(clock.seconds(stored.record.recorded_at) - said_at) < _SECONDS_OF_A_TURN
-        and finding.overlap(found.content, stored.record.content) >= _SAME_WORDS
-        and not finding.contradicts(record, stored.record)
-        for stored, _ in finding.similar(reader, found.content, 0, _FEW)
+        says(stored.record, found.content, said_at) for stored, _ in finding.similar(reader, found.content, 0, _FEW)
     )

@@ -39,6 +39,7 @@ class Delivery(NamedTuple):
     folder: str = ""  # The workspace, if the model works somewhere else.
     loaded: Callable[[], str] = str  # Text that the model has by other ways, such as the files that its host loads.
     is_personal: bool = False  # The workspace is the personal one, and the turn is some project's.
+    is_for_owner: bool = True  # Others who may write to the agent get the notes, and nothing that was only said.
 
 
 class Choice(NamedTuple):

@@ -35,6 +35,12 @@ def session_key(name: str) -> str:
     return short_hash(str(name))
 
 
+@contextmanager
+def lock_of_turns(state: Path) -> Iterator[None]:
+    with locked(state / "turn.lock", _WAIT_FOR_LOCK, "recording a turn"):
+        yield
+
+
 class TurnStore:
     def __init__(self, layout: Layout, warn: Callable[[str], None], apart: str = "") -> None:
         """The files of one scope. `apart` names one, such as a branch, that is kept out of the workspace's files."""
@@ -46,7 +52,7 @@ class TurnStore:
     @contextmanager
     def lock(self) -> Iterator[None]:
         require_not_left(self.layout.root)
-        with locked(self.folder / "turn.lock", _WAIT_FOR_LOCK, "recording a turn"):
+        with lock_of_turns(self.folder):
             yield
 
     def _file_for(self, path: str) -> Path:
