@@ -6,6 +6,7 @@ from indexer.call import Call, read_only
 from indexer.conversation.remarks import CLAUSE_END, Remarks, telling_words
 from indexer.entries import finding
 from indexer.entries.reader import EntryReader, StoredEntry, reader_of
+from indexer.language.claims import claims_of
 from indexer.language.extraction import Finding, findings
 from indexer.learn import remembering
 from indexer.notes.model import short_hash
@@ -45,10 +46,17 @@ def _request(reader: EntryReader, plan: TurnPlan, remarks: Remarks, unsure: list
     assert plan.ranking is not None
     known, muted = plan.delivery.known, plan.ranking.match.muted
     blocks = [candidate.number for candidate in plan.ranking.candidates[:_BLOCKS_READ]]
-    likely = _spoken_of(reader, remarks.statements, blocks)
+    near = [
+        one
+        for number in blocks
+        for one in reader.within(number)
+        if estimate_tokens(one.record.content) <= _LONGEST_STATEMENT
+    ]
+    likely = _spoken_of(near, remarks.statements)
     wrong = [conflict.stored for one in unsure for conflict in finding.conflicts(reader, remembering.as_record(one))]
-    wrong += [stored for stored in likely if _is_contradicted(stored, remarks.statements)]
-    wrong += [stored for stored in likely if remarks.of_change and not _is_a_step(stored)]
+    compared = [*likely, *near] if remarks.of_change else likely
+    wrong += [stored for stored in compared if _is_contradicted(stored, remarks.statements)]
+    wrong += [stored for stored in likely if _may_have_changed(stored, remarks) and not _is_a_step(stored)]
     # A dated note says what held on its day.
     if meant := next((stored for stored in wrong if stored.number not in muted and not stored.row.date), None):
         request = _to_correct(meant, plan)
@@ -71,13 +79,10 @@ def _is_settled(reader: EntryReader, found: Finding, mode: str, delivery: Delive
     return not wrong or remembering.strikes_out(reader, found, wrong)
 
 
-def _spoken_of(reader: EntryReader, statements: list[str], blocks: list[int]) -> list[StoredEntry]:
-    """The short statements in these blocks that a message has enough words of, the likeliest first."""
+def _spoken_of(near: list[StoredEntry], statements: list[str]) -> list[StoredEntry]:
+    """Those of the notes' statements that a message has enough words of, the likeliest first."""
     said = telling_words(" ".join(statements))
-    found = []
-    for stored in (stored for number in blocks for stored in reader.within(number)):
-        if estimate_tokens(stored.record.content) <= _LONGEST_STATEMENT:
-            found.append((max(_fit(clause, said) for clause in CLAUSE_END.split(stored.record.content)), stored))
+    found = [(max(_fit(clause, said) for clause in CLAUSE_END.split(one.record.content)), one) for one in near]
     return [stored for fit, stored in sorted(found, key=lambda one: -one[0]) if fit]
 
 
@@ -85,6 +90,20 @@ def _fit(clause: str, said: dict[str, float]) -> float:
     words = telling_words(clause)
     shared, whole = sum(worth for word, worth in words.items() if word in said), sum(words.values())
     return shared * shared / whole if shared >= max(_TELLING, _SHARE * whole) else 0
+
+
+def _may_have_changed(stored: StoredEntry, remarks: Remarks) -> bool:
+    if remarks.of_replacement or not remarks.of_change:
+        return remarks.of_replacement
+    return not all(_is_other_news(stored.record.content, statement) for statement in remarks.statements)
+
+
+def _is_other_news(noted: str, said: str) -> bool:
+    """Whether a remark opens with a note's subject and tells something else of it: that the server is up again."""
+    mine, theirs = ([key for claim in claims_of(text) for key in claim.order] for text in (noted, said))
+    subject = set(mine) & set(theirs)
+    opens_both = set(mine[: len(subject)]) == subject == set(theirs[: len(subject)])
+    return opens_both and len(subject) < min(len(mine), len(theirs))
 
 
 def _is_a_step(stored: StoredEntry) -> bool:

@@ -17,6 +17,12 @@ NOTES = """# Full memory
 
 - Crash reports go to Bugsnag.
 - The nightly export runs at 02:30.
+- The staging server is in Frankfurt.
+
+## 团队
+
+- 周会在每周三下午三点。
+- 测试服务器在法兰克福机房。
 
 ## 生活
 
@@ -39,6 +45,8 @@ def request(added):
     [
         ("we dropped Bugsnag months ago, wire this to Glitchtip", "Crash reports go to Bugsnag.", "We use Glitchtip"),
         ("the nightly export runs at 04:00, so schedule around it", "The nightly export runs at 02:30.", "It is 04:00"),
+        ("周会改到周四了", "周会在每周三下午三点。", "周会在每周四"),
+        ("The staging server is no longer in Frankfurt", "The staging server is in Frankfurt.", "It is in Dublin"),
         ("世界健身那邊我早就退掉了", "健身房是世界健身的會員。", "沒有健身房會員"),
         ("我从台中搬走了，帮我找新竹的牙医", "使用者住在台中，在宏碁工作。", "使用者住在新竹"),
     ],
@@ -51,7 +59,17 @@ def test_a_likely_correction_names_a_passage_that_the_agent_can_correct(notes, r
     assert notes.correct(name, right).replaced.content == wrong
 
 
-@pytest.mark.parametrize("message", ["I'm usually on the train until ten", "我們一向是週四上版", "I work at Northwind"])
+@pytest.mark.parametrize(
+    "message",
+    [
+        "I'm usually on the train until ten",
+        "我們一向是週四上版",
+        "I work at Northwind",
+        "I no longer eat meat",
+        "I have type 1 diabetes",
+        "我不吃辣",
+    ],
+)
 def test_a_likely_lasting_fact_asks_for_add_but_not_at_every_turn(notes, message):
     session = Session(notes)
     assert request(session.say(message)) == REQUEST_TO_ADD
@@ -69,6 +87,16 @@ def test_a_likely_lasting_fact_asks_for_add_but_not_at_every_turn(notes, message
         "if we switched from Bugsnag, what would break",
         'he wrote "we dropped Bugsnag months ago and we always meant to"',
         "Remember that the office closes at six",  # The rules store this one themselves.
+        "测试服务器重启好了",
+        "The staging server is no longer responding",
+        "For this task, don't use tabs",
+        "Remember to always use the v2 client for this ticket",
+        "I have a question",
+        "I don't understand",
+        "I can't find the config file",
+        "I'm getting a segfault",
+        "I'm a bit confused",
+        "我不懂",
         "台中明天天氣怎麼樣",
     ],
 )
