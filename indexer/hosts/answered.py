@@ -1,6 +1,6 @@
-"""Lets one hook answer an event that two report: the hook of `setup`, and the one that `connect` gave a project.
+"""Lets one hook answer an event that several report: those of the plugin, of `setup` and of `connect`.
 
-Settings cannot tell whether both will run, as a host may skip a project's hooks. So whichever comes first answers.
+Settings cannot tell which of them will run, as a host may skip a project's hooks. So whichever comes first answers.
 """
 
 import os
@@ -20,18 +20,18 @@ _WAIT_FOR_THE_OTHER = 0.2
 
 
 def is_first_to_answer(root: Path, scope: HookScope, payload: bytes) -> bool:
-    """Whether no hook of the other kind has just taken this event. A host's retry reaches the same hook again."""
-    if not (scope.is_by_setup or os.path.exists(os.path.join(places.state_home(), places.SETUP))):
+    """Whether no hook of another kind has just taken this event. A host's retry reaches the same hook again."""
+    may_have_plugin = bool(scope.claude_home)  # Only Claude Code's hooks say where its home is.
+    if not (may_have_plugin or scope.is_by_setup or os.path.exists(os.path.join(places.state_home(), places.SETUP))):
         return True
+    kind = "plugin" if scope.is_by_plugin else "setup" if scope.is_by_setup else "connect"
     path, event = state_folder(root) / "answered", digest(payload)
     with suppress(OSError, ValueError, BusyError), locked(path.with_suffix(".lock"), _WAIT_FOR_THE_OTHER, ""):
         lines = places.start_of(str(path)).splitlines()
         recent = [line for line in lines if abs(time.time() - _time_of(line)) < _SAME_EVENT_WITHIN]
-        if any(line.endswith(f" {event} {not scope.is_by_setup}") for line in recent):
+        if any(f" {event} " in line and not line.endswith(f" {kind}") for line in recent):
             return False
-        replace(
-            path, "\n".join([*recent[-50:], f"{time.time()} {event} {scope.is_by_setup}"]).encode(), under_lock=True
-        )
+        replace(path, "\n".join([*recent[-50:], f"{time.time()} {event} {kind}"]).encode(), under_lock=True)
     return True
 
 
