@@ -2,6 +2,7 @@
 
 import gc
 import os
+from pathlib import Path
 
 import click
 
@@ -12,10 +13,11 @@ from indexer.errors import MemidxError
 
 @click.command()
 @click.option(places.BY_SETUP, is_flag=True, help="Serve only an adopted memory, and start also where there is none.")
+@click.option(places.BY_PLUGIN, is_flag=True, help="The same, with no tools if Claude Code has another memidx server.")
 @click.option(
     "--all-tools", is_flag=True, envvar="MEMIDX_ALL_TOOLS", help="Add tools to fork, merge, stage and verify."
 )
-def mcp(any_project: bool, all_tools: bool) -> None:
+def mcp(any_project: bool, plugin: bool, all_tools: bool) -> None:
     """Serve the memory to an MCP client, over stdio.
 
     \b
@@ -28,11 +30,15 @@ def mcp(any_project: bool, all_tools: bool) -> None:
         raise MemidxError(
             "The MCP server needs the `mcp` extra. From the clone: pipx install --force '.[mcp]'"
         ) from None
+    from indexer.hosts.claude_plugin import has_other_server
     from indexer.hosts.memories import personal_workspace
 
     gc.enable()
+    if plugin and has_other_server(Path.cwd()):
+        server_without_tools().run()
+        return
     root = None
-    if (any_project or named_workspace()) and not wants_personal():
+    if (any_project or plugin or named_workspace()) and not wants_personal():
         # The host's settings started this, so it finds its memory as the hook does.
         named = named_workspace()
         if named:
