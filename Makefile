@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-faults test-soak test-fuzz test-install test-hosts test-semantic lint format
+.PHONY: demo test test-faults test-soak test-fuzz test-install test-hosts test-semantic lint format plugin-skills
 
 demo: .venv/installed
 	@$(BIN)/python docs/demo.py
@@ -26,7 +26,7 @@ test-install: .venv/installed-dev
 	$(BIN)/pytest -q tests/install
 
 # Runs the real hosts against a mock model, in a network namespace that has only loopback.
-test-hosts: .venv/installed-dev .hosts/installed
+test-hosts: .venv/installed-dev .hosts/installed .venv/wheels/filled
 	unshare --net --map-root-user sh -c 'ip link set lo up && $(BIN)/pytest -q tests/real_hosts'
 
 # In an environment of its own, as PyTorch and the model take 2 GB.
@@ -43,6 +43,19 @@ TORCH ?= torch --index-url https://download.pytorch.org/whl/cpu
 .hosts/installed: tests/real_hosts/install.sh
 	sh $< .hosts
 	@touch $@
+
+# What the Claude Code plugin builds its environment from, where there is no network.
+.venv/wheels/filled: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip wheel --quiet --disable-pip-version-check --wheel-dir $(@D) '.[mcp]' hatchling
+	rm $(@D)/memory_indexer-*
+	@touch $@
+
+# Copies the English skills into the Claude Code plugin.
+PLUGIN_SKILLS := templates/claude-plugin/skills
+FOR_THE_PLUGIN := sed 's|{memidx}|"$${CLAUDE_PLUGIN_DATA}/bin/memidx"|g'
+plugin-skills:
+	$(FOR_THE_PLUGIN) templates/en/SKILL.md > $(PLUGIN_SKILLS)/memidx/SKILL.md
+	$(FOR_THE_PLUGIN) templates/en/CUES_SKILL.md > $(PLUGIN_SKILLS)/memidx-cues/SKILL.md
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .
