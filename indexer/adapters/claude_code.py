@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from indexer import checkouts, places, whereabouts
-from indexer.adapters import command_lines
+from indexer.adapters import claude_plugin, command_lines
 from indexer.adapters.command_hooks import CommandHookHost
 from indexer.adapters.command_lines import Commands, as_line
 from indexer.adapters.events import Event
@@ -113,6 +113,12 @@ class ClaudeCode(CommandHookHost):
 
     def fault(self, connection: Connection, setup: Setup, record: dict[str, Any], projects: list[Path]) -> Fault | None:
         return super().fault(connection, setup, record, projects) or _switched_off_in(projects)
+
+    def has_plugin(self, project: Path | None) -> bool:
+        return claude_plugin.is_enabled(project)
+
+    def plugin_fault(self, project: Path | None) -> Fault | None:
+        return _switched_off_in([project] if project else []) or claude_plugin.build_fault(project)
 
 
 def _switched_off_in(projects: list[Path]) -> Fault | None:

@@ -120,6 +120,14 @@ class Host(ABC):
     ) -> Fault | None:
         """What keeps a connection's text from the prompt in some projects."""
 
+    def has_plugin(self, project: Path | None) -> bool:
+        """Whether it loads a plugin of ours that brings its own hooks: in a project or, with none, in all of them."""
+        return False
+
+    def plugin_fault(self, project: Path | None) -> Fault | None:
+        """What keeps that plugin's text from the prompt."""
+        return None
+
     def remarks(self) -> Iterator[Fault]:
         """What in its settings limits memidx, without stopping recall."""
         return iter(())

@@ -10,11 +10,11 @@ from indexer.text.size import line_end
 
 Place = tuple[str, ...]  # The keys that lead to a value.
 
-_SKIPPED = re.compile(r"(?:\s+|//[^\n]*|/\*.*?\*/)*+", re.DOTALL)
+_SKIPPED = re.compile(r"(?>(?:\s+|//[^\n]*|/\*.*?\*/)*)", re.DOTALL)
 _COMMENT = re.compile(r"//[^\n]*?(?=\r?\n)|/\*.*?\*/", re.DOTALL)
 _TRAILING_COMMENT = re.compile(r"[ \t]*//[^\r\n]*")
 _INDENT = re.compile(r"\n([ \t]+)[\"'\w]")
-_TOKEN = re.compile(r"""[\[\]{}:,]|"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|[\w$.+-]+""", re.DOTALL)
+_TOKEN = re.compile(r"""[\[\]{}:,]|"(?>(?:[^"\\\n]|\\.)*)"|'(?>(?:[^'\\\n]|\\.)*)'|[\w$.+-]+""", re.DOTALL)
 
 
 @dataclass

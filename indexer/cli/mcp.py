@@ -30,7 +30,7 @@ def mcp(any_project: bool, plugin: bool, all_tools: bool) -> None:
         raise MemidxError(
             "The MCP server needs the `mcp` extra. From the clone: pipx install --force '.[mcp]'"
         ) from None
-    from indexer.hosts.claude_plugin import has_other_server
+    from indexer.adapters.claude_plugin import has_other_server
     from indexer.hosts.memories import personal_workspace
 
     gc.enable()

@@ -17,7 +17,9 @@ from indexer.notes.claude_folders import is_claude_folder
 
 def host_checks(root: Path, own: Connections, by_setup: Connections, folder: str | None) -> Iterator[Check]:
     seen_at = {host: last_seen(root, host) for host in ROWS}
-    is_connected = bool(own.record or by_setup.record)
+    first_project = Path(next(iter(_projects_of(root)), root))
+    with_plugin = [host.name for host in all_hosts() if host.has_plugin(first_project)]
+    is_connected = bool(own.record or by_setup.record or with_plugin)
     # With no host on the machine, as in a CI job, there is no prompt to reach.
     severity = FAULT if is_connected or any(host.settings_folder().is_dir() for host in all_hosts()) else NOTE
     if not whereabouts.is_adopted(str(root)):
@@ -37,6 +39,8 @@ def host_checks(root: Path, own: Connections, by_setup: Connections, folder: str
             for connections in (own, by_setup)
             for project in connections.projects(host)
         ]
+        if host in with_plugin:
+            checks.append(_plugin_check(host, first_project, time))
         yield from dict.fromkeys(checks)
         if checks:
             yield from (Check(host, NOTE, *remark) for remark in host_named(host).remarks())
@@ -44,6 +48,14 @@ def host_checks(root: Path, own: Connections, by_setup: Connections, folder: str
             yield Check(
                 host, NOTE, f"It is not connected, or was by hand. A hook was last seen at {clock.stamp(time)}."
             )
+
+
+def _plugin_check(host: str, project: Path, seen_at: float | None) -> Check:
+    if fault := host_named(host).plugin_fault(project):
+        return Check(host, FAULT, *fault)
+    if seen_at:
+        return Check(host, OK, f"The plugin is enabled. A hook was last seen at {clock.stamp(seen_at)}.")
+    return Check(host, NOTE, "The plugin is enabled but has never run here.", "Send a prompt.")
 
 
 def _projects_of(root: Path) -> list[str]:

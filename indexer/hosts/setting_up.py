@@ -130,6 +130,10 @@ def _adopt(memory: MemoryStep, report: SetupReport, done: _Done) -> None:
 
 
 def _connect(host: Host, report: SetupReport, done: _Done) -> None:
+    if host.has_plugin(None) and not host.plugin_fault(None):
+        report.hosts.append(Connections(None).disconnect(host.name, report.dry_run))
+        report.hosts[-1].steps.append(f"Start a new {host.title} session. Its plugin brings the hooks and tools.")
+        return
     usable = [memory for memory in report.memories if memory.action in (ADOPT, ADOPTED_ALREADY)]
     if host.has_projects:
         languages = Counter(with_language(load_layout(Path(memory.path))).settings.language for memory in usable)

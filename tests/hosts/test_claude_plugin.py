@@ -14,10 +14,10 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from helpers import PROJECT, edit, eventually, memidx, read, write
+from helpers import PROJECT, edit, eventually, memidx, memidx_json, read, write
 from helpers.projects import FIRED, event, personal, project
 
-from indexer.hosts import claude_plugin
+from indexer.adapters import claude_plugin
 from indexer.version import __version__
 
 MANIFEST = json.loads(read(PROJECT, ".claude-plugin/plugin.json"))
@@ -200,8 +200,8 @@ def test_an_interrupted_build_is_told_and_begun_again(plugin, kiln):
 @pytest.mark.parametrize(
     ("python", "cause"),
     [
-        ("", "Python 3.11.5 or later"),
-        ("exit 1", "Python 3.11.5 or later"),
+        ("", "Python 3.11 or later"),
+        ("exit 1", "Python 3.11 or later"),
         ('case "$*" in *ensurepip*) exit 1; esac', "python3-venv"),
     ],
 )
@@ -222,11 +222,11 @@ def test_packages_that_cannot_be_had_are_told_once_and_the_next_session_tries_ag
     plugin.notice(kiln, "SessionStart", source="startup")
     assert eventually(lambda: "Check the network" in plugin.notice(kiln), 120)
     assert "Check the network" in plugin.build() and plugin.notice(kiln) == ""
-    assert [check.result for check in claude_plugin.checks(kiln, None)] == ["fault"]
+    assert "Check the network" in memidx(kiln, "doctor", code=1).stdout
     write(plugin.root, {"pyproject.toml": PYPROJECT})
     assert plugin.notice(kiln, "SessionStart", source="startup") == ""
     assert eventually(lambda: plugin.recalls(kiln), 120) and eventually(plugin.is_idle)
-    assert [check.result for check in claude_plugin.checks(kiln, 1.0)] == ["ok"]
+    assert memidx_json(kiln, "doctor")["ok"]
 
 
 def test_an_environment_that_has_lost_its_python_counts_as_unbuilt(plugin, kiln):
@@ -280,9 +280,22 @@ def test_its_server_gives_way_to_another_that_claude_code_runs(plugin, kiln, pri
 
 
 def test_a_projects_settings_switch_it_by_name(root, private_home):
-    assert not claude_plugin.is_enabled(root) and claude_plugin.checks(root, None) == []
+    assert not claude_plugin.is_enabled(root)
     write(private_home, {".claude/settings.json": ENABLED})
     write(root, {".claude/settings.json": '{"enabledPlugins": {"other@x": true}}', ".claude/settings.local.json": "["})
     assert claude_plugin.is_enabled(root) and not claude_plugin.is_working(root)
     write(root, {".claude/settings.local.json": ENABLED.replace("true", "false")})
     assert not claude_plugin.is_enabled(root) and claude_plugin.is_enabled(None)
+
+
+@pytest.mark.parametrize("was_set_up", [False, True])
+def test_setup_leaves_claude_code_to_it_and_doctor_is_content(plugin, tmp_path, private_home, was_set_up):
+    root, settings = project(tmp_path / "shop"), private_home / ".claude/settings.json"
+    write(private_home, {".claude/settings.json": ENABLED})
+    if was_set_up:
+        memidx(None, "setup", "--yes")
+        assert "memidx-hook" in settings.read_text()
+    plugin.borrow_environment()
+    memidx(None, "setup", "--yes")
+    assert settings.read_text() == ENABLED and not (private_home / ".claude/skills/memidx").exists()
+    assert plugin.recalls(root) and "The plugin is enabled" in str(memidx_json(root, "doctor"))

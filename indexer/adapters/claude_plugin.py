@@ -7,9 +7,9 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from indexer import checkouts, clock, places
-from indexer.health.checks import FAULT, NOTE, OK, Check
-from indexer.notes.host_loading import CLAUDE_CODE, claude_settings
+from indexer import checkouts, places
+from indexer.adapters.host import Fault
+from indexer.notes.host_loading import claude_settings
 from indexer.notes.instruction_files import claude_state_file
 from indexer.transcripts.tool_calls import record_in
 
@@ -48,23 +48,13 @@ def is_working(project: Path | None) -> bool:
     return data is not None and all(os.path.exists(data / name) for name in ("env/version", "env/bin/python"))
 
 
-def checks(project: Path, seen_at: float | None) -> list[Check]:
-    """What `doctor` says of the plugin: nothing, unless it is enabled."""
+def build_fault(project: Path | None) -> Fault | None:
+    """Why an enabled plugin has no environment."""
     data = _data_folder(project)
-    if data is None:
-        return []
-    settings, fix = claude_settings(project), "Take that out of Claude Code's settings."
-    if settings.get("disableAllHooks") is True:
-        return [Check(CLAUDE_CODE, FAULT, f"disableAllHooks is set for {project}.", fix)]
-    if record_in(settings, "env").get(places.HOOKS_SWITCH) == "off":
-        return [Check(CLAUDE_CODE, FAULT, f"{places.HOOKS_SWITCH}=off is set for {project}.", fix)]
-    if failure := places.start_of(str(data / "failure")).strip():
-        return [Check(CLAUDE_CODE, NOTE if is_working(project) else FAULT, failure)]
-    if not is_working(project):
-        return [Check(CLAUDE_CODE, NOTE, "The plugin has yet to build its environment.", "Run /memidx:setup.")]
-    if seen_at:
-        return [Check(CLAUDE_CODE, OK, f"The plugin is enabled. A hook was last seen at {clock.stamp(seen_at)}.")]
-    return [Check(CLAUDE_CODE, NOTE, "The plugin is enabled but has never run here.", "Send Claude Code a prompt.")]
+    if data is None or is_working(project):
+        return None
+    failure = places.start_of(str(data / "failure")).strip()
+    return Fault(failure or "The plugin has yet to build its environment.", "Run /memidx:setup.")
 
 
 def has_other_server(folder: Path) -> bool:
