@@ -42,7 +42,7 @@ PRODUCT, PRODUCT_GOES_ON = "\ue000", "\ue001"  # Replace a known product's chara
 
 def pattern(source: str) -> re.Pattern[str]:
     """A pattern that ignores case, and in which the word PRODUCT matches any known product."""
-    return re.compile(source.replace("PRODUCT", f"{PRODUCT}{PRODUCT_GOES_ON}*+"), re.IGNORECASE)
+    return re.compile(source.replace("PRODUCT", f"{PRODUCT}(?>{PRODUCT_GOES_ON}*)"), re.IGNORECASE)
 
 
 def marker(source: str, kind: str, tags: str, wording: str = "{0}", explicit: bool = True) -> Marker:

@@ -17,7 +17,7 @@ _QUOTATION = re.compile(
     r"\"[^\"]{1,2000}\"|“[^“”]{1,2000}”|「[^「」]{1,2000}」|『[^『』]{1,2000}』|`[^`\n]{1,500}`|(?<!\w)'[^\n]{1,300}?'(?!\w)"
 )
 _SENTENCE = re.compile(
-    r"(?:[^.!?。！？\n]|[.!?](?![\s.!?]|$)|(?<=\b[A-Z])\.|(?<=e\.g)\.|(?<=\b[DM]r)\.|(?<=\bMrs)\.|(?<=\bMs)\.|(?<=\bSt)\.|(?<=\bProf)\.|(?<=\bvs)\.)++[.!?。！？]*"
+    r"(?>(?:[^.!?。！？\n]|[.!?](?![\s.!?]|$)|(?<=\b[A-Z])\.|(?<=e\.g)\.|(?<=\b[DM]r)\.|(?<=\bMrs)\.|(?<=\bMs)\.|(?<=\bSt)\.|(?<=\bProf)\.|(?<=\bvs)\.)+)[.!?。！？]*"
 )
 # From here to the end of the message, the words are somebody else's or made up.
 _MATERIAL_FOLLOWS = re.compile(

@@ -17,7 +17,7 @@ from indexer.text.terms import HAN
 PLAIN, NAME, VALUE, EMPTY = "plain", "name", "value", "empty"
 
 _TOKEN = re.compile(
-    rf"[{HAN}]++|n't|[./~#@]{{0,2}}[^\W{HAN}]+?(?:[-./:@]{{1,3}}[^\W{HAN}]++)*+(?:\+\+|#)?(?=n't|[\W{HAN}]|$)"
+    rf"[{HAN}]++|n't|[./~#@]{{0,2}}[^\W{HAN}]+?(?>(?:[-./:@]{{1,3}}[^\W{HAN}]++)*)(?:\+\+|#)?(?=n't|[\W{HAN}]|$)"
 )
 _IS_HAN = re.compile(f"[{HAN}]").match
 _VARIANT = re.compile(r"(?::[\w.-]+|-\d[\d.]*|-(?:style|based))$")  # debian:12, agpl-3.0

@@ -16,7 +16,7 @@ from indexer.notes.units import CODE, ITEM, PARAGRAPH, ROW, RULE, Unit, units
 from indexer.text.secrets import mask
 from indexer.text.size import width
 
-_DIVIDER = re.compile(r"^ {0,3}(?:§|(?:[-*_][ \t]*+){3,}+)[ \t]*$", re.MULTILINE)
+_DIVIDER = re.compile(r"^ {0,3}(?:§|(?>(?:[-*_][ \t]*+){3,}))[ \t]*$", re.MULTILINE)
 _FINER_CUTS = tuple(map(re.compile, (r"\n(?= {0,4}[-*+\d])", r"\n", r"[.!?] +|[。！？；]", r"[,;] +|[，、]", r"\s+")))
 _WRAPPED_ON = re.compile(r"\s++(?![-*+] |\d+[.)] |[`~]{3})")  # A bullet's next line, where a formatter has wrapped it.
 _MOST_WRAPS = 4  # A longer bullet is a note that starts with a link.

@@ -17,7 +17,7 @@ def _phrases(spaced: str, unspaced: str) -> re.Pattern[str]:
         return rf"(?:(?:{'|'.join(words)})s?\b *+|(?:{'|'.join(chinese)}) *+)"
 
     word, filler = any_of(spaced, unspaced), any_of(_FILLERS, _CHINESE_FILLERS)
-    return re.compile(f"{filler}*+{word}(?:{word}|{filler})*+")
+    return re.compile(f"(?>{filler}*){word}(?>(?:{word}|{filler})*)")
 
 
 _FILLERS = "and the a of for to my our s key main current important additional further final quick more und et y"

@@ -13,7 +13,7 @@ _BULLET = r"\s*(?:[-*+]|\d+[.)])\s+"
 _NOTE = r"\.(?:md|markdown)(?:#[^\s)>`]*)?"
 _LINK_TO_NOTE = re.compile(
     r"\]\(<?((?![a-z]+:)[^)<>\n]{1,300}?\.(?:md|markdown)"
-    r"(?:#(?:[^\s)>`\]]|\](?!\())*+)?)>?\)"  # A fragment ends where another link starts.
+    r"(?:#(?>(?:[^\s)>`\]]|\](?!\())*))?)>?\)"  # A fragment ends where another link starts.
     r"|\[\[([^\]|\n]{1,200})",
     re.IGNORECASE,
 )

@@ -34,10 +34,10 @@ _YEAR_LAST = re.compile(
     re.IGNORECASE,
 )
 _BARE_DATE = re.compile(
-    r"(?:[\W\d_年月日號号]|(?:星期|週|周)[一二三四五六日天]|(?<=\d)(?:st|nd|rd|th)|"
+    r"(?>(?:[\W\d_年月日號号]|(?:星期|週|周)[一二三四五六日天]|(?<=\d)(?:st|nd|rd|th)|"
     r"\b(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\b|"
     r"\b(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|"
-    r"oct(?:ober)?|nov(?:ember)?|dec(?:ember)?|daily|notes?|log|memory|session|utc|[ap]m)\b)++",
+    r"oct(?:ober)?|nov(?:ember)?|dec(?:ember)?|daily|notes?|log|memory|session|utc|[ap]m)\b)+)",
     re.IGNORECASE,
 )
 

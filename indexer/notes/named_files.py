@@ -5,7 +5,7 @@ import re
 _URL = re.compile(r"(?:\[[^\[\]]{0,200}\]\()?\b\w{1,12}://\S+")  # With the text of its link.
 # With a folder in it, or with an extension. It may be followed by a line number or the end of a sentence.
 _NAME = re.compile(
-    r"(?<![\w./\\~$@{*-])(?:\.\.?/){0,6}+((?:[\w.-]{1,80}/){1,12}(?:[\w.-]{0,80}[\w-])?|[\w.-]{1,80}\.[A-Za-z]\w{0,7})"
+    r"(?<![\w./\\~$@{*-])(?>(?:\.\.?/){0,6})((?:[\w.-]{1,80}/){1,12}(?:[\w.-]{0,80}[\w-])?|[\w.-]{1,80}\.[A-Za-z]\w{0,7})"
     r"(?![\w/*{<-]|\.\w)",
     re.ASCII,
 )

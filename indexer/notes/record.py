@@ -24,12 +24,12 @@ LONGEST = 20_000  # Characters of content.
 VERSION = "1"  # A record without a `v` field is of this version.
 
 _PRECEDENCE = {FORGOTTEN: 2, SUPERSEDED: 1}
-_COMMENT = re.compile(r"<!--\s*(?i:memidx):?\s(?=\s*\w+\s*=)((?:(?!<!--|-->).)*+)-->")
+_COMMENT = re.compile(r"<!--\s*(?i:memidx):?\s(?=\s*\w+\s*=)((?>(?:(?!<!--|-->).)*))-->")
 _FIELD = re.compile(
     r"(?<!\w)(\w++)\s*=\s*+(?!\w+=)"
-    r'(?:("(?:[^"\\]|\\.)*+")|[“\']((?:[^”\'=]|=(?!“))*+)[”\']|((?:[^\s,]|, *+(?!\w+=))++))'
+    r'(?:("(?>(?:[^"\\]|\\.)*)")|[“\']((?>(?:[^”\'=]|=(?!“))*))[”\']|((?>(?:[^\s,]|, *+(?!\w+=))+)))'
 )
-_BARE_VALUE = re.compile(r"[\w.:/+@#-]++(?:,[\w.:/+@#-]++)*+")
+_BARE_VALUE = re.compile(r"[\w.:/+@#-]++(?>(?:,[\w.:/+@#-]++)*)")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d{1,9}[.)])(?:\s+|$)")
 # These three hold keys, as they are spelt in the line.
 _LOWER_CASE_FIELDS = ("id", "type", "source", "confidence", "superseded_by", "corrects", "after", "cites", "against")

@@ -14,7 +14,7 @@ _NO_PROSE = re.compile(r"\s*+(?:$|#|<!--|§|[-*_=]{3}|\|?[ :|-]+$)")
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\be\.g)(?<!\bi\.e)(?<!\bDr)(?<!\bvs)[.!?](?=\s+[^\sa-z])|[。！？](?![」』”）)])"
 )
-_STRUCK = re.compile(r"~~(?:[^~]|~(?!~))++~~")
+_STRUCK = re.compile(r"~~(?>(?:[^~]|~(?!~))+)~~")
 _TABLE_HEAD = re.compile(r"^([ \t]*\|.*)\n[ :|-]+$", re.MULTILINE)
 _FARTHEST_HEAD = 20_000
 _LINE_BREAK = re.compile(r"(?<!\s)\s*\n[\s>]*")

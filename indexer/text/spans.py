@@ -3,7 +3,7 @@
 import re
 
 COMMENT, STRUCK, FENCED = ("<!--", "-->"), ("~~", "~~"), ("```", "```")
-_CODE = re.compile(r"```(?:[^`]++|``?(?!`))*+```|`[^`\n]++`")
+_CODE = re.compile(r"```(?>(?:[^`]++|``?(?!`))*)```|`[^`\n]++`")
 
 
 def blank_code(text: str) -> str:

@@ -17,8 +17,8 @@ KANA = "\u3041-\u3096\u30a1-\u30fa\u30fc"
 _UNSPACED = f"{HAN}{KANA}\u3005\uac00-\ud7a3\u0e01-\u0e4e\u0e81-\u0ece\u1000-\u103f\u1780-\u17d3"
 _RUN = re.compile(f"([{_UNSPACED}]+)")
 # \w leaves out combining marks, which would cut Hebrew, Arabic and Indic words apart.
-_LETTERS = r"(?:[^\W_]|[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c2\u064b-\u065f\u0900-\u0963\u0966-\u0dff])++"
-_WORD = re.compile(rf"{_LETTERS}(?:[-_./\\:@'’]{{1,2}}{_LETTERS})*+(?:\+\+|#(?!\w))?")
+_LETTERS = r"(?>(?:[^\W_]++|[\u0300-\u036f\u0591-\u05bd\u05bf-\u05c2\u064b-\u065f\u0900-\u0963\u0966-\u0dff])+)"
+_WORD = re.compile(rf"{_LETTERS}(?>(?:[-_./\\:@'’]{{1,2}}{_LETTERS})*)(?:\+\+|#(?!\w))?")
 _JOINER = re.compile(r"[-_./\\:@'’+#]+")
 _CASE_OR_DIGIT_CHANGE = re.compile(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\D\D)(?=\d)|(?<=\d)(?=\D\D)")
 _OPTIONAL_MARKS = re.compile("[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]")

@@ -31,10 +31,10 @@ _ENVELOPE = (
     r"(?: (?P<sender>[^:\n]{1,80}): )?"
 )
 _METADATA_HEADING = r"(?!Context: )[^\n]{1,200}(?:⟦openclaw:ctx⟧|\(untrusted(?: metadata|, [^)\n]{1,60})\):)\n"
-_REST_OF_PARAGRAPH = r"(?:[^\n]++\n?)*+"
+_REST_OF_PARAGRAPH = r"(?>(?:[^\n]++\n?)*)"
 _PREAMBLE = (
     rf"(?s){_METADATA_HEADING}(?:```json\n.*?(?:\n```|\Z)|{_REST_OF_PARAGRAPH})"
-    rf"|System(?: \(untrusted\))?: \[(?:{_DAY} )?{_TIME}[^\n]*+(?:\nSystem(?: \(untrusted\))?:[^\n]*+)*+"
+    rf"|System(?: \(untrusted\))?: \[(?:{_DAY} )?{_TIME}[^\n]*+(?>(?:\nSystem(?: \(untrusted\))?:[^\n]*+)*)"
     r"|(?:Delivery: [^\n]{0,200}`message` tool|To send an image back, prefer|Caveat: The messages below were gen"
     r"|Note: The previous agent run was aborted)[^\n]*+"
     r"|(?:Untrusted c|C)ontext[^\n]{0,80}:\n(?=<active_memory_plugin>)"
@@ -61,7 +61,7 @@ _POSTSCRIPT = (
     r"|^--- Content from referenced files ---$"
 )
 _QUOTE_ENDS = r"(?m)^\[/(?:Replying|Reply chain|Quoting)\]$"
-_QUOTED_MAIL = r"\n(?=[^\n]{0,60}\d)[^\n]{1,200}(?:wrote|写道|寫道)[:：]\n++(?:>[^\n]*+\n*+)++"
+_QUOTED_MAIL = r"\n(?=[^\n]{0,60}\d)[^\n]{1,200}(?:wrote|写道|寫道)[:：]\n++(?>(?:>[^\n]*+\n*+)+)"
 _POINTS_AT_IT = r"(?i)\b(?:this|that|it|s?he|they|her|him|them|below|mean\w*|reply)\b|[这這那他她它]|下面|意思"
 _CONTEXT_TAG = (
     r"system[-_]reminder|ide_\w+|local-command-\w+|bash-(?:input|stdout|stderr)|[a-z-]{1,30}-hook"

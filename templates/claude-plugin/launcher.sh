@@ -35,15 +35,14 @@ show_notice() {
 }
 
 build() {
-    cause="it needs Python 3.11.5 or later, and found none on PATH. Install one"
+    cause="it needs Python 3.11 or later, and found none on PATH. Install one"
     IFS=:
     set -f
     for folder in $PATH; do
         [ -f "$folder/../pyvenv.cfg" ] && continue # A project's own environment.
         for name in python3 python3.14 python3.13 python3.12 python3.11; do
             [ -x "$folder/$name" ] || continue
-            # Before 3.11.5, a possessive group in a regular expression can loop for ever, past the hook's deadline.
-            "$folder/$name" -I -c 'import sys; sys.exit(sys.version_info < (3, 11, 5))' 2>/dev/null || continue
+            "$folder/$name" -I -c 'import sys; sys.exit(sys.version_info < (3, 11))' 2>/dev/null || continue
             if "$folder/$name" -I -c 'import ensurepip, venv' 2>/dev/null; then
                 "$folder/$name" -I "$here/build.py" "$data" "$version" "$@"
                 return

@@ -3,9 +3,9 @@
 import pytest
 from helpers import memidx
 from helpers.tables import table_rows
+from indexer.hosts.openclaw_tools import _stored
 
 from indexer.hosts.mcp_tools import brief
-from indexer.hosts.openclaw_tools import _stored
 
 # What was stored | the correction | what then holds
 CORRECTIONS = """

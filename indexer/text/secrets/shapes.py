@@ -8,8 +8,8 @@ Span = tuple[int, int]
 
 PRIVATE_KEY = re.compile(
     r"-----BEGIN [A-Z ]{0,30}PRIVATE KEY[A-Z ]{0,10}-----"
-    r"(?:(?:\s|\\n|>)++(?:[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]++(?=(?:\s|\\n|>)*+-----END)|[\w-]++: \S++))*+"
-    r"(?:(?:\s|\\n|>)*+-----END [A-Z ]{0,40}-----)?"
+    r"(?>(?:(?>(?:\s|\\n|>)+)(?:[A-Za-z0-9+/=]{16,}+|[A-Za-z0-9+/=]++(?=(?>(?:\s|\\n|>)*)-----END)|[\w-]++: \S++))*)"
+    r"(?:(?>(?:\s|\\n|>)*)-----END [A-Z ]{0,40}-----)?"
 )
 _LONG_TOKEN = re.compile(r"[\w+/=.:-]{16,}", re.ASCII)
 _VENDOR_TOKEN = re.compile(

@@ -16,7 +16,7 @@ _PLACEHOLDER = re.compile(
 # What stands near "password" in technical prose, and has digits without being one.
 _TECHNICAL = re.compile(
     r"(?i:(?:sha|md|aes|rsa|argon|pbkdf|base|utf|wpa|oauth|auth|tls|ssl|hs|rs|es|ed|fido|ipv|iso|rfc|pkcs|u?int|x)"
-    r"[-_]?\d[\d.]*+[a-z]{0,2}+(?:[-_/][a-z]++\d*+)*+|\dfa)"
+    r"[-_]?\d[\d.]*+[a-z]{0,2}+(?>(?:[-_/][a-z]++\d*+)*)|\dfa)"
     r"|v?\d+(?:\.[\dx]+)+[\w+-]*|\d{4}[-/]\d\d?(?:[-/]\d\d?)?(?:T[\d:.]+Z?)?|\d\d?[-/:]\d\d?(?:[-/:]\d+)?"
     r"|\d{1,3}(?:[+%]|-?[a-z]{1,2}|-[a-z]+)?|[A-Z]{2,8}-\d{1,5}|#\d+"
 )
