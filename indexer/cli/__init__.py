@@ -43,6 +43,9 @@ _SECTIONS = {
     "Several agents": [timeline, audit],
     "Checked results": [stage, verify, revalidate, cache.cache],
 }
+_EVERYDAY = [setup, init, search, add, correct, forget, why, review, undo, doctor]
+_FIRST_OPTIONS = {"--workspace", "--help", "--help-all"}
+_ALL = "memidx.help_all"
 
 
 class _Commands(click.Group):
@@ -52,10 +55,21 @@ class _Commands(click.Group):
             raise click.UsageError(f"There is no `{cmd_name}`. Run `memidx {cmd_name[2:]} --remove NAME`.")
         return super().get_command(ctx, cmd_name)
 
-    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, commands in _SECTIONS.items():
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        is_all = ctx.meta.get(_ALL, False)
+        for title, commands in _SECTIONS.items() if is_all else [("Commands", _EVERYDAY)]:
             with formatter.section(title):
                 formatter.write_dl([(f"{command.name:10}", command.get_short_help_str(70)) for command in commands])
+        options = (one for one in self.get_params(ctx) if is_all or not _FIRST_OPTIONS.isdisjoint(one.opts))
+        with formatter.section("Options"):
+            formatter.write_dl(list(filter(None, (option.get_help_record(ctx) for option in options))))
+
+
+def _show_all_help(context: click.Context, _: click.Parameter, is_asked_for: bool) -> None:
+    if is_asked_for:
+        context.meta[_ALL] = True
+        click.echo(context.get_help())
+        context.exit()
 
 
 @click.group(
@@ -70,6 +84,14 @@ class _Commands(click.Group):
     envvar="MEMIDX_WORKSPACE",
     help="The workspace. Default: $MEMIDX_WORKSPACE, else the memory of this folder's project.",
 )
+@click.option(
+    "--help-all",
+    is_flag=True,
+    is_eager=True,
+    expose_value=False,
+    callback=_show_all_help,
+    help="Show every command and option.",
+)
 @click.version_option(__version__, prog_name="memidx")
 @click.pass_context
 def memidx(context: click.Context, workspace: str | None) -> None:
@@ -77,8 +99,8 @@ def memidx(context: click.Context, workspace: str | None) -> None:
 
     \b
     Example:
-      memidx -w ~/agent init
-      memidx -w ~/agent search ollama timeout
+      memidx setup
+      memidx search ollama timeout
     """
     context.obj = workspace
 

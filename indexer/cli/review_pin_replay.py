@@ -179,7 +179,7 @@ def pin(topic: tuple[str, ...], remove: bool) -> Result:
 def replay(files: tuple[str, ...]) -> Result:
     """Count past conversations, to give the review evidence.
 
-    Reads Claude Code and Codex transcripts, OpenClaw's database, and JSON Lines of messages. A turn counts once.
+    Reads each host's transcripts or database, and JSON Lines of messages. A turn counts once.
 
     \b
     Example:

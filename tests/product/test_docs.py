@@ -3,12 +3,14 @@
 import dataclasses
 import os
 import re
+import shutil
 import subprocess
 import sys
 
 import click
 import pytest
-from helpers import PROJECT, read, write
+from helpers import PROJECT, memidx, read, write
+from helpers.work import Session
 from releases import record
 
 from indexer import Workspace, cli
@@ -36,7 +38,7 @@ def test_the_readmes_commands_run(private_home):
     (private_home / "bin/claude").chmod(0o755)
     path = os.pathsep.join([str(private_home / "bin"), os.path.dirname(sys.executable), os.defpath])
     printed = subprocess.check_output(["sh", "-e"], input=script, env={**os.environ, "PATH": path}, encoding="utf-8")
-    assert script.count("\nmemidx ") >= 8 and "> Ollama listens on port 11434." in printed and "Added: " in printed
+    assert script.count("\nmemidx ") >= 6 and "Ollama listens on port 11434." in printed and "Added: " in printed
 
 
 def test_the_readmes_python_runs(root, monkeypatch, capsys):
@@ -105,3 +107,22 @@ def test_the_two_agents_example_runs():
     assert (
         played.count("from: tool") == played.count("from: l2") == 1 and "(claim, likely, STALE: it rests on" in played
     )
+
+
+def test_help_has_the_everyday_commands_and_one_more_step_has_all():
+    short, whole = (
+        set(re.findall(r"(?m)^  ([a-z]+) {2}", memidx(None, flag).stdout)) for flag in ("--help", "--help-all")
+    )
+    assert {"setup", "why"} < short and len(short) <= 10 and whole == set(cli.memidx.commands)
+    assert "--help-all" in memidx(None, "--help").stdout
+
+
+def test_the_readmes_transcript_is_what_the_example_gives(root):
+    write(root, {name: read(PROJECT, name) for name in ("MEMORY.md", "memidx.toml")})
+    shutil.copytree(PROJECT / "memory", root / "memory")
+    memidx(root, "init")
+    session = Session(Workspace(root))
+    session.start()
+    session.event("UserPromptSubmit", prompt="which port does ollama use?")
+    session.event("Stop", last_assistant_message="Ollama runs on the mini PC under the counter, on port 11434.")
+    assert blocks("README.md", "console") == [f"$ memidx why\n{memidx(root, 'why').stdout}"]
