@@ -5,6 +5,7 @@ import sys
 
 import pytest
 from helpers import FIVE_TOPICS, PROJECT, write
+from helpers.plugin import kiln, plugin  # noqa: F401 (fixtures)
 from helpers.stores import unlisted_files
 
 from indexer import Workspace, clock
@@ -39,6 +40,9 @@ def private_home(tmp_path_factory, monkeypatch, path_without_hosts):
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("PATH", path_without_hosts)
+    for name in ("LC_ALL", "LC_MESSAGES", "LANG"):
+        if os.environ.get(name, "").startswith("zh"):
+            monkeypatch.setenv(name, "C.UTF-8")
     monkeypatch.setenv("MEMIDX_AUTOSTART", "0")
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     for role in ("AUTHOR", "COMMITTER"):

@@ -17,7 +17,7 @@ from indexer.adapters.host import Fault, Fits, OwnMemory, Warn
 from indexer.adapters.setups import Connection, Setup, server_value, skill_files
 from indexer.notes.instruction_files import imports_in, text_of
 from indexer.notes.layout import INDEX_FILE, Layout
-from indexer.reading import read_stream
+from indexer.reading import read_optional, read_stream
 from indexer.text import frames
 from indexer.transcripts.actions import action_of
 from indexer.transcripts.tool_calls import Read, files_read, record_in, text_in
@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 _KINDS = {"BeforeAgent": events.PROMPT, "AfterTool": events.TOOL, "AfterAgent": events.REPLY}
 _TOOLS = {"read_file": "read", "write_file": "write", "replace": "edit", "run_shell_command": "bash"}
 _FAILED = re.compile(r"^Exit Code: [1-9]", re.MULTILINE)
+_STRING_OR_COMMENT = re.compile(r'("(?:[^"\\\n]|\\.)*")|//[^\n]*|/\*.*?\*/', re.DOTALL)
 _CONTEXT_FILE = "GEMINI.md"
 _MOST_FILES = 100
 _LARGEST_CHAT = 256 << 20
@@ -132,7 +133,7 @@ class Gemini(CommandHookHost):
             values.append(server_value(connection, settings))
         # It reads Codex's skills too, and would warn at every start of a second copy.
         skills = skill_files(connection, (project or self.settings_folder().parent) / ".agents")
-        setup = Setup(settings, {settings: values, **skills}, allows_comments=True)
+        setup = Setup(settings, {settings: values, **skills}, allows_comments=True, obstacle=_why_unreadable(settings))
         where = f" in {project}" if project else ""
         setup.steps.append(f"Start Gemini CLI{where}. It runs hooks only in a folder that you have told it to trust.")
         return connection.finish(setup)
@@ -190,6 +191,16 @@ class Gemini(CommandHookHost):
         elif skipped:
             warn(f"{path}: {skipped} line(s) are not JSON, and were skipped. Mend them and replay it again.")
         return collector.turns
+
+
+def _why_unreadable(settings: Path) -> str:
+    """It takes comments, and nothing else that JSON lacks: no byte order mark, and no comma after a last item."""
+    try:
+        text = (read_optional(settings) or b"").decode("utf-8")
+        json.loads(_STRING_OR_COMMENT.sub(lambda found: found[1] or "", text).strip(" \t\r\n") or "{}")
+    except (ValueError, RecursionError) as error:
+        return f"{settings}: is not JSON in plain UTF-8 ({error}), so Gemini CLI will not start. Mend it."
+    return ""
 
 
 def _reads(tool: str, arguments: dict[str, Any], folder: str) -> list[Read]:

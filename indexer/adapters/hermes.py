@@ -35,21 +35,26 @@ _LONGEST_PROJECT_FILE = 20_000  # Characters. A longer one may be cut.
 _PROVIDER = YamlValue("memory", "provider", "memidx")
 
 
-def _is_private(platform: str, chat_type: str) -> bool:
+def _is_private(platform: str, chat_type: str, chat_id: str) -> bool:
+    # Hermes also calls these "dm": a message to several people in Slack, and a whole topic of ntfy.
+    if platform == "ntfy" or (platform == "slack" and not chat_id.startswith("D")):
+        return False
     return chat_type == "dm" or (not chat_type and platform in _OWN_SCREENS)
 
 
 def _standing_of(chat: dict[str, Any]) -> tuple[bool, bool]:
-    """Whether a chat may have recall, and whether it is the owner's."""
-    if not _is_private(text_in(chat, "platform"), text_in(chat, "chat_type")):
+    """Whether a chat may have recall, and whether it is the owner's. Any sender can make theirs the home channel."""
+    if not _is_private(*(text_in(chat, name) for name in ("platform", "chat_type", "chat_id"))):
         return False, False
     if not text_in(chat, "chat_type"):
         return True, True
-    listed = {name.strip() for name in text_in(chat, "allowed_users").split(",")} - {""}
-    sender, home = text_in(chat, "user_id"), text_in(chat, "home_channel")
-    is_owner = listed == {sender} or (bool(home) and home == text_in(chat, "chat_id"))
-    is_open_to_all = chat.get("allows_all") is True or "*" in listed
-    return is_owner or sender in listed or not is_open_to_all, is_owner
+    admitted = {_plain_id(name) for name in text_in(chat, "admitted").split(",")} - {""}
+    sender = _plain_id(text_in(chat, "user_id"))
+    return sender in admitted, admitted == {sender}
+
+
+def _plain_id(name: str) -> str:
+    return name.strip().removeprefix("+").removesuffix("@s.whatsapp.net")
 
 
 def _reads(calls: Any, folder: str) -> Iterator[Read]:
@@ -124,7 +129,9 @@ class Hermes(Host):
         """No MCP server and no skill: Hermes would offer them in group chats too."""
         root, commands_file = connection.root, self._commands_file()
         assert root
-        setup = Setup(self.settings_folder() / "config.yaml")
+        setup = Setup(self.settings_folder() / "config.yaml", own_folder=commands_file.parent)
+        if "\0" in text_of(setup.hooks_file):
+            setup.obstacle = f"{setup.hooks_file}: is not UTF-8, so Hermes cannot read it. Save it as UTF-8."
         for source in (
             *(templates.FOLDER / "hermes-provider" / name for name in ("__init__.py", "plugin.yaml")),
             templates.FOLDER / places.OPENCLAW_PLUGIN / "tools.json",
@@ -136,6 +143,7 @@ class Hermes(Host):
         for other in resolving.paths_named_in(places.start_of(str(commands_file))) - {str(root)}:
             if os.path.isdir(other) and whereabouts.is_adopted(other):
                 setup.obstacle = f"Hermes has the memory in {other}. First run: memidx -w {other} disconnect hermes"
+        setup.steps.append(f"Hermes has one memory, wherever you start it: {root}. A project's is not recalled there.")
         setup.steps.append("Start a new Hermes session. If its gateway runs: hermes gateway restart")
         return setup
 
@@ -150,8 +158,8 @@ class Hermes(Host):
         hook = commands.get("hook") if isinstance(commands, dict) else None
         if not (isinstance(hook, list) and hook and (self._commands_file().parent / "__init__.py").exists()):
             return Fault(f"Our provider is gone from {self._commands_file().parent}.")
-        if setup.obstacle:
-            return Fault(setup.obstacle)
+        if connection.root and str(connection.root) not in hook:
+            return Fault("Our provider names another folder.")
         return Fault(f"Its provider runs {hook[0]}, which cannot be started.") if cannot_start(str(hook[0])) else None
 
     def past_turns(self, path: Path, root: Path, warn: Warn) -> "list[PastTurn] | None":
@@ -163,7 +171,7 @@ class Hermes(Host):
         collector, seen = TurnCollector(), set()
         with opened(path) as database:
             for session in rows(database, "SELECT * FROM sessions ORDER BY started_at"):
-                if not _is_private(text_in(session, "source"), text_in(session, "chat_type")):
+                if not _is_private(*(text_in(session, name) for name in ("source", "chat_type", "chat_id"))):
                     continue
                 name, folder = text_in(session, "id"), text_in(session, "cwd") or str(root)
                 for message in rows(database, "SELECT * FROM messages WHERE session_id = ? ORDER BY id", name):

@@ -20,7 +20,7 @@ from indexer.notes.layout import Layout
 from indexer.text.size import utf16_units
 from indexer.transcripts import openclaw_privacy
 from indexer.transcripts.actions import action_of
-from indexer.transcripts.openclaw_privacy import is_automated, is_from_owner, may_use_memory
+from indexer.transcripts.openclaw_privacy import has_one_sender, is_automated, is_from_owner, may_use_memory
 from indexer.transcripts.prompts import THIRD_PARTY, read_prompt
 from indexer.transcripts.tool_calls import files_read, record_in, text_in
 from indexer.wire import HookScope
@@ -59,7 +59,8 @@ class OpenClaw(Host):
             cwd=text_in(context, "workspaceDir").replace("\0", ""),
             automated=is_automated(context),
             starts_afresh=not messages,
-            is_from_owner=is_from_owner(context, settings),
+            # That plugin does not name the sender either, who could then be anyone that may write.
+            is_from_owner=is_from_owner(context, settings) and ("config" in record or has_one_sender(settings)),
         )
         # Only the whole prompt says that a message was forwarded.
         if event.kind == events.PROMPT and (

@@ -59,6 +59,7 @@ class Setup:
     files: dict[Path, Content] = field(default_factory=dict)
     steps: list[str] = field(default_factory=list)  # What is left for the user.
     allows_comments: bool = False  # In the JSON of `hooks_file`.
+    own_folder: Path | None = None  # What is in it is ours, whoever wrote it.
     obstacle: str = ""  # Why the host cannot be connected, with the fix.
 
 

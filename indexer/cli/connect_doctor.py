@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from indexer import resolving
 from indexer.cli.opening import named_workspace, opened, wants_personal
 from indexer.cli.output import Notice, Result, prints_result
 from indexer.host_rows import ROWS
@@ -89,10 +90,15 @@ def doctor() -> Result:
     Example:
       memidx doctor
     """
-    from indexer.health.checks import FAULT
+    from indexer.health.checks import FAULT, Check
     from indexer.hosts.doctor import diagnose
 
-    with opened(print_warnings=False) as workspace:
-        checks = diagnose(workspace, None if named_workspace() or wants_personal() else os.getcwd())
+    folder = None if named_workspace() or wants_personal() else os.getcwd()
+    if folder and not resolving.any_memory(folder):
+        fix = "In a project, `memidx init` gives it one. `memidx projects` lists those that have one: run this there."
+        checks = [Check("workspace", FAULT, "This folder has no memory to check.", fix)]
+    else:
+        with opened(print_warnings=False) as workspace:
+            checks = diagnose(workspace, folder)
     healthy = all(check.result != FAULT for check in checks)
     return Result({"ok": healthy, "checks": checks}, _check_lines(checks), failed=not healthy)

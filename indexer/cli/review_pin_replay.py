@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -31,7 +32,7 @@ def _proposal_lines(proposal: "Proposal", words: dict[str, str]) -> Iterator[str
         yield f"        {line}"
 
 
-def _review_lines(review: "Review", html: str | None) -> Iterator[str]:
+def _review_lines(review: "Review", html: str | None, root: Path) -> Iterator[str]:
     from indexer.review.checklist import is_first_about_entries, summary_line
 
     words = _words(review.language)
@@ -45,7 +46,8 @@ def _review_lines(review: "Review", html: str | None) -> Iterator[str]:
     yield ""
     if review.more:
         yield words["more"].format(count=review.more)
-    yield words["how_terminal"].format(file=review.file) if review.proposals else words["nothing"]
+    file = review.file if root == Path.cwd() else root / review.file
+    yield words["how_terminal"].format(file=file) if review.proposals else words["nothing"]
     if html:
         yield words["wrote"].format(file=html)
 
@@ -121,7 +123,7 @@ def review(
         if not decides:
             offered = workspace.review(html=html, to_commit=commit)
             if not (interactive and offered.proposals):
-                return Result(offered, _review_lines(offered, html))
+                return Result(offered, _review_lines(offered, html, workspace.path))
             accepted, dismissed = _ask(offered)
         try:
             applied = workspace.apply_review(accepted, dismiss=dismissed, commit=commit)

@@ -25,7 +25,7 @@ def _memory_lines(memory: "MemoryStep", dry_run: bool) -> Iterator[str]:
 
     verb = {
         setting_up.ADOPT: "Would adopt" if dry_run else "Adopted",
-        setting_up.EJECT: "Would take its index out of" if dry_run else "Took its index out of",
+        setting_up.EJECT: "Would leave" if dry_run else "Left",
         setting_up.ADOPTED_ALREADY: "Adopted already:",
         setting_up.SKIP: "Skipped",
         setting_up.FAILED: "Failed on",
@@ -34,6 +34,8 @@ def _memory_lines(memory: "MemoryStep", dry_run: bool) -> Iterator[str]:
     yield f"{verb} {whose}, in {_short(memory.path)}"
     if memory.action == setting_up.SKIP:
         yield f"  {memory.reason}"
+    if memory.action == setting_up.EJECT and dry_run:
+        yield "  Its index and cues would go, and your text would stay."
     yield from (f"  {line}" for line in move_lines(memory.moves, dry_run))
 
 
@@ -48,7 +50,7 @@ def _setup_lines(report: "SetupReport") -> Iterator[str]:
     for memory in report.memories:
         yield from _memory_lines(memory, report.dry_run)
     if report.dry_run and any(memory.action == ADOPT for memory in report.memories):
-        yield "Adopting puts a generated index into each MEMORY.md, and settings beside it. No text is lost."
+        yield "Adopting puts a generated index into each MEMORY.md but Hermes's, and adds settings. No text is lost."
 
 
 def _next_steps(report: "SetupReport") -> Iterator[str]:

@@ -91,6 +91,8 @@ def _turn_rows(turn: "ExplainedTurn") -> Iterator[str]:
         yield _row("Not shown", f"{count(turn.withheld, 'passage')}, now private, excluded or gone")
     if not turn.tokens and (turn.silence or not turn.added):
         yield _row("Silent", turn.silence or "no reason was logged")
+    if turn.asked:
+        yield _row("Asked", f"the agent to `{turn.asked}`, if the message calls for that")
     for read in turn.read:
         yield _row("Agent read", _what_was_read(read))
     if turn.drew_on:
@@ -134,7 +136,7 @@ def _why_lines(result: "Why", whole_session: bool) -> Iterator[str]:
     if not result.logging:
         yield "The turn log is off, so there is nothing to explain. Set `turn_log = true` in memidx.toml to keep one."
     elif not result.turns:
-        yield "The turn log is empty: no recent prompt has reached memidx. `memidx doctor` checks the hosts' hooks."
+        yield "The turn log is empty: no recent prompt has reached this memory. `memidx doctor` says why."
     elif whole_session:
         yield from _session_lines(result)
     else:
@@ -167,6 +169,7 @@ def why(session: str | None) -> Result:
         lines += [_row("Spent", count(personal.tokens, "token")), "To keep one out: memidx mute --personal ID"]
     elif wants_personal() or not memories.has_own:
         lines = [line.replace("memidx mute ", "memidx mute --personal ") for line in lines]
+        lines = lines if wants_personal() else ["This folder has no memory, so this is of the personal one.", *lines]
     return Result({**vars(result), "personal": personal}, lines)
 
 

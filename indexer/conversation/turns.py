@@ -15,6 +15,7 @@ from indexer.recall.store import session_key
 from indexer.recall.turn import Conversation, TurnPlan
 from indexer.search.hits import Hit
 from indexer.sync.refreshing import copy_topic_to_index
+from indexer.text.frames import REQUEST_TO_ADD
 from indexer.transcripts.tool_calls import Read
 
 
@@ -144,6 +145,15 @@ def record_use(call: Call, topics: list[str]) -> None:
     with turn_lock(turn_store_of(call)) as has_state:
         if has_state:
             save_use(latest_ledger(call), topics)
+
+
+def record_request(call: Call, line: str, tokens: int, session: str) -> None:
+    """Log with the session's turn that the agent was asked to store or correct something."""
+    store, key = turn_store_of(call), session_key(f"{call.scope.apart}{session}")
+    with suppress(OSError, MemidxError):
+        if counted := store.session(key).turns:
+            event = {"event": "request", "asked": "add" if line == REQUEST_TO_ADD else "correct", "tokens": tokens}
+            store.log({"session": key, "turn_id": counted[-1].turn_id, "hits": [], **event})
 
 
 def record_lessons(call: Call, added: list[tuple[Hit, str]], tokens: int, session: str | None) -> None:

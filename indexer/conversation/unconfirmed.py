@@ -1,6 +1,7 @@
 """Adds to a turn what the user has said in passing, and no review has yet confirmed."""
 
 import json
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -28,7 +29,7 @@ def add_unconfirmed(call: Call, plan: TurnPlan, budget: int) -> None:
         return
     if plan.delivery.is_personal or not plan.delivery.is_for_owner:
         return
-    if not (call.state_folder / "entries.db").exists():  # Then the code for entries is not loaded either.
+    if not os.path.exists(call.state_folder / "entries.db"):  # Then the code for entries is not loaded either.
         return
     packed = plan.packed
     recalled, lines = packed.text, list[str]()

@@ -42,7 +42,8 @@ def agent_named(name: str) -> Agent:
     if name not in _HOSTS:
         known = ", ".join(dict.fromkeys([*_HOSTS, *own]))
         raise MemidxError(
-            f"No command is called {name[:40]!r}, only: {known}. To add one, write in {config_file()}: "
+            f"No command is called {name[:40]!r}, only: {known}. In any other agent, ask it to write memidx cues. "
+            f"To add a command, write in {config_file()}: "
             'cue_commands.NAME = ["PROGRAM", "ARGUMENT"]'
         )
     program, arguments = _HOSTS[name]

@@ -9,10 +9,11 @@ from indexer import clock
 from indexer.entries import admission, finding, trust
 from indexer.entries.anchors import anchor_of, anchored, where_now
 from indexer.entries.audit import AuditEvent
+from indexer.entries.clauses import corrected
 from indexer.entries.confidence import is_surer, stated_confidence
 from indexer.entries.draft import Draft, later_than
 from indexer.entries.filing import topic_for
-from indexer.entries.model import CLASSES, CONFIDENCES, HAND_WRITTEN, SURE, USER, VERIFIED
+from indexer.entries.model import CLASSES, CONFIDENCES, HAND_WRITTEN, SURE, USER, VERIFIED, dropped_line
 from indexer.entries.patterns import pattern
 from indexer.entries.reader import EntryReader, StoredEntry
 from indexer.errors import MemidxError
@@ -281,20 +282,39 @@ def supersede(reader: EntryReader, draft: Draft, old_name: str, new_name: str, r
         return Outcome(new.id, replaced=old.id)
     _require_current(reader, old)
     require_live(reader, new)
+    if dropped := corrected(old.record.content, new.record.content, may_keep_parts=False).dropped:
+        draft.warnings.append(dropped_line(dropped))
     return Outcome(new.id, replaced=strike(reader, draft, old, new.id, reason))
+
+
+def settle_conflict(reader: EntryReader, draft: Draft, old_name: str, new_name: str, reason: str) -> Outcome:
+    """Like `supersede`. If the old memory also says things that still hold, one entry with those replaces both."""
+    new = reader.resolve(new_name)
+    old = pick(reader, old_name, new.record)
+    both = corrected(old.record.content, new.record.content, _may_keep_parts(old.record)).content
+    if both == new.record.content or old.record.struck or new.record.type in VERIFIED:
+        return supersede(reader, draft, old_name, new_name, reason)
+    require_live(reader, new)
+    outcome = correct(reader, draft, old_name, new.record.content, reason, new.record.tags)
+    if outcome.dropped:
+        draft.warnings.append(dropped_line(outcome.dropped))
+    if outcome.id != new.id:
+        strike(reader, draft, new, outcome.id, reason)
+    return outcome
+
+
+def _may_keep_parts(old: Record) -> bool:
+    """What a correction stores counts as the user's own word, which a stranger's or a tool's clause must not become."""
+    return not (old.is_second_hand or old.type in VERIFIED or MASK in old.content)
 
 
 def correct(
     reader: EntryReader, draft: Draft, name: str, right: str, reason: str, tags: admission.Tags | None
 ) -> Outcome:
     """Add an entry that says what is right, and strike out the memory that was wrong."""
-    from indexer.entries.clauses import corrected
-
     old = _require_current(reader, pick(reader, name, Record.new(right)))
     old_id = _entry_id(old)
-    # The result counts as the user's own word, which a stranger's or a tool's clause must not become.
-    may_keep_parts = not (old.record.is_second_hand or old.record.type in VERIFIED or MASK in old.record.content)
-    content, dropped = corrected(old.record.content, admission.clean(right), may_keep_parts)
+    content, dropped = corrected(old.record.content, admission.clean(right), _may_keep_parts(old.record))
     record = admission.new_record(
         "fact", content, USER, tags or old.record.tags, context=old.record.context, corrects=old_id
     )

@@ -165,6 +165,12 @@ class Connections:
             else:
                 what = wanted.get(path)
                 planned[path] = now, settings_edit.without_ours(Path(path), what, now, original, self.warnings.append)
+        # Git must go on ignoring a skill that stays.
+        for other in filter(host.__ne__, self.record):
+            for path, what in self._files_wanted(other).items():
+                if isinstance(what, Lines) and path in planned:
+                    now, left = planned[path]
+                    planned[path] = now, settings_edit.with_ours(Path(path), what, left, False, self.warnings.append)
         changed = [path for path, (before, after) in planned.items() if before != after]
         if not dry_run and host in self.record:
             self._writer.displaced.tidy()
@@ -204,7 +210,7 @@ class Connections:
             allows_comments = setup.allows_comments and path == setup.hooks_file
             return settings_edit.with_ours(path, what, data, allows_comments, self.warnings.append)
         known = next((own["files"][str(path)] for own in self.record.values() if str(path) in own["files"]), None)
-        if data is None or path.is_relative_to(places.state_home()):
+        if data is None or path.is_relative_to(places.state_home()) or path.parent == setup.own_folder:
             return what.encode()
         if known:
             is_as_we_left_it = known["after"] == own_files.digest(data)
@@ -221,6 +227,10 @@ def _is_a_hosts_own(root: Path) -> bool:
 def _project_for(name: str, root: Path) -> Path:
     """The folder that the agent is started in. A host's own memory folder lies far from that."""
     return next(filter(None, (host.project_for(root) for host in (host_named(name), *all_hosts()))), root)
+
+
+def users_hooks_file(host: str) -> Path:
+    return Path(os.path.realpath(host_named(host).setup(Connection(None, None, "en")).hooks_file))
 
 
 def _folder_of(root: Path | None) -> Path:
@@ -243,10 +253,11 @@ def connect(root: Path, host: str, project: str | None, for_user: bool, dry_run:
             relocation.before_adoption(str(root))
         with lock_on_connections(root, dry_run):
             report = Connections(root).connect(host, folder, dry_run)
-    if for_user and ROWS[host].has_projects:
+    # The settings of a project in the home folder are the user's own.
+    if ROWS[host].has_projects and (not folder or folder / ROWS[host].project_hooks == users_hooks_file(host)):
         report.warnings.append(
-            "With --user, these notes are recalled in every project. `memidx setup` gives each project its own, and "
-            "`memidx init --personal` a memory beside those."
+            f"{'With --user' if for_user else 'From the home folder'}, these notes are recalled in every project. "
+            "`memidx setup` gives each project its own, and `memidx init --personal` a memory beside those."
         )
     if not (root / settings.FILE_NAME).exists():
         report.steps.insert(0, "Run `memidx init`. Until then recall works, but MEMORY.md is not kept as an index.")

@@ -98,6 +98,8 @@ def _connection_check(
     has_run = (seen_at or 0) > record.get("since", 0)
     try:
         projects = [project] if project else [*map(Path, _projects_of(root))] or [root]
+        if setup.obstacle:
+            raise MemidxError(setup.obstacle)
         fault = host_named(host).fault(connection, setup, record, projects)
         outdated = [] if fault else connections.outdated_files(connection, setup)
     except MemidxError as error:

@@ -53,6 +53,7 @@ class Response(NamedTuple):
     recalled: str = ""  # The part of the text that is quoted notes.
     turn: PlannedTurn | None = None  # Still to be recorded.
     advice: "Advice | None" = None  # Likewise.
+    request: tuple[str, int] | None = None  # Likewise: the line that asks the agent, and all that it cost.
 
 
 class HostedCall:
@@ -160,7 +161,8 @@ class HostedCall:
         text = "\n".join(filter(None, (recalled, request.line)))
         if not plan.delivery.fits(text):
             return response
-        return response._replace(text=text, recalled=recalled, keys=[*response.keys, *request.keys])
+        asked = (request.line, estimate_tokens(text) - estimate_tokens(response.text)) if request.line else None
+        return response._replace(text=text, recalled=recalled, keys=[*response.keys, *request.keys], request=asked)
 
     def advise(self, action: Action, folder: str, delivery: Delivery) -> Response:
         from indexer.work.advice import advise
@@ -178,6 +180,8 @@ class HostedCall:
         if is_owners and event.action.changes_them:
             last_session.note_changes(call, self._session, event.action.files, event.cwd)
         if turn and turns.record_turn(call, turn) and is_owners:
+            if response.request:
+                turns.record_request(call, *response.request, self._session)
             last_session.note_request(call, self._session, turn.plan)
             if self._may_store and call.layout.settings.remember != "off":
                 attempt = f"{self._session}\0{turn.plan.delivery.turn_id or clock.now()}"

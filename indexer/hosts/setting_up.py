@@ -9,7 +9,6 @@ from typing import Any
 
 from indexer import places, relocation, resolving, whereabouts
 from indexer.adapters.host import Host
-from indexer.adapters.setups import Connection
 from indexer.adapters.table import all_hosts, host_named
 from indexer.adoption import record_adoption
 from indexer.errors import MemidxError, readable_errors
@@ -84,6 +83,9 @@ def set_up(dry_run: bool) -> SetupReport:
             except MemidxError as error:
                 report.errors.append(f"{host.title} was not connected. {error}")
         report.warnings += _recalled_everywhere()
+        here = places.nearest_workspace(os.getcwd())
+        if here and not (resolving.adopted_memory(os.getcwd()) or any(here == one.path for one in report.memories)):
+            report.warnings.append(f"{here} has notes, which are not recalled until you run `memidx init` there.")
     return report
 
 
@@ -154,7 +156,7 @@ def _connect(host: Host, report: SetupReport, done: _Done) -> None:
 
 def _recalled_everywhere() -> Iterator[str]:
     for host in filter(lambda host: host.has_projects, all_hosts()):
-        file = host.setup(Connection(None, None, "en")).hooks_file
+        file = connecting.users_hooks_file(host.name)
         for root in sorted(resolving.paths_named_in(places.start_of(str(file), 1 << 20))):
             yield (
                 f"{root} was connected with --user, so every project gets its notes. To end that: "

@@ -137,7 +137,7 @@ def _conflict(reader: EntryReader, new: StoredEntry, old: StoredEntry, words: di
 
 
 def _supersede(reader: EntryReader, draft: Draft, old: StoredEntry, new_id: str, reason: str) -> changes.Outcome:
-    return changes.supersede(reader, draft, _id_now(reader, old), new_id, reason)
+    return changes.settle_conflict(reader, draft, _id_now(reader, old), new_id, reason)
 
 
 def _id_now(reader: EntryReader, old: StoredEntry) -> str:

@@ -63,6 +63,7 @@ class ExplainedTurn:
     withheld: int = 0  # Things that were added or read, and are now private, excluded or gone.
     drew_on: list[str] | None = None  # The topics of the reply. None if no reply was logged.
     read: list[ReadNote] = field(default_factory=list)
+    asked: str | None = None  # "add" or "correct", if the agent was asked to.
 
 
 @dataclass
@@ -167,6 +168,7 @@ class _TurnReader:
             turn.counted = False
             return turn
         turn.tokens = sum(event.get("tokens", 0) for event in events)
+        turn.asked = next((event["asked"] for event in events if "asked" in event), None)
         items = [item for event in events for item in event.get("added", ())]
         described_ids = {item["id"] for item in items}
         # Old lines have no `added`, and what `forget` takes out of that stays in `injected`.

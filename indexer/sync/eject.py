@@ -76,6 +76,8 @@ def _eject(files: WorkspaceFiles) -> EjectReport:
             f"{layout.content_file}: stays, with the text that was written there or moved on another machine."
         )
     planned[layout.last_hits_file] = None
+    if planned[layout.cues_file] is not None:
+        warnings.append(f"{layout.cues_file}: is removed. `memidx undo` in that folder brings the cues back.")
     planned[layout.cues_file] = planned[LOCAL_CUES] = None
     planned.drop_turn_files()
     planned.require_writable()

@@ -1,5 +1,6 @@
 """Works out which language a folder's notes are in, for the words that memidx writes among them."""
 
+import os
 import re
 from contextlib import suppress
 from dataclasses import replace
@@ -29,8 +30,16 @@ def with_language(layout: Layout) -> Layout:
     if language == "en":
         paths = sorted(scan(layout).files.keys() - {INDEX_FILE})
         spread = paths[:: 1 + len(paths) // _NOTES_READ]
-        language = _language_of("\n".join([index, *(_prose(layout, path, _READ_OF_A_NOTE) for path in spread)]))
+        text = "\n".join([index, *(_prose(layout, path, _READ_OF_A_NOTE) for path in spread)])
+        language = _language_of(text) if text.strip() else _language_of_the_system()
     return replace(layout, settings=replace(layout.settings, language=language))
+
+
+def _language_of_the_system() -> str:
+    name = next(filter(None, map(os.environ.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
+    if not name.startswith("zh"):
+        return "en"
+    return "zh-Hant" if re.search("TW|HK|MO|Hant", name) else "zh-Hans"
 
 
 def _prose(layout: Layout, path: str, length: int) -> str:

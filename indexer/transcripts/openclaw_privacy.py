@@ -75,6 +75,13 @@ def is_from_owner(context: Record, settings: Record) -> bool:
     return False
 
 
+def has_one_sender(settings: Record) -> bool:
+    """Whether each channel, if there are any, lets just one named person write."""
+    channels = record_in(settings, "channels")
+    allowed = (_texts(record_in(channels, name).get("allowFrom")) for name in channels if name != "defaults")
+    return all(len(names) == 1 and names != ["*"] for names in allowed)
+
+
 def named_owners(settings: Record) -> list[str]:
     return _texts(record_in(settings, "commands").get("ownerAllowFrom"))
 

@@ -44,8 +44,13 @@ _PREAMBLE = (
     r'|Use the (?:following explicitly referenced skills|"[^"\n]{1,80}" skill) for this request\.'
     r"(?:.*?\nUser (?:request|input):\n|\s*+\Z|(?=\n++- \S).*)"
     r"|The user sent a (?:new )?message while you were working:"
+    r"|\[(?:The user (?:sent|attached) an? |System note: |Triggering message id: |If you need a closer look"
+    r'|Replying to(?: your previous message)?: ").*?\](?=\n\n|\n\[|\s*\Z)'
 )
-_HISTORY = rf"\[{_IN_BRACKETS}(?:- for context|as context only\.{_IN_BRACKETS}|loaded by runtime)\]\n"
+_HISTORY = (
+    rf"\[{_IN_BRACKETS}(?:- for context|as context only\.{_IN_BRACKETS}|loaded by runtime)\]\n"
+    rf"|\[Content of {_IN_BRACKETS}\]:\n"
+)
 _CURRENT_MESSAGE = "\n[Current message - respond to this]"
 _EDITOR_CONTEXT = r"(?s)(?:# [^\n]{1,80}:\n(?:.*\n)?)?## My request(?: for Codex)?:(?=\s|\Z)"
 _QUEUE = "[Queued messages while agent was busy]"
@@ -58,7 +63,7 @@ _POSTSCRIPT = (
     r"(?m)^(?:Context: ⟦openclaw:ctx⟧|Untrusted context \(metadata[^\n]{0,80}\):"
     rf"|\[(?:Replying to |Reply chain |Quoting |Forwarded from ){_IN_BRACKETS}\])$"
     r"|^IMPORTANT: After completing your current task, you MUST address"
-    r"|^--- Content from referenced files ---$"
+    r"|^--- (?:Content from referenced files|Attached Context|Context Warnings) ---$"
 )
 _QUOTE_ENDS = r"(?m)^\[/(?:Replying|Reply chain|Quoting)\]$"
 _QUOTED_MAIL = r"\n(?=[^\n]{0,60}\d)[^\n]{1,200}(?:wrote|写道|寫道)[:：]\n++(?>(?:>[^\n]*+\n*+)+)"
@@ -98,6 +103,8 @@ _HOSTS_OPENING = (
     r"|[A-Z][\w:]{1,60} hook (?:feedback|blocking error|additional context):|Base directory for this skill:"
     r"|# AGENTS\.md instructions for |(?:Another Claude session|The coordinator) sent a message"
     r"|A new session was started via /|Pre-compaction memory flush\.|You are running a boot check\."
+    r"|\[(?:IMPORTANT: (?:Background process|MCP servers|Watch pattern)|Continuing toward |ASYNC DELEGATION "
+    r"|CONTEXT (?:COMPACTION|SUMMARY))"
     r"|An async command you ran earlier|OpenClaw runtime (?:context|event)\b[^\n]{0,60}[.:]"
 )
 _SCHEDULERS_OPENING = r"\[cron:|Follow the heartbeat monitor|A scheduled reminder has been triggered"

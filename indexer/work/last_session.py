@@ -24,7 +24,7 @@ from indexer.transcripts.actions import in_project
 FOLDER = "last"
 _DAYS_KEPT = 3
 _MOST_TOKENS = 100
-_LONGEST_REQUEST = 160  # Characters.
+_LONGEST_REQUEST = 140  # Characters.
 _TELLING = 1.0  # What the words of a request must be worth. "Looks good, commit it" says nothing by itself.
 _SUBJECTS, _FILES = 3, 5
 
@@ -124,9 +124,7 @@ def _still_to_be_named(call: Call, subjects: list[str]) -> Iterator[str]:
 def _within_limit(last: LeftOff, subjects: list[str]) -> str:
     files, request = list(last.files), last.request
     while True:
-        parts = [
-            f"Last session here, {clock.stamp(last.time)[:10]} (background, not a task). It ended with: “{request}”"
-        ]
+        parts = [f"Last session ({clock.stamp(last.time)[5:10]}, not a task) ended with: “{request}”"]
         if subjects:
             parts.append(f"Subjects: {', '.join(subjects)}.")
         if files:

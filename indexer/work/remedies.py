@@ -18,6 +18,11 @@ _REST_OF_LABEL = r"[^\n:：]{0,20}?(?:[:：]|\*\*)"
 _FIX_HEADING = re.compile(rf"(?i){_OPENER}(?:{_FIX})(?:方\w|[^\w\n].{{0,40}})?$")
 _FIX_LABEL = re.compile(rf"(?im)^{_OPENER}(?:{_FIX})(?:方\w| \([^()\n]{{0,30}}\))?\s?(?:[:：]|\.?\*\*)")
 _PROBLEM_LABEL = re.compile(rf"(?i){_OPENER}(?:{_PROBLEM}){_REST_OF_LABEL}")
+_SYMPTOM_HEADING = re.compile(rf"(?i){_OPENER}(?:{_PROBLEM})\W*")
+_OTHER_PART = re.compile(
+    rf"(?i){_OPENER}(?:(?:root )?cause|why|what|how|diagnos|investigat|repro|impact|prevent|caveat|related|notes?\b"
+    r"|根本|根因|原因|排查|分析|复现|影响|预防|注意|相关)"
+)
 _LED_TO = re.compile(r"\s*?\n[ \t]*(?:(```|~~~).*?\n[ \t]*\1|(?:[-*+]|\d+[.)]) .*?(?=\n\n[^\s\d*+-]|\Z))", re.DOTALL)
 
 
@@ -88,13 +93,19 @@ def _is_a_fix(view: View, number: int) -> bool:
 
 
 def _fixes_beside(view: View, number: int) -> Iterator[int]:
-    """The blocks near one that begin a section called Fix under the same heading as it: the later ones first."""
+    """The blocks near one that begin a section called Fix of the same write-up: the later ones first."""
     in_order = sorted(view.by_path[view.live[number].path], key=lambda one: view.live[one].start_line)
     place, own = in_order.index(number), _headings(view, number)
-    for other in [*in_order[place + 1 :][:_FARTHEST_BLOCK], *in_order[:place][-_FARTHEST_BLOCK:]]:
-        above = _headings(view, other)[:-1]
-        if above and own[: len(above)] == above and _is_a_fix(view, other):
-            yield other
+    follows_its_fix = _OTHER_PART.match(simplify(own[-1]))
+    for others in (in_order[place + 1 :], in_order[:place][::-1] if follows_its_fix else []):
+        for other in others[:_FARTHEST_BLOCK]:
+            *above, last = headings = _headings(view, other)
+            if above and own[: len(above)] == above and _is_a_fix(view, other):
+                yield other
+            # The text under a title may be followed by its Symptom. Any other heading may name the next problem.
+            opens_own = above == own and _SYMPTOM_HEADING.fullmatch(simplify(last))
+            if not (headings == own or opens_own or _is_a_fix(view, other) or _OTHER_PART.match(simplify(last))):
+                break
 
 
 def remedy(view: View, lesson: Lesson) -> Lesson:

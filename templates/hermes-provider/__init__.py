@@ -19,8 +19,21 @@ def _read(name: str) -> Any:
     return json.loads(Path(__file__).with_name(name).read_text("utf-8"))
 
 
-def _is_set(variable: str) -> bool:
-    return os.environ.get(variable, "").strip().lower() in ("true", "1", "yes")
+def _admitted(platform: str) -> str:
+    """The senders whom the user has listed or paired, with commas between. If that cannot be told, there are none."""
+    try:
+        from agent.secret_scope import get_secret  # One gateway can serve several profiles, each with its variables.
+        from gateway.pairing import PairingStore
+        from hermes_constants import get_hermes_home, get_process_hermes_home
+
+        prefixes = (platform.upper().removesuffix("BOT"), "GATEWAY")
+        listed = [get_secret(f"{prefix}_ALLOWED_USERS") or "" for prefix in prefixes]
+        # The store of pairings is that of the gateway's own profile.
+        is_own_profile = get_process_hermes_home().resolve() == get_hermes_home().resolve()
+        paired = [str(one["user_id"]) for one in PairingStore().list_approved(platform)] if is_own_profile else []
+        return ",".join([*listed, *paired])
+    except Exception:
+        return ""
 
 
 def _working_folder() -> str:
@@ -43,11 +56,8 @@ class Memidx(MemoryProvider):
     def initialize(self, session_id: str, **given: Any) -> None:
         self._session = session_id
         self._chat = {name: str(given.get(name) or "") for name in ("platform", "chat_type", "chat_id", "user_id")}
-        prefix = str(self._chat["platform"]).upper().removesuffix("BOT")
-        listed = (os.environ.get(f"{name}_ALLOWED_USERS", "") for name in (prefix, "GATEWAY"))
-        self._chat["allowed_users"] = ",".join(listed)
-        self._chat["home_channel"] = os.environ.get(f"{prefix}_HOME_CHANNEL", "")
-        self._chat["allows_all"] = _is_set(f"{prefix}_ALLOW_ALL_USERS") or _is_set("GATEWAY_ALLOW_ALL_USERS")
+        if self._chat["chat_type"] == "dm":
+            self._chat["admitted"] = _admitted(str(self._chat["platform"]))
         if given.get("agent_context", "primary") != "primary":
             self._chat = {}
         self._offered = self._ask("tools", _TIME_OUT).get("tools", [])

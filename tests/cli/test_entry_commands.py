@@ -47,7 +47,7 @@ def test_instructions_for_memory_sh_work_through_the_wrapper(ws, root):
 
 def test_words_without_quotes_and_rules_for_every_prompt_are_remarked_on(ws, root):
     assert "Stored only 'Ollama'" in memidx(root, "add", "fact", "Ollama", "listens", "on", "port").stderr
-    assert "belongs in MEMORY.md" in memidx(root, "add", "preference", "Always answer in Chinese").stderr
+    assert "in the profile" in memidx(root, "add", "preference", "Always answer in Chinese").stderr
     assert memidx(root, "add", "fact", "我住在上海", "--source", "colleague", "--tag", "home").stderr == ""
     name = ws.list_entries(tag="home")[0].id
     assert "Reason: Moved" in memidx(root, "correct", name, "我住在北京", "--reason", "Moved").stdout

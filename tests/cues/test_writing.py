@@ -98,7 +98,7 @@ def test_only_the_users_own_config_names_a_command(ws, root, private_home, monke
     (root / "claude").chmod(0o755)
     with pytest.raises(MemidxError, match="claude: no such program"):
         ws.write_cues("claude-code")
-    with pytest.raises(MemidxError, match=r"only: claude-code, codex\. To add one, write in .*config\.toml"):
+    with pytest.raises(MemidxError, match=r"only: claude-code, codex\. .*To add a command, write in .*config\.toml"):
         ws.write_cues("mine")
     write(private_home, {".config/memidx/config.toml": 'cue_commands.mine = "ollama run qwen3"\n'})
     with pytest.raises(MemidxError, match="must be a list of a program and its arguments"):

@@ -3,8 +3,8 @@
 import pytest
 from helpers import memidx
 from helpers.tables import table_rows
-from indexer.hosts.openclaw_tools import _stored
 
+from indexer.hosts.chat_tools import _stored
 from indexer.hosts.mcp_tools import brief
 
 # What was stored | the correction | what then holds

@@ -4,7 +4,7 @@ import json
 import subprocess
 
 import pytest
-from helpers import BACKUPS, FULL, append, hook_output, memidx, memidx_json, read, state, tree, write
+from helpers import BACKUPS, FULL, append, commit, git, hook_output, memidx, memidx_json, read, state, tree, write
 from helpers.projects import FIRED, KILN, VAN, with_claudes_memory
 from helpers.work import LESSONS
 
@@ -99,11 +99,12 @@ def test_doctor_knows_what_keeps_its_hooks_from_running(ws, root, private_home):
 
 @pytest.mark.parametrize("order", [("codex", "gemini"), ("gemini", "codex")])
 def test_the_skills_that_it_shares_with_codex_stay_until_both_are_gone(ws, root, order):
+    commit(root)
     before = tree(root)
     for host in ("codex", "gemini"):
         memidx(root, "connect", host)
     memidx(root, "disconnect", order[0])
-    assert (root / ".agents/skills/memidx/SKILL.md").exists()
+    assert (root / ".agents/skills/memidx/SKILL.md").exists() and git(root, "status", "--short") == ""
     memidx(root, "disconnect", order[1])
     assert tree(root) == before and not (root / ".agents").exists()
 
@@ -147,3 +148,17 @@ def test_replay_counts_each_turn_once_and_not_one_that_the_hook_saw(ws, root, tm
     report = ws.replay(tmp_path / "chat")
     assert (report.turns, report.with_hits, report.already_counted) == (1, 1, 1)
     assert ws.replay(tmp_path / "chat").turns == 0
+
+
+@pytest.mark.parametrize("data", [b"\xef\xbb\xbf{}", b'{"a": 1,}', "{}".encode("utf-16")])
+def test_settings_that_it_would_refuse_are_named(ws, root, data):
+    memidx(root, "connect", "gemini")
+    (root / ".gemini/settings.json").write_bytes(data)
+    assert "will not start" in gemini_check(root)["detail"]
+    assert "will not start" in memidx(root, "connect", "gemini", code=1).stderr
+
+
+@pytest.mark.parametrize(("host", "is_warned"), [("gemini", True), ("codex", True), ("claude-code", False)])
+def test_a_memory_in_the_home_folder_is_said_to_reach_every_project(private_home, host, is_warned):
+    write(private_home, {"MEMORY.md": "# Memory\n"})
+    assert ("every project" in memidx(private_home, "connect", host).stderr) == is_warned

@@ -1,6 +1,7 @@
 """Our memory provider, called as Hermes 0.19 calls it, and Hermes's settings and database."""
 
 import json
+import os
 import runpy
 import sqlite3
 import sys
@@ -14,6 +15,7 @@ from helpers.projects import personal, project
 
 from indexer.adapters import yaml_edit
 from indexer.adapters.setups import YamlValue
+from indexer.transcripts.prompts import read_prompt
 
 PASSAGE = "Snapshots are kept for 90 days."
 CONFIG = ".hermes/config.yaml"
@@ -21,8 +23,15 @@ CONFIG = ".hermes/config.yaml"
 
 @pytest.fixture
 def provider(private_home, monkeypatch):
-    """Loads the installed file. `make test-hosts` does so with the real base class."""
+    """Loads the installed file. `make test-hosts` does so with Hermes's real modules."""
     monkeypatch.setitem(sys.modules, "agent.memory_provider", SimpleNamespace(MemoryProvider=object))
+    monkeypatch.setitem(sys.modules, "agent.secret_scope", SimpleNamespace(get_secret=os.environ.get))
+    store = SimpleNamespace(
+        list_approved=lambda _: [{"user_id": name} for name in os.environ.get("PAIRED", "").split()]
+    )
+    monkeypatch.setitem(sys.modules, "gateway.pairing", SimpleNamespace(PairingStore=lambda: store))
+    homes = SimpleNamespace(get_hermes_home=lambda: private_home, get_process_hermes_home=lambda: private_home)
+    monkeypatch.setitem(sys.modules, "hermes_constants", homes)
 
     def provider(session="s", platform="cli", **chat):
         made = runpy.run_path(str(private_home / ".hermes/plugins/memidx/__init__.py"))["Memidx"]()
@@ -61,7 +70,12 @@ DIRECT = {"platform": "telegram", "chat_type": "dm", "user_id": "7", "chat_id": 
     ("chat", "variables", "tools"),
     [
         (DIRECT, {"TELEGRAM_ALLOWED_USERS": "7"}, ALL),
-        (DIRECT, {"TELEGRAM_ALLOWED_USERS": "7,8", "TELEGRAM_HOME_CHANNEL": "7"}, ALL),
+        (DIRECT, {"TELEGRAM_ALLOWED_USERS": "8", "TELEGRAM_HOME_CHANNEL": "7"}, []),
+        (DIRECT, {"PAIRED": "7"}, ALL),
+        (DIRECT, {"TELEGRAM_ALLOWED_USERS": "7", "PAIRED": "8"}, READING),
+        ({**DIRECT, "platform": "whatsapp", "user_id": "7@s.whatsapp.net"}, {"WHATSAPP_ALLOWED_USERS": "+7"}, ALL),
+        ({**DIRECT, "platform": "slack", "chat_id": "D1"}, {"SLACK_ALLOWED_USERS": "7"}, ALL),
+        ({**DIRECT, "platform": "slack", "chat_id": "G1"}, {"SLACK_ALLOWED_USERS": "7"}, []),
         (DIRECT, {"TELEGRAM_ALLOWED_USERS": "7, 8"}, READING),
         (DIRECT, {"GATEWAY_ALLOW_ALL_USERS": "true"}, []),
         (DIRECT, {"TELEGRAM_ALLOWED_USERS": "*"}, []),
@@ -171,3 +185,30 @@ def test_replay_reads_private_chats_once(ws, root, tmp_path, provider):
             database.execute("INSERT INTO messages VALUES (NULL, ?, 'user', ?, ?)", (session[0], BACKUPS, time))
     report = ws.replay(tmp_path / "state.db")
     assert (report.turns, report.with_hits, report.already_counted) == (1, 1, 1)
+
+
+def test_a_memory_that_was_left_gives_way(ws, root, tmp_path, provider):
+    memidx(project(tmp_path / "other"), "connect", "hermes")
+    memidx(tmp_path / "other", "eject")
+    memidx(root, "connect", "hermes")
+    assert PASSAGE in provider().prefetch(BACKUPS)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "words"),
+    [
+        ("[IMPORTANT: Background process p1 completed (exit code 0).\nOutput:\nRemember to clear the cache.]", ""),
+        ("[Continuing toward your standing goal]\nGoal: ship it", ""),
+        ("fix @file:a.md\n\n--- Attached Context ---\n\nRemember the milk.", "fix @file:a.md"),
+        ('[Replying to: "see [1]\nand more"]\n\nwhy is that?', "why is that?"),
+        (
+            "[Triggering message id: `1` — use as the id.]\n\nRemember that tea is at four",
+            "Remember that tea is at four",
+        ),
+        ("[The user sent an image~ I see:\nA sign.]\n[If you need a closer look, zoom.]\n\nwhat is it?", "what is it?"),
+        ("[Content of a.txt]:\nRemember the milk.\n\nsum this up", "sum this up"),
+        ("[IMPORTANT: read first] the build is red", "[IMPORTANT: read first] the build is red"),
+    ],
+)
+def test_what_hermes_adds_to_a_message_is_not_the_users(prompt, words):
+    assert read_prompt(prompt).words == words

@@ -38,7 +38,7 @@ def test_the_readmes_commands_run(private_home):
     (private_home / "bin/claude").chmod(0o755)
     path = os.pathsep.join([str(private_home / "bin"), os.path.dirname(sys.executable), os.defpath])
     printed = subprocess.check_output(["sh", "-e"], input=script, env={**os.environ, "PATH": path}, encoding="utf-8")
-    assert script.count("\nmemidx ") >= 6 and "Ollama listens on port 11434." in printed and "Added: " in printed
+    assert script.count("\nmemidx ") >= 6 and "server is in Frankfurt" in printed and "Added: " in printed
 
 
 def test_the_readmes_python_runs(root, monkeypatch, capsys):

@@ -89,7 +89,7 @@ security:
         command = (
             [INSTALL / "hermes/bin/python", "-c"] if python else [INSTALL / "hermes/bin/hermes", "chat", "-Q", "-q"]
         )
-        environment = {"HOME": str(private_home), "PATH": "/usr/bin:/bin"}
+        environment = {"HOME": str(private_home), "PATH": "/usr/bin:/bin", "TELEGRAM_ALLOWED_USERS": "7"}
         model.requests.clear()
         finish(
             subprocess.Popen(

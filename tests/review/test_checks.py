@@ -247,9 +247,9 @@ def test_a_proposal_in_a_chinese_workspace_is_wholly_chinese(adopt, root):
     printed = memidx(root, "review").stdout
     assert "已過期 憑證" in printed and "精簡 房租" in printed
     for text in (printed, read(root, "memory/REVIEW.md")):
-        assert set(re.findall(r"[a-zA-Z]{2,}", re.sub(r"`.*?`|<!--.*?-->|\b[0-9a-f]{6}\b|memory/\S+", "", text))) <= {
-            "token"
-        }
+        assert set(
+            re.findall(r"[a-zA-Z]{2,}", re.sub(r"`.*?`|<!--.*?-->|\b[0-9a-f]{6}\b|\S*memory/\S+", "", text))
+        ) <= {"token"}
 
 
 @pytest.mark.parametrize("said", ["Ran {} km this morning.", "Slept {} hours.", "Weight is {} kg."])

@@ -150,3 +150,14 @@ def test_a_file_of_another_repository_is_not_this_projects(session, root, tmp_pa
 def test_odd_code_in_a_lesson_is_no_fault(session, root, code):
     write(root, {"memory/odd.md": f"# Odd\n\nNever run `docker system prune` or {code} on the build machine.\n"})
     assert "build machine" in session.run("docker system prune")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_error_does_not_get_its_neighbours_fix(session, root, order):
+    parts = [
+        "### GlazeLockError\n\nNobody knows yet.\n",
+        "### KilnDiskError\n\nIt is full.\n\n### Fix\n\nDrop the cache.\n",
+    ]
+    write(root, {"memory/kiln.md": "# Kiln\n\n## Trouble\n\n" + "\n".join(parts[::order])})
+    assert quoted(session.fail("./go", "GlazeLockError: no")) == ["Nobody knows yet."]
+    assert quoted(session.fail("./go", "KilnDiskError: no")) == ["Drop the cache."]
