@@ -1,14 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-faults test-soak test-fuzz test-install test-hosts test-semantic lint format plugin-skills
+.PHONY: demo test test-slow test-faults test-soak test-fuzz test-install test-hosts test-semantic lint format plugin-skills
 
 demo: .venv/installed
 	@$(BIN)/python docs/demo.py
 
 # One worker more than there are cores, as many tests wait for a process.
+PYTEST := $(BIN)/pytest -q -rs -n $$(($$(getconf _NPROCESSORS_ONLN) + 1)) --dist worksteal
+SLOW := $(wildcard tests/*/test_properties.py) tests/watch \
+	$(addprefix tests/product/,test_disks.py test_hostile_workspaces.py test_limits.py test_samples.py)
+
 test: .venv/installed-dev
-	$(BIN)/pytest -q -rs -n $$(($$(getconf _NPROCESSORS_ONLN) + 1)) --dist worksteal
+	$(PYTEST) $(addprefix --ignore=,$(SLOW))
+
+test-slow: .venv/installed-dev
+	$(PYTEST) $(SLOW)
 
 # Fails, kills and races each writing operation at each of its I/O steps. Linux only.
 test-faults: .venv/installed-dev
