@@ -15,9 +15,10 @@ from pathlib import Path
 import click
 
 import indexer
-from indexer import Workspace, cli, clock
+from indexer import Workspace, cli, clock, places
 from indexer.config.folders import state_folder
 from indexer.config.settings import Settings
+from indexer.host_rows import ROWS
 from indexer.hosts.mcp_server import build_server
 
 NOW = 1_798_189_200.0
@@ -55,6 +56,9 @@ def live_a_little(root):
         ws.recall("when does restic copy the database?", session="a")
     ws.pin("茶葉進貨")
     ws.apply_review([next(p.id for p in ws.review().proposals if p.topic == "Greenhouse")])
+    ws.add_cues([{"id": ws.search("tyres", 1)[0].id, "cues": ["wheels", "輪胎"]}])
+    ws.mute("Van")
+    ws.add("fact", "User is allergic to sesame")
     ws.stage("summary", "Still to be verified", session="b", cites=cited)
     ws.add("event", "The shop was repainted", happened="2026-10-01")
 
@@ -82,6 +86,7 @@ def answers(root):
             "topic": ws.topic(),
             "turns": {"shares": status.shares, "coldest": status.coldest},
             "pinned": ws.pin(),
+            "cues": [one.cues for one in ws.cues("Van")],
             "staged": ws.staged(session="b"),
             "undo": ws.undo_history(),
         }
@@ -118,6 +123,7 @@ def surface(root):
         yield from (f"{kind.__name__}.{field.name}" for field in dataclasses.fields(kind))
     for tool in asyncio.run(build_server(ws).list_tools()):
         yield from (f"mcp {tool.name}", *(f"mcp {tool.name} {name}" for name in tool.input_schema["properties"]))
+    yield from (f"memidx-hook {word}" for word in (*ROWS, places.BY_SETUP, places.BY_PLUGIN))
     yield from (f"setting {field.name}" for field in dataclasses.fields(Settings))
 
 
@@ -134,8 +140,9 @@ def main():
         release.mkdir()
         # These two would act on this repository.
         shutil.copytree(root, release / "workspace", ignore=shutil.ignore_patterns(".gitignore", ".gitattributes"))
-        # Displaced files are named by their path on this machine, and matter only to a program that has them open.
-        shutil.copytree(state_folder(root), release / "state", ignore=shutil.ignore_patterns("*.lock", "displaced"))
+        # These hold paths of this machine: displaced files, which matter only while they are open, and its place.
+        of_this_machine = shutil.ignore_patterns("*.lock", "displaced", "whereabouts")
+        shutil.copytree(state_folder(root), release / "state", ignore=of_this_machine)
         for name, value in {"answers.json": answers(root), "export.json": Workspace(root).export()}.items():
             (release / name).write_text(json.dumps(value, ensure_ascii=False, indent=1) + "\n", "utf-8")
         (release / "surface.txt").write_text("\n".join(surface(root)) + "\n", "utf-8")
