@@ -1,6 +1,7 @@
 import compileall
 import gc
 import os
+import signal
 import sys
 
 import pytest
@@ -12,6 +13,8 @@ from indexer import Workspace, clock
 
 
 def pytest_configure(config):
+    # A run that a shell put in the background ignores Ctrl-C, and so would each process that a test interrupts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     # Under PYTHONDONTWRITEBYTECODE, each process that a test starts would spend half its time compiling.
     if not hasattr(config, "workerinput"):
         compileall.compile_dir(PROJECT / "indexer", quiet=2)
