@@ -106,7 +106,7 @@ def adopt(
         if plan.index_after != plan.index_before:
             files.writer.require_writable(INDEX_FILE)
         losses.take_snapshots(files)
-        command = SLIM if slimmed else "sync"
+        command = SLIM if slimmed or (slim and files.history.interrupted(SLIM)) else "sync"
         with files.history.operation("init" if changed or files.history.interrupted("init") else command):
             for path, (before, after) in setup.items():
                 if path == layout.content_file:
