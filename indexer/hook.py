@@ -166,8 +166,9 @@ def _field(payload: bytes, name: str) -> str:
 def _scope(host: str, flags: set[str]) -> wire.HookScope:
     scope = wire.HookScope(os.environ.get("MEMIDX_BRANCH", ""), os.environ.get("MEMIDX_NAMESPACE", ""))
     scope.is_by_setup, scope.is_by_plugin = bool(flags), places.BY_PLUGIN in flags
-    scope.has_auto_memory = os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") != "1"
-    scope.claude_home, scope.started_in = places.claude_home(), os.environ.get(ROWS[host].folder_variable, "")
+    if ROWS[host].reads_claude_variables:
+        scope.has_auto_memory = os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") != "1"
+        scope.claude_home, scope.started_in = places.claude_home(), os.environ.get("CLAUDE_PROJECT_DIR", "")
     return scope
 
 

@@ -103,3 +103,9 @@ def test_the_client_imports_nothing_slow():
 def test_the_deadline_holds_while_a_pattern_keeps_every_thread_from_running():
     code = "import re; from indexer import hook; hook._Run.run = lambda *_: re.match('(a+)+b', 'a' * 99); hook.main()"
     assert subprocess.run([sys.executable, "-c", code], timeout=20).returncode == 0
+
+
+@pytest.mark.parametrize(("host", "may_have_a_rival"), [("claude-code", True), ("codex", False)])
+def test_only_a_hook_that_may_have_a_rival_notes_the_event(ws, root, private_home, host, may_have_a_rival):
+    hook(host, "-w", root, stdin=payload(host, "Stop", root))
+    assert any(private_home.rglob("answered")) == may_have_a_rival
