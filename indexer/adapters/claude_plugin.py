@@ -9,7 +9,7 @@ from typing import Any
 
 from indexer import checkouts, places
 from indexer.adapters.host import Fault
-from indexer.notes.host_loading import claude_settings
+from indexer.notes.host_loading import claude_settings, claude_settings_files
 from indexer.notes.instruction_files import claude_state_file
 from indexer.transcripts.tool_calls import record_in
 
@@ -26,9 +26,7 @@ def _json_in(path: Path) -> Any:
 
 def _data_folder(project: Path | None) -> Path | None:
     """The plugin's CLAUDE_PLUGIN_DATA, if it is enabled. Claude Code merges that setting name by name."""
-    files = [Path(places.claude_home(), "settings.json")]
-    if project:
-        files += [project / ".claude/settings.json", project / ".claude/settings.local.json"]
+    files = claude_settings_files(project)
     switches = {name: on for file in files for name, on in record_in(_json_in(file), "enabledPlugins").items()}
     plugins = os.environ.get("CLAUDE_CODE_PLUGIN_CACHE_DIR") or Path(places.claude_home(), "plugins")
     for name, on in switches.items():

@@ -37,7 +37,6 @@ _LOADED_UNITS = 20_000
 class OpenClaw(Host):
     title, program = "OpenClaw", "openclaw"
     keeps_injections = False
-    opens_with_prompt = True
     index_cap = "20,000 characters"
 
     def event(self, record: dict[str, Any], root: str) -> Event:

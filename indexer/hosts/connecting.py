@@ -153,8 +153,9 @@ class Connections:
         projects = self.projects(host)
         wanted = self._files_wanted(host)
         # Two hosts can share a skill. It stays, and is then the other's to remove.
-        heirs = {path: other for other in self.record if other != host for path in self._files_wanted(other)}
-        heirs = {path: other for path, other in heirs.items() if path in own["files"] and path.endswith(SKILL_FILE)}
+        of_others = {other: self._files_wanted(other) for other in self.record if other != host}
+        skills = [path for path in own["files"] if path.endswith(SKILL_FILE)]
+        heirs = {path: other for other, files in of_others.items() for path in skills if path in files}
         planned: dict[str, tuple[bytes | None, bytes | None]] = {}
         for path, known in own["files"].items():
             if path in heirs:
@@ -166,8 +167,8 @@ class Connections:
                 what = wanted.get(path)
                 planned[path] = now, settings_edit.without_ours(Path(path), what, now, original, self.warnings.append)
         # Git must go on ignoring a skill that stays.
-        for other in filter(host.__ne__, self.record):
-            for path, what in self._files_wanted(other).items():
+        for files in of_others.values():
+            for path, what in files.items():
                 if isinstance(what, Lines) and path in planned:
                     now, left = planned[path]
                     planned[path] = now, settings_edit.with_ours(Path(path), what, left, False, self.warnings.append)

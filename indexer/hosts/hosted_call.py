@@ -1,12 +1,13 @@
 """A call to a workspace on behalf of an agent host. It keeps to the host's cap, and repeats nothing that it sent."""
 
 import os
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from indexer import clock
 from indexer.adapters.events import Event
+from indexer.adapters.host import Fits
 from indexer.call import Call, OpenWorkspace, read_only
 from indexer.conversation import turns
 from indexer.conversation.remarks import remarks_in
@@ -38,7 +39,6 @@ from indexer.work import last_session
 if TYPE_CHECKING:
     from indexer.work.advice import Advice
 
-Fits = Callable[[str], bool]
 _PATIENCE = 0.3  # Seconds that a hook waits for any lock.
 OPENING_SENT = "index"
 _LINES_IN_A_READ = 2000  # Where the agent names no limit, Claude Code stops there.

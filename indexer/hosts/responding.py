@@ -7,9 +7,10 @@ from pathlib import Path
 
 from indexer.adapters import events
 from indexer.adapters.events import Event
+from indexer.adapters.host import Fits
 from indexer.adapters.table import host_named
 from indexer.config.folders import state_folder
-from indexer.hosts.hosted_call import OPENING_SENT, Fits, HostedCall, Response
+from indexer.hosts.hosted_call import OPENING_SENT, HostedCall, Response
 from indexer.recall.packing import Delivery
 from indexer.recall.sent import Sent
 from indexer.text import frames

@@ -55,14 +55,16 @@ def claude_loads_whole(text: str) -> bool:
     return loaded_by_claude(text) == "".join(_lines_for_claude(text))
 
 
+def claude_settings_files(project: Path | None, home: str = "") -> list[Path]:
+    """The user's settings, and then a project's shared and local ones. Each holds over the one before."""
+    of_project = [project / ".claude/settings.json", project / ".claude/settings.local.json"] if project else []
+    return [Path(home or places.claude_home(), "settings.json"), *of_project]
+
+
 def claude_settings(project: Path, home: str = "") -> dict[str, object]:
-    """Claude Code's settings for a project: the user's, the project's and the local ones, each over the one before."""
+    """Claude Code's settings for a project."""
     merged: dict[str, object] = {}
-    for path in (
-        Path(home or places.claude_home(), "settings.json"),
-        project / ".claude/settings.json",
-        project / ".claude/settings.local.json",
-    ):
+    for path in claude_settings_files(project, home):
         with suppress(OSError, ValueError, TypeError, RecursionError, MemidxError):
             merged.update(json.loads(read_within(path)))
     return merged

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from indexer import checkouts, places
 from indexer.text.frames import printable
-from indexer.transcripts.tool_calls import text_in
+from indexer.transcripts.tool_calls import PRINTERS, text_in
 
 _LONGEST_COMMAND = 4000
 _READ_OF_OUTPUT = 3000  # Characters from each end.
@@ -18,10 +18,8 @@ _PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$", 
 _HERE_DOCUMENT = re.compile(r"(?<!<)<<-? ?\\?(['\"]?)(\w+)\1")
 _LINES_BEFORE, _LINES_AFTER = 3, 2  # Around one that tells of a failure. Its cause is often printed first.
 _BETWEEN_COMMANDS = frozenset("&|;()\n")
-# These print a file, which is how Codex opens one.
-_PRINTERS = frozenset("cat bat less more nl head tail sed get-content gc type".split())
 # These only look, so no rule is about them, and an error in what they print is not theirs.
-_LOOKERS = _PRINTERS | frozenset(
+_LOOKERS = PRINTERS | frozenset(
     """ls ll dir tree find fd grep egrep rg ag awk wc sort uniq cut tr jq yq diff stat file du df pwd cd which echo
     printf true test [ sleep tee xargs select-string get-childitem set-location""".split()
 )
@@ -58,7 +56,7 @@ def action_of(tool: str, arguments: dict[str, Any], output: str, has_failed: boo
         return Action()
     line = text_in(arguments, "command", "cmd")[:_LONGEST_COMMAND].replace("\0", "")
     commands = _commands_in(line.replace("\\", "/") if tool == "powershell" else line)
-    printed = [word for words in commands if words[0] in _PRINTERS for word in words[1:] if _looks_like_a_file(word)]
+    printed = [word for words in commands if words[0] in PRINTERS for word in words[1:] if _looks_like_a_file(word)]
     acting = tuple(words for words in commands if not _only_looks(words))
     if len(output) > 2 * _READ_OF_OUTPUT:
         output = f"{output[:_READ_OF_OUTPUT]}\n{output[-_READ_OF_OUTPUT:]}"

@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from indexer.text.size import well_formed
 
-_PRINTING_COMMANDS = ("cat", "bat", "less", "more", "nl", "head", "tail", "sed", "get-content", "gc", "type")
+# These print a file, which is how Codex opens one.
+PRINTERS = frozenset("cat bat less more nl head tail sed get-content gc type".split())
 
 
 class Read(NamedTuple):
@@ -64,7 +65,7 @@ def _shell_reads(command: str, cwd: str, has_windows_paths: bool) -> Iterator[Re
         program = program.lower()
         if program in ("cd", "set-location") and words:
             cwd = os.path.join(cwd, os.path.expanduser(words[0]))
-        if os.path.basename(program) not in _PRINTING_COMMANDS or ">" in part.replace("2>", "") or " -i" in part:
+        if os.path.basename(program) not in PRINTERS or ">" in part.replace("2>", "") or " -i" in part:
             continue
         first, last = _printed_lines(program, part)
         for word in words:
