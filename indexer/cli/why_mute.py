@@ -13,7 +13,7 @@ from indexer.cli.output import Result, count, cues_named, one_line, prints_resul
 
 if TYPE_CHECKING:
     from indexer.review.mutes import Muted
-    from indexer.review.why import AddedBlock, ExplainedTurn, ReadNote, Why
+    from indexer.review.why import AddedBlock, ChangedEntry, ExplainedTurn, ReadNote, Why
 
 _MESSAGE_SHOWN = 70  # Characters.
 _WORDS_SHOWN = 6
@@ -82,6 +82,10 @@ def _what_was_read(read: "ReadNote") -> str:
     return f"{topics} ({place})" if place and topics else place or topics
 
 
+def _what_was_changed(entry: "ChangedEntry") -> str:
+    return f"“{entry.content}”  {_place(entry.path, entry.start_line, entry.end_line)} [{_short(entry.id)}]"
+
+
 def _turn_rows(turn: "ExplainedTurn") -> Iterator[str]:
     for added in turn.added:
         yield f"  {_VERBS.get(added.form, 'Added'):12} {one_line(added.topic)}  {one_line(_source(added))}"
@@ -93,6 +97,10 @@ def _turn_rows(turn: "ExplainedTurn") -> Iterator[str]:
         yield _row("Silent", turn.silence or "no reason was logged")
     if turn.asked:
         yield _row("Asked", f"the agent to `{turn.asked}`, if the message calls for that")
+    for entry in turn.stored:
+        yield _row("Stored", _what_was_changed(entry))
+    for entry in turn.struck:
+        yield _row("Struck out", _what_was_changed(entry))
     for read in turn.read:
         yield _row("Agent read", _what_was_read(read))
     if turn.drew_on:

@@ -147,25 +147,31 @@ def record_use(call: Call, topics: list[str]) -> None:
             save_use(latest_ledger(call), topics)
 
 
+def latest_turn(call: Call, session: str) -> dict[str, object]:
+    """The fields that put a line of the turn log under a session's latest turn. Empty if it has had none."""
+    key = session_key(f"{call.scope.apart}{session}")
+    with suppress(OSError, MemidxError):
+        if counted := turn_store_of(call).session(key).turns:
+            return {"session": key, "turn_id": counted[-1].turn_id}
+    return {}
+
+
 def record_request(call: Call, line: str, tokens: int, session: str) -> None:
     """Log with the session's turn that the agent was asked to store or correct something."""
-    store, key = turn_store_of(call), session_key(f"{call.scope.apart}{session}")
-    with suppress(OSError, MemidxError):
-        if counted := store.session(key).turns:
-            event = {"event": "request", "asked": "add" if line == REQUEST_TO_ADD else "correct", "tokens": tokens}
-            store.log({"session": key, "turn_id": counted[-1].turn_id, "hits": [], **event})
+    if turn := latest_turn(call, session):
+        asked = "add" if line == REQUEST_TO_ADD else "correct"
+        with suppress(OSError, MemidxError):
+            turn_store_of(call).log({**turn, "event": "request", "hits": [], "asked": asked, "tokens": tokens})
 
 
 def record_lessons(call: Call, added: list[tuple[Hit, str]], tokens: int, session: str | None) -> None:
     """Count what a tool call has brought, each with its reason, and log it with the session's turn if one is named."""
-    store = turn_store_of(call)
-    record_use(call, [hit.topic for hit, _ in added])
-    with suppress(OSError, MemidxError):
-        key = session_key(f"{call.scope.apart}{session}")
-        if session is not None and (counted := store.session(key).turns):
-            items = [{"id": hit.id, "topic": hit.topic, "path": hit.path, "reason": why} for hit, why in added]
-            event = {"event": "tool", "hits": [hit.topic for hit, _ in added], "added": items, "tokens": tokens}
-            store.log({"session": key, "turn_id": counted[-1].turn_id, **event})
+    topics = [hit.topic for hit, _ in added]
+    record_use(call, topics)
+    if session is not None and (turn := latest_turn(call, session)):
+        items = [{"id": hit.id, "topic": hit.topic, "path": hit.path, "reason": why} for hit, why in added]
+        with suppress(OSError, MemidxError):
+            turn_store_of(call).log({**turn, "event": "tool", "hits": topics, "added": items, "tokens": tokens})
 
 
 def _conversation(call: Call, session: str | None) -> Conversation:

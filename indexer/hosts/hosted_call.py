@@ -186,7 +186,7 @@ class HostedCall:
             if self._may_store and call.layout.settings.remember != "off":
                 attempt = f"{self._session}\0{turn.plan.delivery.turn_id or clock.now()}"
                 with suppress(OSError):
-                    inbox.drop(self.root, turn.prompt, attempt, call.scope)
+                    inbox.drop(self.root, turn.prompt, attempt, call.scope, turns.latest_turn(call, self._session))
 
     def reply(self, text: str) -> None:
         turns.record_reply(self._call, text, self._session)

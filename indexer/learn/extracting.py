@@ -1,5 +1,7 @@
 """The `extract` command, and the same done unasked on a hook's message."""
 
+from contextlib import suppress
+
 from indexer import clock
 from indexer.call import Call, read_only
 from indexer.entries.changes import Outcome
@@ -10,6 +12,7 @@ from indexer.entries.transaction import transaction
 from indexer.errors import LONGEST_MESSAGE, BusyError, MemidxError, within_length
 from indexer.language.extraction import Finding, findings, statements_of_themselves
 from indexer.learn import remembering
+from indexer.recall.recording import turn_store_of
 from indexer.text.size import well_formed
 
 
@@ -34,7 +37,7 @@ def _store_all(call: Call, found: list[Finding]) -> list[Outcome]:
         return [tx.change("extract", None, remembering.store, finding) for finding in found]
 
 
-def learn_from(call: Call, message: str, attempt: str) -> None:
+def learn_from(call: Call, message: str, attempt: str, turn: dict[str, object] | None = None) -> None:
     """Store what a hook's message says that cannot wait, and leave the rest for the review."""
     mode = call.layout.settings.remember
     if mode == "off":
@@ -45,7 +48,9 @@ def learn_from(call: Call, message: str, attempt: str) -> None:
     for finding in found + remembering.repeated_choices(uses_of(call), message, attempt):
         if mode == "all" or _is_urgent(call, finding):
             try:
-                _store_all(call, [finding])
+                (outcome,) = _store_all(call, [finding])
+                if turn:
+                    _log_for_why(call, turn, outcome)
                 continue
             except BusyError:
                 raise
@@ -53,6 +58,13 @@ def learn_from(call: Call, message: str, attempt: str) -> None:
                 call.warn(str(error))
         if not _is_known(call, finding):
             remembering.put_waiting(uses_of(call), call.scope, finding)
+
+
+def _log_for_why(call: Call, turn: dict[str, object], outcome: Outcome) -> None:
+    """Log what a turn has changed in the notes. It names ids alone, so that the log keeps no copy of the text."""
+    stored = None if outcome.duplicate else outcome.id
+    with suppress(OSError):
+        turn_store_of(call).log({**turn, "event": "learned", "hits": [], "stored": stored, "struck": outcome.replaced})
 
 
 @read_only

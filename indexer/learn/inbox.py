@@ -45,13 +45,18 @@ def _put(root: Path, item: dict[str, object]) -> None:
     own_files.save_record(make_private(_folder(root)) / f"{time.time_ns()}.json", item)
 
 
-def drop(root: Path, prompt: str, attempt: str, scope: Scope) -> None:
-    """Leave the person's words of a prompt in the inbox, unless they cannot hold anything to remember."""
+def drop(root: Path, prompt: str, attempt: str, scope: Scope, turn: dict[str, object]) -> None:
+    """Leave the person's words of a prompt in the inbox, unless they cannot hold anything to remember.
+
+    `turn` names the prompt's turn in the turn log. Later ones may have begun by the time that it is read.
+    """
     message = read_prompt(prompt).words
     if message and not _is_bare_question(message) and len(waiting(root)) < _MOST_WAITING:
         # With room to spare, so that the cut goes through no secret before it is masked.
         text = mask(message[: 2 * _LONGEST])[:_LONGEST]
-        _put(root, {"text": text, "attempt": short_hash(attempt), "scope": [scope.branch, scope.namespace]})
+        _put(
+            root, {"text": text, "attempt": short_hash(attempt), "scope": [scope.branch, scope.namespace], "turn": turn}
+        )
 
 
 def drop_end_of_turn(root: Path, scope: Scope) -> None:
@@ -86,7 +91,7 @@ def read_all(workspace: OpenWorkspace) -> None:
                 saved = own_files.load_record(path, dict, call.warn)
                 with call.on_branch(*saved.get("scope", [MAIN])):
                     if saved.get("text"):
-                        learn_from(call, saved["text"], saved["attempt"])
+                        learn_from(call, saved["text"], saved["attempt"], saved.get("turn"))
                     elif saved:  # An agent's commands do not know the host's session, so they stage in the default one.
                         end_turns(call, DEFAULT_SESSION, staged_before=saved["time"])
             path.unlink(missing_ok=True)

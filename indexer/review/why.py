@@ -10,10 +10,10 @@ from itertools import product
 from typing import Any
 
 from indexer.call import Call, read_only
+from indexer.entries.reader import EntryReader, reader_of
 from indexer.errors import MemidxError
 from indexer.host_rows import ROWS
-from indexer.notes.layout import Layout
-from indexer.notes.record import MAIN
+from indexer.notes.record import FORGOTTEN, MAIN
 from indexer.recall.muting import muted_blocks
 from indexer.recall.recording import turn_store_of
 from indexer.recall.reporting import cue_mark
@@ -52,6 +52,15 @@ class ReadNote:
 
 
 @dataclass
+class ChangedEntry:
+    id: str
+    content: str  # As it reads now.
+    path: str
+    start_line: int
+    end_line: int
+
+
+@dataclass
 class ExplainedTurn:
     time: str
     host: str | None
@@ -60,10 +69,12 @@ class ExplainedTurn:
     silence: str | None = None
     tokens: int = 0
     added: list[AddedBlock] = field(default_factory=list)
-    withheld: int = 0  # Things that were added or read, and are now private, excluded or gone.
+    withheld: int = 0  # Things that were added, read or changed, and are now private, excluded or gone.
     drew_on: list[str] | None = None  # The topics of the reply. None if no reply was logged.
     read: list[ReadNote] = field(default_factory=list)
     asked: str | None = None  # "add" or "correct", if the agent was asked to.
+    stored: list[ChangedEntry] = field(default_factory=list)  # What the hook itself made of the message.
+    struck: list[ChangedEntry] = field(default_factory=list)  # What that corrected.
 
 
 @dataclass
@@ -92,7 +103,7 @@ def explain(call: Call, session: str | None, whole_session: bool) -> Why:
     shown = [events for events in logged if events[0]["session"] == key]
     if session is None and not whole_session:
         shown = shown[-1:]
-    turn_reader = _TurnReader(store.layout, view)
+    turn_reader = _TurnReader(reader_of(call))
     turns = [turn_reader.turn(events) for events in shown]
     return Why(logging=True, session=key, turns=turns, tokens=sum(turn.tokens for turn in turns), unused=_unused(turns))
 
@@ -154,7 +165,9 @@ def _topics_used(turn: ExplainedTurn) -> set[str]:
 class _TurnReader:
     """Turns logged events into what may be shown of them today."""
 
-    def __init__(self, layout: Layout, view: View) -> None:
+    def __init__(self, entries: EntryReader) -> None:
+        layout, view = entries.layout, entries.view
+        self.entries = entries
         self.root = layout.root
         self.view = view
         self.muted = muted_blocks(view, layout.settings.review)
@@ -181,6 +194,9 @@ class _TurnReader:
             if read and read not in turn.read:
                 turn.read.append(read)
         turn.withheld = len(items) - len(turn.added) + reads.count(None)
+        for event in events:
+            if event["event"] == "learned":
+                self._add_changes(turn, event)
         replies = [event for event in events if event["event"] == "reply"]
         if replies:
             turn.drew_on = self._present_topics([topic for reply in replies for topic in reply.get("hits", ())])
@@ -190,6 +206,20 @@ class _TurnReader:
         if not turn.withheld and not hit_what_is_gone and all(added.path for added in turn.added):
             turn.message = prompt.get("text", "")
         return turn
+
+    def _add_changes(self, turn: ExplainedTurn, event: LoggedEvent) -> None:
+        """Give a turn the entry that its message stored and the one that it struck out, or count them as withheld."""
+        for entry_id in filter(None, (event["stored"], event["struck"])):
+            entry = self.entries.find(entry_id)
+            if entry is None or entry.number not in self.view.seen or entry.record.status == FORGOTTEN:
+                turn.withheld += 1
+                continue
+            row = entry.row
+            changed = ChangedEntry(entry.id, entry.record.content, row.path, row.start_line, row.end_line)
+            if entry_id == event["stored"]:
+                turn.stored.append(changed)
+            elif not entry.record.holds:  # It holds again once the correction is undone.
+                turn.struck.append(changed)
 
     def _present_topics(self, topics: list[str]) -> list[str]:
         """Logged topics under their present names, without those that are gone or private."""
