@@ -15,7 +15,7 @@ _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\be\.g)(?<!\bi\.e)(?<!\bDr)(?<!\bvs)[.!?](?=\s+[^\sa-z])|[。！？](?![」』”）)])"
 )
 _STRUCK = re.compile(r"~~(?>(?:[^~]|~(?!~))+)~~")
-_TABLE_HEAD = re.compile(r"^([ \t]*\|.*)\n[ :|-]+$", re.MULTILINE)
+TABLE_HEAD = re.compile(r"^[ \t]*(\|.*)\n[ :|-]+$", re.MULTILINE)
 _FARTHEST_HEAD = 20_000
 _LINE_BREAK = re.compile(r"(?<!\s)\s*\n[\s>]*")
 
@@ -83,7 +83,7 @@ def _starts_unit(line: str, above: str) -> bool:
 def whole_units(text: str) -> list[str]:
     """Each paragraph, each bullet with those under it, and each row with its table's column names, on one line."""
     units: list[list[str]] = []  # What each says, and then what the bullets under it say.
-    heads = list(_TABLE_HEAD.finditer(text))
+    heads = list(TABLE_HEAD.finditer(text))
     depth = None
     for start, group in groupby(statements(text), key=lambda statement: statement.unit_start):
         own = list(group)

@@ -102,6 +102,15 @@ def test_passed_dates_are_struck_in_a_sentence_a_row_and_an_entry(adopt, root):
     assert entry.id not in [one.id for one in ws.list_entries()] and actions(ws) == []
 
 
+@pytest.mark.parametrize(("opening", "indent"), [("", ""), ("", " "), ("- Money\n\n", "  ")])
+def test_a_row_has_its_tables_head_however_that_is_indented(adopt, root, opening, indent):
+    rows = ("| What | Due |", "|---|---|", "| Tax | 2020-03-01 |")
+    ws = adopt({"memory/a.md": f"# Dates\n\n{opening}" + "".join(f"{indent}{row}\n" for row in rows)})
+    (proposal,) = ws.review().proposals
+    assert proposal.action == "expired" and ws.apply_review([proposal.id]).applied
+    assert read(root, "memory/a.md").endswith(f"\n{indent}| ~~Tax~~ | ~~2020-03-01~~ |\n")
+
+
 def test_a_fix_is_refused_once_its_text_has_changed(adopt, root):
     ws = adopt({"memory/a.md": "The visa expires 2020-02-01.\n"})
     proposal = only(ws, "expired")

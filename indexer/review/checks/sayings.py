@@ -10,7 +10,7 @@ from typing import NamedTuple
 from indexer import clock
 from indexer.notes.host_text import prose
 from indexer.notes.model import POINTER, WRITTEN
-from indexer.notes.statements import Statement, statements
+from indexer.notes.statements import TABLE_HEAD, Statement, statements
 from indexer.review.context import ReviewContext
 from indexer.review.model import Quoted
 from indexer.search.catalog import Row
@@ -19,7 +19,6 @@ from indexer.storage.git import Git, OutOfTime
 from indexer.text.secrets import MASK
 
 _BLOCKS_COMPARED = 1000
-_TABLE_HEAD = re.compile(r"^(\|.*)\n[ :|-]+$", re.MULTILINE)
 _CODE_OR_ADDRESS = re.compile(r"`[^`]*`|\w+://\S+")
 _SECONDS_FOR_GIT = 10
 _QUOTED = 300  # Characters.
@@ -56,7 +55,7 @@ class Age(NamedTuple):
 
 def _head(block: str, statement: Statement) -> str:
     is_row = block[statement.unit_start :].lstrip().startswith("|")
-    heads = _TABLE_HEAD.findall(block, 0, statement.start) if is_row else ()
+    heads = TABLE_HEAD.findall(block, 0, statement.start) if is_row else ()
     return heads[-1] if heads else ""
 
 
