@@ -9,7 +9,16 @@ from indexer.conversation.labels import labeller
 from indexer.conversation.unconfirmed import add_unconfirmed
 from indexer.errors import LONGEST_MESSAGE, MemidxError, Trouble, describe, require_positive, within_length
 from indexer.recall.packing import Delivery
-from indexer.recall.recording import Update, latest_ledger, save, save_use, turn_lock, turn_store_of, warn_not_recorded
+from indexer.recall.recording import (
+    Saved,
+    Update,
+    latest_ledger,
+    save,
+    save_use,
+    turn_lock,
+    turn_store_of,
+    warn_not_recorded,
+)
 from indexer.recall.results import Observation, Recall
 from indexer.recall.store import session_key
 from indexer.recall.turn import Conversation, TurnPlan
@@ -49,7 +58,7 @@ def recall(
         result, update = _answer(call, message, session, budget, automated, explain, has_state, delivery or Delivery())
         if dry_run:
             return result
-        return replace(result, counted=_save(call, update))
+        return replace(result, counted=_save(call, update).counted)
 
 
 @read_only
@@ -84,10 +93,12 @@ def plan_turn(call: Call, message: str, session: str, automated: bool, delivery:
     return PlannedTurn(message, session, conversation, plan, conversation.result(plan))
 
 
-def record_turn(call: Call, turn: PlannedTurn) -> bool:
-    """The second half of `recall`. Returns whether the message was counted as a turn."""
+def record_turn(call: Call, turn: PlannedTurn) -> Saved:
+    """The second half of `recall`."""
     with turn_lock(turn_store_of(call)) as has_state:
-        return has_state and _save(call, _count_planned(call, turn))
+        if not has_state:
+            return Saved()
+        return _save(call, _count_planned(call, turn))
 
 
 @read_only
@@ -114,7 +125,7 @@ def record_reply(call: Call, reply: str, session: str) -> Observation:
         if not has_state:
             return Observation()
         observation, update = _count_reply(call, reply, session)
-        return replace(observation, counted=_save(call, update))
+        return replace(observation, counted=_save(call, update).counted)
 
 
 @read_only
@@ -147,31 +158,25 @@ def record_use(call: Call, topics: list[str]) -> None:
             save_use(latest_ledger(call), topics)
 
 
-def latest_turn(call: Call, session: str) -> dict[str, object]:
-    """The fields that put a line of the turn log under a session's latest turn. Empty if it has had none."""
-    key = session_key(f"{call.scope.apart}{session}")
+def record_request(call: Call, line: str, tokens: int, turn: dict[str, object]) -> None:
+    """Log with a saved turn that the agent was asked to store or correct something."""
+    asked = "add" if line == REQUEST_TO_ADD else "correct"
     with suppress(OSError, MemidxError):
-        if counted := turn_store_of(call).session(key).turns:
-            return {"session": key, "turn_id": counted[-1].turn_id}
-    return {}
-
-
-def record_request(call: Call, line: str, tokens: int, session: str) -> None:
-    """Log with the session's turn that the agent was asked to store or correct something."""
-    if turn := latest_turn(call, session):
-        asked = "add" if line == REQUEST_TO_ADD else "correct"
-        with suppress(OSError, MemidxError):
-            turn_store_of(call).log({**turn, "event": "request", "hits": [], "asked": asked, "tokens": tokens})
+        turn_store_of(call).log({**turn, "event": "request", "hits": [], "asked": asked, "tokens": tokens})
 
 
 def record_lessons(call: Call, added: list[tuple[Hit, str]], tokens: int, session: str | None) -> None:
     """Count what a tool call has brought, each with its reason, and log it with the session's turn if one is named."""
     topics = [hit.topic for hit, _ in added]
     record_use(call, topics)
-    if session is not None and (turn := latest_turn(call, session)):
-        items = [{"id": hit.id, "topic": hit.topic, "path": hit.path, "reason": why} for hit, why in added]
-        with suppress(OSError, MemidxError):
-            turn_store_of(call).log({**turn, "event": "tool", "hits": topics, "added": items, "tokens": tokens})
+    if session is None:
+        return
+    store, key = turn_store_of(call), session_key(f"{call.scope.apart}{session}")
+    with suppress(OSError, MemidxError):
+        if counted := store.session(key).turns:
+            items = [{"id": hit.id, "topic": hit.topic, "path": hit.path, "reason": why} for hit, why in added]
+            event = {"event": "tool", "hits": topics, "added": items, "tokens": tokens}
+            store.log({"session": key, "turn_id": counted[-1].turn_id, **event})
 
 
 def _conversation(call: Call, session: str | None) -> Conversation:
@@ -179,8 +184,8 @@ def _conversation(call: Call, session: str | None) -> Conversation:
     return Conversation(turn_store_of(call), call.view(), scoped_session, labeller(call), call.ask_model)
 
 
-def _save(call: Call, update: Update | None) -> bool:
-    """Write all that an update calls for. Returns whether it was counted."""
+def _save(call: Call, update: Update | None) -> Saved:
+    """Write all that an update calls for."""
     if update and update.recalled_ids and update.ledger.view.records:
         from indexer.entries.reader import count_access
 
@@ -194,4 +199,4 @@ def _save(call: Call, update: Update | None) -> bool:
             copy_topic_to_index(call)
         except (OSError, MemidxError) as error:
             call.warn(Trouble(f"{describe(error)} The new topic was not copied into the index."))
-    return saved.counted
+    return saved

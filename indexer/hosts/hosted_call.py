@@ -179,14 +179,17 @@ class HostedCall:
             turns.record_lessons(call, response.advice.added, estimate_tokens(response.text), session)
         if is_owners and event.action.changes_them:
             last_session.note_changes(call, self._session, event.action.files, event.cwd)
-        if turn and turns.record_turn(call, turn) and is_owners:
+        if turn is None:
+            return
+        saved = turns.record_turn(call, turn)
+        if saved.counted and is_owners:
             if response.request:
-                turns.record_request(call, *response.request, self._session)
+                turns.record_request(call, *response.request, saved.turn)
             last_session.note_request(call, self._session, turn.plan)
             if self._may_store and call.layout.settings.remember != "off":
                 attempt = f"{self._session}\0{turn.plan.delivery.turn_id or clock.now()}"
                 with suppress(OSError):
-                    inbox.drop(self.root, turn.prompt, attempt, call.scope, turns.latest_turn(call, self._session))
+                    inbox.drop(self.root, turn.prompt, attempt, call.scope, saved.turn)
 
     def reply(self, text: str) -> None:
         turns.record_reply(self._call, text, self._session)

@@ -25,6 +25,7 @@ class Update:
 class Saved:
     counted: bool = False
     topic_changed: bool = False
+    turn: dict[str, object] = field(default_factory=dict)  # The fields that put a line of the log under this turn.
 
 
 def turn_store_of(call: Call) -> TurnStore:
@@ -66,12 +67,13 @@ def save(update: Update | None) -> Saved:
             turn_id = ledger.session.turns[-1].turn_id if ledger.session.turns else None
         elif update.ends_wait:
             store.save_session(ledger.key, ledger.session)
+        turn: dict[str, object] = {"session": ledger.key, "turn_id": turn_id}
         if update.event:
-            store.log({"session": ledger.key, "turn_id": turn_id, **update.event})
+            store.log({**turn, **update.event})
     except (OSError, MemidxError) as error:
         warn_not_recorded(store, error)
         return Saved(False, topic_changed)
-    return Saved(update.counts, topic_changed)
+    return Saved(update.counts, topic_changed, turn)
 
 
 def save_use(ledger: Ledger, topics: list[str]) -> None:

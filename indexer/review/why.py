@@ -171,7 +171,6 @@ class _TurnReader:
         self.root = layout.root
         self.view = view
         self.muted = muted_blocks(view, layout.settings.review)
-        self.entry_ids = {record.id for record in view.records.values()}
         self.topics = {row.topic for row in view.live.values()}
 
     def turn(self, events: list[LoggedEvent]) -> ExplainedTurn:
@@ -251,7 +250,7 @@ class _TurnReader:
             )
         path = item.get("path")
         topics = self._present_topics([item["topic"]])
-        if item["id"] in self.entry_ids or not topics or (path and path not in self.view.by_path):
+        if item["id"] in self.entries.versions or not topics or (path and path not in self.view.by_path):
             return None
         # The block has been edited. Its reason and words are left out, as the edit may have removed those very words.
         numbers = self.view.by_topic.get(topics[0], [])

@@ -4,6 +4,7 @@ import json
 
 import pytest
 from helpers import FULL, append, memidx, read, write
+from helpers.entries import contents
 from helpers.work import Session
 
 from indexer.config.folders import state_folder
@@ -11,10 +12,6 @@ from indexer.learn import inbox
 from indexer.workspace import open_workspace_of
 
 REQUEST = "Remember that the greenhouse key hangs behind the boiler"
-
-
-def contents(entries):
-    return [entry.content for entry in entries]
 
 
 @pytest.mark.parametrize(("message", "word"), [(REQUEST, "boiler"), ("记住：温室的钥匙挂在锅炉后面", "锅炉")])
