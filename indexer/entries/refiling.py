@@ -11,7 +11,7 @@ from indexer.call import Call
 from indexer.entries.splicing import Splicer
 from indexer.notes.outline import place, sections
 from indexer.notes.parse import bare_lines
-from indexer.notes.record import find_records
+from indexer.notes.record_finding import find_records
 from indexer.storage import own_files
 from indexer.storage.git import Git, Join
 from indexer.sync import losses

@@ -11,7 +11,8 @@ from indexer.entries.reader import StoredEntry
 from indexer.errors import MemidxError
 from indexer.notes.front_matter import read_front_matter
 from indexer.notes.outline import find_verbatim, name_of, place, sections
-from indexer.notes.record import Located, Record, find_records, masked
+from indexer.notes.record import Record, masked
+from indexer.notes.record_finding import Located, find_records
 from indexer.notes.statements import Statement, statements
 from indexer.notes.topics import homes_in_memory_file
 from indexer.text.secrets import MASK, mask

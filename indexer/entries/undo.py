@@ -10,7 +10,8 @@ from indexer.entries.transaction import EntryTransaction
 from indexer.errors import MemidxError
 from indexer.notes.layout import load_layout
 from indexer.notes.parse import bare_lines
-from indexer.notes.record import MARK, find_records
+from indexer.notes.record import MARK
+from indexer.notes.record_finding import find_records
 from indexer.search.view import View
 from indexer.sync.cue_files import settle_cues
 from indexer.sync.undo import Step, choose, operation_of, undoing

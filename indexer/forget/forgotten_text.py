@@ -10,7 +10,8 @@ from indexer.language.extraction import findings
 from indexer.notes import region
 from indexer.notes.links import without_links
 from indexer.notes.parse import bare_lines
-from indexer.notes.record import Record, find_records
+from indexer.notes.record import Record
+from indexer.notes.record_finding import find_records
 from indexer.notes.statements import statements
 from indexer.review.mute_hashes import MuteHashes
 from indexer.sync.index_line import joined, taken_apart

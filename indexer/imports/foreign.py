@@ -23,7 +23,8 @@ from indexer.notes.layout import INDEX_FILE, NOTE_SUFFIXES, TOPIC_FILE, is_conte
 from indexer.notes.model import find_date, is_bare_date, short_hash
 from indexer.notes.outline import find_verbatim, place, sections
 from indexer.notes.parse import visible_lines
-from indexer.notes.record import LIVE, MAIN, NODES, Record, find_records
+from indexer.notes.record import LIVE, MAIN, NODES, Record
+from indexer.notes.record_finding import find_records
 from indexer.notes.statements import whole_units
 from indexer.reading import read_within
 from indexer.text.size import split_lines, width

@@ -11,7 +11,8 @@ from indexer.notes import host_text
 from indexer.notes.links import pointer_target
 from indexer.notes.model import MACHINE, POINTER, PROMOTED, RETIRED, WRITTEN
 from indexer.notes.outline import find_verbatim
-from indexer.notes.record import Record, find_records, masked, may_hold_entries
+from indexer.notes.record import Record, masked
+from indexer.notes.record_finding import find_records, may_hold_entries
 from indexer.notes.units import CODE, ITEM, PARAGRAPH, ROW, RULE, Unit, units
 from indexer.text.secrets import mask
 from indexer.text.size import width

@@ -10,7 +10,8 @@ from indexer.entries import admission
 from indexer.notes import links, region
 from indexer.notes.front_matter import read_front_matter
 from indexer.notes.parse import bare_lines, parse_note
-from indexer.notes.record import Record, find_records
+from indexer.notes.record import Record
+from indexer.notes.record_finding import find_records
 from indexer.notes.statements import statements, whole_units
 from indexer.sync.page import take_apart
 from indexer.text.size import split_lines

@@ -4,7 +4,8 @@ from hypothesis import strategies as st
 
 from indexer.entries.admission import clean
 from indexer.notes.parse import parse_note
-from indexer.notes.record import Field, Fields, Record, find_records
+from indexer.notes.record import Field, Fields, Record
+from indexer.notes.record_finding import find_records
 
 MARKUP = [
     "<!--",
